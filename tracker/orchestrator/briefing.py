@@ -5,12 +5,12 @@ import shlex
 import shutil
 from pathlib import Path
 
-from tracker import disk
+from tracker import agents, disk
+from tracker.execution.command import Command
 from tracker.git.names import safe
 from tracker.ledger.book import Book
 from tracker.ledger.model import Attempt
-from tracker.orchestrator import presets, prompts
-from tracker.orchestrator.processes import Command
+from tracker.orchestrator import prompts
 from tracker.project import Project, places
 from tracker.project.messages import FIX, REVIEW
 from tracker.settings import Step
@@ -79,7 +79,7 @@ class Briefing:
         prompt = self._write("prompt.md", self.prompt(instruction))
         folder = places.spec_folder(self._project.repository, self._spec.name)
         reading = [path for _, path in self._pointers if path.is_file()]
-        command = presets.command(worker, presets.Call(prompt, folder, reading, gate))
+        command = agents.command(worker, agents.Call(prompt, folder, reading, gate))
         return command._replace(env={**self.env, **command.env})
 
     def _point(self, label: str, path: Path, variable: str | None = None) -> None:

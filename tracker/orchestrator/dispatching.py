@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker.errors import Refused, TrackerError
+from tracker.execution.cancel import Cancel
 from tracker.git.names import ticket_branch
 from tracker.ledger import transitions
 from tracker.ledger.model import Attempt
@@ -23,7 +24,6 @@ from tracker.orchestrator import (
 from tracker.orchestrator.briefing import Briefing
 from tracker.orchestrator.plan import why_not_for_a_run
 from tracker.orchestrator.pool import Pool
-from tracker.orchestrator.processes import Switch
 from tracker.orchestrator.workspace import retire
 from tracker.project import Project, places
 from tracker.project.reasons import why_not_ready
@@ -171,7 +171,7 @@ def _make_worktree(
         space = pool.take(start.commit, ticket_branch(ticket.id))
         try:
             log = places.log(project.repository, ticket.id, attempt.number, "setup")
-            pool.prepare(space, log, Switch(), must_pass=start.commit == tip)
+            pool.prepare(space, log, Cancel(), must_pass=start.commit == tip)
         except BaseException:
             retire(project.repository, space.tree)
             raise

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from tracker import disk
+from tracker.execution.cancel import Cancel
+from tracker.execution.command import shell
 from tracker.orchestrator.pool import Pool
-from tracker.orchestrator.processes import Switch, shell
 from tracker.orchestrator.setback import Setback
 from tracker.project import Project, places
 
@@ -22,22 +23,22 @@ class Gate:
         self.width = 1 if options.serial_gate else options.jobs
 
     def check(
-        self, ticket: str, attempt: int, commit: str, switch: Switch, in_checkout: bool
+        self, ticket: str, attempt: int, commit: str, cancel: Cancel, in_checkout: bool
     ) -> Setback | None:
         log = places.log(self._repository, ticket, attempt, "gate")
         # A gate that was called off may still be writing to the last file of this name.
         log.unlink(missing_ok=True)
         command = shell(self._command, {"TRACKER_TICKET": ticket, "TRACKER_ATTEMPT": str(attempt)})
-        with self._turn(switch), self._pool.lend(commit, in_checkout=in_checkout) as space:
-            if not self._pool.prepare(space, log, switch, must_pass=False):
+        with self._turn(cancel), self._pool.lend(commit, in_checkout=in_checkout) as space:
+            if not self._pool.prepare(space, log, cancel, must_pass=False):
                 return Setback.shown_by(
                     log, "`setup` failed on the tree to be landed", "gate-failed"
                 )
-            complaint = self._pool.run(space, command, log, switch).complaint
+            complaint = self._pool.run(space, command, log, cancel).complaint
         return Setback.shown_by(log, f"the gate {complaint}", "gate-failed") if complaint else None
 
     @contextmanager
-    def _turn(self, switch: Switch) -> Iterator[None]:
+    def _turn(self, cancel: Cancel) -> Iterator[None]:
         """Serial gates take turns across every run in the repository."""
         with ExitStack() as stack:
             while self._serial:
@@ -45,6 +46,6 @@ class Gate:
                     stack.enter_context(disk.locked(self._repository.lock("gate"), timeout=0.1))
                     break
                 except TimeoutError:
-                    switch.check()
-            switch.check()
+                    cancel.check()
+            cancel.check()
             yield

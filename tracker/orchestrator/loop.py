@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from tracker.errors import Refused, TrackerError
+from tracker.execution.cancel import Cancelled
+from tracker.execution.job import Job
 from tracker.git.names import ticket_branch
 from tracker.graph import frontier
 from tracker.ledger import transitions
@@ -18,11 +20,9 @@ from tracker.ledger.model import Attempt, Record
 from tracker.orchestrator import claims, recovery, review, scheduler
 from tracker.orchestrator.events import Event
 from tracker.orchestrator.gate import Gate
-from tracker.orchestrator.jobs import Job
 from tracker.orchestrator.landing import Candidate
 from tracker.orchestrator.lookout import Lookout
 from tracker.orchestrator.plan import why_not_for_a_run
-from tracker.orchestrator.processes import Stopped
 from tracker.orchestrator.queue import Entry, Queue
 from tracker.orchestrator.review import Reviewed
 from tracker.orchestrator.setback import Setback, send_back
@@ -162,7 +162,7 @@ class Loop:
             if not (job := flight.job) or not job.is_done:
                 continue
             flight.job, error = None, job.join()
-            if flight.called_off or isinstance(error, Stopped | Refused):
+            if flight.called_off or isinstance(error, Cancelled | Refused):
                 self._release(flight, flight.called_off or "it was called off")
             elif isinstance(error, TrackerError | OSError):
                 self._hold(flight, error)

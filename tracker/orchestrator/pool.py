@@ -14,10 +14,12 @@ from glob import glob
 from pathlib import Path
 
 from tracker.errors import TrackerError
+from tracker.execution.cancel import Cancel
+from tracker.execution.command import Command, Exit, shell
+from tracker.execution.runner import Runner
 from tracker.git.repository import HOME_FILE, Repository
 from tracker.git.worktrees import Worktree, erase, sweep, worktrees
 from tracker.orchestrator import checkout
-from tracker.orchestrator.processes import Command, Exit, Supervisor, Switch, shell
 from tracker.orchestrator.workspace import Loan, Workspace, retire
 from tracker.project import Project, places
 
@@ -39,7 +41,7 @@ class Pool:
         self._folder = places.worktrees(project.repository, spec)
         self._owner = owner
         self._options = options = project.settings.run
-        self._supervisor = Supervisor(options.timeout)
+        self._runner = Runner(options.timeout)
         self._slots: dict[Path, _Slot] = {}
         # By whether they hold work. A gate must not pass on an ignored file that a worker wrote.
         self._idle: dict[bool, list[_Slot]] = {True: [], False: []}
@@ -75,7 +77,7 @@ class Pool:
         return Workspace(self._repository, slot.tree, Loan(commit, branch, slot.extras + copied))
 
     def prepare(
-        self, space: Workspace, log: Path, switch: Switch, *, must_pass: bool = True
+        self, space: Workspace, log: Path, cancel: Cancel, *, must_pass: bool = True
     ) -> bool:
         """Run `setup`, unless it has passed here for the same dependency manifests.
 
@@ -89,7 +91,7 @@ class Pool:
             return True
         slot.prepared_for = None
         try:
-            ended = self._supervisor.run(shell(setup), space.path, log, switch)
+            ended = self._runner.run(shell(setup), space.path, log, cancel)
         finally:
             # What `setup` wrote is nobody's work, and the gate must see the tree that lands.
             slot.tree.git("reset", "-q", "--hard", "--no-recurse-submodules")
@@ -101,15 +103,15 @@ class Pool:
         slot.prepared_for = None if ended.complaint else manifests
         return not ended.complaint
 
-    def run(self, space: Workspace, command: Command, log: Path, switch: Switch) -> Exit:
+    def run(self, space: Workspace, command: Command, log: Path, cancel: Cancel) -> Exit:
         space.mark()
         was_reusable, space.is_reusable = space.is_reusable, False
-        ended = self._supervisor.run(command, space.path, log, switch)
+        ended = self._runner.run(command, space.path, log, cancel)
         space.is_reusable = was_reusable and not ended.strays
         return ended
 
     def close(self) -> None:
-        self._supervisor.close()
+        self._runner.close()
         idle = [slot.tree for slots in self._idle.values() for slot in slots]
         with ThreadPoolExecutor(4) as threads:
             list(threads.map(Worktree.remove, idle))

@@ -6,10 +6,10 @@ import shlex
 import subprocess
 from collections.abc import Iterable
 
+from tracker.agents import PRESETS
 from tracker.errors import Refused, TrackerError
+from tracker.execution.command import SHELL
 from tracker.git.names import ticket_branch
-from tracker.orchestrator.presets import PRESETS
-from tracker.orchestrator.processes import SHELL
 from tracker.project import Project, checks
 from tracker.project.snapshot import Snapshot
 from tracker.tickets.model import Ticket

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from tracker.errors import Refused, TrackerError
+from tracker.execution.job import Job
 from tracker.git.branches import InTheWay
 from tracker.ledger.store import Outrun
 from tracker.orchestrator import landing
 from tracker.orchestrator.gate import Gate
 from tracker.orchestrator.integration import tip_of
-from tracker.orchestrator.jobs import Job
 from tracker.orchestrator.landing import Candidate
 from tracker.orchestrator.setback import Setback
 from tracker.project import Project

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tracker import disk
+from tracker.agents import PRESETS
 from tracker.errors import TrackerError
+from tracker.execution.cancel import Cancel
+from tracker.execution.command import Exit
 from tracker.ledger import transitions
 from tracker.ledger.model import Attempt, Record
 from tracker.orchestrator import integration, prompts
 from tracker.orchestrator.briefing import Briefing
 from tracker.orchestrator.events import Event
-from tracker.orchestrator.presets import PRESETS
-from tracker.orchestrator.processes import Exit, Switch
 from tracker.orchestrator.setback import excerpt
 from tracker.orchestrator.work import Site
 from tracker.project import places
@@ -32,7 +33,7 @@ class Reviewed(NamedTuple):
     findings: bool
 
 
-def explore(site: Site, switch: Switch) -> None:
+def explore(site: Site, cancel: Cancel) -> None:
     """Leave notes for every worker, unless that has been done. Workers can do without them."""
     repository, name = site.project.repository, f"{site.spec.name}/{EXPLORE}"
     command = site.project.settings.run.explore
@@ -43,7 +44,7 @@ def explore(site: Site, switch: Switch) -> None:
     if not command or (done.exists() and notes.exists()):
         return
     log = places.log(repository, name, 1, "explore")
-    if complaint := _call(site, name, command, prompts.EXPLORE, log, switch).complaint:
+    if complaint := _call(site, name, command, prompts.EXPLORE, log, cancel).complaint:
         site.tell(Event("failed", name, f"it {complaint}; going on without its notes", log))
         return
     if not any(notes.iterdir()) and (text := places.tail(log, _FINDINGS_BYTES)):
@@ -81,7 +82,7 @@ def outstanding(snapshot: Snapshot, spec: str, command: str | None) -> Ticket | 
     return Ticket(f"{spec}/{REVIEW}", spec, "", "Review") if found == "due" and command else None
 
 
-def perform(site: Site, attempt: Attempt, switch: Switch) -> Reviewed:
+def perform(site: Site, attempt: Attempt, cancel: Cancel) -> Reviewed:
     project, name = site.project, f"{site.spec.name}/{REVIEW}"
     command, record = project.settings.run.review or "", project.ledger.read().spec(site.spec.name)
     base = (record and (record.base or record.base_branch)) or project.repository.default_branch()
@@ -92,7 +93,7 @@ def perform(site: Site, attempt: Attempt, switch: Switch) -> Reviewed:
     if file:
         file.unlink(missing_ok=True)
         instruction += prompts.REVIEW_BY_AGENT.format(file=file)
-    ended = _call(site, name, command, instruction, log, switch)
+    ended = _call(site, name, command, instruction, log, cancel)
     if ended.complaint and (
         file or ended.timed_out_after or ended.code in (126, 127) or ended.code < 0
     ):
@@ -120,11 +121,11 @@ def _findings(file: Path | None, log: Path, ended: Exit) -> str:
     return (is_short and places.tail(log, _FINDINGS_BYTES)) or excerpt(log)
 
 
-def _call(site: Site, name: str, command: str, instruction: str, log: Path, switch: Switch) -> Exit:
+def _call(site: Site, name: str, command: str, instruction: str, log: Path, cancel: Cancel) -> Exit:
     stage = name.rpartition(".")[2]
     site.tell(Event("working", name, stage, log))
     with site.pool.lend(integration.tip_of(site.project, site.branch)) as space:
-        site.pool.prepare(space, log, switch)
+        site.pool.prepare(space, log, cancel)
         briefing = Briefing(site.project, site.spec, name, space.path)
         briefing.env["TRACKER_STEP"] = stage
-        return site.pool.run(space, briefing.command(command, instruction, None), log, switch)
+        return site.pool.run(space, briefing.command(command, instruction, None), log, cancel)

@@ -3,6 +3,8 @@
 from contextlib import ExitStack, closing, suppress
 
 from tracker.errors import TrackerError
+from tracker.execution.cancel import Cancelled
+from tracker.execution.job import Job
 from tracker.git import history
 from tracker.git.names import ticket_branch
 from tracker.integrations import pull_request
@@ -16,11 +18,9 @@ from tracker.orchestrator import (
     tidying,
 )
 from tracker.orchestrator.events import Event, Listener
-from tracker.orchestrator.jobs import Job
 from tracker.orchestrator.lookout import Lookout
 from tracker.orchestrator.loop import Loop
 from tracker.orchestrator.pool import Pool
-from tracker.orchestrator.processes import Stopped
 from tracker.orchestrator.report import Report, closed_unlanded, report
 from tracker.orchestrator.work import Site
 from tracker.project import Project, dashboard
@@ -167,10 +167,10 @@ class Run:
             return None
 
     def _explore(self, site: Site, lookout: Lookout) -> None:
-        job = Job(lambda switch: review.explore(site, switch), lookout.wake)
+        job = Job(lambda cancel: review.explore(site, cancel), lookout.wake)
         while not job.is_done:
             if self._interrupted:
                 job.stop()
             lookout.wait()
-        with suppress(Stopped):
+        with suppress(Cancelled):
             job.result()

@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from tracker import agents
+from tracker.execution.cancel import Cancel
+from tracker.execution.command import shell
 from tracker.git import history
 from tracker.git.names import ticket_branch
 from tracker.git.transport import Unreachable
@@ -14,14 +17,12 @@ from tracker.orchestrator import (
     completion,
     integration,
     landing,
-    presets,
     prompts,
 )
 from tracker.orchestrator.briefing import Briefing
 from tracker.orchestrator.events import Event, Listener
 from tracker.orchestrator.pool import Pool
 from tracker.orchestrator.preflight import worker_for
-from tracker.orchestrator.processes import Switch, shell
 from tracker.orchestrator.setback import Setback
 from tracker.orchestrator.workspace import Workspace
 from tracker.project import Project, places
@@ -72,7 +73,7 @@ class Work:
         self._log: Path | None = None
         self._called_complete = False
 
-    def perform(self, switch: Switch) -> Ending:
+    def perform(self, cancel: Cancel) -> Ending:
         if self._attempt.work and (work := branches.take_over(self._project, self._ticket.id)):
             self._site.tell(Event("note", self._ticket.id, "its work was finished before"))
             return self._submit(work, self._changed(work), resolved=False)
@@ -82,9 +83,9 @@ class Work:
                 start.commit, self._branch, in_checkout=self._ticket.needs_checkout
             ) as space:
                 fresh = start.commit == self._tip
-                self._site.pool.prepare(space, self._log_of("setup"), switch, must_pass=fresh)
-                resolved = start.conflicts and self._resolve(space, switch)
-                changed = self._build(space, switch)
+                self._site.pool.prepare(space, self._log_of("setup"), cancel, must_pass=fresh)
+                resolved = start.conflicts and self._resolve(space, cancel)
+                changed = self._build(space, cancel)
                 work = space.save()
             if not self._called_complete and not self._is_work(work, changed):
                 raise self._setback("the worker changed nothing")
@@ -94,29 +95,29 @@ class Work:
             return ended.ending
         return self._submit(work, changed, resolved)
 
-    def _resolve(self, space: Workspace, switch: Switch) -> bool:
+    def _resolve(self, space: Workspace, cancel: Cancel) -> bool:
         conflicts = space.start_merge(self._tip)
-        self._call(space, switch, "resolve", prompts.RESOLVE, conflicts=conflicts)
+        self._call(space, cancel, "resolve", prompts.RESOLVE, conflicts=conflicts)
         if left := space.unresolved():
             raise self._setback(f"the conflicts in {', '.join(left[:5])} were not resolved")
         merged = history.is_ancestor(self._project.repository, self._tip, self._save(space))
         if space.tree.exists:
-            self._site.pool.prepare(space, self._log_of("setup"), switch, must_pass=False)
+            self._site.pool.prepare(space, self._log_of("setup"), cancel, must_pass=False)
         return merged
 
-    def _build(self, space: Workspace, switch: Switch) -> list[str]:
+    def _build(self, space: Workspace, cancel: Cancel) -> list[str]:
         """Do what is still to do, and give the paths that the ticket has changed."""
         if not self._attempt.tier and not self._attempt.conflicted:
             fix, prompt = self._ticket.key == FIX, self._project.settings.run.prompt
             self._call(
                 space,
-                switch,
+                cancel,
                 "fix" if fix else None,
                 prompts.FIX if fix else prompt or prompts.WORK,
             )
         while True:
             while due := completion.due_steps(self._project, self._attempt):
-                self._step(space, switch, due[0])
+                self._step(space, cancel, due[0])
             changed = self._changed(self._save(space))
             self._attempt, why = completion.escalate_if_outgrown(
                 self._project, self._catalog, self._ticket.id, self._attempt, changed
@@ -125,13 +126,13 @@ class Work:
                 return changed
             self._site.tell(Event("note", self._ticket.id, why))
 
-    def _step(self, space: Workspace, switch: Switch, step: Step) -> None:
+    def _step(self, space: Workspace, cancel: Cancel, step: Step) -> None:
         project, id_, attempt = self._project, self._ticket.id, self._attempt
         context = places.context(project.repository, id_)
         # A file from an earlier attempt must not pass for this one's.
         contract.file_of(step.name, context).unlink(missing_ok=True)
         log = self._call(
-            space, switch, step.name, project.settings.run.prompt or prompts.STEP, step
+            space, cancel, step.name, project.settings.run.prompt or prompts.STEP, step
         )
         if step.run:
             contract.write_for_command(step, context, places.tail(log, _SUMMARY_BYTES))
@@ -148,7 +149,7 @@ class Work:
     def _call(
         self,
         space: Workspace,
-        switch: Switch,
+        cancel: Cancel,
         name: str | None,
         instruction: str,
         step: Step | None = None,
@@ -166,14 +167,14 @@ class Work:
             who, command = f"the step `{step.name}`", shell(step.run, briefing.env)
         else:
             worker = worker_for(self._project, self._ticket)
-            space.loan.extras += presets.LITTER.get(worker, ())
+            space.loan.extras += agents.LITTER.get(worker, ())
             who, command = (
                 "the worker",
                 briefing.command(worker, instruction, self._project.settings.run.gate),
             )
         self._log = log = self._log_of(name or "worker")
         self._site.tell(Event("working", self._ticket.id, name or "", log))
-        complaint = self._site.pool.run(space, command, log, switch).complaint
+        complaint = self._site.pool.run(space, command, log, cancel).complaint
         said = transitions.held(self._ledger.read().record(self._ticket.id), self._attempt.number)
         if said.is_parked:
             raise _Ended(Parked(said.note or ""))

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from tracker.orchestrator.presets import PRESETS
+from tracker.agents import PRESETS
 from tracker.orchestrator.report import Report
 from tracker.orchestrator.run import Run
 from tracker.settings import TIERS

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Generic, TypeVar
 
-from tracker.orchestrator.processes import Switch
+from tracker.execution.cancel import Cancel
 
 _T = TypeVar("_T")
 
@@ -13,8 +13,8 @@ _T = TypeVar("_T")
 class Job(Generic[_T]):
     """`wake` is called when it has ended, however it ended."""
 
-    def __init__(self, task: Callable[[Switch], _T], wake: Callable[[], None]) -> None:
-        self._switch = Switch()
+    def __init__(self, task: Callable[[Cancel], _T], wake: Callable[[], None]) -> None:
+        self._cancel = Cancel()
         self._future: Future[_T] = Future()
         self._future.add_done_callback(lambda _: wake())
         threading.Thread(target=self._run, args=[task], daemon=True).start()
@@ -24,7 +24,7 @@ class Job(Generic[_T]):
         return self._future.done()
 
     def stop(self) -> None:
-        self._switch.throw()
+        self._cancel.request()
 
     def join(self) -> BaseException | None:
         """Wait for it, and give what it raised."""
@@ -33,8 +33,8 @@ class Job(Generic[_T]):
     def result(self) -> _T:
         return self._future.result()
 
-    def _run(self, task: Callable[[Switch], _T]) -> None:
+    def _run(self, task: Callable[[Cancel], _T]) -> None:
         try:
-            self._future.set_result(task(self._switch))
+            self._future.set_result(task(self._cancel))
         except BaseException as error:
             self._future.set_exception(error)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker.orchestrator.processes import Command, shell
+from tracker.execution.command import Command, shell
 
 
 class Call(NamedTuple):

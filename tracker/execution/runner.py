@@ -8,14 +8,14 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
+from tracker.execution.cancel import Cancel
+from tracker.execution.command import SHELL, Command, Exit
 from tracker.git import program
 
-SHELL = "/bin/sh"
 # How long a group has between being asked to end and being killed.
 _GRACE = 2.0
 # The guard is told the live groups whenever they change. Its input ends when we die, however
@@ -30,62 +30,7 @@ _START = 'read -r _ && exec "$@" <"$0"'
 _OF_AN_ATTEMPT = ("TICKET", "TICKET_FILE", "ATTEMPT", "FEEDBACK", "STEP", "TIER", "CONTEXT")
 
 
-class Command(NamedTuple):
-    argv: Sequence[str]
-    env: Mapping[str, str] = {}
-    stdin: Path = Path(os.devnull)
-
-
-class Exit(NamedTuple):
-    code: int
-    timed_out_after: float | None
-    # Something that it started left its process group, and is still running.
-    strays: bool
-
-    @property
-    def complaint(self) -> str | None:
-        if self.timed_out_after:
-            return f"timed out after {self.timed_out_after:g} s"
-        if self.code < 0:
-            return f"was killed by signal {-self.code}"
-        return f"exited with {self.code}" if self.code else None
-
-
-class Stopped(Exception):
-    """The job's switch was thrown."""
-
-
-class Switch:
-    """Lets one thread end whatever command another is running, and any that it would run next."""
-
-    def __init__(self) -> None:
-        self._thrown = False
-        self._end: Callable[[], None] | None = None
-
-    def throw(self) -> None:
-        was_thrown, self._thrown = self._thrown, True
-        if (end := self._end) and not was_thrown:
-            end()
-
-    def check(self) -> None:
-        if self._thrown:
-            raise Stopped
-
-    @contextmanager
-    def wired_to(self, end: Callable[[], None]) -> Iterator[None]:
-        self._end = end
-        try:
-            self.check()
-            yield
-        finally:
-            self._end = None
-
-
-def shell(script: str, env: Mapping[str, str] | None = None) -> Command:
-    return Command([SHELL, "-c", script], env or {})
-
-
-class Supervisor:
+class Runner:
     def __init__(self, timeout: float | None) -> None:
         self._timeout = timeout
         self._groups: set[int] = set()
@@ -101,7 +46,7 @@ class Supervisor:
             start_new_session=True,
         )
 
-    def run(self, command: Command, folder: Path, log: Path, switch: Switch) -> Exit:
+    def run(self, command: Command, folder: Path, log: Path, cancel: Cancel) -> Exit:
         """Run a command to its end. Its output goes straight to `log`, never through us."""
         log.parent.mkdir(parents=True, exist_ok=True)
         # Every descendant inherits one end of this pipe, so the other tells when all are gone.
@@ -120,10 +65,10 @@ class Supervisor:
                     start_new_session=True,
                 )
             group = _Group(process, tether.fileno())
-            with self._guarded(process.pid), group, switch.wired_to(group.end):
+            with self._guarded(process.pid), group, cancel.calling(group.end):
                 timed_out = group.wait(self._timeout)
             if process.returncode or timed_out:
-                switch.check()
+                cancel.check()
             return Exit(process.returncode, self._timeout if timed_out else None, group.strays)
 
     def close(self) -> None:

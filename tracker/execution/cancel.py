@@ -1,0 +1,32 @@
+"""Lets one thread end the command that another is running, and any that it would run next."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+class Cancelled(Exception):
+    """Another thread has cancelled this one's work."""
+
+
+class Cancel:
+    def __init__(self) -> None:
+        self._is_requested = False
+        self._end: Callable[[], None] | None = None
+
+    def request(self) -> None:
+        was_requested, self._is_requested = self._is_requested, True
+        if (end := self._end) and not was_requested:
+            end()
+
+    def check(self) -> None:
+        if self._is_requested:
+            raise Cancelled
+
+    @contextmanager
+    def calling(self, end: Callable[[], None]) -> Iterator[None]:
+        self._end = end
+        try:
+            self.check()
+            yield
+        finally:
+            self._end = None

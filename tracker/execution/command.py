@@ -1,0 +1,33 @@
+"""A command to run, and how it ended."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+SHELL = "/bin/sh"
+
+
+class Command(NamedTuple):
+    argv: Sequence[str]
+    env: Mapping[str, str] = {}
+    stdin: Path = Path(os.devnull)
+
+
+class Exit(NamedTuple):
+    code: int
+    timed_out_after: float | None
+    # Something that it started could not be ended, and is still running.
+    strays: bool
+
+    @property
+    def complaint(self) -> str | None:
+        if self.timed_out_after:
+            return f"timed out after {self.timed_out_after:g} s"
+        if self.code < 0:
+            return f"was killed by signal {-self.code}"
+        return f"exited with {self.code}" if self.code else None
+
+
+def shell(script: str, env: Mapping[str, str] | None = None) -> Command:
+    return Command([SHELL, "-c", script], env or {})
