@@ -8,16 +8,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tracker.attempts.accepting import accept
+    from tracker.attempts.dispatching import Claim, dispatch, dispatch_next
+    from tracker.attempts.reporting import finish, reclaim, renew, settle
+    from tracker.edits.editing import set_fields
     from tracker.errors import Refused, TrackerError
-    from tracker.orchestrator.acceptance import accept
-    from tracker.orchestrator.attempts import finish, reclaim, renew, settle
-    from tracker.orchestrator.dispatching import Claim, dispatch, dispatch_next
+    from tracker.listing import ready
     from tracker.project import Project
-    from tracker.project.details import log, show
-    from tracker.project.editing import set_fields
-    from tracker.project.listings import ready
-    from tracker.project.progress import next_ticket, specs, status
-    from tracker.project.views import TicketView
+    from tracker.queries.details import log, show
+    from tracker.queries.progress import next_ticket, specs, status
+    from tracker.views import TicketView
 
 __all__ = [
     "Claim",
@@ -43,15 +43,15 @@ __all__ = [
 
 _MODULES = {
     "errors": "Refused TrackerError",
-    "orchestrator.acceptance": "accept",
-    "orchestrator.attempts": "finish reclaim renew settle",
-    "orchestrator.dispatching": "Claim dispatch dispatch_next",
+    "attempts.accepting": "accept",
+    "attempts.reporting": "finish reclaim renew settle",
+    "attempts.dispatching": "Claim dispatch dispatch_next",
     "project": "Project",
-    "project.details": "log show",
-    "project.editing": "set_fields",
-    "project.listings": "ready",
-    "project.progress": "next_ticket specs status",
-    "project.views": "TicketView",
+    "queries.details": "log show",
+    "edits.editing": "set_fields",
+    "listing": "ready",
+    "queries.progress": "next_ticket specs status",
+    "views": "TicketView",
 }
 
 

@@ -8,7 +8,7 @@ import click
 
 from tracker.errors import TrackerError
 from tracker.project import Project
-from tracker.project.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -81,6 +81,6 @@ spec_argument = click.argument("spec", required=False, shell_complete=complete_s
 
 
 def _dashboard(project: Project, snapshot: Snapshot, spec: str) -> str:
-    from tracker_cli.board.page import standalone
+    from tracker.board.page import standalone
 
     return standalone(project, snapshot, spec)

@@ -19,16 +19,16 @@ _WORD = "(\\s*)([\u3040-\u9fff][\u3001\u3002\uff0c\uff09]*|[^\\s\u3040-\u9fff]+)
 # Wrapping into fewer cells than this is harder to read than a long line.
 _NARROWEST = 16
 
-# A mark and a colour for each status, and for `ready`. The mark alone tells them apart.
-LOOKS = {
-    "ready": ("●", "cyan"),
-    "not-started": ("○", None),
-    "in-progress": ("▶", "yellow"),
-    "complete": ("✓", "green"),
-    "blocked": ("?", "magenta"),
-    "deferred": ("…", "bright_black"),
-    "skipped": ("–", "bright_black"),
-    "failed": ("✗", "red"),
+# The colour of each status, and of `ready`.
+COLOURS = {
+    "ready": "cyan",
+    "not-started": None,
+    "in-progress": "yellow",
+    "complete": "green",
+    "blocked": "magenta",
+    "deferred": "bright_black",
+    "skipped": "bright_black",
+    "failed": "red",
 }
 
 
@@ -58,7 +58,7 @@ def tell(text: str, colour: str | None = None) -> None:
 def json(value: Any) -> None:
     from json import dumps
 
-    from tracker.project.views import plain
+    from tracker.views import plain
 
     _write(sys.stdout, dumps(plain(value)))
 

@@ -5,12 +5,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from tracker.orchestrator.events import Event, Kind, Listener
-from tracker.orchestrator.plan import Plan
-from tracker.orchestrator.report import Report, merge_command
-from tracker.orchestrator.run import Run
-from tracker.project import places
-from tracker.project.reasons import retry_command
+from tracker import folders
+from tracker.run.events import Event, Kind, Listener
+from tracker.run.plan import Plan
+from tracker.run.report import Report, merge_command
+from tracker.run.run import Run
+from tracker.statuses.reasons import retry_command
 from tracker_cli import output
 
 COLOURS: dict[Kind, str] = {
@@ -71,7 +71,7 @@ def summary(job: Run, report: Report, flags: Sequence[str]) -> None:
         output.say(_REVIEWS[report.review])
     if report.pull_request:
         output.say(f"Pull request: {report.pull_request}")
-    page = places.dashboard(job.project.repository, spec)
+    page = folders.dashboard(job.project.repository, spec)
     if job.project.settings.steps and page.exists():
         output.say(f"Dashboard: {page}")
     labels = {question.ticket: "Question" for question in report.questions}

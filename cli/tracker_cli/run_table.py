@@ -12,10 +12,11 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from tracker.orchestrator.events import Event, Listener
-from tracker.orchestrator.run import Run
-from tracker.project import places
+from tracker import folders
+from tracker.run.events import Event, Listener
+from tracker.run.run import Run
 from tracker.tickets.model import FINISHED
+from tracker.views import MARKS
 from tracker_cli import output
 from tracker_cli.run_output import COLOURS, describe
 
@@ -110,9 +111,9 @@ def live(job: Run) -> Iterator[Listener]:
 
 
 def _cells(id_: str, row: _Row) -> list[Text]:
-    mark, colour = output.LOOKS[_LOOKS[row.state]]
+    mark, colour = MARKS[_LOOKS[row.state]], output.COLOURS[_LOOKS[row.state]]
     said = (
-        places.tail(row.log, 600).replace("\r", "\n").rpartition("\n")[2] if row.log else row.text
+        folders.tail(row.log, 600).replace("\r", "\n").rpartition("\n")[2] if row.log else row.text
     )
     return [
         Text(output.clean(id_.partition("/")[2].lstrip("."))),

@@ -13,10 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sandbox import PATIENCE, finish
+from tracker import folders
+from tracker.board import dashboard, markup
 from tracker.errors import TrackerError
 from tracker.ledger.model import StepRecord
-from tracker.project import Project, dashboard, places
-from tracker_cli.board import markup
+from tracker.project import Project
 from tracker_cli.options import project_at
 
 STEPS = """
@@ -106,7 +107,7 @@ def test_output_is_one_file_that_names_no_other(repo, tmp_path):
 
 
 def test_the_dashboard_shows_a_step_before_the_next_one_starts(repo, tmp_path):
-    file = places.dashboard(Project(repo.path).repository, "app")
+    file = folders.dashboard(Project(repo.path).repository, "app")
     repo.write("tracker.toml", STEPS % ("true", f'cp "{file}" "{tmp_path}/seen.html"'))
     repo.spec({"01": []})
     assert str(file) in repo.tracker("run").out

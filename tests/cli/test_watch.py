@@ -18,12 +18,12 @@ import pytest
 from rich.cells import cell_len
 
 from sandbox import PATIENCE, TOUCH, TRACKER, finish, wait_for
-from tracker.integrations.feed import Feed
-from tracker.integrations.watcher import Watcher
-from tracker.orchestrator import dispatching
+from tracker.attempts import dispatching
 from tracker.project import Project
-from tracker.project.overview import overview
-from tracker_cli.frame import frame
+from tracker.queries.feed import Feed
+from tracker.queries.overview import overview
+from tracker.statuses.watcher import Watcher
+from tracker_cli.watch_screen import frame
 
 CHINESE = "按月份筛选工时记录，并处理跨时区、跨月份以及夏令时切换的边界情况，再写好文档和测试"
 

@@ -1,8 +1,8 @@
 import pytest
 
 from tracker.graph import frontier, overlap
-from tracker.graph.status import status_of
 from tracker.ledger.model import Attempt
+from tracker.statuses.rule import status_of
 from tracker.tickets.model import STATUSES, Ticket
 
 
@@ -19,7 +19,7 @@ def test_only_a_finished_blocker_releases_its_dependent(status):
 
 def test_a_fault_or_work_on_another_branch_keeps_a_ticket_off_the_frontier():
     statuses = {"s/a": "complete", "s/b": "not-started"}
-    assert not frontier.is_ready(ticket("b", "a", held=True), statuses, ())
+    assert not frontier.is_ready(ticket("b", "a", is_faulty=True), statuses, ())
     assert not frontier.is_ready(ticket("b", "a"), statuses, {("s", "s/a")})
 
 

@@ -8,7 +8,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from tracker.errors import TrackerError
 from tracker.ledger import transitions
-from tracker.ledger.book import Book, encode
+from tracker.ledger.contents import Contents, encode
 from tracker.ledger.model import RESULTS, Attempt, Record, StepRecord, later, timestamp
 from tracker.ledger.reconcile import join
 
@@ -72,7 +72,7 @@ class Attempts(RuleBasedStateMachine):
 
     @invariant()
     def the_stored_form_loses_nothing(self):
-        assert Book("commit", encode([self.record])).record("app/01") == self.record
+        assert Contents("commit", encode([self.record])).record("app/01") == self.record
 
 
 TestAttempts = Attempts.TestCase

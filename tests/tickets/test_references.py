@@ -202,7 +202,7 @@ def test_a_label_is_found_in_any_dress_but_not_in_prose(text, meant):
 )
 def test_an_unsound_blocker_holds_its_ticket_and_is_reported_with_its_line(value, code):
     subject, _, problems = linked(f"Blocked by: {value}")
-    assert subject.held
+    assert subject.is_faulty
     assert [(p.code, p.severity, p.line) for p in problems] == [(code, "error", 5)]
 
 

@@ -4,8 +4,11 @@ from types import SimpleNamespace
 import pytest
 
 from sandbox import wait_for
+from tracker import listing
+from tracker.edits import editing
 from tracker.errors import TrackerError
-from tracker.project import Project, checks, editing, listings
+from tracker.project import Project
+from tracker.queries import checks
 from tracker.tickets import layout
 
 
@@ -183,7 +186,7 @@ def test_a_chain_of_ten_thousand_needs_no_recursion(repo):
     for n in range(1, 10_001):
         repo.write(f"tickets/app/{n}-t.md", f"Blocked by: {n - 1 or 'None'}\n")
     project = Project(repo.path)
-    assert [ticket.id for ticket in listings.ready(project).tickets] == ["app/1-t"]
+    assert [ticket.id for ticket in listing.ready(project).tickets] == ["app/1-t"]
     assert checks.check(project).problems == []
     assert len(repo.json("graph")["critical_path"]) == 10_000
     assert repo.json("show", "10000")["chain"][0]["id"] == "app/9999-t"

@@ -55,13 +55,13 @@ class Repository:
     @property
     def home(self) -> Path:
         """The checkout that holds the files which git does not bring into a linked worktree."""
-        if self.is_lent:
+        if self.is_managed:
             return Path(os.fsdecode((self.git_dir / HOME_FILE).read_bytes()))
         linked = self.git_dir != self.common and self.common.name == ".git"
         return self.common.parent if linked else self.top
 
     @property
-    def is_lent(self) -> bool:
+    def is_managed(self) -> bool:
         """Whether this is a worktree that we made, for a worker or for a gate."""
         return (self.git_dir / HOME_FILE).exists()
 

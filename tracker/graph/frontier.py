@@ -28,7 +28,7 @@ def is_ready(
 ) -> bool:
     return (
         statuses[ticket.id] == "not-started"
-        and not ticket.held
+        and not ticket.is_faulty
         and not (ticket.blocked_by and waiting_on(ticket, statuses, elsewhere))
     )
 

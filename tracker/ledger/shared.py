@@ -19,10 +19,10 @@ from tracker.git.database import Move
 from tracker.git.names import HEADS, integration_branch, safe
 from tracker.git.repository import Repository
 from tracker.git.transport import Remote, Unreachable
-from tracker.ledger.book import REF, Book
+from tracker.ledger.contents import REF, Contents
 from tracker.ledger.model import Record, SpecRecord
 from tracker.ledger.reconcile import join
-from tracker.ledger.store import Change, Ledger, Outrun
+from tracker.ledger.store import BranchMoved, Change, Ledger
 
 _T = TypeVar("_T")
 # The pauses between tries at a remote that does not answer: half a minute in all.
@@ -71,13 +71,13 @@ class SharedLedger(Ledger):
         if specs := [f":{ref}" for ref in refs if self.remote.mirror(ref) in shared]:
             self.remote.push(specs)
 
-    def _publish(self, before: Book, after: Book, change: Change) -> bool:
+    def _publish(self, before: Contents, after: Contents, change: Change) -> bool:
         assert after.commit
         database, move = self.repository.database, change.advance
         specs = [f"{after.commit}:{REF}"]
         if move:
             if database.ref(move.ref) != move.old:
-                raise Outrun
+                raise BranchMoved
             specs.append(f"{move.new}:{move.ref}")
         for ref in (HEADS + branch for branch in change.share):
             specs += [f"+{sha}:{ref}" for sha in filter(None, [database.ref(ref)])]
@@ -138,8 +138,8 @@ class SharedLedger(Ledger):
             self._join(theirs)
         return None
 
-    def _branch(self, book: Book) -> str | None:
-        record = book.spec(self.spec) if self.spec else None
+    def _branch(self, contents: Contents) -> str | None:
+        record = contents.spec(self.spec) if self.spec else None
         default = integration_branch(self.spec) if self.spec else None
         return self.branch or (record.branch if record else default)
 
@@ -177,7 +177,7 @@ class SharedLedger(Ledger):
             joined = self.write(joined, change, ours.commit)
         self._move_to(ours, joined)
 
-    def _ours_into(self, ours: Book, theirs: Book) -> Iterator[Record | SpecRecord]:
+    def _ours_into(self, ours: Contents, theirs: Contents) -> Iterator[Record | SpecRecord]:
         for ticket, record in ours.records.items():
             if record != theirs.record(ticket):
                 yield join(record, theirs.record(ticket), self.now())

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tracker import disk
 from tracker.git.repository import Repository
-from tracker.ledger.book import REF, Book, encode
+from tracker.ledger.contents import REF, Contents, encode
 from tracker.ledger.model import Record, SpecRecord, timestamp
 
 if TYPE_CHECKING:
@@ -30,14 +30,14 @@ class Change(NamedTuple):
     share: Sequence[str] = ()
 
 
-class Outrun(Exception):
+class BranchMoved(Exception):
     """The integration branch is no longer where a change expected it."""
 
 
 class Ledger:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self._book: Book | None = None
+        self._contents: Contents | None = None
         # Once set, a remote that does not answer is reported at the first try.
         self.impatient = threading.Event()
 
@@ -49,37 +49,43 @@ class Ledger:
         """Names this clone without giving away its path."""
         return f"{zlib.crc32(os.fsencode(f'{os.uname().nodename} {self.repository.common}')):08x}"
 
-    def read(self) -> Book:
+    def read(self) -> Contents:
         return self.at(self.repository.database.ref(REF))
 
-    def at(self, commit: str | None) -> Book:
-        """The book at a commit, worked out from the last one that we saw."""
+    def at(self, commit: str | None) -> Contents:
+        """The contents at a commit, worked out from the last one that we saw."""
         if commit is None:
-            return Book(None, {})
+            return Contents(None, {})
         cache = self.repository.local / "cache" / "ledger"
-        book = self._book or Book(*(disk.recall(cache) or (None, {})))
-        if book.commit != commit:
-            if book.commit and not self._book and not self.repository.commit(book.commit):
-                book = Book(None, {})
+        contents = self._contents or Contents(*(disk.recall(cache) or (None, {})))
+        if contents.commit != commit:
+            if (
+                contents.commit
+                and not self._contents
+                and not self.repository.commit(contents.commit)
+            ):
+                contents = Contents(None, {})
             database = self.repository.database
-            old = database.tree_of(book.commit) if book.commit else None
+            old = database.tree_of(contents.commit) if contents.commit else None
             changed = database.changes(old, database.tree_of(commit))
-            book = book.then(commit, {p: database.blob(sha) if sha else None for p, sha in changed})
-            if not self._book:
-                disk.remember(cache, (commit, book.files))
-        self._book = book
-        return book
+            contents = contents.then(
+                commit, {p: database.blob(sha) if sha else None for p, sha in changed}
+            )
+            if not self._contents:
+                disk.remember(cache, (commit, contents.files))
+        self._contents = contents
+        return contents
 
-    def update(self, decide: Callable[[Book], Change | None]) -> Book:
-        """Apply what `decide` makes of the latest book. After a lost race it is asked again."""
+    def update(self, decide: Callable[[Contents], Change | None]) -> Contents:
+        """Apply what `decide` makes of the latest contents. After a lost race it is asked again."""
         with disk.locked(self.repository.lock("ledger")):
             while True:
-                book = self.read()
-                change = decide(book)
+                contents = self.read()
+                change = decide(contents)
                 if change is None:
-                    return book
-                after = self.write(book, change)
-                if self._publish(book, after, change):
+                    return contents
+                after = self.write(contents, change)
+                if self._publish(contents, after, change):
                     return after
 
     def apply(
@@ -88,9 +94,9 @@ class Ledger:
         """Apply a transition to one ticket. Gives its record, and whether that changed."""
         changed = False
 
-        def decide(book: Book) -> Change | None:
+        def decide(contents: Contents) -> Change | None:
             nonlocal changed
-            before = book.record(ticket)
+            before = contents.record(ticket)
             after = transition(before)
             changed = after != before
             return Change(message, [after], share=[share] if share else []) if changed else None
@@ -107,28 +113,28 @@ class Ledger:
     def withdraw(self, refs: Iterable[str]) -> None:
         """Stop showing other clones the branches of tickets that have landed."""
 
-    def write(self, book: Book, change: Change, *other_parents: str) -> Book:
+    def write(self, contents: Contents, change: Change, *other_parents: str) -> Contents:
         """The commit for a change, not yet published."""
         database, files = self.repository.database, encode(change.entries)
-        tree = database.write(database.tree_of(book.commit) if book.commit else None, files)
-        parents = [*filter(None, [book.commit]), *other_parents]
-        return book.then(database.commit(tree, parents, change.message), files)
+        tree = database.write(database.tree_of(contents.commit) if contents.commit else None, files)
+        parents = [*filter(None, [contents.commit]), *other_parents]
+        return contents.then(database.commit(tree, parents, change.message), files)
 
-    def _publish(self, before: Book, after: Book, change: Change) -> bool:
+    def _publish(self, before: Contents, after: Contents, change: Change) -> bool:
         from tracker.git.branches import advance
 
         # The branch goes first. It is the truth, and a lagging ledger is mended from it.
         move = change.advance
         due = move and self.repository.database.ref(move.ref) != move.new
         if move and due and not advance(self.repository, move, change.message, change.edited):
-            raise Outrun
+            raise BranchMoved
         return self._move_to(before, after)
 
-    def _move_to(self, before: Book, after: Book) -> bool:
+    def _move_to(self, before: Contents, after: Contents) -> bool:
         from tracker.git.database import Move
 
         assert after.commit
         moved = self.repository.database.swap(Move(REF, before.commit, after.commit), None)
         if moved:
-            self._book = after
+            self._contents = after
         return moved

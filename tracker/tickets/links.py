@@ -46,7 +46,7 @@ def link(readings: Iterable[Reading]) -> tuple[list[Ticket], list[Problem]]:
     problems = [p._replace(severity="warning") if p.path in finished else p for p in problems]
     faulty = {problem.path for problem in problems if problem.severity == "error"}
     linked = [
-        ticket._replace(blocked_by=tuple(edges[id_]), held=ticket.path in faulty)
+        ticket._replace(blocked_by=tuple(edges[id_]), is_faulty=ticket.path in faulty)
         for id_, ticket in tickets.items()
     ]
     return linked, sorted(set(problems), key=lambda problem: problem[2:])

@@ -26,7 +26,7 @@ class Ticket(NamedTuple):
     priority: int | None = None
     blocked_by: tuple[str, ...] = ()
     # The file has a fault, such as an unresolved blocker, that keeps it off the frontier.
-    held: bool = False
+    is_faulty: bool = False
     dialect: str = "tracker"
     fields: dict[str, tuple[str, ...]] | None = None
     # Other names that a blocker may use for it, such as an `id` in its header.

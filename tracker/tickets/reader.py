@@ -97,7 +97,7 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
     _check_format(first.get("tracker-format"))
 
     problems = list(_near_misses(source))
-    held = any(problem.severity == "error" for problem in problems)
+    is_faulty = any(problem.severity == "error" for problem in problems)
     status, raw_status = _status(source, team_words, problems)
     ids = [first[key].text for key in ("task", "id") if key in first and first[key].text]
     own_id = next((first[key].text for key in DIALECTS[dialect].id_keys if key in first), None)
@@ -114,7 +114,7 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
         status=status,
         raw_status=raw_status,
         priority=_priority(source, first.get("priority"), problems),
-        held=held,
+        is_faulty=is_faulty,
         dialect=dialect,
         fields={name: _values(first[name]) for name in sorted(_KEPT & first.keys())} or None,
         aliases=tuple(name for name in ids if name != key),

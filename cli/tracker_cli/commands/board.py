@@ -33,7 +33,7 @@ def board(spec: str | None, port: int | None, file: str | None, as_json: bool) -
 
 
 def _write(project: Project, spec: str | None, file: str, as_json: bool) -> None:
-    from tracker_cli.board.page import standalone
+    from tracker.board.page import standalone
 
     snapshot = project.snapshot()
     html = standalone(project, snapshot, project.scope(snapshot, spec)).encode()
@@ -50,8 +50,8 @@ def _write(project: Project, spec: str | None, file: str, as_json: bool) -> None
 
 
 def _serve(project: Project, spec: str | None, port: int, as_json: bool) -> None:
-    from tracker.integrations.feed import Feed
-    from tracker_cli.board.server import Server
+    from tracker.queries.feed import Feed
+    from tracker_cli.board_server import Server
 
     moments = iter(Feed(project, spec))
     with Server(port) as server:

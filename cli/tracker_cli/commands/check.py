@@ -2,8 +2,8 @@
 
 import click
 
-from tracker.project import checks
-from tracker.project.checks import Findings
+from tracker.queries import checks
+from tracker.queries.checks import Findings
 from tracker_cli import output
 from tracker_cli.options import json_flag, open_project, spec_argument
 

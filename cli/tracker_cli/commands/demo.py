@@ -9,7 +9,7 @@ import click
 
 from tracker.errors import TrackerError
 from tracker.git import creation
-from tracker.orchestrator.run import Run
+from tracker.run.run import Run
 from tracker_cli import output
 from tracker_cli.commands import running
 from tracker_cli.options import json_flag, project_at, start_folder

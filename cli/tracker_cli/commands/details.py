@@ -5,9 +5,9 @@ import textwrap
 
 import click
 
-from tracker.project import details
-from tracker.project.details import Log, SpecDetail, TicketDetail
-from tracker.project.views import AttemptView
+from tracker.queries import details
+from tracker.queries.details import Log, SpecDetail, TicketDetail
+from tracker.views import AttemptView
 from tracker_cli import output
 from tracker_cli.commands.listing import print_tickets, state_of
 from tracker_cli.commands.progress import local_time, totals
@@ -67,7 +67,7 @@ def _ticket(found: TicketDetail) -> None:
             w.id: f"  (waits on {', '.join(w.waiting_on)})" for w in found.chain if w.waiting_on
         }
         rows = [(f"  {w.id}", w.status, w.title + after.get(w.id, "")) for w in found.chain]
-        output.table(rows, [output.LOOKS[wait.status][1] for wait in found.chain])
+        output.table(rows, [output.COLOURS[wait.status] for wait in found.chain])
     _markdown(found.body)
 
 

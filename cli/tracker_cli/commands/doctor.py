@@ -9,7 +9,7 @@ from tracker_cli import output
 from tracker_cli.options import json_flag, start_folder
 
 if TYPE_CHECKING:
-    from tracker.integrations.diagnosis import Diagnosis
+    from tracker.doctor import Diagnosis
 
 _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 
@@ -22,7 +22,7 @@ def doctor(as_json: bool) -> int:
     Looks at git, the settings, the hooks, the merge driver, the worker, leases and worktrees.
     Changes nothing, and exits 1 if it finds an error.
     """
-    from tracker.integrations.diagnosis import diagnose
+    from tracker.doctor import diagnose
 
     diagnosis = diagnose(Path(start_folder()).resolve())
     output.emit(diagnosis, as_json, _render)

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import click
 
+from tracker.attempts.closing import Outcomes
+from tracker.edits import editing
+from tracker.edits.creating import Created
+from tracker.edits.editing import Edited
 from tracker.errors import TrackerError
-from tracker.project import checks, editing
-from tracker.project.closing import Outcomes
-from tracker.project.creating import Created
-from tracker.project.editing import Edited
-from tracker.project.views import Outcome
+from tracker.queries import checks
+from tracker.views import Outcome
 from tracker_cli import output
 from tracker_cli.options import (
     complete_specs,

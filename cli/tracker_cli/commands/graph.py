@@ -7,9 +7,9 @@ from itertools import pairwise
 import click
 
 from tracker.graph.paths import spell
-from tracker.project import drawing
-from tracker.project.drawing import Graph
-from tracker.project.views import TicketView
+from tracker.queries import drawing
+from tracker.queries.drawing import Graph
+from tracker.views import TicketView
 from tracker_cli import output
 from tracker_cli.commands.listing import state_of
 from tracker_cli.options import json_flag, open_project, spec_argument
@@ -23,7 +23,7 @@ def _text(graph: Graph) -> None:
         (f"{'*' if t.id in critical else ' '} {t.id}", state_of(t), t.title + _after(t))
         for t in graph.tickets
     ]
-    output.table(rows, [output.LOOKS[row[1]][1] for row in rows])
+    output.table(rows, [output.COLOURS[row[1]] for row in rows])
     if critical:
         output.say(f"\n* Critical path: {spell(graph.critical_path)}")
     elif not rows:

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tracker.integrations.git_hooks import CLOSING
+from tracker.hooks.git_hooks import CLOSING
 from tracker_cli import output
 from tracker_cli.options import json_flag, open_project, project_at, start_folder
 
 if TYPE_CHECKING:
-    from tracker.integrations.agent_hooks import Event
-    from tracker.integrations.closing import Closed
-    from tracker.integrations.installation import Installed
+    from tracker.hooks.agent_hooks import Event
+    from tracker.hooks.closing import Closed
+    from tracker.hooks.installation import Installed
 
 _PATIENCE = 15
 _SWITCHES = ("TRACKER_DISABLED_HOOKS", "CLAUDE_SKILLS_DISABLED_HOOKS")
@@ -37,7 +37,7 @@ def hooks() -> None:
 @json_flag
 def install(claude: bool, pre_commit: bool, as_json: bool) -> None:
     """Install the git hooks and the merge driver. Existing hooks keep running."""
-    from tracker.integrations import installation
+    from tracker.hooks import installation
 
     done = installation.install(open_project(), claude=claude, pre_commit=pre_commit)
     output.emit(done, as_json, _installed)
@@ -48,7 +48,7 @@ def install(claude: bool, pre_commit: bool, as_json: bool) -> None:
 @json_flag
 def uninstall(claude: bool, as_json: bool) -> None:
     """Remove all that `install` added, and put back the hooks that were there."""
-    from tracker.integrations import installation
+    from tracker.hooks import installation
 
     output.emit(installation.uninstall(open_project(), only_claude=claude), as_json, _installed)
 
@@ -69,7 +69,7 @@ def _installed(done: "Installed") -> None:
 def catch_up(as_json: bool) -> None:
     """What `close --merged` does."""
     from tracker.git.setup import is_shallow
-    from tracker.integrations.closing import close_merged
+    from tracker.hooks.closing import close_merged
 
     project = open_project()
     output.emit(close_merged(project), as_json, _caught_up)
@@ -132,7 +132,7 @@ def subagent_stop() -> None:
 
     Reads Claude Code's SubagentStop event on stdin. Always exits 0.
     """
-    from tracker.integrations import agent_hooks
+    from tracker.hooks import agent_hooks
 
     event = agent_hooks.read_event(sys.stdin.buffer.read())
     agent_hooks.subagent_stopped(project_at(_folder(event)), event)
@@ -145,7 +145,7 @@ def stop() -> None:
 
     Reads Claude Code's Stop event on stdin. Always exits 0.
     """
-    from tracker.integrations import agent_hooks
+    from tracker.hooks import agent_hooks
 
     sent = b"" if sys.stdin.isatty() else sys.stdin.buffer.read().strip()
     folder = _folder(agent_hooks.read_event(sent or b"{}"))
@@ -160,7 +160,7 @@ def _folder(event: "Event") -> str:
 
 @_harmless(remedy="`tracker close --merged` catches up.")
 def _after_git() -> None:
-    from tracker.integrations import closing
+    from tracker.hooks import closing
 
     name, action = click.get_current_context().info_name, os.environ.get("GIT_REFLOG_ACTION")
     _closed(closing.after_git(open_project(), name or "", action or ""), "tracker: ")
@@ -174,7 +174,7 @@ for _name in CLOSING:
 @click.argument("files", nargs=-1)
 @_harmless()
 def pre_commit(files: tuple[str, ...]) -> int:
-    from tracker.integrations import staged
+    from tracker.hooks import staged
 
     # `git commit -a` and `git commit PATH` show their hooks an index of their own.
     index = os.environ.get("GIT_INDEX_FILE")
@@ -190,6 +190,6 @@ def pre_commit(files: tuple[str, ...]) -> int:
 @click.argument("path")
 @_harmless(otherwise=1, remedy="Merged as plain text.")
 def merge_driver(versions: tuple[Path, Path, Path], path: str) -> int:
-    from tracker.integrations import driver
+    from tracker.hooks import merge_driver
 
-    return 0 if driver.merge_files(open_project(), path, *versions) else 3
+    return 0 if merge_driver.merge_files(open_project(), path, *versions) else 3

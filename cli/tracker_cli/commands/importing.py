@@ -2,8 +2,8 @@
 
 import click
 
-from tracker.integrations.importers import batch, beads, github, sam
-from tracker.integrations.importers.batch import Imported
+from tracker.importers import batch, beads, github, sam
+from tracker.importers.batch import Imported
 from tracker_cli import output
 from tracker_cli.options import complete_specs, json_flag, open_project
 

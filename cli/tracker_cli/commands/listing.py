@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from tracker.project import listings
-from tracker.project.listings import Listing
-from tracker.project.views import TicketView
+from tracker import listing
+from tracker.listing import Listing
+from tracker.views import TicketView
 from tracker_cli import output
 from tracker_cli.options import complete_specs, json_flag, open_project, spec_argument
 
@@ -35,7 +35,7 @@ def _filters(command: Callable[..., Any]) -> Callable[..., Any]:
 @json_flag
 def list_(spec: str | None, everything: bool, as_json: bool, **where: Sequence[str]) -> None:
     """List the unfinished tickets."""
-    found = listings.tickets(open_project(), spec, all=everything, where=where)
+    found = listing.tickets(open_project(), spec, all=everything, where=where)
     empty = "No tickets." if everything or any(where.values()) else "No unfinished tickets."
     output.emit(found, as_json, lambda found: _render(found, empty))
 
@@ -46,7 +46,7 @@ def list_(spec: str | None, everything: bool, as_json: bool, **where: Sequence[s
 @json_flag
 def ready(spec: str | None, as_json: bool, **where: Sequence[str]) -> None:
     """List the frontier: the tickets that can start now."""
-    found = listings.ready(open_project(), spec, where=where)
+    found = listing.ready(open_project(), spec, where=where)
     output.emit(found, as_json, lambda found: _render(found, "No ticket is ready."))
 
 
@@ -56,7 +56,7 @@ def ready(spec: str | None, as_json: bool, **where: Sequence[str]) -> None:
 @json_flag
 def search(text: tuple[str, ...], spec: str | None, as_json: bool) -> None:
     """Find the tickets that hold every word of TEXT."""
-    from tracker.project import filters
+    from tracker.queries import filters
 
     found = filters.search(open_project(), " ".join(text), spec)
     output.emit(found, as_json, lambda found: _render(found, "No ticket matches."))
@@ -71,7 +71,7 @@ def print_tickets(tickets: Sequence[TicketView]) -> None:
         (t.id, state_of(t), "" if t.priority is None else f"P{t.priority}", t.title + _waits(t))
         for t in tickets
     ]
-    output.table(rows, [output.LOOKS[row[1]][1] for row in rows])
+    output.table(rows, [output.COLOURS[row[1]] for row in rows])
 
 
 def _render(found: Listing, empty: str) -> None:

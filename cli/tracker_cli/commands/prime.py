@@ -2,7 +2,7 @@
 
 import click
 
-from tracker.project import progress
+from tracker.queries import progress
 from tracker_cli import output
 from tracker_cli.options import json_flag, open_project
 

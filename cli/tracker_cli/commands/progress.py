@@ -7,8 +7,8 @@ from datetime import date, datetime
 
 import click
 
-from tracker.project import progress
-from tracker.project.progress import Next, Progress, Specs
+from tracker.queries import progress
+from tracker.queries.progress import Next, Progress, Specs
 from tracker.tickets.model import Status
 from tracker_cli import output
 from tracker_cli.commands.listing import state_of
@@ -80,7 +80,7 @@ def _status(found: Progress) -> None:
     used = [index for index in range(len(head)) if any(row[index] for row in rows)]
     if rows:
         output.say()
-        colours = [None, *(output.LOOKS[row[1]][1] for row in rows)]
+        colours = [None, *(output.COLOURS[row[1]] for row in rows)]
         output.table([[row[index] for index in used] for row in (head, *rows)], colours)
     output.report(found.problems)
 

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from tracker.agents import PRESETS
-from tracker.orchestrator.report import Report
-from tracker.orchestrator.run import Run
+from tracker.run.report import Report
+from tracker.run.run import Run
 from tracker.settings import TIERS
 from tracker_cli import output, run_output
 from tracker_cli.options import SECONDS, json_flag, open_project, remote_option, spec_argument

@@ -2,10 +2,9 @@
 
 import click
 
-from tracker.orchestrator import tidying
-from tracker.orchestrator.tidying import Cleaned
-from tracker.project import syncing
-from tracker.project.syncing import Synced
+from tracker.attempts import cleanup, syncing
+from tracker.attempts.cleanup import Cleaned
+from tracker.attempts.syncing import Synced
 from tracker_cli import output
 from tracker_cli.options import json_flag, open_project
 
@@ -18,7 +17,7 @@ def clean(as_json: bool) -> None:
     Whatever a worktree holds is committed to its ticket's branch first. Active runs, and the
     worktrees of dispatched tickets that are not finished, are left alone.
     """
-    output.emit(tidying.clean(open_project()), as_json, _cleaned)
+    output.emit(cleanup.clean(open_project()), as_json, _cleaned)
 
 
 @click.command()

@@ -7,7 +7,7 @@ import threading
 
 import click
 
-from tracker.integrations.feed import Feed
+from tracker.queries.feed import Feed
 from tracker_cli import output
 from tracker_cli.options import open_project, spec_argument
 
@@ -41,7 +41,7 @@ def _print_json(feed: Feed) -> None:
 
 
 def _print_frames(feed: Feed) -> None:
-    from tracker_cli.frame import frame
+    from tracker_cli.watch_screen import frame
 
     for moment in feed:
         output.say("".join(line.plain.rstrip() + "\n" for line in frame(moment.overview)))
@@ -50,7 +50,7 @@ def _print_frames(feed: Feed) -> None:
 def _draw(feed: Feed) -> None:
     from rich.console import Console, Group
 
-    from tracker_cli.frame import frame
+    from tracker_cli.watch_screen import frame
 
     console = Console(no_color=not output.has_colour(sys.stdout))
     signal.signal(signal.SIGWINCH, lambda *_: feed.repeat())

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from tracker.project.views import plain
+from tracker.views import plain
 
 ITEMS = 20
 CHARACTERS = 8000

@@ -8,10 +8,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from tracker import listing
+from tracker.attempts import accepting, dispatching, reporting
+from tracker.edits import editing
 from tracker.errors import TrackerError
 from tracker.ledger.model import Result
-from tracker.orchestrator import acceptance, attempts, dispatching
-from tracker.project import Project, checks, details, drawing, editing, filters, listings, progress
+from tracker.project import Project
+from tracker.queries import checks, details, drawing, filters, progress
 from tracker_cli.mcp.paging import CHARACTERS, ITEMS, Page
 
 
@@ -50,7 +53,7 @@ def list_(
     """List the unfinished tickets, or `all`. A filter matches any of its values."""
     where = {"status": status, "labels": label, "assignee": assignee, "type": type}
     where |= {"parent": parent, "priority": priority}
-    return Page(listings.tickets(project, spec, all=all, where=where), "tickets", offset, limit)
+    return Page(listing.tickets(project, spec, all=all, where=where), "tickets", offset, limit)
 
 
 def ready(
@@ -61,7 +64,7 @@ def ready(
     limit: Limit = ITEMS,
 ) -> Page:
     """List the frontier: the tickets that can start now."""
-    return Page(listings.ready(project, spec, where={"labels": label}), "tickets", offset, limit)
+    return Page(listing.ready(project, spec, where={"labels": label}), "tickets", offset, limit)
 
 
 def search(
@@ -178,7 +181,7 @@ def dispatch(
 
 def renew(project: Project, ticket: Ticket, attempt: Number, ttl: Seconds = None) -> object:
     """Extend an attempt's lease."""
-    return attempts.renew(project, ticket, attempt, ttl=ttl)
+    return reporting.renew(project, ticket, attempt, ttl=ttl)
 
 
 def finish(
@@ -195,17 +198,17 @@ def finish(
     """
     if not result and not step:
         raise TrackerError("usage", "give a `result` or a `step`", "Say how the work went.")
-    return attempts.finish(project, ticket, attempt, result or "complete", note=note, step=step)
+    return reporting.finish(project, ticket, attempt, result or "complete", note=note, step=step)
 
 
 def settle(project: Project, ticket: Ticket, attempt: Number, return_text: str) -> object:
     """Record that a worker's launch ended, with its last message. This changes no status."""
-    return attempts.settle(project, ticket, attempt, return_text)
+    return reporting.settle(project, ticket, attempt, return_text)
 
 
 def accept(project: Project, ticket: Ticket, attempt: Number | None = None) -> object:
     """Land an attempt through the gate, and release its dependents."""
-    return acceptance.accept(project, ticket, attempt)
+    return accepting.accept(project, ticket, attempt)
 
 
 def reclaim(
@@ -216,7 +219,7 @@ def reclaim(
     response: str | None = None,
 ) -> object:
     """Send a ticket back. Its next attempt is told the `response`."""
-    return attempts.reclaim(project, ticket, attempt, reason=reason, response=response)
+    return reporting.reclaim(project, ticket, attempt, reason=reason, response=response)
 
 
 Function = Callable[..., Any]

@@ -1,0 +1,145 @@
+"""One frame of `watch`: each spec's progress, then what runs, is stuck, is ready and is wrong."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from tracker.queries.overview import Entry, Overview
+from tracker.queries.progress import SpecSummary
+from tracker.tickets.model import FINISHED, Problem
+from tracker.views import MARKS
+from tracker_cli import output
+
+_BAR = 20
+# A mark, a ticket's name, its title and a remark.
+_Row = tuple[Text, str, str, Text]
+
+
+def frame(found: Overview, size: tuple[int, int] | None = None) -> list[Text]:
+    """With a terminal's `size`, long lines are cut and long sections end in a count."""
+    width, height = size or (None, None)
+    groups = _groups(found)
+    rows = {title: [_row(entry, found) for entry in entries] for title, entries in groups.items()}
+    names = max((cell_len(row[1]) for group in rows.values() for row in group), default=0)
+    sections = {"": _specs(found.specs)}
+    sections |= {title: _aligned(group, names, width) for title, group in rows.items()}
+    sections["Problems"] = [_problem(problem, width) for problem in found.problems]
+    sections = {title: lines for title, lines in sections.items() if lines or title == "Ready"}
+    room = _shares([len(s) for s in sections.values()], height and height - 2 * len(sections) + 2)
+    lines: list[Text] = []
+    for (title, section), share in zip(sections.items(), room, strict=True):
+        if title:
+            lines += [Text(), Text.assemble((title, "bold"), (f" {len(section)}", "dim"))]
+        lines += section if len(section) <= share else _shortened(section, share)
+    for line in lines if width else ():
+        line.truncate(width or 0, overflow="ellipsis")
+    return lines
+
+
+def _groups(found: Overview) -> dict[str, list[Entry]]:
+    by_id = {entry.view.id: entry for entry in found.tickets}
+    held = [entry for entry in found.tickets if entry.view.status == "in-progress"]
+    stopped = [entry for entry in found.tickets if entry.view.status in ("failed", "blocked")]
+    return {
+        "Running": [entry for entry in held if entry.view.id not in found.expired],
+        "Needs a person": [*(by_id[id_] for id_ in found.expired), *stopped],
+        "Ready": [by_id[id_] for id_ in found.ready],
+    }
+
+
+def _specs(specs: Sequence[SpecSummary]) -> list[Text]:
+    """Unfinished specs come first, so that they are the last to be cut."""
+    done = {s.spec: sum(s.counts[status] for status in FINISHED) for s in specs}
+    names = max((cell_len(s.spec) for s in specs), default=0)
+    lines = []
+    for about in sorted(specs, key=lambda s: done[s.spec] == s.total):
+        filled = _BAR * done[about.spec] // max(about.total, 1)
+        line = Text.assemble((_padded(_flat(about.spec), names), "bold"), "  ")
+        line.append("━" * filled, "green").append("─" * (_BAR - filled), "dim")
+        lines.append(line.append(f"  {done[about.spec]}/{about.total} finished"))
+    return lines or [Text("No tickets yet.")]
+
+
+def _row(entry: Entry, found: Overview) -> _Row:
+    ticket = entry.view
+    state = "ready" if ticket.ready else ticket.status
+    expired = ticket.id in found.expired
+    remark = Text("lease expired", "red") if expired else Text(_flat(_remark(entry)), "dim")
+    name = ticket.id if len(found.specs) > 1 else ticket.id.partition("/")[2]
+    return Text(MARKS[state], output.COLOURS[state] or ""), _flat(name), _flat(ticket.title), remark
+
+
+def _remark(entry: Entry) -> str:
+    ticket = entry.view
+    attempt = next((a for a in entry.attempts if a.number == ticket.attempt), None)
+    if ticket.ready:
+        return "" if ticket.priority is None else f"P{ticket.priority}"
+    if attempt is None or attempt.verdict not in (None, "failed"):
+        said = ticket.raw_status or ticket.status
+        is_same = said.lower().replace(" ", "-") == ticket.status
+        return ticket.status if is_same else f"{ticket.status} ({said})"
+    if ticket.status != "in-progress":
+        return attempt.reason or attempt.note or ticket.status
+    if attempt.result == "complete":
+        return "waiting to land"
+    if attempt.result:
+        return f"attempt {attempt.number} {attempt.result}"
+    if attempt.steps:
+        return f"attempt {attempt.number}, after {attempt.steps[-1]}"
+    started = datetime.fromisoformat(attempt.started).astimezone()
+    day = "" if started.date() == date.today() else f"{started:%b %d} "
+    return f"attempt {attempt.number} since {day}{started:%H:%M}"
+
+
+def _aligned(rows: Sequence[_Row], names: int, width: int | None) -> list[Text]:
+    titles = max((cell_len(row[2]) for row in rows), default=0)
+    if width:
+        remarks = min(max((row[3].cell_len for row in rows), default=0), width // 3)
+        names = min(names, width * 2 // 5)
+        titles = max(min(titles, width - names - remarks - 6), 8)
+    return [
+        Text.assemble(mark, " ", _padded(_key(name, names), names), "  ")
+        .append(_padded(title, titles))
+        .append_text(Text("  ") + remark if remark else remark)
+        for mark, name, title, remark in rows
+    ]
+
+
+def _key(id_: str, room: int) -> str:
+    """Where an id does not fit, its key says more than its spec does."""
+    key = id_.partition("/")[2]
+    return f"…/{key}" if key and cell_len(id_) > room else id_
+
+
+def _problem(problem: Problem, width: int | None) -> Text:
+    """Where both do not fit, the path gives way to the message."""
+    if width and (excess := cell_len(str(problem)) + 2 - width) > 0:
+        name = problem.path.rpartition("/")[2]
+        room = max(cell_len(problem.path) - excess, width // 4)
+        problem = problem._replace(path=_padded(name, room).rstrip())
+    colour = "red" if problem.severity == "error" else "yellow"
+    return Text.assemble(("! ", colour), _flat(str(problem)))
+
+
+def _shares(wanted: Sequence[int], height: int | None) -> list[int]:
+    """Lines for each section. A short one takes what it needs, and the long ones share the rest."""
+    shares = list(wanted)
+    while height is not None and sum(shares) > height and (most := max(shares)) > 1:
+        shares[shares.index(most)] = min(most - 1, max(height, 1))
+    return shares
+
+
+def _shortened(section: Sequence[Text], lines: int) -> list[Text]:
+    return [*section[: lines - 1], Text(f"  … {len(section) - lines + 1} more", "dim")]
+
+
+def _padded(text: str, width: int) -> str:
+    fitted = Text(text)
+    fitted.truncate(width, overflow="ellipsis", pad=True)
+    return fitted.plain
+
+
+def _flat(text: str) -> str:
+    return " ".join(output.clean(text).split())

@@ -1,0 +1,1 @@
+"""The lifecycle of an attempt, and the commands that drive one."""

@@ -1,0 +1,91 @@
+"""Removing the worktrees and branches that have served their purpose."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker import disk
+from tracker.errors import Refused, TrackerError
+from tracker.git import history
+from tracker.git.names import HEADS, ticket_branch
+from tracker.git.repository import Repository
+from tracker.git.worktrees import Worktree, worktrees
+from tracker.project import Project
+from tracker.run.recovery import recover, sole_run
+from tracker.statuses import messages
+from tracker.statuses.snapshot import Snapshot
+from tracker.tickets.model import FINISHED
+from tracker.worktrees import checkout, pool
+from tracker.worktrees.workspace import Workspace, retire_all, why_set_aside
+
+
+class Cleaned(NamedTuple):
+    """What was removed, and the worktrees that were not, each with the reason."""
+
+    worktrees: list[Path]
+    branches: list[str]
+    kept: dict[str, str]
+
+
+def clean(project: Project) -> Cleaned:
+    """Tidy every spec that no run is working on. Whatever a worktree holds is saved first."""
+    repository, cleaned = project.repository, Cleaned([], [], {})
+    checkout.recover(repository)
+    named = {
+        *project.snapshot().catalog.specs,
+        *(record.spec for record in project.ledger.read().specs),
+    }
+    for spec in sorted(named):
+        with suppress(Refused), sole_run(project, spec):
+            cleaned.worktrees.extend(recover(project, spec))
+            with suppress(TimeoutError), disk.locked(repository.lock(f"accept-{spec}"), timeout=0):
+                left = pool.left_by(repository, spec, "accept")
+                cleaned.worktrees.extend(retire_all(repository, left))
+            tidied = tidy(project, project.snapshot(), spec)
+            cleaned.worktrees.extend(tidied.worktrees)
+            cleaned.branches.extend(tidied.branches)
+            cleaned.kept.update(tidied.kept)
+    return cleaned
+
+
+def tidy(project: Project, snapshot: Snapshot, spec: str) -> Cleaned:
+    """Remove the worktrees of finished tickets, and the branches of those that landed."""
+    repository = project.repository
+    removed = retire_all(repository, _finished_worktrees(repository, snapshot, spec))
+    deleted = _delete_landed_branches(project, snapshot, spec)
+    owners = ("run", "accept", "ticket")
+    ours = (tree for owner in owners for tree in pool.left_by(repository, spec, owner))
+    kept = {str(tree.path): why for tree in ours if (why := why_set_aside(tree))}
+    return Cleaned(removed, deleted, kept)
+
+
+def _finished_worktrees(
+    repository: Repository, snapshot: Snapshot, spec: str
+) -> Iterator[Worktree]:
+    tickets = snapshot.catalog.of(spec)
+    finished = {ticket_branch(t.id) for t in tickets if snapshot.statuses[t.id] in FINISHED}
+    for tree in pool.left_by(repository, spec, "ticket"):
+        space = Workspace.found_in(repository, tree)
+        branch = space.marker.branch if space else tree.branch
+        if branch in finished or not (space or tree.exists):
+            yield tree
+
+
+def _delete_landed_branches(project: Project, snapshot: Snapshot, spec: str) -> list[str]:
+    repository, tip = project.repository, snapshot.tips.get(spec)
+    # A branch that was merged by hand stays: it may be all that shows that it was.
+    landed = {
+        HEADS + ticket_branch(id_)
+        for id_, (commit, _) in snapshot.merged.items()
+        if id_.startswith(f"{spec}/")
+        and messages.landed_by(repository.database.parents_and_message(commit)[1]) == id_
+    }
+    landed -= {HEADS + tree.branch for tree in worktrees(repository) if tree.branch}
+    refs = {ref: sha for ref, sha in repository.refs(f"{HEADS}ticket/").items() if ref in landed}
+    ahead = history.missing_from(repository, tip, refs.values()) if tip and refs else set()
+    refs = {ref: sha for ref, sha in refs.items() if sha not in ahead}
+    repository.database.delete(refs)
+    with suppress(TrackerError):
+        project.ledger.withdraw(landed)
+    return [ref.removeprefix(HEADS) for ref in refs]

@@ -1,0 +1,88 @@
+"""What the page shows: the overview, with each ticket's text and the end of its log."""
+
+import time
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker import folders
+from tracker.board import markup
+from tracker.errors import TrackerError
+from tracker.graph.paths import critical_path
+from tracker.ledger.model import Attempt
+from tracker.project import Project
+from tracker.queries.overview import Entry, Overview
+from tracker.statuses.reasons import why_not_ready
+from tracker.statuses.snapshot import Snapshot
+from tracker.tickets import layout
+from tracker.views import MARKS
+
+
+class Card(NamedTuple):
+    """`output` is the end of its log. `step_times` has, by attempt, when each step completed."""
+
+    view: Entry
+    why: str | None
+    remedy: str | None
+    fields: dict[str, tuple[str, ...]]
+    file: Path
+    html: str
+    output: str
+    step_times: dict[int, dict[str, str]]
+
+
+class Board(NamedTuple):
+    """`tickets` takes the place of the overview's. `critical` has each spec's critical path."""
+
+    view: Overview
+    tickets: list[Card]
+    critical: dict[str, list[str]]
+    name: str
+    now: str
+    marks: dict[str, str]
+
+
+def board(project: Project, snapshot: Snapshot, found: Overview) -> Board:
+    return Board(
+        found._replace(tickets=[]),
+        [_card(project, snapshot, entry) for entry in found.tickets],
+        {about.spec: critical_path(snapshot.edges(about.spec)) for about in found.specs},
+        project.top.name,
+        snapshot.now,
+        MARKS,
+    )
+
+
+def log_tail(project: Project, ticket: str, attempt: int) -> str:
+    logs = folders.logs(project.repository, ticket, attempt)
+    return next(filter(None, map(folders.tail, reversed(logs))), "")
+
+
+def _card(project: Project, snapshot: Snapshot, entry: Entry) -> Card:
+    ticket = snapshot.catalog.tickets[entry.view.id]
+    why, remedy = why_not_ready(snapshot, ticket) or (None, None)
+    file = project.store.file(ticket.path)
+    try:
+        stamp = layout.stamp(file.stat(), time.time_ns())
+        html = (_html if stamp else _html.__wrapped__)(project, ticket.path, stamp)
+    except (OSError, TrackerError):
+        html = ""  # It was changed under us, and the next snapshot will say how.
+    record = snapshot.ledger.record(ticket.id)
+    output = _output(project, ticket.id, record.current) if record.current else ""
+    times = {a.number: {step.name: step.completed for step in a.steps} for a in record.attempts}
+    return Card(entry, why, remedy, ticket.fields or {}, file, html, output, times)
+
+
+@lru_cache(maxsize=20_000)
+def _html(project: Project, path: str, _stamp: layout.Stamp) -> str:
+    return markup.render(project.store.document(path).body)
+
+
+def _output(project: Project, ticket: str, attempt: Attempt) -> str:
+    read = _final_output if attempt.ended else log_tail
+    return read(project, ticket, attempt.number)
+
+
+@lru_cache(maxsize=20_000)
+def _final_output(project: Project, ticket: str, attempt: int) -> str:
+    return log_tail(project, ticket, attempt)

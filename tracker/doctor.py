@@ -1,0 +1,169 @@
+"""`doctor`: what is wrong with the set-up of a repository, and what mends it. Changes nothing."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tracker import disk, settings
+from tracker.errors import TrackerError
+from tracker.git import program, setup
+from tracker.git.names import ticket_branch
+from tracker.git.repository import Repository
+from tracker.git.worktrees import Worktree
+from tracker.hooks import git_hooks, hook_managers, installation, merge_driver
+from tracker.hooks.closing import NAME_THE_DEFAULT
+from tracker.hooks.git_hooks import CLOSING, SCRIPT
+from tracker.project import Project
+from tracker.run import preflight
+from tracker.tickets.model import FINISHED
+from tracker.workflow.validation import validate
+from tracker.worktrees import pool
+from tracker.worktrees.workspace import why_set_aside
+
+_INSTALL = "Run `tracker hooks install`."
+_Status = Literal["ok", "warning", "error"]
+# A status and a message, and unless all is well, the remedy.
+_Verdict = tuple[_Status, str, str | None]
+
+
+class Check(NamedTuple):
+    """An error stops something from working. A warning is a part not set up, or litter."""
+
+    name: str
+    status: _Status
+    message: str
+    hint: str | None
+
+
+class Diagnosis(NamedTuple):
+    checks: list[Check]
+
+    @property
+    def is_sound(self) -> bool:
+        return all(check.status != "error" for check in self.checks)
+
+
+def diagnose(folder: Path) -> Diagnosis:
+    """Make every check. One that an earlier fault makes impossible is left out."""
+    repository, project = Repository(folder), cache(lambda: Project(folder))
+    examinations: dict[str, Callable[[], Iterator[_Verdict]]] = {
+        "git": lambda: _git(repository),
+        "settings": lambda: _settings(project()),
+        "hooks": lambda: _hooks(repository),
+        "driver": lambda: _driver(project()),
+        "worker": lambda: _programs(project()),
+        "leases": lambda: _leases(project()),
+        "worktrees": lambda: _worktrees(project()),
+    }
+    checks: list[Check] = []
+    for name, examine in examinations.items():
+        try:
+            checks += [Check(name, *verdict) for verdict in examine()]
+        except (TrackerError, OSError) as raised:
+            error = TrackerError.of(raised)
+            if all(check.message != error.message for check in checks):
+                checks.append(Check(name, "error", error.message, error.hint))
+    return Diagnosis(checks)
+
+
+def _git(repository: Repository) -> Iterator[_Verdict]:
+    repository.require_commits()
+    yield "ok", f"version {program.version(repository.top)}", None
+
+
+def _settings(project: Project) -> Iterator[_Verdict]:
+    problems = list(validate(project.settings, project.top))
+    for problem in problems:
+        yield problem.severity, str(problem), f"Mend {problem.path} in an editor."
+    if not problems:
+        is_default = project.settings == settings.Settings()
+        yield "ok", "the defaults" if is_default else f"{settings.FILE} is valid", None
+
+
+def _hooks(repository: Repository) -> Iterator[_Verdict]:
+    script = git_hooks.text_of(repository.common / SCRIPT)
+    python = installation.python_of(script)
+    is_ours = Path(python).parent == Path(sys.executable).parent
+    owner = hook_managers.owner(setup.hooks_folder(repository))
+    lacking = ", ".join(installation.uncalled(repository, CLOSING))
+    if not script:
+        yield "warning", "not installed, so merging by hand closes no ticket", _INSTALL
+    elif lacking and owner and owner.closes:
+        hint = "Add the lines that `tracker hooks install` prints."
+        yield "error", f"{owner.name} does not call the tracker in {lacking}", hint
+    elif lacking:
+        yield "error", f"git does not call the tracker in {lacking}", _INSTALL
+    elif not os.access(python, os.X_OK):
+        yield "error", f"they call {python}, which is gone", _INSTALL
+    elif not is_ours or script != installation.script(python):
+        yield "warning", "installed by another copy or version of the tracker", _INSTALL
+    elif not repository.default_branch():
+        yield "warning", "the default branch is unknown, so it closes no ticket", NAME_THE_DEFAULT
+    else:
+        yield "ok", "installed", None
+
+
+def _driver(project: Project) -> Iterator[_Verdict]:
+    if merge_driver.is_installed(project):
+        yield "ok", "ticket files merge field by field", None
+    else:
+        yield "warning", "not set up for every ticket folder, so git merges by lines", _INSTALL
+
+
+def _programs(project: Project) -> Iterator[_Verdict]:
+    run = project.settings.run
+    commands = {
+        role: getattr(run, role) for role in ("worker", "gate", "setup", "explore", "review")
+    }
+    commands |= {f"agents.{name}": worker for name, worker in project.settings.agents.items()}
+    missing = {key: preflight.missing_program(said) for key, said in commands.items() if said}
+    for key, name in missing.items():
+        if name:
+            hint = f"Install it, or change `{key}` in {settings.FILE}."
+            yield "error", f"`{name}` is not on PATH", hint
+    if not run.worker:
+        hint = f"Set `worker` under [run] in {settings.FILE}, or give `tracker run` --worker."
+        yield "warning", "none is configured", hint
+    elif not missing["worker"]:
+        yield "ok", run.worker, None
+
+
+def _leases(project: Project) -> Iterator[_Verdict]:
+    snapshot = project.snapshot()
+    expired = [ticket.id for ticket in snapshot.catalog.of(None) if snapshot.has_expired(ticket)]
+    for id_ in expired:
+        yield "warning", f"{id_} has expired", f"Run `tracker reclaim {shlex.quote(id_)}`."
+    if not expired:
+        yield "ok", "none has expired", None
+
+
+def _worktrees(project: Project) -> Iterator[_Verdict]:
+    left = list(_leftovers(project))
+    for tree in left:
+        if why := why_set_aside(tree):
+            hint = "Take what you need from it, delete the folder, and run `tracker clean`."
+            yield "warning", f"{tree.path} is kept for you: {why}", hint
+        else:
+            yield "warning", f"{tree.path} is left over", "Run `tracker clean`."
+    if not left:
+        yield "ok", "none is left over", None
+
+
+def _leftovers(project: Project) -> Iterator[Worktree]:
+    """Our worktrees that no live process and no unfinished ticket has a use for."""
+    repository, snapshot = project.repository, project.snapshot()
+    finished = {ticket_branch(id_) for id_, now in snapshot.statuses.items() if now in FINISHED}
+    for spec in sorted(
+        {*snapshot.catalog.specs, *(record.spec for record in snapshot.ledger.specs)}
+    ):
+        for owner in ("run", "accept"):
+            trees = pool.left_by(repository, spec, owner)
+            if trees and not disk.is_locked(repository.lock(f"{owner}-{spec}")):
+                yield from trees
+        for tree in pool.left_by(repository, spec, "ticket"):
+            if tree.branch in finished or not tree.exists or why_set_aside(tree):
+                yield tree

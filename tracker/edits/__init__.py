@@ -1,0 +1,1 @@
+"""Changes to ticket files. Each holds the lock, and changes only the bytes that it must."""

@@ -1,0 +1,146 @@
+"""Adding and removing edges. A change that would close a cycle is refused."""
+
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+
+from tracker.edits.revision import Change, Revision
+from tracker.errors import Refused, TrackerError
+from tracker.graph import paths
+from tracker.project import Project
+from tracker.tickets import blockers, edits
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.document import Document
+from tracker.tickets.index import Viewpoint
+from tracker.tickets.model import Ticket
+from tracker.tickets.references import Reference, references
+from tracker.views import Outcome
+
+
+def block(project: Project, ticket: str, *by: str) -> Outcome:
+    """Make a ticket wait for others."""
+    with project.store.locked():
+        edges = _edges_of(project, ticket)
+        edges.add([find_blocker(project, edges.catalog, edges.ticket.spec, name) for name in by])
+        return Outcome(edges.ticket.id, "blocked" if edges.save() else "already-blocked")
+
+
+def unblock(project: Project, ticket: str, *by: str) -> Outcome:
+    """Stop a ticket waiting for others. A name may also be a blocker that matches no ticket."""
+    with project.store.locked():
+        edges = _edges_of(project, ticket)
+        spec = edges.ticket.spec
+        broken = [reference.text for reference in edges.written() if len(reference.matches) != 1]
+        sound = [name for name in by if not any(_names(name, spec, text) for text in broken)]
+        ids = {find_blocker(project, edges.catalog, spec, name).id for name in sound}
+        edges.remove(ids, lambda one: any(_names(name, spec, one.text) for name in by))
+        return Outcome(edges.ticket.id, "unblocked" if edges.save() else "already-unblocked")
+
+
+def find_blocker(project: Project, catalog: Catalog, spec: str, name: str) -> Ticket:
+    """As in a ticket's file, a shorthand means a ticket of the same spec before any other."""
+    near = catalog.index.named(spec, name)
+    return catalog.tickets[near[0]] if len(near) == 1 else project.ticket(catalog, name)
+
+
+class Edges:
+    """The blockers of one ticket, in its own file and in others' `blocking` lists."""
+
+    def __init__(self, catalog: Catalog, ticket: Ticket, revision: Revision) -> None:
+        self.catalog, self.ticket = catalog, ticket
+        self._own, self._others = revision, list[Revision]()
+        self._lookup = Viewpoint(catalog.index, ticket)
+
+    def written(self, document: Document | None = None) -> list[Reference]:
+        mentions = [m for m in self._own.reading(document).mentions if not m.reverse]
+        return [one for m in mentions for one in references(m.text, self._lookup, m.loose)]
+
+    def add(self, wanted: Iterable[Ticket]) -> None:
+        for blocker in wanted:
+            if blocker.id not in self.ticket.blocked_by and blocker.id not in self._meaning():
+                self._refuse_cycle(blocker)
+                self._add(blocker)
+
+    def remove(self, ids: set[str], broken: Callable[[Reference], bool]) -> None:
+        """Remove the edges to `ids`, and those unsound references that `broken` picks."""
+
+        def unwanted(one: Reference) -> bool:
+            return one.matches[0] in ids if len(one.matches) == 1 else broken(one)
+
+        dialect = self.ticket.dialect
+        expected = {_meant(one) for one in self.written() if not unwanted(one)}
+        self._change(lambda doc: blockers.remove(doc, dialect, unwanted, self._lookup), expected)
+        for id_ in ids.intersection(self.ticket.blocked_by):
+            self._remove_reverse(self.catalog.tickets[id_])
+
+    def replace(self, names: Sequence[str] | None) -> None:
+        """Leave exactly these blockers. None takes the field away too."""
+        project, dialect = self._own.project, self.ticket.dialect
+        wanted = [find_blocker(project, self.catalog, self.ticket.spec, n) for n in names or ()]
+        before = self._own.document
+        if names is None:
+            self._own.apply(lambda document: edits.remove_field(document, dialect, "blocked_by"))
+        self.add(wanted)
+        self.remove(set(self.ticket.blocked_by) - {t.id for t in wanted}, lambda _: True)
+        self._own.respell("blocked_by", before, self._meaning)
+
+    def save(self) -> bool:
+        saved = [revision.save() for revision in (*self._others, self._own)]
+        return any(saved)
+
+    def _add(self, blocker: Ticket) -> None:
+        name, expected = blockers.name_for(blocker, self.ticket), self._meaning() | {blocker.id}
+        self._change(
+            lambda doc: blockers.add(doc, self.ticket.dialect, name, self._lookup), expected
+        )
+
+    def _remove_reverse(self, other: Ticket) -> None:
+        revision, lookup = (
+            Revision.of(self._own.project, other),
+            Viewpoint(self.catalog.index, other),
+        )
+        revision.apply(
+            lambda document: blockers.remove(
+                document, other.dialect, lambda r: r.matches == [self.ticket.id], lookup, "blocking"
+            )
+        )
+        self._others.append(revision)
+
+    def _change(self, change: Change, expected: set[str]) -> None:
+        self._own.change_field("blocked_by", change, self._meaning)
+        if self._meaning() != expected:
+            message = (
+                f"that cannot be written in {self.ticket.path} without changing other blockers"
+            )
+            hint = f"Use `tracker edit {shlex.quote(self.ticket.id)}`."
+            raise TrackerError("unwritable", message, hint)
+
+    def _meaning(self, document: Document | None = None) -> set[str]:
+        return set(map(_meant, self.written(document)))
+
+    def _refuse_cycle(self, blocker: Ticket) -> None:
+        graph = {id_: ticket.blocked_by for id_, ticket in self.catalog.tickets.items()}
+        if way_back := paths.route(graph, [blocker.id], self.ticket.id):
+            message = f"that would make a cycle: {paths.spell([self.ticket.id, *way_back])}"
+            if len(way_back) == 1:
+                raise Refused("cycle", message, "A ticket cannot wait for itself.")
+            unblock = shlex.join(["tracker", "unblock", way_back[0], "--by", way_back[1]])
+            raise Refused("cycle", message, f"Remove an edge first: `{unblock}`.")
+
+
+def _names(name: str, spec: str, written: str) -> bool:
+    """Whether a name means a blocker that has no ticket to look it up by."""
+    key, text = name.removeprefix(f"{spec}/"), written.rpartition("/")[2].removesuffix(".md")
+    return name == written or key.lstrip("#0") in (
+        text.lstrip("#0"),
+        text.lstrip("#0").split("-")[0],
+    )
+
+
+def _meant(reference: Reference) -> str:
+    return reference.matches[0] if len(reference.matches) == 1 else reference.text
+
+
+def _edges_of(project: Project, name: str) -> Edges:
+    catalog = project.store.load()
+    ticket = project.ticket(catalog, name)
+    return Edges(catalog, ticket, Revision.of(project, ticket))

@@ -1,0 +1,174 @@
+"""New tickets: beside their neighbours, in their dialect, under a number that was never used."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from tracker import disk
+from tracker.edits.blocking import find_blocker
+from tracker.errors import TrackerError
+from tracker.git import history
+from tracker.git.names import safe
+from tracker.project import Project
+from tracker.statuses.snapshot import Snapshot
+from tracker.tickets import blockers, drafts, edits, layout, values, words
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.dialects import DIALECTS, ROOTS
+from tracker.tickets.document import Document
+from tracker.tickets.links import unsound
+from tracker.tickets.model import Problem, Spec, Ticket
+from tracker.tickets.store import naming
+
+# In a root that has no tickets yet: the folder below a spec's that they go in, and their dialect.
+_FIRST_TICKET = {".scratch": ("issues", "markdown"), "backlog": ("tasks", "backlog")}
+
+
+class Created(NamedTuple):
+    id: str
+    path: str
+    problems: list[Problem]
+
+
+def new(
+    project: Project,
+    title: str,
+    spec: str | None = None,
+    *,
+    blocked_by: Sequence[str] = (),
+    body: str = "",
+    fields: Mapping[str, values.Typed] | None = None,
+) -> Created:
+    """Write a ticket. A spec that does not exist yet is made."""
+    if not values.require_text(title).strip():
+        raise TrackerError("bad-text", "the title is empty", "Give the ticket a title.")
+    with project.store.locked():
+        snapshot = project.snapshot()
+        catalog = snapshot.catalog
+        if spec is None and blocked_by and len(catalog.specs) > 1:
+            spec = project.ticket(catalog, blocked_by[0]).spec
+        home = spec_for(project, snapshot, spec)
+        waits = [find_blocker(project, catalog, home.name, name) for name in blocked_by]
+        model = model_for(catalog, home)
+        used = used_names(project, snapshot, home)
+        key, file = drafts.name(model.dialect, title, model.key, used)
+        ticket = model._replace(
+            id=f"{home.name}/{key}", path=f"{posixpath.dirname(model.path)}/{file}"
+        )
+        names = list(dict.fromkeys(blockers.name_for(blocker, ticket) for blocker in waits))
+        with naming(ticket.path):
+            document = _draft(project, catalog, model, key, title, names, body, fields or {})
+        problems = _verify(project, catalog, ticket, document)
+        project.store.write(ticket.path, document.encode())
+        remember_names(project, home, [key])
+    return Created(ticket.id, ticket.path, problems)
+
+
+def spec_for(project: Project, snapshot: Snapshot, name: str | None) -> Spec:
+    """The spec to write in: one that exists, or else the place for one of that name."""
+    catalog, root = snapshot.catalog, _root(project, snapshot.catalog, name)
+    flat = Spec(posixpath.basename(root).lstrip("."), root, None)
+    if name is None:
+        return project.spec(snapshot, None) if catalog.specs else flat
+    folder, _, last = name.rstrip("/").rpartition("/")
+    if last.lstrip(".") in ("", *catalog.specs) or folder not in ("", *project.store.roots):
+        return project.spec(snapshot, name)
+    if not re.fullmatch(r"\w[\w .+-]{0,79}(?<![ .])", last) or layout.is_reserved(last):
+        hint = "Use letters, digits and dashes, and no name that tickets' own folders have."
+        raise TrackerError("bad-spec", f"`{name}` cannot be the name of a spec", hint)
+    return flat if last == flat.name else Spec(last, f"{folder or root}/{last}", None)
+
+
+def used_names(project: Project, snapshot: Snapshot, spec: Spec) -> list[str]:
+    """Every key and file that the spec has had, on any branch or in any worktree."""
+    catalog = snapshot.catalog
+    paths = [*layout.scan(project.top, [spec.folder])]
+    paths += history.paths_ever(project.repository, spec.folder)
+    ids = [*catalog.tickets, *snapshot.ledger.records]
+    return [
+        *(p for p in paths if p.endswith(".md") and catalog.spec_at(p) in (spec.name, None)),
+        *(id_ for id_ in ids if id_.startswith(f"{spec.name}/")),
+        *_issued(project, spec),
+    ]
+
+
+def remember_names(project: Project, spec: Spec, keys: Sequence[str]) -> None:
+    """Git never hears of a ticket that is deleted before it is committed, or that is ignored."""
+    text = "".join(f"{key}\n" for key in (*_issued(project, spec), *keys))
+    disk.replace(project.repository.local / "issued" / safe(spec.name), text.encode())
+
+
+def _issued(project: Project, spec: Spec) -> list[str]:
+    file = project.repository.local / "issued" / safe(spec.name)
+    return file.read_text("utf-8", errors="replace").split() if file.exists() else []
+
+
+def _root(project: Project, catalog: Catalog, name: str | None) -> str:
+    """Where a new spec goes: beside the others, unless another program owns their folder."""
+    roots = project.store.roots
+    ours = [root for root in roots if ROOTS.get(root, "tracker") == "tracker"]
+    used = [
+        r for r in ours if any(f"{s.folder}/".startswith(f"{r}/") for s in catalog.specs.values())
+    ]
+    # A folder named `plan` is as likely to hold anything else.
+    fitting = [r for r in roots if r in ours or (r != "plan" and name in (None, r.lstrip(".")))]
+    unused = [r for r in fitting if not catalog.specs and (project.top / r).is_dir()]
+    return (used or unused or ours or roots)[0]
+
+
+def model_for(catalog: Catalog, spec: Spec) -> Ticket:
+    """The ticket that a new one takes its folder, dialect and prefix from. It may be imaginary."""
+    tickets = [ticket for ticket in catalog.of(spec.name) if ticket.shelf != "blocked"]
+    tickets = [ticket for ticket in tickets if not ticket.shelf] or tickets
+    if not tickets:
+        root = spec.folder.partition("/")[0]
+        folder, dialect = _FIRST_TICKET.get(root, ("", ROOTS.get(root, "tracker")))
+        return Ticket(
+            f"{spec.name}/", spec.name, posixpath.join(spec.folder, folder, ""), "", dialect=dialect
+        )
+    kinds = Counter((t.dialect, posixpath.dirname(t.path)) for t in reversed(tickets))
+    dialect, folder = kinds.most_common(1)[0][0]
+    model = next(t for t in reversed(tickets) if t.dialect == dialect)
+    while model.shelf and posixpath.basename(folder).casefold() in layout.STATE_FOLDERS:
+        folder = posixpath.dirname(folder)
+    folder = f"{spec.folder}/tasks" if dialect == "backlog" and model.shelf else folder
+    dialect = "tracker" if dialect == "imported" else dialect
+    return model._replace(dialect=dialect, path=f"{folder}/{posixpath.basename(model.path)}")
+
+
+def _draft(
+    project: Project,
+    catalog: Catalog,
+    model: Ticket,
+    key: str,
+    title: str,
+    blocked_by: Sequence[str],
+    body: str,
+    typed: Mapping[str, values.Typed],
+) -> Document:
+    dialect = model.dialect
+    fields = {k: v for k in typed if (v := values.parse(k, typed[k], dialect)) is not None}
+    if own := {"title", "blocked_by"}.intersection(map(words.field_name, fields)):
+        message = f"`{own.pop()}` is not set as a field of a new ticket"
+        raise TrackerError("bad-field", message, "It has an argument of its own.")
+    bold = False
+    if not DIALECTS[dialect].foreign and model.path in catalog.by_path:
+        beside = project.store.document(model.path)
+        label = edits.find(beside, dialect, "status")
+        bold = label is not None and beside.text.startswith("**", label.start)
+    status, now = catalog.word_for(model, "not-started"), datetime.now(UTC)
+    body = values.require_text(body).removeprefix("\ufeff")
+    return drafts.text(dialect, key, title, status, blocked_by, body, fields, now, bold)
+
+
+def _verify(
+    project: Project, catalog: Catalog, ticket: Ticket, document: Document
+) -> list[Problem]:
+    """Refuse a text that would not be read as a sound ticket. Gives its lesser problems."""
+    reading = project.store.read(ticket.path, document.encode())
+    for problem in reading.problems:
+        if problem.severity == "error":
+            raise TrackerError(problem.code, problem.message, "Nothing was written.")
+    return [*reading.problems, *unsound(ticket, reading, catalog.index)]

@@ -1,0 +1,147 @@
+"""Every edit that a front end can ask for. Each holds the lock, and changes only what it must."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker.attempts.closing import LEFT_TO_LANDING, close, reopen
+from tracker.edits.blocking import Edges, block, unblock
+from tracker.edits.creating import new
+from tracker.edits.revision import Revision
+from tracker.errors import TrackerError
+from tracker.project import Project
+from tracker.queries import checks
+from tracker.tickets import edits, values, words
+from tracker.tickets.catalog import BrokenTicket, Catalog
+from tracker.tickets.document import Document
+from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Ticket
+from tracker.tickets.values import Typed
+from tracker.views import Outcome
+
+__all__ = ["Edited", "block", "close", "edit", "new", "note", "reopen", "set_fields", "unblock"]
+
+
+class Edited(NamedTuple):
+    """`id` is a ticket's id or a spec's name. `problems` are what is wrong in the file now."""
+
+    id: str
+    path: str
+    result: str
+    problems: list[Problem]
+
+
+def set_fields(project: Project, target: str, fields: Mapping[str, Typed]) -> Edited:
+    """Set fields of a ticket or a spec, all or none. An empty value removes its field."""
+    with project.store.locked():
+        catalog = project.store.load()
+        found = project.target(catalog, target)
+        if isinstance(found, Spec):
+            return _set_on_spec(project, found, fields)
+        if project.repository.is_managed and "status" in map(words.field_name, fields):
+            return _set_all_but_status(project, catalog, found, fields)
+        return _set_on_ticket(project, catalog, found, fields)
+
+
+def note(project: Project, ticket: str, text: str) -> Outcome:
+    """Add a dated note to a ticket."""
+    if not values.require_text(text).strip():
+        raise TrackerError("bad-text", "the note is empty", "Give some text.")
+    when = f"{datetime.now():%Y-%m-%d %H:%M}"
+    with project.store.locked():
+        found = project.ticket(project.store.load(), ticket)
+        project.store.edit(found.path, lambda document: edits.add_note(document, when, text))
+    return Outcome(found.id, "noted")
+
+
+def edit(project: Project, target: str, editor: Callable[[Path], None]) -> Edited:
+    """Let an editor change a file where it lies, and check the result, which is kept regardless."""
+    name, path = _editable(project, project.store.load(), target)
+    file = project.store.writable(path)
+    before = file.read_bytes() if file.exists() else None
+    editor(file)
+    after = file.read_bytes() if file.exists() else None
+    problems = checks.of_file(project, path)
+    return Edited(name, path, "unchanged" if after == before else "edited", problems)
+
+
+def _editable(project: Project, catalog: Catalog, target: str) -> tuple[str, str]:
+    """A name and a path. The file that most needs an editor is the one that cannot be read."""
+    try:
+        found = project.target(catalog, target)
+    except BrokenTicket as error:
+        return target, error.path
+    if isinstance(found, Spec):
+        return found.name, found.file or f"{found.folder}/spec.md"
+    return found.id, found.path
+
+
+def _set_on_ticket(
+    project: Project, catalog: Catalog, ticket: Ticket, fields: Mapping[str, Typed]
+) -> Edited:
+    revision = Revision.of(project, ticket)
+    before, edges = revision.reading(), Edges(catalog, ticket, revision)
+    for key, typed in fields.items():
+        name = words.field_name(key)
+        if name == "blocked_by":
+            edges.replace(values.parse(key, typed, ticket.dialect))
+        elif name == "status" and (status := next((s for s in STATUSES if s == typed), None)):
+            revision.set_status(catalog, ticket, status)
+        else:
+            _set(revision, key, typed)
+    revision.require_same_ticket(before)
+    result = "set" if edges.save() else "already-set"
+    problems = list(revision.reading().problems)
+    if "status" in map(words.field_name, fields):
+        problems += _overruled(project, catalog, ticket, revision)
+    return Edited(ticket.id, ticket.path, result, problems)
+
+
+def _set_all_but_status(
+    project: Project, catalog: Catalog, ticket: Ticket, fields: Mapping[str, Typed]
+) -> Edited:
+    """A worker's word is no verdict, and an untracked ticket's file is the user's own."""
+    rest = {key: typed for key, typed in fields.items() if words.field_name(key) != "status"}
+    edited = _set_on_ticket(project, catalog, ticket, rest)
+    message = "in a worker's worktree the status is left to the landing; use `tracker finish`"
+    left = Problem(LEFT_TO_LANDING, "warning", ticket.path, 1, message)
+    result = edited.result if rest else LEFT_TO_LANDING
+    return edited._replace(result=result, problems=[*edited.problems, left])
+
+
+def _overruled(
+    project: Project, catalog: Catalog, ticket: Ticket, revision: Revision
+) -> list[Problem]:
+    now, field = revision.reading().ticket, revision.document.field("status")
+    if not now or now.status in FINISHED or ticket.id not in project.snapshot(catalog).merged:
+        return []
+    command = f"tracker reopen {shlex.quote(ticket.id)}"
+    message = f"its work has merged, so it stays complete until `{command}`"
+    return [Problem("merged", "warning", ticket.path, field.line if field else 1, message)]
+
+
+def _set_on_spec(project: Project, spec: Spec, fields: Mapping[str, Typed]) -> Edited:
+    path, first_text = spec.file or f"{spec.folder}/spec.md", f"---\n---\n\n# {spec.name}\n"
+    revision = Revision(project, path, "tracker", None if spec.file else first_text)
+    for key, typed in fields.items():
+        if revision.document.header_end is None and "\n" in str(typed).strip():
+            # A labelled line cannot hold several lines.
+            revision.apply(lambda doc: doc.splice(doc.body_start, doc.body_start, "---\n---\n\n"))
+        _set(revision, key, typed)
+    return Edited(spec.name, path, "set" if revision.save() else "already-set", [])
+
+
+def _set(revision: Revision, key: str, typed: Typed) -> None:
+    dialect, name = revision.dialect, words.field_name(key)
+    field = edits.find(revision.document, dialect, name)
+    value = values.parse(key, typed, dialect, bool(field and field.is_list))
+
+    def change(document: Document) -> Document:
+        if value is None:
+            return edits.remove_field(document, dialect, key)
+        if name == "status" and isinstance(value, str):
+            return edits.set_status(document, dialect, value)
+        return edits.set_field(document, dialect, key, value)
+
+    revision.change_field(name, change, lambda document: values.meaning(document, dialect, name))

@@ -1,0 +1,28 @@
+"""Merging one file under the ticket roots, for the merge driver and for landings alike."""
+
+from contextlib import suppress
+
+from tracker.git.merge_tree import merge_text
+from tracker.project import Project
+from tracker.tickets.document import Document
+from tracker.tickets.merge_fields import merge
+from tracker.tickets.model import Unreadable
+
+
+def merge_ticket(
+    project: Project, path: str, base: bytes, ours: bytes, theirs: bytes
+) -> tuple[bytes, bool]:
+    """The merged file, and whether it is clean. What is no readable ticket merges as text."""
+    store = project.store
+    ticket = store.read(path, ours).ticket
+    if ticket and store.read(path, theirs).ticket:
+        with suppress(Unreadable):
+            old, mine, other = map(Document.decode, (base, ours, theirs))
+            text, clean = merge(old, mine, other, ticket.dialect, store.team_words, merge_text)
+            if not clean or store.read(path, text.encode()).ticket:
+                return text.encode(), clean
+    if b"\0" in base + ours + theirs:
+        return (theirs, True) if ours == base else (ours, theirs in (base, ours))
+    # Latin-1 carries any bytes through a merge of lines unchanged.
+    text, clean = merge_text(*(data.decode("latin-1") for data in (base, ours, theirs)))
+    return text.encode("latin-1"), clean

@@ -1,0 +1,1 @@
+"""What git and coding agents call, and installing it."""

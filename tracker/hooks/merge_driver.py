@@ -1,0 +1,73 @@
+"""The merge driver for ticket files. It is set up inside `.git`, so no checkout is dirtied."""
+
+import os
+import re
+from pathlib import Path
+
+from tracker import disk
+from tracker.git import setup
+from tracker.git.repository import Repository
+from tracker.hooks.git_hooks import FIND_SCRIPT, text_of
+from tracker.project import Project
+
+_KEY = "merge.tracker.driver"
+_COMMAND = (
+    f'{FIND_SCRIPT}; if [ -x "$hook" ]; then "$hook" merge-driver %O %A %B %P; '
+    "else git merge-file -L ours -L base -L theirs %A %O %B; fi"
+)
+_ATTRIBUTE = '" merge=tracker\n'
+_ENDINGS = ("[mM][dD]", "markdown")
+
+
+def merge_files(project: Project, path: str, base: Path, ours: Path, theirs: Path) -> bool:
+    """Merge into `ours`, as git asks of a driver, and say whether the result is clean."""
+    from tracker.edits.merge_file import merge_ticket
+
+    data, clean = merge_ticket(project, path, *(f.read_bytes() for f in (base, ours, theirs)))
+    disk.replace(ours, data, durable=False)
+    return clean
+
+
+def is_installed(project: Project) -> bool:
+    lines = text_of(_attributes(project.repository)).splitlines(keepends=True)
+    return project.repository.config(_KEY) == _COMMAND and set(_rules(project)) <= set(lines)
+
+
+def install(project: Project) -> list[Path]:
+    """Gives the files that changed."""
+    repository = project.repository
+    changed = [repository.common / "config"] if setup.configure(repository, _KEY, _COMMAND) else []
+    return changed + _set_rules(repository, _rules(project))
+
+
+def uninstall(repository: Repository) -> list[Path]:
+    changed = _set_rules(repository, [])
+    if setup.remove_section(repository, "merge.tracker"):
+        changed.append(repository.common / "config")
+    return changed
+
+
+def _attributes(repository: Repository) -> Path:
+    return repository.common / "info" / "attributes"
+
+
+def _rules(project: Project) -> list[str]:
+    """A root's name is escaped once as a pattern, and again as a quoted string."""
+    patterns = (re.sub(r"[\\*?\[]", r"\\\g<0>", root) for root in project.store.roots)
+    quoted = (re.sub(r'[\\"]', r"\\\g<0>", pattern) for pattern in patterns)
+    return [f'"/{root}/**/*.{end}{_ATTRIBUTE}' for root in quoted for end in _ENDINGS]
+
+
+def _set_rules(repository: Repository, rules: list[str]) -> list[Path]:
+    """Ours go first, so that a rule of the user's own overrides them."""
+    file = _attributes(repository)
+    old = text_of(file)
+    others = [line for line in old.splitlines(keepends=True) if not line.endswith(_ATTRIBUTE)]
+    new = "".join(rules + others)
+    if new == old:
+        return []
+    if new:
+        disk.replace(file, os.fsencode(new))
+    else:
+        file.unlink()
+    return [file]

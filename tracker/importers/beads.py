@@ -1,0 +1,112 @@
+"""Reading beads' `issues.jsonl`. Only dependencies of type `blocks` become edges."""
+
+import json
+from collections import Counter
+from collections.abc import Container, Iterator
+from pathlib import Path
+from typing import Any
+
+from tracker.importers.batch import Batch, Incoming, bad_source, read_source, sections
+from tracker.tickets.words import squash
+
+_Issue = dict[str, Any]
+_STATUSES = {
+    "open": "not-started",
+    "in_progress": "in-progress",
+    "hooked": "in-progress",
+    "closed": "complete",
+    # A pinned issue stays open as a reminder, and is not work to hand out.
+    "pinned": "deferred",
+}
+_FIELDS = {"id": "id", "priority": "priority", "issue_type": "type", "assignee": "assignee"}
+_SECTIONS = {
+    "description": "",
+    "design": "Design",
+    "acceptance_criteria": "Acceptance criteria",
+    "close_reason": "Why it was closed",
+    "notes": "Notes",
+}
+_LISTS = {"labels": str, "dependencies": dict, "comments": dict}
+_CARRIED = {"title", "status", "_type", *_FIELDS, *_SECTIONS, *_LISTS}
+
+
+def read(source: Path) -> Batch:
+    """`source` is the file, the `.beads` folder or the folder around that."""
+    inside = (source / "issues.jsonl", source / ".beads" / "issues.jsonl")
+    file = next((file for file in inside if file.is_file()), source)
+    lost: list[str] = []
+    # The file is a log in older versions, so the last line about an issue counts.
+    every = {str(issue["id"]): issue for issue in _issues(file, lost)}
+    deleted = {id_ for id_, issue in every.items() if issue.get("status") == "tombstone"}
+    lost += [f"{id_}: it was deleted" for id_ in sorted(deleted)]
+    issues = [issue for id_, issue in every.items() if id_ not in deleted]
+    tickets = [_ticket(issue, every, deleted, lost) for issue in issues]
+    others = Counter(k for issue in issues for k, v in issue.items() if v and k not in _CARRIED)
+    if others:
+        lost.append(f"these fields: {', '.join(sorted(others))}")
+    return Batch("beads", "", tickets, lost)
+
+
+def _issues(file: Path, lost: list[str]) -> Iterator[_Issue]:
+    for number, line in enumerate(read_source(file).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            issue = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            cause = "this line is not JSON; `bd export` writes one issue a line"
+            raise bad_source(f"{file}:{number}: {cause}") from error
+        if isinstance(issue, dict) and issue.get("_type", "issue") != "issue":
+            lost.append(f"line {number}: it is a {issue['_type']}, not an issue")
+        elif fault := _fault(issue):
+            raise bad_source(f"{file}:{number}: {fault}")
+        else:
+            yield issue
+
+
+def _fault(issue: Any) -> str | None:
+    if not isinstance(issue, dict) or not _text(issue, "id").strip():
+        return "this is not an issue with an `id`"
+    for key, kind in _LISTS.items():
+        items = issue.get(key) or []
+        if not isinstance(items, list) or not all(isinstance(item, kind) for item in items):
+            return f"`{key}` is not a list as beads writes it"
+    return None
+
+
+def _ticket(issue: _Issue, known: Container[str], deleted: set[str], lost: list[str]) -> Incoming:
+    id_, status = _text(issue, "id"), _text(issue, "status") or "open"
+    blockers, parent = [], None
+    for link in issue.get("dependencies") or ():
+        kind, other = _text(link, "type"), _text(link, "depends_on_id")
+        if squash(kind) == "blocks" and other and other not in deleted:
+            blockers.append(_origin(other) if other in known else other)
+        elif squash(kind) == "parentchild" and not parent and other not in deleted:
+            parent = _origin(other)
+        else:
+            lost.append(f"{id_}: its `{kind}` link to {other}")
+    comments = "\n\n".join(
+        f"- {_text(comment, 'author')}, {_text(comment, 'created_at')[:10]}: "
+        + _text(comment, "text").strip().replace("\n", "\n  ")
+        for comment in issue.get("comments") or ()
+    )
+    texts = [(heading, _text(issue, key)) for key, heading in _SECTIONS.items()]
+    fields = {ours: _text(issue, theirs) for theirs, ours in _FIELDS.items()}
+    return Incoming(
+        _origin(id_),
+        id_,
+        _text(issue, "title"),
+        _STATUSES.get(status, status),
+        blockers,
+        parent,
+        {**fields, "labels": issue.get("labels") or []},
+        sections([*texts, ("Comments", comments)]),
+    )
+
+
+def _origin(id_: str) -> str:
+    return f"beads:{id_.strip()}"
+
+
+def _text(record: _Issue, key: str) -> str:
+    return "" if record.get(key) is None else str(record[key])

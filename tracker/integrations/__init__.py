@@ -1,1 +1,0 @@
-"""Git hooks, the merge driver, agent hooks, the watcher and importers."""

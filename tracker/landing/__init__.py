@@ -1,0 +1,1 @@
+"""From finished work to a commit on the integration branch."""

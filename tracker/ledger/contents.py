@@ -1,0 +1,116 @@
+"""The ledger's content at one commit, and its stored format.
+
+format                  the format's version
+tickets/xx/<id>.json    a ticket's attempts; xx spreads them, so a commit writes small trees
+specs/<spec>.json       a spec's integration branch
+"""
+
+import json
+import zlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tracker.errors import TrackerError
+from tracker.git.names import safe
+from tracker.ledger.model import Attempt, Record, SpecRecord, StepRecord
+
+REF = "refs/tracker/ledger"
+FORMAT = 1
+
+
+class Contents:
+    """Records are decoded on demand: most readers need few of them."""
+
+    def __init__(self, commit: str | None, files: Mapping[str, bytes]) -> None:
+        self.commit = commit
+        self.files = files
+        version = files.get("format", b"").decode(errors="replace").strip()
+        if commit and version != str(FORMAT):
+            if not version.isdigit():
+                raise _damaged("format")
+            message = f"the ledger has format version {version}, newer than version {FORMAT}"
+            raise TrackerError("newer-format", message, "Upgrade tracker.")
+        self._records: dict[str, Record] | None = None
+        self._decoded: Mapping[bytes, Record] = {}
+
+    @property
+    def records(self) -> Mapping[str, Record]:
+        if self._records is None:
+            self._decoded = {
+                data: self._decoded.get(data) or _record(path, data)
+                for path, data in self.files.items()
+                if path.startswith("tickets/")
+            }
+            self._records = {record.ticket: record for record in self._decoded.values()}
+        return self._records
+
+    def record(self, ticket: str) -> Record:
+        path = _ticket_path(ticket)
+        data = self.files.get(path)
+        return (self._decoded.get(data) or _record(path, data)) if data else Record(ticket)
+
+    def spec(self, name: str) -> SpecRecord | None:
+        path = _spec_path(name)
+        return _spec(path, self.files[path]) if path in self.files else None
+
+    @property
+    def specs(self) -> list[SpecRecord]:
+        return [_spec(path, data) for path, data in self.files.items() if path.startswith("specs/")]
+
+    def then(self, commit: str | None, changes: Mapping[str, bytes | None]) -> "Contents":
+        """The contents at another commit, given the files that differ there."""
+        files = {**self.files, **{path: data for path, data in changes.items() if data}}
+        for path in [path for path, data in changes.items() if not data]:
+            files.pop(path, None)
+        contents = Contents(commit, files)
+        contents._decoded = self._decoded
+        return contents
+
+
+def encode(entries: Iterable[Record | SpecRecord]) -> dict[str, bytes]:
+    """The files that hold these entries."""
+    files = {"format": f"{FORMAT}\n"}
+    for entry in entries:
+        path = _ticket_path(entry.ticket) if isinstance(entry, Record) else _spec_path(entry.spec)
+        files[path] = json.dumps(_plain(entry), indent=1, ensure_ascii=False) + "\n"
+    return {path: text.encode(errors="backslashreplace") for path, text in files.items()}
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        defaults = value._field_defaults
+        return {k: _plain(v) for k, v in value._asdict().items() if v != defaults.get(k, ...)}
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value
+
+
+def _record(path: str, data: bytes) -> Record:
+    try:
+        stored = json.loads(data)
+        attempts = (
+            Attempt(**{**one, "steps": tuple(StepRecord(**step) for step in one.get("steps", ()))})
+            for one in stored.get("attempts", ())
+        )
+        return Record(stored["ticket"], tuple(attempts), stored.get("spent"))
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise _damaged(path) from error
+
+
+def _spec(path: str, data: bytes) -> SpecRecord:
+    try:
+        return SpecRecord(**json.loads(data))
+    except (ValueError, TypeError) as error:
+        raise _damaged(path) from error
+
+
+def _ticket_path(ticket: str) -> str:
+    spec, _, key = ticket.partition("/")
+    return f"tickets/{zlib.crc32(ticket.encode()) % 64:02x}/{safe(spec)}@{safe(key)}.json"
+
+
+def _spec_path(spec: str) -> str:
+    return f"specs/{safe(spec)}.json"
+
+
+def _damaged(path: str) -> TrackerError:
+    hint = f"`git update-ref -d {REF}` starts a new one; only the history of attempts is lost."
+    return TrackerError("bad-ledger", f"the ledger's file `{path}` cannot be read", hint)

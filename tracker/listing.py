@@ -1,0 +1,62 @@
+"""Lists of tickets. Agents ask for `ready` constantly, so nothing slow is imported here."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from tracker.project import Project
+from tracker.statuses.snapshot import Snapshot
+from tracker.tickets.model import FINISHED, Problem, Ticket
+from tracker.views import TicketView, ticket_view
+
+# For each of status, labels, assignee, type, parent and priority, the values that may match.
+Filters = Mapping[str, Sequence[str]]
+
+
+class Listing(NamedTuple):
+    """Tickets, and whatever may be keeping others out of the list."""
+
+    tickets: list[TicketView]
+    problems: list[Problem]
+
+
+def tickets(
+    project: Project, spec: str | None = None, *, all: bool = False, where: Filters | None = None
+) -> Listing:
+    """The unfinished tickets of one spec or of every spec. With `all`, the finished ones too."""
+    snapshot = project.snapshot()
+    spec = project.scope(snapshot, spec)
+    everything = all or (where and where.get("status"))
+    found = snapshot.catalog.of(spec) if everything else snapshot.unfinished(spec)
+    return listing(snapshot, spec, _filtered(project, snapshot, found, where))
+
+
+def ready(project: Project, spec: str | None = None, *, where: Filters | None = None) -> Listing:
+    """The frontier: tickets that are not started, with every blocker finished."""
+    snapshot = project.snapshot()
+    spec = project.scope(snapshot, spec)
+    return listing(snapshot, spec, _filtered(project, snapshot, snapshot.frontier(spec), where))
+
+
+def listing(snapshot: Snapshot, spec: str | None, found: Iterable[Ticket]) -> Listing:
+    return Listing([ticket_view(snapshot, t) for t in found], open_problems(snapshot, spec))
+
+
+def open_problems(snapshot: Snapshot, spec: str | None) -> list[Problem]:
+    """The problems of files that are not finished tickets."""
+    catalog = snapshot.catalog
+    return [
+        problem
+        for problem in catalog.problems_of(spec)
+        if problem.path not in catalog.by_path
+        or snapshot.statuses[catalog.by_path[problem.path].id] not in FINISHED
+    ]
+
+
+def _filtered(
+    project: Project, snapshot: Snapshot, found: list[Ticket], where: Filters | None
+) -> list[Ticket]:
+    if not where or not any(where.values()):
+        return found
+    from tracker.queries.filters import matching
+
+    return matching(project, snapshot, found, where)

@@ -1,1 +1,0 @@
-"""Doing the work: attempts, workers, worktrees, the landing queue and the run."""

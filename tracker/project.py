@@ -1,0 +1,128 @@
+"""A checkout's tickets, joined with what git and the ledger know. Every front end starts here."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from tracker import settings
+from tracker.errors import TrackerError
+from tracker.git.repository import Repository
+from tracker.ledger.store import Ledger
+from tracker.statuses.landed import Landed
+from tracker.statuses.snapshot import Snapshot
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.dialects import ROOTS
+from tracker.tickets.model import FINISHED, Spec, Ticket
+from tracker.tickets.store import Store
+
+
+class Project:
+    """The checkout around `path`. Pass it to the API's functions: its attributes are private."""
+
+    def __init__(self, path: str | os.PathLike[str] = ".") -> None:
+        self.cwd = Path(path).resolve()
+        self.repository = repository = Repository(self.cwd)
+        self.top = repository.top
+        lender = self._borrow([settings.FILE]).get(settings.FILE, self.top)
+        self.settings = settings.load(lender / settings.FILE)
+        roots = self.settings.roots or tuple(ROOTS)
+        cache = repository.git_dir / "tracker" / "cache"
+        self.store = Store(
+            self.top,
+            roots,
+            self.settings.statuses,
+            cache,
+            repository.lock("tickets"),
+            lambda: self._borrow(roots),
+        )
+        self.ledger = Ledger(repository)
+        # Renders a spec's dashboard. The page belongs to a front end, which sets this.
+        self.render_dashboard: Callable[[Project, Snapshot, str], str] | None = None
+        self._merged = Landed(repository, self.store, cache)
+        self._looking = threading.Lock()
+
+    def catalog(self) -> Catalog:
+        """The tickets as their files are now."""
+        with self._looking:
+            return self.store.load()
+
+    def snapshot(self, catalog: Catalog | None = None) -> Snapshot:
+        """The state of every ticket now. With a `catalog`, the files are not looked at again."""
+        catalog = catalog or self.catalog()
+        with self._looking:
+            return Snapshot(catalog, self.ledger, self._merged)
+
+    def overridden(self, **flags: Any) -> "Project":
+        """The same project, with flags in place of settings under `[run]`."""
+        from copy import copy
+
+        other = copy(self)
+        other.settings = self.settings._replace(run=self.settings.run.overridden(**flags))
+        return other
+
+    def shared(self, remote: str | None, spec: str, branch: str | None = None) -> "Project":
+        """With a remote, given or set, a project whose ledger and spec's branches follow it."""
+        remote = remote or self.settings.run.remote
+        if not remote:
+            return self
+        from tracker.ledger.shared import SharedLedger
+
+        other = self.overridden(remote=remote)
+        other.ledger = SharedLedger(self.repository, remote, spec, branch)
+        other.ledger.refresh()
+        return other
+
+    def at_home(self) -> "Project":
+        """The project of the checkout that this linked worktree was made for, or else this one."""
+        return self if self.repository.home == self.top else Project(self.repository.home)
+
+    def ticket(self, catalog: Catalog, name: str) -> Ticket:
+        """The ticket with this id, unique shorthand or path."""
+        return catalog.ticket(name, self._from_top(name))
+
+    def spec(self, snapshot: Snapshot, name: str | None) -> Spec:
+        """The spec with this name or path. With none, the only one that could be meant."""
+        catalog = snapshot.catalog
+        if name is not None:
+            return catalog.spec(name, self._from_top(name))
+        here = catalog.spec_at(self._from_top("."))
+        unfinished = {t.spec for t in catalog.of(None) if snapshot.statuses[t.id] not in FINISHED}
+        unfinished |= {
+            catalog.spec_at(p.path) or "" for p in catalog.problems if p.severity == "error"
+        }
+        names = [name for name in catalog.specs if name == here]
+        names = names or [name for name in catalog.specs if name in unfinished] or [*catalog.specs]
+        if not names:
+            message = f"there are no tickets under {', '.join(self.store.roots)}"
+            raise TrackerError(
+                "no-tickets", message, 'Write one: `tracker new "TITLE" --spec NAME`.'
+            )
+        if len(names) > 1:
+            message = f"there are several specs: {', '.join(names)}"
+            raise TrackerError("ambiguous-spec", message, "Name the one that you mean.")
+        return catalog.specs[names[0]]
+
+    def scope(self, snapshot: Snapshot, name: str | None) -> str | None:
+        """The name of the spec to look in, or None for all of them."""
+        return None if name is None else self.spec(snapshot, name).name
+
+    def target(self, catalog: Catalog, name: str) -> Ticket | Spec:
+        """The spec or the ticket that a name or a path means."""
+        path = self._from_top(name)
+        for spec in catalog.specs.values():
+            if name.strip("./") == spec.name or path in (spec.folder, spec.file):
+                return spec
+        return catalog.ticket(name, path)
+
+    def _from_top(self, name: str) -> str:
+        path = self.cwd / name.replace("\0", "")
+        return os.path.relpath(Path(os.path.realpath(path.parent), path.name), self.top)
+
+    def _borrow(self, paths: Iterable[str]) -> dict[str, Path]:
+        """A linked worktree lacks what git does not track, and reads that where it lies."""
+        home = self.repository.home
+        paths = [path for path in paths if home != self.top and (home / path).exists()]
+        found = self.repository.untracked(home, paths) if paths else []
+        return {path: home for path in found if not (self.top / path).exists()}

@@ -1,0 +1,1 @@
+"""Questions about tickets and specs. None of them changes anything."""

@@ -1,0 +1,134 @@
+"""One ticket or one spec in full, and a ticket's history."""
+
+from collections import deque
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker import folders
+from tracker.listing import open_problems
+from tracker.project import Project
+from tracker.queries.progress import SpecSummary, summary
+from tracker.settings import Tier
+from tracker.statuses.reasons import why_not_ready
+from tracker.statuses.snapshot import Snapshot
+from tracker.statuses.tiering import tier_of
+from tracker.tickets.model import Problem, Spec, Status, Ticket
+from tracker.views import AttemptView, TicketView, attempt_view, ticket_view
+
+_LONGEST_CHAIN = 200
+
+
+class Wait(NamedTuple):
+    """A ticket that another waits on, directly or not, and the ones that it waits on itself."""
+
+    id: str
+    title: str
+    status: Status
+    waiting_on: list[str]
+
+
+class TicketDetail(NamedTuple):
+    """`why` is the cause of its not being ready, and `remedy` a command that would change that."""
+
+    view: TicketView
+    body: str
+    attempts: list[AttemptView]
+    fields: dict[str, tuple[str, ...]]
+    why: str | None
+    remedy: str | None
+    chain: list[Wait]
+    tier: Tier | None
+    tier_reason: str | None
+    problems: list[Problem]
+
+
+class SpecDetail(NamedTuple):
+    view: SpecSummary
+    title: str
+    body: str
+    fields: dict[str, str]
+    tickets: list[TicketView]
+    problems: list[Problem]
+
+
+class LoggedAttempt(NamedTuple):
+    """`output` is the end of the last of its `logs`."""
+
+    view: AttemptView
+    logs: list[Path]
+    output: str
+
+
+class Log(NamedTuple):
+    ticket: str
+    attempts: list[LoggedAttempt]
+
+
+def show(project: Project, target: str) -> TicketDetail | SpecDetail:
+    """A ticket and why it waits, or a spec and its tickets."""
+    snapshot = project.snapshot()
+    found = project.target(snapshot.catalog, target)
+    if isinstance(found, Spec):
+        return spec_detail(project, snapshot, found)
+    return ticket_detail(project, snapshot, found)
+
+
+def log(project: Project, ticket: str) -> Log:
+    """A ticket's attempts, oldest first, with their verdicts and output."""
+    snapshot = project.snapshot()
+    id_ = (
+        ticket if ticket in snapshot.ledger.records else project.ticket(snapshot.catalog, ticket).id
+    )
+    return Log(id_, logged_attempts(project, snapshot, id_))
+
+
+def logged_attempts(project: Project, snapshot: Snapshot, ticket: str) -> list[LoggedAttempt]:
+    logged = []
+    for attempt in snapshot.ledger.record(ticket).attempts:
+        logs = folders.logs(project.repository, ticket, attempt.number)
+        output = next(filter(None, map(folders.tail, reversed(logs))), "")
+        logged.append(LoggedAttempt(attempt_view(attempt), logs, output))
+    return logged
+
+
+def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> TicketDetail:
+    why, remedy = why_not_ready(snapshot, ticket) or (None, None)
+    tier, tier_reason = tier_of(project, snapshot, ticket) or (None, None)
+    return TicketDetail(
+        ticket_view(snapshot, ticket),
+        project.store.document(ticket.path).body,
+        [attempt_view(attempt) for attempt in snapshot.ledger.record(ticket.id).attempts],
+        ticket.fields or {},
+        why,
+        remedy,
+        _chain(snapshot, ticket),
+        tier,
+        tier_reason,
+        [problem for problem in snapshot.catalog.problems if problem.path == ticket.path],
+    )
+
+
+def spec_detail(project: Project, snapshot: Snapshot, spec: Spec) -> SpecDetail:
+    title, body, fields = spec.name, "", {}
+    if spec.file:
+        document = project.store.document(spec.file)
+        found = document.header if document.header_end is not None else document.labels
+        body, fields = document.body, {field.name: field.text for field in found}
+        title = fields.get("title") or (document.heading.text if document.heading else title)
+    tickets = [ticket_view(snapshot, ticket) for ticket in snapshot.catalog.of(spec.name)]
+    problems = open_problems(snapshot, spec.name)
+    return SpecDetail(summary(snapshot, spec), title, body, fields, tickets, problems)
+
+
+def _chain(snapshot: Snapshot, ticket: Ticket) -> list[Wait]:
+    """Nearest first."""
+    chain: dict[str, Wait] = {}
+    queue = deque(snapshot.waiting_on(ticket))
+    while queue and len(chain) < _LONGEST_CHAIN:
+        if (id_ := queue.popleft()) not in chain:
+            blocker = snapshot.catalog.tickets[id_]
+            chain[id_] = Wait(
+                id_, blocker.title, snapshot.statuses[id_], snapshot.waiting_on(blocker)
+            )
+            queue += chain[id_].waiting_on
+    return list(chain.values())

@@ -1,0 +1,45 @@
+"""All the work at one moment, for the views that stay open: `watch`, the board, the dashboard."""
+
+from typing import NamedTuple
+
+from tracker.project import Project
+from tracker.queries.checks import faults
+from tracker.queries.progress import SpecSummary, summary
+from tracker.statuses.snapshot import Snapshot
+from tracker.tickets.model import FINISHED, Problem
+from tracker.views import AttemptView, TicketView, attempt_view, ticket_view
+
+
+class Entry(NamedTuple):
+    view: TicketView
+    attempts: list[AttemptView]
+
+
+class Overview(NamedTuple):
+    """`ready` is best first. `expired` has the tickets whose lease has run out."""
+
+    specs: list[SpecSummary]
+    ready: list[str]
+    expired: list[str]
+    tickets: list[Entry]
+    problems: list[Problem]
+
+
+def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview:
+    """One spec, or all. A spec that is gone, as after a branch switch, has no tickets."""
+    catalog = snapshot.catalog
+    tickets = catalog.of(spec)
+    finished = {t.path for t in tickets if snapshot.statuses[t.id] in FINISHED}
+    return Overview(
+        [summary(snapshot, s) for s in catalog.specs.values() if spec in (None, s.name)],
+        [ticket.id for ticket in snapshot.ranked(snapshot.frontier(spec))],
+        [ticket.id for ticket in tickets if snapshot.has_expired(ticket)],
+        [
+            Entry(
+                ticket_view(snapshot, ticket),
+                [attempt_view(attempt) for attempt in snapshot.ledger.record(ticket.id).attempts],
+            )
+            for ticket in tickets
+        ],
+        [problem for problem in faults(project, snapshot, spec) if problem.path not in finished],
+    )

@@ -1,0 +1,110 @@
+"""How far specs have come, and what to take next."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from tracker.graph.frontier import urgency
+from tracker.listing import open_problems
+from tracker.project import Project
+from tracker.statuses.snapshot import Snapshot
+from tracker.statuses.tiering import next_step
+from tracker.tickets.model import STATUSES, Problem, Spec, Status, Ticket
+from tracker.views import TicketView, ticket_view
+
+
+class SpecSummary(NamedTuple):
+    """`branch` is the integration branch, whether or not it exists yet."""
+
+    spec: str
+    path: str
+    branch: str
+    total: int
+    counts: dict[Status, int]
+    ready: list[str]
+
+
+class Specs(NamedTuple):
+    specs: list[SpecSummary]
+    problems: list[Problem]
+
+
+class Progress(NamedTuple):
+    """One spec. `expired` has the tickets whose lease has run out."""
+
+    spec: str
+    branch: str
+    counts: dict[Status, int]
+    ready: list[str]
+    expired: list[str]
+    tickets: list[TicketView]
+    problems: list[Problem]
+
+
+class Next(NamedTuple):
+    """The ticket to take, if any, with the reason and with its next step, if it has steps."""
+
+    ticket: TicketView | None
+    reason: str
+    step: str | None
+    problems: list[Problem]
+
+
+def specs(project: Project) -> Specs:
+    """Every spec, with its counts."""
+    snapshot = project.snapshot()
+    summaries = [summary(snapshot, spec) for spec in snapshot.catalog.specs.values()]
+    return Specs(summaries, open_problems(snapshot, None))
+
+
+def summary(snapshot: Snapshot, spec: Spec) -> SpecSummary:
+    found = Counter(snapshot.statuses[ticket.id] for ticket in snapshot.catalog.of(spec.name))
+    counts = {status: found[status] for status in STATUSES}
+    ready = [ticket.id for ticket in snapshot.frontier(spec.name)]
+    branch = snapshot.branches[spec.name]
+    return SpecSummary(spec.name, spec.file or spec.folder, branch, found.total(), counts, ready)
+
+
+def status(project: Project, spec: str | None = None) -> Progress:
+    """One spec's totals, frontier, expired leases and tickets."""
+    snapshot = project.snapshot()
+    about = summary(snapshot, project.spec(snapshot, spec))
+    tickets = snapshot.catalog.of(about.spec)
+    return Progress(
+        about.spec,
+        about.branch,
+        about.counts,
+        about.ready,
+        [ticket.id for ticket in tickets if snapshot.has_expired(ticket)],
+        [ticket_view(snapshot, ticket) for ticket in tickets],
+        open_problems(snapshot, about.spec),
+    )
+
+
+def next_ticket(project: Project, target: str | None = None) -> Next:
+    """The best ready ticket of a spec, or of all. Given a ticket, its next step."""
+    snapshot = project.snapshot()
+    found = None if target is None else project.target(snapshot.catalog, target)
+    if isinstance(found, Ticket):
+        step, reason = next_step(project, snapshot, found)
+        return Next(ticket_view(snapshot, found), reason, step, [])
+    spec = found.name if found else None
+    ready, problems = snapshot.ranked(snapshot.frontier(spec)), open_problems(snapshot, spec)
+    if not ready:
+        left = len(snapshot.unfinished(spec))
+        reason = f"nothing is ready; {left} unfinished" if left else "every ticket is finished"
+        return Next(None, reason, None, problems)
+    step = next_step(project, snapshot, ready[0])[0]
+    return Next(ticket_view(snapshot, ready[0]), _why_best(snapshot, ready), step, problems)
+
+
+def _why_best(snapshot: Snapshot, ready: list[Ticket]) -> str:
+    best, *others = ready
+    if not others:
+        return "it is the only ready ticket"
+    among = f"of the {len(ready)} ready tickets"
+    if urgency(best) < urgency(others[0]):
+        return f"it has the highest priority {among}"
+    height = snapshot.heights.get(best.id, 1)
+    if height > snapshot.heights.get(others[0].id, 1):
+        return f"{among}, none is more urgent, and it starts the longest path ({height} tickets)"
+    return f"{among}, it is the first of those that are equal in priority and path"

@@ -1,0 +1,1 @@
+"""A run: from a spec's tickets to one finished integration branch."""

@@ -1,0 +1,1 @@
+"""Each ticket's status: its file, git's history and the ledger, joined."""

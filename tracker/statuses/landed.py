@@ -1,0 +1,125 @@
+"""What each integration branch holds, remembered so that history is read only when it moves."""
+
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tracker import disk
+from tracker.git.names import safe
+from tracker.git.repository import Repository
+from tracker.ledger.contents import Contents
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.store import Store
+
+# For each ticket, the commit that brought its work in and that commit's time.
+Landings = Mapping[str, tuple[str, int]]
+
+
+class Landed:
+    def __init__(self, repository: Repository, store: Store, cache: Path) -> None:
+        self._repository = repository
+        self._store = store
+        self._cache = cache
+        self._known: dict[str, Any] = {}
+
+    def into(
+        self, catalog: Catalog, contents: Contents, spec: str, branch: str, tip: str
+    ) -> Landings:
+        """The spec's tickets that have merged into its integration branch."""
+        record = contents.spec(spec)
+        base = record.base if record else None
+        name = f"merged-{safe(spec)}"
+        spent = {id_: one.spent for id_, one in contents.records.items() if one.spent}
+        key = branch, base, spent, zlib.crc32("\0".join(t.id for t in catalog.of(spec)).encode())
+        old_key, old_tip, old = self._recall(name) or (None, "", {})
+        if (old_key, old_tip) == (key, tip):
+            return dict(old)
+        newer = self._only_landings(spec, old_tip, tip) if old_key == key else None
+        found = (
+            self._search(catalog, contents, spec, branch, base, tip)
+            if newer is None
+            else newer | old
+        )
+        self._remember(name, (key, tip, found))
+        return found
+
+    def lacking(
+        self,
+        catalog: Catalog,
+        contents: Contents,
+        spec: str,
+        start: str,
+        head: str,
+        blockers: Landings,
+    ) -> list[str]:
+        """Those complete blockers whose work is not in `start`, where a spec's tickets begin.
+
+        A blocker with an empty commit has not landed anywhere: only its file says complete.
+        """
+        name, key = f"lacking-{safe(spec)}", (start, head, dict(blockers))
+        old_key, found = self._recall(name) or (None, [])
+        if old_key != key:
+            from tracker.git import history
+
+            landings = {id_: commit for id_, (commit, _) in blockers.items() if commit}
+            if len(landings) < len(blockers) and not history.is_ancestor(
+                self._repository, head, start
+            ):
+                ahead = self._search(catalog, contents, None, "HEAD", start, head)
+                landings = {id_: ahead[id_][0] for id_ in blockers if id_ in ahead} | landings
+            absent = (
+                history.missing_from(self._repository, start, landings.values()) if landings else ()
+            )
+            found = [
+                id_
+                for id_, commit in landings.items()
+                if commit in absent and not self._came_by_squash(catalog, id_, commit, start)
+            ]
+            self._remember(name, (key, found))
+        return list(found)
+
+    def _came_by_squash(self, catalog: Catalog, id_: str, commit: str, start: str) -> bool:
+        from tracker.git.merge_tree import absorbs
+
+        path = catalog.tickets[id_].path
+        closed_there = self._store.says_finished(path, self._repository.file_at(start, path))
+        return closed_there or absorbs(self._repository, start, commit)
+
+    def _search(
+        self,
+        catalog: Catalog,
+        contents: Contents,
+        spec: str | None,
+        branch: str,
+        base: str | None,
+        tip: str,
+    ) -> dict[str, tuple[str, int]]:
+        from tracker.statuses.closing_commits import ClosingCommits
+        from tracker.statuses.commit_range import CommitRange
+
+        closing = ClosingCommits(
+            self._repository, self._store, catalog, contents, CommitRange(branch, base, tip)
+        )
+        found = closing.of([ticket.id for ticket in catalog.of(spec)])
+        own = (id_ for id_ in found if spec in (None, id_.partition("/")[0]))
+        return {id_: (found[id_].commit, found[id_].time) for id_ in own}
+
+    def _only_landings(self, spec: str, old: str, new: str) -> dict[str, tuple[str, int]] | None:
+        """A spec's landings from one tip to the next. None if anything else happened between."""
+        from tracker.git import history
+        from tracker.statuses.messages import landed_by
+
+        commits = history.log(self._repository, new, old, "--first-parent")
+        found = {landed_by(commit.message) or "": (commit.sha, commit.time) for commit in commits}
+        follows = commits and old in commits[-1].parents[:1]
+        return found if follows and all(id_.startswith(f"{spec}/") for id_ in found) else None
+
+    def _recall(self, name: str) -> Any:
+        if name not in self._known:
+            self._known[name] = disk.recall(self._cache / name)
+        return self._known[name]
+
+    def _remember(self, name: str, value: Any) -> None:
+        self._known[name] = value
+        disk.remember(self._cache / name, value)

@@ -1,0 +1,107 @@
+"""Every ticket's status at one moment: its file, the integration branch and the ledger, joined."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from tracker.git.names import HEADS, integration_branch
+from tracker.graph import frontier, paths
+from tracker.ledger.contents import REF
+from tracker.ledger.model import Attempt
+from tracker.ledger.store import Ledger
+from tracker.statuses.landed import Landed
+from tracker.statuses.rule import status_of
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.model import FINISHED, Ticket
+
+
+class Snapshot:
+    def __init__(self, catalog: Catalog, ledger: Ledger, landed: Landed) -> None:
+        self.catalog = catalog
+        self.now = ledger.now()
+        self._landed = landed
+        # A landing moves the branch and then the ledger. Reading them the other way round, we
+        # can never see an attempt that has ended without the landing that ended it.
+        self.branches = {spec: integration_branch(spec) for spec in catalog.specs}
+        found = ledger.repository.resolve(
+            [REF, "HEAD", *(HEADS + b for b in self.branches.values())]
+        )
+        self.ledger = ledger.at(found.get(REF))
+        self.branches |= {r.spec: r.branch for r in self.ledger.specs if r.spec in self.branches}
+        if named := [HEADS + b for s, b in self.branches.items() if b != integration_branch(s)]:
+            found |= ledger.repository.resolve(named)
+        self.head = found.get("HEAD")
+        self.tips = {s: found[HEADS + b] for s, b in self.branches.items() if HEADS + b in found}
+        # For each ticket that has merged, the commit that brought it in and that commit's time.
+        self.merged: dict[str, tuple[str, int]] = {}
+        for spec, tip in self.tips.items():
+            self.merged.update(landed.into(catalog, self.ledger, spec, self.branches[spec], tip))
+        self.statuses = {id_: ticket.status for id_, ticket in catalog.tickets.items()}
+        for id_ in (self.merged.keys() | self.ledger.records.keys()) & self.statuses.keys():
+            self.statuses[id_] = status_of(
+                self.statuses[id_], id_ in self.merged, self.attempt(id_)
+            )
+
+    def attempt(self, id_: str) -> Attempt | None:
+        """A ticket's open attempt, or else its last."""
+        record = self.ledger.records.get(id_)
+        return record.current if record else None
+
+    def unfinished(self, spec: str | None) -> list[Ticket]:
+        return [t for t in self.catalog.of(spec) if self.statuses[t.id] not in FINISHED]
+
+    def waiting_on(self, ticket: Ticket) -> list[str]:
+        if not ticket.blocked_by or self.statuses[ticket.id] in FINISHED:
+            return []
+        return frontier.waiting_on(ticket, self.statuses, self.elsewhere)
+
+    def is_ready(self, ticket: Ticket) -> bool:
+        return frontier.is_ready(ticket, self.statuses, self.elsewhere)
+
+    def has_expired(self, ticket: Ticket) -> bool:
+        """Whether an unfinished ticket is held under a lease that has run out."""
+        attempt = self.attempt(ticket.id) if self.statuses[ticket.id] == "in-progress" else None
+        return attempt is not None and attempt.has_expired(self.now)
+
+    def frontier(self, spec: str | None) -> list[Ticket]:
+        """The ready tickets, by priority and then in the order of their files."""
+        statuses, elsewhere = self.statuses, self.elsewhere
+        ready = [t for t in self.catalog.of(spec) if frontier.is_ready(t, statuses, elsewhere)]
+        return sorted(ready, key=frontier.urgency)
+
+    def edges(self, spec: str | None) -> dict[str, tuple[str, ...]]:
+        """The graph of what is left to do."""
+        return {ticket.id: ticket.blocked_by for ticket in self.unfinished(spec)}
+
+    def ranked(self, tickets: list[Ticket]) -> list[Ticket]:
+        """Best first."""
+        if len(tickets) < 2:
+            return tickets
+        return sorted(tickets, key=lambda ticket: frontier.rank(ticket, self.heights))
+
+    @cached_property
+    def heights(self) -> dict[str, int]:
+        return paths.heights(self.edges(None))
+
+    @cached_property
+    def elsewhere(self) -> set[tuple[str, str]]:
+        """Each (spec, blocker) where the blocker is complete, but not where that spec starts."""
+        if not self.tips:
+            return set()
+        doubtful: dict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
+        tickets, statuses, merged = self.catalog.tickets, self.statuses, self.merged
+        for ticket in self.unfinished(None):
+            for id_ in ticket.blocked_by:
+                if statuses[id_] != "complete":
+                    continue
+                if id_ in merged and tickets[id_].spec != ticket.spec:
+                    doubtful[ticket.spec][id_] = merged[id_]
+                elif id_ not in merged and ticket.spec in self.tips:
+                    doubtful[ticket.spec][id_] = "", 0
+        return {
+            (spec, id_)
+            for spec, blockers in doubtful.items()
+            if (start := self.tips.get(spec, self.head))
+            for id_ in self._landed.lacking(
+                self.catalog, self.ledger, spec, start, self.head or start, blockers
+            )
+        }

@@ -1,0 +1,114 @@
+"""The shapes that front ends show. `plain` turns any of them into JSON's types, for all alike."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tracker.ledger.model import Attempt, Result, Verdict, timestamp
+from tracker.settings import Tier
+from tracker.statuses.snapshot import Snapshot
+from tracker.tickets.model import STATUSES, Status, Ticket
+
+_SCALARS = (str, type(None), int, float)
+# A mark for each status, and for `ready`, so that no view tells them apart by colour alone.
+MARKS = dict(zip(("ready", *STATUSES), "●○▶✓?…–✗", strict=True))
+
+
+class TicketView(NamedTuple):
+    """A ticket with its computed status. `path` is from the root of the repository."""
+
+    id: str
+    spec: str
+    title: str
+    path: str
+    status: Status
+    raw_status: str | None
+    blocked_by: tuple[str, ...]
+    waiting_on: tuple[str, ...]
+    ready: bool
+    priority: int | None
+    labels: tuple[str, ...]
+    agent: str | None
+    complexity: str | None
+    attempt: int | None
+    landed: str | None
+    started: str | None
+    completed: str | None
+
+
+class AttemptView(NamedTuple):
+    """One numbered try at a ticket. `steps` names those that met the completion contract."""
+
+    number: int
+    started: str
+    expires: str
+    result: Result | None
+    note: str | None
+    return_text: str | None
+    verdict: Verdict | None
+    tier: Tier | None
+    steps: tuple[str, ...]
+    finished: str | None
+    ended: str | None
+    reason: str | None
+    response: str | None
+    # By step. What the whole attempt tells the ticket's dependents is under `ticket`.
+    handoffs: dict[str, str]
+
+
+class Outcome(NamedTuple):
+    """What a command did to a ticket. A repeat has a `result` that starts with `already-`."""
+
+    ticket: str
+    result: str
+    attempt: int | None = None
+
+
+def ticket_view(snapshot: Snapshot, ticket: Ticket) -> TicketView:
+    status, record = snapshot.statuses[ticket.id], snapshot.ledger.records.get(ticket.id)
+    attempt = record.current if record else None
+    landed, time = snapshot.merged.get(ticket.id) or (None, None)
+    completed = timestamp(time) if time else None
+    if attempt and attempt.verdict == "accepted" and status == "complete":
+        completed = attempt.ended
+    return TicketView(
+        ticket.id,
+        ticket.spec,
+        ticket.title,
+        ticket.path,
+        status,
+        ticket.raw_status,
+        ticket.blocked_by,
+        tuple(snapshot.waiting_on(ticket)),
+        snapshot.is_ready(ticket),
+        ticket.priority,
+        ticket.values("labels"),
+        ticket.value("agent"),
+        ticket.value("complexity"),
+        attempt.number if attempt else None,
+        landed,
+        record.attempts[0].started if record and attempt else None,
+        completed,
+    )
+
+
+def attempt_view(attempt: Attempt) -> AttemptView:
+    handoffs = {step.name: step.handoff for step in attempt.steps}
+    shared = {name: getattr(attempt, name) for name in AttemptView._fields[:-1]}
+    shared["steps"] = tuple(handoffs)
+    whole = {"ticket": attempt.handoff} if attempt.handoff else {}
+    return AttemptView(**shared, handoffs=handoffs | whole)
+
+
+def plain(value: Any) -> Any:
+    """A result as dicts and lists. A `view` field is spread into the object that holds it."""
+    if isinstance(value, _SCALARS):
+        return value
+    if type(value) in (tuple, list):
+        return [item if isinstance(item, _SCALARS) else plain(item) for item in value]
+    if hasattr(value, "_fields"):
+        fields = dict(zip(value._fields, plain(tuple(value)), strict=True))
+        return fields.pop("view") | fields if "view" in fields else fields
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    return str(value) if isinstance(value, Path) else list(map(plain, value))

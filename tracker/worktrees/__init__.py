@@ -1,0 +1,1 @@
+"""The worktrees in which workers and gates run, and saving what they hold."""

@@ -1,0 +1,183 @@
+"""The worktree pool. Switching a used worktree touches only changed files, and keeps ignored ones.
+
+Every worktree has a name of its own and a dead process's are never reused, so a worker that
+somehow outlives its run is left writing in a folder that no longer exists.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from glob import glob
+from pathlib import Path
+
+from tracker import folders
+from tracker.errors import TrackerError
+from tracker.execution.cancel import Cancel
+from tracker.execution.command import Command, Exit, shell
+from tracker.execution.runner import Runner
+from tracker.git.repository import HOME_FILE, Repository
+from tracker.git.worktrees import Worktree, erase, sweep, worktrees
+from tracker.project import Project
+from tracker.worktrees import checkout
+from tracker.worktrees.workspace import Marker, Workspace, retire
+
+
+@dataclass
+class _Slot:
+    tree: Worktree
+    # The dependency manifests as they were when `setup` last passed, and what it left.
+    prepared_for: bytes | None = None
+    extras: list[str] = field(default_factory=list)
+
+
+class Pool:
+    """Worktrees for one spec, and the commands that run in them. `owner` starts their names."""
+
+    def __init__(self, project: Project, spec: str, owner: str) -> None:
+        self._project = project
+        self._repository = project.repository
+        self._folder = folders.worktrees(project.repository, spec)
+        self._owner = owner
+        self._options = options = project.settings.run
+        self._runner = Runner(options.timeout)
+        self._slots: dict[Path, _Slot] = {}
+        # By whether they hold work. A gate must not pass on an ignored file that a worker wrote.
+        self._idle: dict[bool, list[_Slot]] = {True: [], False: []}
+
+    @contextmanager
+    def lend(
+        self, commit: str, branch: str | None = None, *, in_checkout: bool = False
+    ) -> Iterator[Workspace]:
+        """A worktree at a commit, or on a branch that is there. Work on a branch is saved."""
+        if in_checkout:
+            with checkout.borrowed(self._project, commit, branch) as space:
+                yield space
+            return
+        space = self.take(commit, branch)
+        try:
+            yield space
+        finally:
+            self._give_back(space)
+
+    def take(self, commit: str, branch: str | None) -> Workspace:
+        """A worktree that is the caller's until it is retired."""
+        try:
+            slot = self._idle[bool(branch)].pop()
+        except IndexError:
+            path = self._folder / f"{self._owner}-{os.urandom(4).hex()}"
+            slot = self._slots[path] = _Slot(Worktree.add(self._repository, path, commit))
+        try:
+            slot.tree.switch(branch or commit, detach=not branch, keep=slot.extras)
+            copied = self._copy_into(slot.tree)
+        except (TrackerError, OSError):
+            slot.tree.remove()
+            raise
+        return Workspace(self._repository, slot.tree, Marker(commit, branch, slot.extras + copied))
+
+    def prepare(
+        self, space: Workspace, log: Path, cancel: Cancel, *, must_pass: bool = True
+    ) -> bool:
+        """Run `setup`, unless it has passed here for the same dependency manifests.
+
+        Where a ticket's own work may be what breaks it, a failure is only reported back.
+        """
+        slot, setup = self._slots.get(space.path), self._options.setup
+        if not slot or not setup:
+            return True
+        manifests = slot.tree.manifest(self._options.manifests)
+        if slot.prepared_for == manifests:
+            return True
+        slot.prepared_for = None
+        try:
+            ended = self._runner.run(shell(setup), space.path, log, cancel)
+        finally:
+            # What `setup` wrote is nobody's work, and the gate must see the tree that lands.
+            slot.tree.git("reset", "-q", "--hard", "--no-recurse-submodules")
+            slot.extras = slot.tree.untracked()
+            space.marker.extras += slot.extras
+        if ended.complaint and must_pass:
+            message = f"`setup` {ended.complaint}; its output is in {log}"
+            raise TrackerError("setup-failed", message, "Mend `setup` in tracker.toml.")
+        slot.prepared_for = None if ended.complaint else manifests
+        return not ended.complaint
+
+    def run(self, space: Workspace, command: Command, log: Path, cancel: Cancel) -> Exit:
+        space.mark()
+        was_reusable, space.is_reusable = space.is_reusable, False
+        ended = self._runner.run(command, space.path, log, cancel)
+        space.is_reusable = was_reusable and not ended.strays
+        return ended
+
+    def close(self) -> None:
+        self._runner.close()
+        idle = [slot.tree for slots in self._idle.values() for slot in slots]
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(Worktree.remove, idle))
+        sweep(self._repository)
+
+    def _give_back(self, space: Workspace) -> None:
+        tree = space.tree
+        tip = space.save() if space.marker.branch and space.is_marked else space.marker.start
+        # Switching leaves a submodule where it was, and that would read as the next ticket's work.
+        intact = (
+            tree.exists
+            and (tree.path / ".git").is_file()
+            and not (tree.git_dir / "modules").exists()
+        )
+        if space.unsaved or not (intact and space.is_reusable):
+            retire(self._repository, tree)
+            return
+        space.unmark()
+        tree.unlock()
+        tree.detach(tip)
+        self._idle[bool(space.marker.branch)].append(self._slots[tree.path])
+
+    def _copy_into(self, tree: Worktree) -> list[str]:
+        """Copy the files that `copy` names. Gives those that git does not track there."""
+        copied = {
+            path.rstrip("/"): top / path
+            for top in (self._repository.home, self._repository.top)
+            for pattern in self._options.copy
+            for path in glob(pattern, root_dir=top, recursive=True, include_hidden=True)
+        }
+        tracked = set(tree.tracked(list(copied))) if copied else set()
+        for path, source in copied.items():
+            _copy(source, tree.path, path, tracked)
+        return tree.untracked() if copied else []
+
+
+def _copy(source: Path, worktree: Path, path: str, tracked: set[str]) -> None:
+    target = worktree / path
+    if path in tracked or not target.parent.resolve().is_relative_to(worktree):
+        return
+    if any(name.startswith(f"{path}/") for name in tracked):
+        for child in source.iterdir():
+            _copy(child, worktree, f"{path}/{child.name}", tracked)
+        return
+    erase(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        shutil.copytree(source, target, symlinks=True)
+    else:
+        shutil.copy2(source, target)
+
+
+def is_ours(repository: Repository, tree: Worktree) -> bool:
+    return (
+        tree.path.is_relative_to(folders.worktrees(repository))
+        or (tree.git_dir / HOME_FILE).exists()
+    )
+
+
+def left_by(repository: Repository, spec: str, owner: str) -> list[Worktree]:
+    """The worktrees that an owner made for a spec, and did not remove."""
+    folder = folders.worktrees(repository, spec).name
+    return [
+        tree
+        for tree in worktrees(repository)
+        if (tree.path.parent.name, tree.path.name.rpartition("-")[0]) == (folder, owner)
+        and is_ours(repository, tree)
+    ]
