@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import stat
 import sys
 import threading
 import zlib
@@ -17,12 +18,13 @@ _TURNS: dict[Path, threading.Lock] = {}
 
 def replace(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Give `path` new content atomically, and keep its mode."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     draft = path.with_name(f".tracker-{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             file.write(data)
             file.flush()
+            share(draft)
             with suppress(FileNotFoundError):
                 os.fchmod(file.fileno(), path.stat().st_mode)
             if durable:
@@ -34,15 +36,31 @@ def replace(path: Path, data: bytes, *, durable: bool = True) -> None:
         draft.unlink(missing_ok=True)
 
 
+def make_folder(path: Path) -> None:
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(exist_ok=True)
+        share(path)
+
+
+def share(path: Path) -> None:
+    """In a folder that is a group's, as `git init --shared` makes them, what we make is too."""
+    shared = stat.S_ISGID | stat.S_IWGRP
+    with suppress(OSError):
+        if path.parent.stat().st_mode & shared == shared:
+            path.chmod(path.stat().st_mode | (0o2070 if path.is_dir() else 0o060))
+
+
 @contextmanager
 def locked(path: Path, timeout: float = -1) -> Iterator[None]:
     """Hold a lock that the kernel releases when the process dies. May raise `TimeoutError`."""
     from filelock import FileLock
 
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     # Threads queue for their turn, where processes have to poll.
     turn = _TURNS.setdefault(path, threading.Lock()) if timeout < 0 else nullcontext()
     with turn, FileLock(path).acquire(timeout=timeout, poll_interval=0.005):
+        share(path)
         yield
 
 

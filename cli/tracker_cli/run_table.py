@@ -12,7 +12,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from tracker import folders
+from tracker import logs
 from tracker.run.events import Event, Listener
 from tracker.run.run import Run
 from tracker.tickets.model import FINISHED
@@ -112,9 +112,7 @@ def live(job: Run) -> Iterator[Listener]:
 
 def _cells(id_: str, row: _Row) -> list[Text]:
     mark, colour = MARKS[_LOOKS[row.state]], output.COLOURS[_LOOKS[row.state]]
-    said = (
-        folders.tail(row.log, 600).replace("\r", "\n").rpartition("\n")[2] if row.log else row.text
-    )
+    said = logs.tail(row.log, 600).replace("\r", "\n").rpartition("\n")[2] if row.log else row.text
     return [
         Text(output.clean(id_.partition("/")[2].lstrip("."))),
         Text(f"{mark} {output.clean(row.label) or row.state}", colour or ""),

@@ -1,4 +1,4 @@
-from tracker.git.database import Move
+from tracker.git.names import Move
 from tracker.git.repository import Repository
 
 

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from tracker.errors import TrackerError
 from tracker.git import history
-from tracker.git.database import Move
-from tracker.git.names import HEADS, ticket_branch
+from tracker.git.names import HEADS, Move, ticket_branch
 from tracker.git.worktrees import holder
 from tracker.landing import build
 from tracker.project import Project

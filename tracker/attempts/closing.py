@@ -7,10 +7,9 @@ from typing import NamedTuple
 from tracker import disk
 from tracker.edits.revision import Revision
 from tracker.git import branches
-from tracker.git.database import Move
 from tracker.git.merge_tree import absorbs
-from tracker.git.names import HEADS, ticket_branch
-from tracker.git.worktrees import committed, current, holder
+from tracker.git.names import HEADS, Move, ticket_branch
+from tracker.git.worktrees import holder
 from tracker.ledger import transitions
 from tracker.ledger.model import Record
 from tracker.project import Project
@@ -81,7 +80,7 @@ def close_in_place(project: Project, catalog: Catalog, ticket: Ticket, branch: s
     repository = project.repository
     if ticket.id not in catalog.tickets or ticket.status in FINISHED:
         return
-    if branch and current(repository).branch != branch and committed(repository, ticket.path):
+    if branch and repository.branch() != branch and repository.committed(ticket.path):
         return
     with project.store.locked():
         revision = Revision.of(project, ticket)

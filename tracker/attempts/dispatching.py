@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import folders
+from tracker import folders, logs
 from tracker.attempts import branches, claims, completion, prompts
 from tracker.attempts.briefing import Briefing
 from tracker.errors import Refused, TrackerError
@@ -166,7 +166,7 @@ def _make_worktree(
     with closing(Pool(project, ticket.spec, "ticket")) as pool:
         space = pool.take(start.commit, ticket_branch(ticket.id))
         try:
-            log = folders.log(project.repository, ticket.id, attempt.number, "setup")
+            log = logs.file(project.repository, ticket.id, attempt.number, "setup")
             pool.prepare(space, log, Cancel(), must_pass=start.commit == tip)
         except BaseException:
             retire(project.repository, space.tree)

@@ -3,7 +3,7 @@
 import shlex
 from typing import NamedTuple
 
-from tracker import folders
+from tracker import folders, logs
 from tracker.attempts import branches, completion
 from tracker.attempts.dispatching import require_ttl
 from tracker.errors import TrackerError, suggest
@@ -125,7 +125,7 @@ def reclaim(
     ledger, record = project.ledger, project.ledger.read().record(id_)
     current = record.current or transitions.held(record, 1)
     number, limit = attempt or current.number, attempts or project.settings.run.attempts
-    gate_log = folders.log(project.repository, id_, number, "gate")
+    gate_log = logs.file(project.repository, id_, number, "gate")
     evidence = excerpt(gate_log) if gate_log.exists() and not current.runner else None
     ledger.apply(
         id_,

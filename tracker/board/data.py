@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import folders
+from tracker import logs
 from tracker.board import markup
 from tracker.errors import TrackerError
 from tracker.graph.paths import critical_path
@@ -54,8 +54,7 @@ def board(project: Project, snapshot: Snapshot, found: Overview) -> Board:
 
 
 def log_tail(project: Project, ticket: str, attempt: int) -> str:
-    logs = folders.logs(project.repository, ticket, attempt)
-    return next(filter(None, map(folders.tail, reversed(logs))), "")
+    return logs.last_output(project.repository, ticket, attempt)
 
 
 def _card(project: Project, snapshot: Snapshot, entry: Entry) -> Card:

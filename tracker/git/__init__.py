@@ -1,6 +1,5 @@
 """The only code that imports dulwich or starts `git`.
 
 dulwich reads and writes objects and swaps refs. The `git` program does content merges, whatever
-touches a working tree, and transport, where dulwich gives wrong results. It also answers
-queries: starting it takes a thirtieth of the time that importing dulwich does.
+touches a working tree, and transport, where dulwich gives wrong results. It also walks history.
 """

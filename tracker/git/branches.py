@@ -4,8 +4,7 @@ import time
 from collections.abc import Sequence
 
 from tracker.errors import TrackerError
-from tracker.git.database import Move
-from tracker.git.names import HEADS
+from tracker.git.names import HEADS, Move
 from tracker.git.program import cause
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, holder

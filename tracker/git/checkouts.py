@@ -63,7 +63,7 @@ def commit_beside(
     # A hook inherits the author of the commit that it follows, who may be someone else.
     commit = database.commit(database.write(tree, files), [tip], message, author="COMMITTER")
     after = {
-        path: (mode, _store(repository, changes[path](database.blob(sha))))
+        path: (mode, database.add_blob(changes[path](database.blob(sha))))
         for path, (mode, sha) in before.items()
     }
     _stage(repository, after)
@@ -79,10 +79,6 @@ def commit_beside(
 def refresh(repository: Repository, paths: Iterable[str]) -> None:
     """Let the index see that files match it again, which `git stash` and plumbing do not check."""
     git(repository.top, "--literal-pathspecs", "add", "--refresh", "--", *paths, ok=None)
-
-
-def _store(repository: Repository, data: bytes) -> str:
-    return git(repository.top, "hash-object", "-w", "--stdin", stdin=data).text
 
 
 def _stage(repository: Repository, entries: Mapping[str, tuple[str, str]]) -> None:

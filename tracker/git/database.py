@@ -8,51 +8,41 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
-from dulwich.file import FileLocked
+from dulwich.file import adjust_shared_perm
 from dulwich.objects import Commit, ObjectID, parse_timezone
 from dulwich.refs import Ref
 from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
 from tracker import disk
 from tracker.errors import TrackerError
-from tracker.git.objects import Objects
+from tracker.git.names import Move
+from tracker.git.objects import Objects, patiently, remove_dead_lock
 from tracker.git.program import git
 
-if TYPE_CHECKING:
-    from tracker.git.repository import Repository
-
-_PATIENCE = 5.0
 _UNSUPPORTED = {
-    "extensions.objectFormat": ("sha256", "SHA-256", "Use a SHA-1 repository."),
-    "extensions.refStorage": ("reftable", "reftable", "Run `git refs migrate --ref-format=files`."),
+    "objectformat": ("sha256", "SHA-256", "Use a SHA-1 repository."),
+    "refstorage": ("reftable", "reftable", "Run `git refs migrate --ref-format=files`."),
 }
 
 
-class Move(NamedTuple):
-    """A conditional ref update. `old` is None where the ref must not exist yet."""
-
-    ref: str
-    old: str | None
-    new: str
-
-
 class Database(Objects):
-    def __init__(self, repository: "Repository") -> None:
-        for key, (value, name, hint) in _UNSUPPORTED.items():
-            if repository.config(key) == value:
-                message = f"{name} repositories are not supported"
-                raise TrackerError("unsupported-repository", message, hint)
+    def __init__(self, top: Path, common: Path, refs_lock: Path) -> None:
         try:
-            self._repo = Repo(repository.common, bare=True)
+            self._repo = Repo(common, bare=True)
         except (UnsupportedExtension, UnsupportedVersion) as error:
             message = f"the repository uses a git extension that is not supported: {error}"
             raise TrackerError("unsupported-repository", message, "Use a plain clone.") from error
         weakref.finalize(self, self._repo.close)
-        super().__init__(self._repo.object_store, repository.top, repository.common / "objects")
-        self._common = repository.common
-        self._refs_lock = repository.lock("refs")
+        for key, value in self._repo.get_config().items((b"extensions",)):
+            refused, name, hint = _UNSUPPORTED.get(key.decode().lower(), ("", "", ""))
+            if name and value.decode() == refused:
+                message = f"{name} repositories are not supported"
+                raise TrackerError("unsupported-repository", message, hint)
+        # Git's own level for loose objects, and three times as fast as dulwich's.
+        self._repo.object_store.loose_compression_level = 1
+        super().__init__(self._repo.object_store, top)
+        self._common, self._refs_lock = common, refs_lock
         self._using_refs = threading.Lock()
 
     def identity(self, *, required: bool = False, role: str = "COMMITTER") -> bytes:
@@ -92,18 +82,24 @@ class Database(Objects):
         """Move a ref if it is where we think, and say whether it was. `why` goes in the reflog."""
         with self._turn() as note:
             note.write_bytes(os.fsencode(move.ref))
-            return self._swap(move, why)
+            moved = patiently(lambda: self._swap(move, why), self._common / f"{move.ref}.lock")
+        self.share(move.ref, f"logs/{move.ref}")
+        return moved
+
+    def share(self, *names: str) -> None:
+        """Apply `core.sharedRepository` to paths in git's directory. dulwich does only objects."""
+        if permission := self._store.shared_perm:
+            for path in {part for name in names for part in (Path(name), *Path(name).parents[:-1])}:
+                with suppress(OSError):
+                    adjust_shared_perm(self._common / path, permission)
 
     def unlock(self, ref: str) -> None:
         """Remove the lock on a ref whose holder is known to be dead."""
-        lock = self._common / f"{ref}.lock"
-        if ref and lock.exists():
-            # Should a live git have taken it since, this is long enough for it to finish.
-            time.sleep(0.1)
-            lock.unlink(missing_ok=True)
+        if ref:
+            remove_dead_lock(self._common / f"{ref}.lock")
 
     def delete(self, refs: Mapping[str, str]) -> None:
-        """Delete refs that still have the given values."""
+        """Delete refs that still have the given values. dulwich loses races when it packs refs."""
         script = "".join(f"delete {name} {sha}\n" for name, sha in refs.items())
         with self._turn():
             if refs:
@@ -128,17 +124,8 @@ class Database(Objects):
     def _swap(self, move: Move, why: str | None) -> bool:
         refs, name, new = self._repo.refs, Ref(os.fsencode(move.ref)), ObjectID(move.new.encode())
         who, message = self.identity(), f"tracker: {why}".encode() if why else None
-        deadline = time.monotonic() + _PATIENCE
-        while True:
-            try:
-                with self._using_refs:
-                    if move.old is None:
-                        return refs.add_if_new(name, new, committer=who, message=message)
-                    old = ObjectID(move.old.encode())
-                    return refs.set_if_equals(name, old, new, committer=who, message=message)
-            # `git gc` removes empty folders of refs, even one that was only just made.
-            except (FileLocked, FileNotFoundError) as error:
-                if time.monotonic() > deadline:
-                    hint = f"If no git is running, delete {self._common / move.ref}.lock."
-                    raise TrackerError("ref-locked", f"{move.ref} is locked", hint) from error
-                time.sleep(0.01)
+        with self._using_refs:
+            if move.old is None:
+                return refs.add_if_new(name, new, committer=who, message=message)
+            old = ObjectID(move.old.encode())
+            return refs.set_if_equals(name, old, new, committer=who, message=message)

@@ -1,11 +1,20 @@
-"""Names for branches and folders. Any id gets a valid one, and no two ids share it."""
+"""Names for refs and folders. Any id gets a valid one, and no two ids share it."""
 
 import re
 import zlib
+from typing import NamedTuple
 
 HEADS = "refs/heads/"
 _UNSAFE = re.compile(r"[^\w.+,=-]|^[.-]|\.(?=\.|lock$|$)")
 _MAX_BYTES = 160
+
+
+class Move(NamedTuple):
+    """A conditional ref update. `old` is None where the ref must not exist yet."""
+
+    ref: str
+    old: str | None
+    new: str
 
 
 def safe(part: str) -> str:

@@ -1,35 +1,35 @@
-"""Reading objects, and building new ones in memory.
-
-A landing changes one entry of a folder that may have thousands. So a tree's entries stay the
-bytes that git stores, and only those that are asked for are decoded.
-"""
+"""Reading objects, and building new ones in memory."""
 
 import os
-import re
 import stat
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar, cast
 
-from dulwich.object_store import BaseObjectStore
+from dulwich.file import FileLocked
+from dulwich.object_store import DiskObjectStore
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 
+from tracker.errors import TrackerError
 from tracker.git.program import git
 
+_T = TypeVar("_T")
+_Object = TypeVar("_Object", bound=ShaFile)
 _FILE = stat.S_IFREG | 0o644
-_NOTHING = Tree().id.decode()
-_ENTRY = re.compile(rb"([0-7]+ ([^\0]+)\0.{20})", re.DOTALL)
+_EMPTY = Tree().id
+_PATIENCE = 5.0
 
 
 class Objects:
-    def __init__(self, store: BaseObjectStore, top: Path, folder: Path) -> None:
-        self._store, self._top, self._folder = store, top, folder
+    def __init__(self, store: DiskObjectStore, top: Path) -> None:
+        self._store, self._top = store, top
         # dulwich is not safe for threads.
         self._reading = threading.Lock()
-        self._commit = lru_cache(64)(lambda sha: Commit.from_string(self._raw("commit", sha)))
-        self._entries = lru_cache(64)(self._listing)
+        self._commit = lru_cache(64)(lambda sha: self._load(Commit, sha))
+        self._tree = lru_cache(64)(lambda sha: self._load(Tree, sha) if sha else Tree())
 
     def tree_of(self, commit: str) -> str:
         return bytes(self._commit(commit).tree).decode()
@@ -39,15 +39,15 @@ class Objects:
         return [sha.decode() for sha in found.parents], found.message.decode(errors="replace")
 
     def blob(self, sha: str) -> bytes:
-        return self._raw("blob", sha)
+        return self._load(Blob, sha).data
 
     def entry(self, tree: str, path: str) -> tuple[int, str] | None:
         """The mode and id of what a tree holds at a path."""
         mode = stat.S_IFDIR
         for name in os.fsencode(path).split(b"/"):
-            if not stat.S_ISDIR(mode) or not (found := self._entries(tree).get(name)):
+            if not stat.S_ISDIR(mode) or name not in self._tree(tree):
                 return None
-            mode, tree = _decoded(found)
+            mode, tree = _entry(self._tree(tree), name)
         return mode, tree
 
     def read(self, tree: str, path: str) -> bytes | None:
@@ -57,14 +57,14 @@ class Objects:
 
     def changes(self, old: str | None, new: str | None) -> Iterator[tuple[str, str | None]]:
         """Each file that differs between two trees, with its new id or None."""
-        before, after = self._entries(old), self._entries(new)
-        for name in sorted({name for name, _ in before.items() ^ after.items()}):
-            sides = [_decoded(side[name]) if name in side else None for side in (before, after)]
-            trees = [s[1] if s and stat.S_ISDIR(s[0]) else None for s in sides]
-            files = [s[1] if s and not stat.S_ISDIR(s[0]) else None for s in sides]
+        before, after = self._tree(old), self._tree(new)
+        differ = {name for name in before if name not in after or before[name] != after[name]}
+        for name in sorted(differ.union(set(after).difference(before))):
+            sides = [_entry(side, name) for side in (before, after)]
+            files = [sha if mode and not stat.S_ISDIR(mode) else None for mode, sha in sides]
             if any(files):
                 yield os.fsdecode(name), files[1]
-            for path, sha in self.changes(*trees):
+            for path, sha in self.changes(*(s if stat.S_ISDIR(m) else None for m, s in sides)):
                 yield f"{os.fsdecode(name)}/{path}", sha
 
     def write(self, tree: str | None, files: Mapping[str, bytes | None]) -> str:
@@ -75,55 +75,64 @@ class Objects:
         for path, data in files.items():
             name, _, rest = path.partition("/")
             inside.setdefault(os.fsencode(name), {})[rest] = data
-        entries, in_order = dict(self._entries(tree)), True
+        new = cast(Tree, self._tree(tree).copy())
         for key, content in inside.items():
-            was, sha = _decoded(entries[key]) if key in entries else (0, "")
+            was, sha = _entry(new, key)
             if "" not in content:
                 mode, sha = stat.S_IFDIR, self.write(sha if stat.S_ISDIR(was) else None, content)
             elif (data := content[""]) is not None:
-                mode, sha = was if stat.S_ISREG(was) else _FILE, self.add(Blob.from_string(data))
+                mode, sha = was if stat.S_ISREG(was) else _FILE, self.add_blob(data)
             else:
-                mode, sha = was, _NOTHING
-            entries[key] = b"%o %s\0%s" % (mode, key, bytes.fromhex(sha))
-            in_order &= mode == was
-            if sha == _NOTHING:
-                del entries[key]
-        raw = b"".join(entries.values() if in_order else sorted(entries.values(), key=_place))
-        return self.add(ShaFile.from_raw_string(Tree.type_num, raw))
+                mode, sha = was, _EMPTY.decode()
+            new[key] = mode, ObjectID(sha.encode())
+            if new[key][1] == _EMPTY:
+                del new[key]
+        return self.add(new)
+
+    def add_blob(self, data: bytes) -> str:
+        return self.add(Blob.from_string(data))
 
     def add(self, new: ShaFile) -> str:
-        """Write a loose object by rename. dulwich would take a lock that a kill leaves behind."""
-        sha, draft = new.id.decode(), self._folder / f"tmp_obj_{os.urandom(6).hex()}"
-        try:
-            draft.write_bytes(new.as_legacy_object(1))
-            # `git gc` removes empty folders, even one that was only just made.
-            for _ in range(3):
-                with suppress(FileNotFoundError):
-                    (self._folder / sha[:2]).mkdir(exist_ok=True)
-                    draft.replace(self._folder / sha[:2] / sha[2:])
-                    return sha
-            raise FileNotFoundError(f"{self._folder / sha[:2]} keeps being removed")
-        except BaseException:
-            draft.unlink(missing_ok=True)
-            raise
+        sha = new.id.decode()
+        lock = Path(self._store.path, sha[:2], f"{sha[2:]}.lock")
+        remove_dead_lock(lock)
+        patiently(lambda: self._store.add_object(new), lock)
+        return sha
 
-    def _listing(self, tree: str | None) -> dict[bytes, bytes]:
-        return {n: whole for whole, n in _ENTRY.findall(self._raw("tree", tree))} if tree else {}
+    def unlock_objects(self) -> None:
+        """Remove the locks that killed writers left, about which git would warn for ever."""
+        for lock in Path(self._store.path).glob("??/*.lock"):
+            remove_dead_lock(lock)
 
-    def _raw(self, kind: str, sha: str) -> bytes:
+    def _load(self, kind: type[_Object], sha: str) -> _Object:
         try:
             with self._reading:
-                return self._store.get_raw(ObjectID(sha.encode()))[1]
+                raw = self._store.get_raw(ObjectID(sha.encode()))[1]
         except (KeyError, OSError):
             # A repack can move an object between two of dulwich's looks. Git copes with that.
-            return git(self._top, "cat-file", kind, sha).data
+            raw = git(self._top, "cat-file", kind.type_name.decode(), sha).data
+        return cast(_Object, ShaFile.from_raw_string(kind.type_num, raw, ObjectID(sha.encode())))
 
 
-def _decoded(entry: bytes) -> tuple[int, str]:
-    return int(entry.partition(b" ")[0], 8), entry[-20:].hex()
+def patiently(write: Callable[[], _T], lock: Path) -> _T:
+    """Write what another git may have locked, in a folder that `git gc` may remove meanwhile."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            return write()
+        except (FileLocked, FileNotFoundError) as error:
+            if time.monotonic() > deadline:
+                hint = "If no git is running, delete that file."
+                raise TrackerError("ref-locked", f"{lock} is in the way", hint) from error
+            time.sleep(0.01)
 
 
-def _place(entry: bytes) -> bytes:
-    """Git sorts a folder as if its name ended in a slash."""
-    mode, _, name = entry[:-21].partition(b" ")
-    return name + b"/" if stat.S_ISDIR(int(mode, 8)) else name
+def remove_dead_lock(lock: Path) -> None:
+    if lock.exists():
+        # Should its holder be alive after all, this is long enough for it to finish.
+        time.sleep(0.1)
+        lock.unlink(missing_ok=True)
+
+
+def _entry(tree: Tree, name: bytes) -> tuple[int, str]:
+    return (tree[name][0], tree[name][1].decode()) if name in tree else (0, "")

@@ -2,8 +2,11 @@
 
 import os
 import re
+import signal
 import subprocess
-from collections.abc import Container, Mapping
+import time
+from collections.abc import Callable, Container, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,33 +58,46 @@ def git(
     ok: Container[int] | None = (0,),
     env: Mapping[str, str] | None = None,
     hooks: bool = False,
-    timeout: float | None = None,
+    patience: Callable[[], float] | None = None,
 ) -> Reply:
     """Run git, and raise unless its exit code is in `ok`. None accepts any.
 
     It runs in a session of its own, so a signal meant for us never stops it half-way.
+    `patience` gives the seconds that it may take, and is asked again as they pass.
     """
     fixed = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             ["git", "-C", folder, *_QUIET, *(() if hooks else _NO_HOOKS), *args],
-            input=stdin,
-            capture_output=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             env={**environment(), **fixed, **(env or {})},
             start_new_session=True,
-            timeout=timeout,
         )
-        reply = Reply(done.returncode, done.stdout, done.stderr.decode(errors="replace").strip())
     except FileNotFoundError as error:
         raise TrackerError("git-missing", "git is not on PATH", "Install git.") from error
-    except subprocess.TimeoutExpired:
-        reply = Reply(-1, b"", f"no answer in {timeout:g} s")
+    with process:
+        data, said = _within(patience, process) if patience else process.communicate(stdin)
+    reply = Reply(process.returncode, data, said.decode(errors="replace").strip())
     if ok is not None and reply.code not in ok:
         command = next(arg for arg in args if arg[0] != "-" and "=" not in arg)
         raise TrackerError(
             "git-failed", f"git {command} failed: {cause(reply)}", "Mend that first."
         )
     return reply
+
+
+def _within(patience: Callable[[], float], git: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
+    started = time.monotonic()
+    try:
+        while time.monotonic() - started < patience():
+            with suppress(subprocess.TimeoutExpired):
+                return git.communicate(timeout=0.1)
+        return b"", b"no answer in %g s" % patience()
+    finally:
+        if git.poll() is None:
+            os.killpg(git.pid, signal.SIGTERM)
 
 
 def cause(reply: Reply) -> str:

@@ -1,9 +1,15 @@
-"""A checkout: where it lies, where our state goes, and what its refs point at."""
+"""A checkout: where it lies, where our state goes, and what its refs point at.
+
+Refs and files are read by two routes, and `make bench` shows that each pays. A command that only
+reads starts git, which costs far less than importing dulwich. One that writes has `database` open,
+which then answers far sooner than git starts.
+"""
 
 import os
 import shlex
 import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,7 +47,7 @@ class Repository:
     def database(self) -> "Database":
         from tracker.git.database import Database
 
-        return Database(self)
+        return Database(self.top, self.common, self.lock("refs"))
 
     @cached_property
     def state(self) -> Path:
@@ -89,9 +95,7 @@ class Repository:
 
     def branch(self) -> str | None:
         """The branch that is checked out here."""
-        return (
-            git(self.top, "symbolic-ref", "-q", "HEAD", ok=(0, 1)).text.removeprefix(HEADS) or None
-        )
+        return checked_out(self.git_dir)
 
     def default_names(self) -> list[str]:
         """What the default branch may be called, most likely first."""
@@ -117,6 +121,12 @@ class Repository:
     def file_at(self, revision: str, path: str) -> bytes | None:
         reply = git(self.top, "cat-file", "blob", f"{revision}:{path}", ok=None)
         return None if reply.code else reply.data
+
+    def committed(self, path: str) -> bytes | None:
+        """`file_at("HEAD", path)` for landings, which have the database open."""
+        database, branch = self.database, self.branch()
+        head = database.ref(HEADS + branch) if branch else self.commit("HEAD")
+        return database.read(database.tree_of(head), path) if head else None
 
     def untracked(self, checkout: Path, paths: Iterable[str]) -> list[str]:
         """The files under these paths that the checkout's last commit lacks, ignored ones too."""
@@ -149,6 +159,16 @@ class Repository:
     def is_branch_name(self, name: str) -> bool:
         valid = git(self.top, "check-ref-format", HEADS + name, ok=None).code == 0
         return valid and name != "HEAD" and not name.startswith("-")
+
+
+def checked_out(git_dir: Path) -> str | None:
+    """The branch that a worktree has checked out, or is rebasing."""
+    for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
+        with suppress(OSError):
+            ref = os.fsdecode((git_dir / name).read_bytes()).removeprefix("ref: ").strip()
+            if ref.startswith(HEADS):
+                return ref.removeprefix(HEADS)
+    return None
 
 
 def _parents(name: str) -> list[str]:

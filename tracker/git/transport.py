@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from threading import Event
 
 from tracker.errors import TrackerError
 from tracker.git.names import safe
-from tracker.git.program import cause, git
+from tracker.git.program import Reply, cause, git
 from tracker.git.repository import Repository
 
-_TIMEOUT = 120.0
+# The seconds that one exchange may take, and may take once the user has asked to stop.
+_PATIENCE, _LAST_PATIENCE = 120.0, 3.0
 _RACE = re.compile(
     r"fetch first|non-fast-forward|stale info|cannot lock ref|failed to (?:update|lock)"
     r"|atomic transaction failed|incorrect old value|reference already exists"
@@ -20,12 +22,15 @@ class Unreachable(TrackerError):
 
 
 class Remote:
-    def __init__(self, repository: Repository, name: str) -> None:
+    def __init__(self, repository: Repository, name: str, stop: Event | None = None) -> None:
+        """Once `stop` is set, a remote that has failed is not tried again."""
         if name.startswith("-") or not repository.config(f"remote.{name}.url"):
             hint = f"See `git remote -v`, or add it: `git remote add {name} URL`."
             raise TrackerError("unknown-remote", f"there is no remote named `{name}`", hint)
         self.name = name
+        self.stop = stop or Event()
         self._repository = repository
+        self._failure: Unreachable | None = None
         # Not `refs/remotes/`: a person's own fetch must not change what we believe.
         self._mirror = f"refs/tracker/remotes/{safe(name)}/"
 
@@ -38,8 +43,7 @@ class Remote:
         specs = [f"+{prefix}*:{self.mirror(prefix)}*" for prefix in prefixes]
         options = ("-q", "--prune", "--no-tags", "--no-write-fetch-head", "--refmap=")
         quiet = ("--no-recurse-submodules", "--no-auto-maintenance")
-        top = self._repository.top
-        reply = git(top, "fetch", *options, *quiet, self.name, *specs, ok=None, timeout=_TIMEOUT)
+        reply = self._exchange("fetch", *options, *quiet, self.name, *specs)
         if reply.code:
             raise self._unreachable(cause(reply))
 
@@ -51,13 +55,7 @@ class Remote:
         options = ("--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
         # Hooks run only with a branch, whose large files git-lfs uploads from one.
         hooks = any(":refs/heads/" in spec for spec in specs)
-        reply = git(
-            self._repository.top,
-            *("push", *options, self.name, *specs),
-            ok=None,
-            hooks=hooks,
-            timeout=_TIMEOUT,
-        )
+        reply = self._exchange("push", *options, self.name, *specs, hooks=hooks)
         rejected = [line for line in reply.text.split("\n") if line.startswith("!")]
         if not reply.code or any(_RACE.search(line) for line in rejected):
             return not reply.code
@@ -72,7 +70,17 @@ class Remote:
             f"the push was not taken: {cause(reply)}" if declined else cause(reply)
         )
 
+    def _exchange(self, *args: str, hooks: bool = False) -> Reply:
+        if self._failure and self.stop.is_set():
+            raise self._failure
+        self._failure = None
+        return git(self._repository.top, *args, ok=None, hooks=hooks, patience=self._patience)
+
+    def _patience(self) -> float:
+        return _LAST_PATIENCE if self.stop.is_set() else _PATIENCE
+
     def _unreachable(self, why: str) -> Unreachable:
         message = f"the remote `{self.name}` cannot be reached: {why}"
         hint = "All work is kept here. Run the same command again when the remote is back."
-        return Unreachable("remote-unreachable", message, hint)
+        self._failure = Unreachable("remote-unreachable", message, hint)
+        return self._failure

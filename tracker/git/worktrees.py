@@ -12,7 +12,7 @@ from pathlib import Path
 from tracker import disk
 from tracker.git.names import HEADS
 from tracker.git.program import Reply, git
-from tracker.git.repository import HOME_FILE, Repository
+from tracker.git.repository import HOME_FILE, Repository, checked_out
 
 # What an interrupted or abandoned git command leaves in a worktree's git directory.
 _LOCKS = ("index.lock", "HEAD.lock", "ORIG_HEAD.lock")
@@ -48,6 +48,7 @@ class Worktree:
             _inherit_settings(repository, draft)
             git_dir.parent.mkdir(exist_ok=True)
             draft.rename(git_dir)
+        repository.database.share(f"worktrees/{path.name}/info")
         path.mkdir(parents=True)
         (path / ".git").write_bytes(os.fsencode(f"gitdir: {git_dir}\n"))
         return cls(path, git_dir)
@@ -58,13 +59,7 @@ class Worktree:
 
     @property
     def branch(self) -> str | None:
-        """The branch that is checked out, or that is being rebased."""
-        for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
-            with suppress(OSError):
-                ref = os.fsdecode((self.git_dir / name).read_bytes()).removeprefix("ref: ").strip()
-                if ref.startswith(HEADS):
-                    return ref.removeprefix(HEADS)
-        return None
+        return checked_out(self.git_dir)
 
     @property
     def is_busy(self) -> bool:
@@ -107,13 +102,8 @@ class Worktree:
             (self.git_dir / name).unlink(missing_ok=True)
 
     def start_merge(self, commit: str) -> None:
-        options = (
-            "--no-commit",
-            "--no-ff",
-            "--allow-unrelated-histories",
-            "--no-verify-signatures",
-        )
-        self.git("merge", "-q", *options, commit, check=False)
+        options = ("--no-ff", "--allow-unrelated-histories", "--no-verify-signatures")
+        self.git("merge", "-q", "--no-commit", *options, commit, check=False)
 
     def unmerged(self) -> list[str]:
         return list(dict.fromkeys(e.partition("\t")[2] for e in self.git("ls-files", "-uz").items))
@@ -186,13 +176,6 @@ def sweep(repository: Repository) -> None:
 
 def current(repository: Repository) -> Worktree:
     return Worktree(repository.top, repository.git_dir)
-
-
-def committed(repository: Repository, path: str) -> bytes | None:
-    """A file as the checkout's last commit has it. A landing asks this, so it starts no git."""
-    database, branch = repository.database, current(repository).branch
-    head = database.ref(HEADS + branch) if branch else repository.commit("HEAD")
-    return database.read(database.tree_of(head), path) if head else None
 
 
 def worktrees(repository: Repository) -> list[Worktree]:

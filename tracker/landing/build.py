@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from tracker.edits.merge_file import merge_ticket
 from tracker.git import merge_tree
-from tracker.git.database import Move
-from tracker.git.names import HEADS, ticket_branch
-from tracker.git.worktrees import committed, holder
+from tracker.git.names import HEADS, Move, ticket_branch
+from tracker.git.worktrees import holder
 from tracker.landing.rejection import Rejection
 from tracker.ledger import transitions
 from tracker.ledger.contents import Contents
@@ -117,7 +116,7 @@ def _closed(
     data = (
         database.read(tree, path)
         if database.entry(tree, path)
-        else committed(project.repository, path)
+        else project.repository.committed(path)
     )
     if data is None:
         return {}
@@ -137,7 +136,7 @@ def _tickets_guarded(
         old, new = database.read(before, path), database.read(tree, path)
         if old is None:
             # One that git does not track stays out of the branch, whoever copied it in.
-            if committed(project.repository, path) is None:
+            if project.repository.committed(path) is None:
                 files[path] = None
             continue
         mended = new and _with_status_of(old, new, ticket)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from tracker import disk, folders
+from tracker import disk, logs
 from tracker.execution.cancel import Cancel
 from tracker.execution.command import shell
 from tracker.landing.rejection import Rejection
@@ -25,7 +25,7 @@ class Gate:
     def check(
         self, ticket: str, attempt: int, commit: str, cancel: Cancel, in_checkout: bool
     ) -> Rejection | None:
-        log = folders.log(self._repository, ticket, attempt, "gate")
+        log = logs.file(self._repository, ticket, attempt, "gate")
         # A gate that was called off may still be writing to the last file of this name.
         log.unlink(missing_ok=True)
         command = shell(self._command, {"TRACKER_TICKET": ticket, "TRACKER_ATTEMPT": str(attempt)})

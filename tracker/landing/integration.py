@@ -5,8 +5,7 @@ from contextlib import suppress
 from tracker.errors import TrackerError
 from tracker.git import history
 from tracker.git.branches import InTheWay, advance
-from tracker.git.database import Move
-from tracker.git.names import HEADS, integration_branch
+from tracker.git.names import HEADS, Move, integration_branch
 from tracker.ledger.contents import Contents
 from tracker.ledger.model import Record, SpecRecord
 from tracker.ledger.store import BranchMoved, Change

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import folders
+from tracker import logs
 from tracker.git.names import ticket_branch
 from tracker.ledger import transitions
 from tracker.ledger.model import Record, Verdict
@@ -22,7 +22,7 @@ class Rejection(NamedTuple):
 
 
 def excerpt(log: Path) -> str:
-    return f"The end of the output follows. All of it is in {log}\n\n{folders.tail(log)}"
+    return f"The end of the output follows. All of it is in {log}\n\n{logs.tail(log)}"
 
 
 def send_back(

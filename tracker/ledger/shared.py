@@ -15,8 +15,7 @@ from tracker import disk
 from tracker.errors import TrackerError
 from tracker.git import history
 from tracker.git.branches import InTheWay, advance
-from tracker.git.database import Move
-from tracker.git.names import HEADS, integration_branch, safe
+from tracker.git.names import HEADS, Move, integration_branch, safe
 from tracker.git.repository import Repository
 from tracker.git.transport import Remote, Unreachable
 from tracker.ledger.contents import REF, Contents

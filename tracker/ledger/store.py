@@ -14,7 +14,7 @@ from tracker.ledger.contents import REF, Contents, encode
 from tracker.ledger.model import Record, SpecRecord, timestamp
 
 if TYPE_CHECKING:
-    from tracker.git.database import Move
+    from tracker.git.names import Move
 
 
 class Change(NamedTuple):
@@ -131,7 +131,7 @@ class Ledger:
         return self._move_to(before, after)
 
     def _move_to(self, before: Contents, after: Contents) -> bool:
-        from tracker.git.database import Move
+        from tracker.git.names import Move
 
         assert after.commit
         moved = self.repository.database.swap(Move(REF, before.commit, after.commit), None)

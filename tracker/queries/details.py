@@ -4,7 +4,7 @@ from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import folders
+from tracker import logs
 from tracker.listing import open_problems
 from tracker.project import Project
 from tracker.queries.progress import SpecSummary, summary
@@ -85,9 +85,9 @@ def log(project: Project, ticket: str) -> Log:
 def logged_attempts(project: Project, snapshot: Snapshot, ticket: str) -> list[LoggedAttempt]:
     logged = []
     for attempt in snapshot.ledger.record(ticket).attempts:
-        logs = folders.logs(project.repository, ticket, attempt.number)
-        output = next(filter(None, map(folders.tail, reversed(logs))), "")
-        logged.append(LoggedAttempt(attempt_view(attempt), logs, output))
+        files = logs.of_attempt(project.repository, ticket, attempt.number)
+        output = logs.last_output(project.repository, ticket, attempt.number)
+        logged.append(LoggedAttempt(attempt_view(attempt), files, output))
     return logged
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from tracker import folders
+from tracker import logs
 from tracker.attempts import claims
 from tracker.attempts.closing import close_in_place
 from tracker.errors import Refused, TrackerError
@@ -176,7 +176,7 @@ class Loop:
         if isinstance(ending, Finished):
             flight.resolved = ending.resolved
             self._queue.add(Entry(ticket, number, ending.work, ticket.needs_checkout))
-            gate_log = folders.log(self._project.repository, ticket.id, number, "gate")
+            gate_log = logs.file(self._project.repository, ticket.id, number, "gate")
             tell(Event("queued", ticket.id, "", gate_log if self._options.gate else None))
         elif isinstance(ending, Rejection):
             self._send_back(flight, ending)

@@ -40,6 +40,7 @@ def runner_name(project: Project) -> str:
 def recover(project: Project, spec: str) -> list[Path]:
     """Save the work of a dead run and free its tickets, at once. Hold `sole_run` for this."""
     repository = project.repository
+    repository.database.unlock_objects()
     removed = retire_all(repository, pool.left_by(repository, spec, "run"))
     catch_up_on_landings(project, project.snapshot(), spec)
     free_leases(project, spec)

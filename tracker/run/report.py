@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import folders
+from tracker import logs
 from tracker.errors import TrackerError
 from tracker.git import history, merge_tree
 from tracker.landing import build
@@ -63,9 +63,9 @@ def report(
     unfinished, questions, failed = [], [], []
     for ticket in [*tickets, *filter(None, [last])]:
         attempt = snapshot.attempt(ticket.id)
-        logs = folders.logs(project.repository, ticket.id, attempt.number) if attempt else []
+        files = logs.of_attempt(project.repository, ticket.id, attempt.number) if attempt else []
         reason = _reason(snapshot, ticket, held.get(ticket.id), in_checkout)
-        unfinished.append(Unfinished(ticket.id, *reason, logs[-1] if logs else None))
+        unfinished.append(Unfinished(ticket.id, *reason, files[-1] if files else None))
         if attempt and attempt.is_parked:
             questions.append(Question(ticket.id, attempt.note or ""))
         if ticket.status == "failed" or (attempt and attempt.has_failed):

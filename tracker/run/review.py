@@ -7,7 +7,7 @@ happen once, across resumes and across clones.
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tracker import disk, folders
+from tracker import disk, folders, logs
 from tracker.agents import PRESETS
 from tracker.attempts import prompts
 from tracker.attempts.briefing import Briefing
@@ -43,11 +43,11 @@ def explore(site: Site, cancel: Cancel) -> None:
     notes = folders.notes(repository, site.spec.name)
     if not command or (done.exists() and notes.exists()):
         return
-    log = folders.log(repository, name, 1, "explore")
+    log = logs.file(repository, name, 1, "explore")
     if complaint := _call(site, name, command, prompts.EXPLORE, log, cancel).complaint:
         site.tell(Event("failed", name, f"it {complaint}; going on without its notes", log))
         return
-    if not any(notes.iterdir()) and (text := folders.tail(log, _FINDINGS_BYTES)):
+    if not any(notes.iterdir()) and (text := logs.tail(log, _FINDINGS_BYTES)):
         disk.replace(notes / "explore.md", f"{text}\n".encode())
     disk.replace(done, b"")
     site.tell(Event("done", name, f"its notes are in {notes}"))
@@ -86,7 +86,7 @@ def perform(site: Site, attempt: Attempt, cancel: Cancel) -> Reviewed:
     project, name = site.project, f"{site.spec.name}/{REVIEW}"
     command, record = project.settings.run.review or "", project.ledger.read().spec(site.spec.name)
     base = (record and (record.base or record.base_branch)) or project.repository.default_branch()
-    log = folders.log(project.repository, name, attempt.number, "review")
+    log = logs.file(project.repository, name, attempt.number, "review")
     instruction = prompts.REVIEW.format(base=base or "main")
     # An agent exits 0 whatever it finds, so it is asked for a file.
     file = folders.brief(project.repository, name) / "findings.md" if command in PRESETS else None
@@ -114,11 +114,11 @@ def perform(site: Site, attempt: Attempt, cancel: Cancel) -> Reviewed:
 
 def _findings(file: Path | None, log: Path, ended: Exit) -> str:
     if file:
-        return folders.tail(file, _FINDINGS_BYTES)
+        return logs.tail(file, _FINDINGS_BYTES)
     if not ended.code:
         return ""
     is_short = log.stat().st_size <= _FINDINGS_BYTES
-    return (is_short and folders.tail(log, _FINDINGS_BYTES)) or excerpt(log)
+    return (is_short and logs.tail(log, _FINDINGS_BYTES)) or excerpt(log)
 
 
 def _call(site: Site, name: str, command: str, instruction: str, log: Path, cancel: Cancel) -> Exit:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import agents, folders
+from tracker import agents, folders, logs
 from tracker.attempts import branches, completion, prompts
 from tracker.attempts.briefing import Briefing
 from tracker.execution.cancel import Cancel
@@ -130,7 +130,7 @@ class Work:
             space, cancel, step.name, project.settings.run.prompt or prompts.STEP, step
         )
         if step.run:
-            contract.write_for_command(step, context, folders.tail(log, _SUMMARY_BYTES))
+            contract.write_for_command(step, context, logs.tail(log, _SUMMARY_BYTES))
         changed = self._changed(self._save(space))
         try:
             self._attempt = completion.complete_step(
@@ -208,7 +208,7 @@ class Work:
         def transition(record: Record) -> Record:
             said = transitions.held(record, number)
             summary = said.note or (
-                folders.tail(self._log, _SUMMARY_BYTES) if self._log and not said.steps else ""
+                logs.tail(self._log, _SUMMARY_BYTES) if self._log and not said.steps else ""
             )
             return completion.submitted(
                 self._project, self._settled(record), number, work, changed, summary
@@ -224,7 +224,7 @@ class Work:
         return Finished(work, resolved)
 
     def _settled(self, record: Record) -> Record:
-        last_words = folders.tail(self._log, 2000) if self._log else ""
+        last_words = logs.tail(self._log, 2000) if self._log else ""
         return transitions.settle(record, self._attempt.number, self._ledger.now(), last_words)
 
     def _rejection(self, reason: str, advice: str = "") -> _Ended:
@@ -232,4 +232,4 @@ class Work:
         return _Ended(rejection._replace(evidence=f"{advice}\n\n{rejection.evidence}".strip()))
 
     def _log_of(self, stage: str) -> Path:
-        return folders.log(self._project.repository, self._ticket.id, self._attempt.number, stage)
+        return logs.file(self._project.repository, self._ticket.id, self._attempt.number, stage)

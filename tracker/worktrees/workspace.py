@@ -13,8 +13,7 @@ from pathlib import Path
 
 from tracker import disk
 from tracker.git import history, merge_tree
-from tracker.git.database import Move
-from tracker.git.names import HEADS
+from tracker.git.names import HEADS, Move
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, sweep
 

@@ -1,0 +1,40 @@
+"""The output of workers and gates, which lies in git's directory."""
+
+from pathlib import Path
+
+from tracker.git.names import safe, safe_path
+from tracker.git.repository import Repository
+
+
+def folder(repository: Repository, name: str) -> Path:
+    """For a spec, or for one of its tickets."""
+    return repository.local / "logs" / safe_path(name)
+
+
+def file(repository: Repository, ticket: str, attempt: int, stage: str) -> Path:
+    return folder(repository, ticket) / f"{attempt}-{safe(stage)}.log"
+
+
+def of_attempt(repository: Repository, ticket: str, attempt: int) -> list[Path]:
+    """In the order that they were last written."""
+    found = folder(repository, ticket).glob(f"{attempt}-*.log")
+    return sorted(found, key=lambda path: path.stat().st_mtime_ns)
+
+
+def last_output(repository: Repository, ticket: str, attempt: int) -> str:
+    return next(filter(None, map(tail, reversed(of_attempt(repository, ticket, attempt)))), "")
+
+
+def tail(path: Path, limit: int = 4000) -> str:
+    """The end of a log of any size: about `limit` bytes, from the start of a line."""
+    try:
+        with path.open("rb") as log:
+            skipped = log.seek(max(0, log.seek(0, 2) - limit))
+            text = log.read(limit).decode(errors="replace").replace("\0", "").rstrip()
+    except OSError:
+        return ""
+    return (text.partition("\n")[2] or text) if skipped else text
+
+
+def excerpt(log: Path) -> str:
+    return f"The end of the output follows. All of it is in {log}\n\n{tail(log)}"
