@@ -2,13 +2,13 @@ import sys
 
 import pytest
 
+import stored
 from merging import SPEC, A
 from tracker import disk, folders
 from tracker.doctor import diagnose
 from tracker.git import program
 from tracker.git.worktrees import Worktree
 from tracker.hooks import installation
-from tracker.ledger.model import Attempt, Record
 from tracker.project import Project
 
 
@@ -64,8 +64,7 @@ def test_hooks_that_could_never_close_a_ticket(repo, project, monkeypatch):
 
 
 def test_an_expired_lease_and_a_dead_run_s_worktree_go_with_their_remedies(repo, project):
-    attempt = Attempt(1, "2000-01-01T00:00:00.000Z", "2000-01-01T01:00:00.000Z")
-    project.ledger.apply(A, "dispatch", lambda _: Record(A, (attempt,)))
+    stored.put(project.ledger, A, expires="2000-01-01T01:00:00.000Z")
     repository = project.repository
     Worktree.add(
         repository, folders.worktrees(repository, "app") / "run-1", repo.git("rev-parse", "HEAD")

@@ -8,15 +8,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tracker.attempts.accepting import accept
-    from tracker.attempts.dispatching import Claim, dispatch, dispatch_next
-    from tracker.attempts.reporting import finish, reclaim, renew, settle
-    from tracker.edits.editing import set_fields
+    from tracker.attempts import (
+        Claim,
+        accept,
+        dispatch,
+        dispatch_next,
+        finish,
+        reclaim,
+        renew,
+        settle,
+    )
+    from tracker.edits import set_fields
     from tracker.errors import Refused, TrackerError
     from tracker.listing import ready
     from tracker.project import Project
-    from tracker.queries.details import log, show
-    from tracker.queries.progress import next_ticket, specs, status
+    from tracker.queries import log, next_ticket, show, specs, status
     from tracker.views import TicketView
 
 __all__ = [
@@ -43,14 +49,11 @@ __all__ = [
 
 _MODULES = {
     "errors": "Refused TrackerError",
-    "attempts.accepting": "accept",
-    "attempts.reporting": "finish reclaim renew settle",
-    "attempts.dispatching": "Claim dispatch dispatch_next",
-    "project": "Project",
-    "queries.details": "log show",
-    "edits.editing": "set_fields",
+    "attempts": "Claim accept dispatch dispatch_next finish reclaim renew settle",
+    "edits": "set_fields",
     "listing": "ready",
-    "queries.progress": "next_ticket specs status",
+    "project": "Project",
+    "queries": "log next_ticket show specs status",
     "views": "TicketView",
 }
 

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from tracker import disk, settings
 from tracker.errors import TrackerError
+from tracker.execution.programs import missing_program
 from tracker.git import program, setup
 from tracker.git.names import ticket_branch
 from tracker.git.repository import Repository
@@ -18,7 +19,6 @@ from tracker.hooks import git_hooks, hook_managers, installation, merge_driver
 from tracker.hooks.closing import NAME_THE_DEFAULT
 from tracker.hooks.git_hooks import CLOSING, SCRIPT
 from tracker.project import Project
-from tracker.run import preflight
 from tracker.tickets.model import FINISHED
 from tracker.workflow.validation import validate
 from tracker.worktrees import pool
@@ -55,7 +55,7 @@ def diagnose(folder: Path) -> Diagnosis:
         "settings": lambda: _settings(project()),
         "hooks": lambda: _hooks(repository),
         "driver": lambda: _driver(project()),
-        "worker": lambda: _programs(project()),
+        "worker": lambda: _programs(project().settings),
         "leases": lambda: _leases(project()),
         "worktrees": lambda: _worktrees(project()),
     }
@@ -114,13 +114,13 @@ def _driver(project: Project) -> Iterator[_Verdict]:
         yield "warning", "not set up for every ticket folder, so git merges by lines", _INSTALL
 
 
-def _programs(project: Project) -> Iterator[_Verdict]:
-    run = project.settings.run
+def _programs(configured: settings.Settings) -> Iterator[_Verdict]:
+    run = configured.run
     commands = {
         role: getattr(run, role) for role in ("worker", "gate", "setup", "explore", "review")
     }
-    commands |= {f"agents.{name}": worker for name, worker in project.settings.agents.items()}
-    missing = {key: preflight.missing_program(said) for key, said in commands.items() if said}
+    commands |= {f"agents.{name}": worker for name, worker in configured.agents.items()}
+    missing = {key: missing_program(said) for key, said in commands.items() if said}
     for key, name in missing.items():
         if name:
             hint = f"Install it, or change `{key}` in {settings.FILE}."

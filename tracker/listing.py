@@ -1,11 +1,12 @@
 """Lists of tickets. Agents ask for `ready` constantly, so nothing slow is imported here."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from tracker.project import Project
 from tracker.statuses.snapshot import Snapshot
-from tracker.tickets.model import FINISHED, Problem, Ticket
+from tracker.tickets.model import Problem, Ticket
 from tracker.views import TicketView, ticket_view
 
 # For each of status, labels, assignee, type, parent and priority, the values that may match.
@@ -38,18 +39,7 @@ def ready(project: Project, spec: str | None = None, *, where: Filters | None = 
 
 
 def listing(snapshot: Snapshot, spec: str | None, found: Iterable[Ticket]) -> Listing:
-    return Listing([ticket_view(snapshot, t) for t in found], open_problems(snapshot, spec))
-
-
-def open_problems(snapshot: Snapshot, spec: str | None) -> list[Problem]:
-    """The problems of files that are not finished tickets."""
-    catalog = snapshot.catalog
-    return [
-        problem
-        for problem in catalog.problems_of(spec)
-        if problem.path not in catalog.by_path
-        or snapshot.statuses[catalog.by_path[problem.path].id] not in FINISHED
-    ]
+    return Listing([ticket_view(snapshot, t) for t in found], snapshot.problems(spec))
 
 
 def _filtered(
@@ -57,6 +47,8 @@ def _filtered(
 ) -> list[Ticket]:
     if not where or not any(where.values()):
         return found
-    from tracker.queries.filters import matching
+    from tracker.statuses.filters import matching
 
-    return matching(project, snapshot, found, where)
+    return matching(
+        snapshot, project.store, partial(project.ticket, snapshot.catalog), found, where
+    )

@@ -1,10 +1,9 @@
-"""A checkout's tickets, joined with what git and the ledger know. Every front end starts here."""
+"""A checkout, and finding in it what a person has named. Every command starts here."""
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from tracker import settings
 from tracker.errors import TrackerError
@@ -38,45 +37,19 @@ class Project:
             lambda: self._borrow(roots),
         )
         self.ledger = Ledger(repository)
-        # Renders a spec's dashboard. The page belongs to a front end, which sets this.
-        self.render_dashboard: Callable[[Project, Snapshot, str], str] | None = None
-        self._merged = Landed(repository, self.store, cache)
-        self._looking = threading.Lock()
+        self._landed = Landed(repository, self.store, cache)
+        self._reading = threading.Lock()
 
     def catalog(self) -> Catalog:
         """The tickets as their files are now."""
-        with self._looking:
+        with self._reading:
             return self.store.load()
 
     def snapshot(self, catalog: Catalog | None = None) -> Snapshot:
         """The state of every ticket now. With a `catalog`, the files are not looked at again."""
         catalog = catalog or self.catalog()
-        with self._looking:
-            return Snapshot(catalog, self.ledger, self._merged)
-
-    def overridden(self, **flags: Any) -> "Project":
-        """The same project, with flags in place of settings under `[run]`."""
-        from copy import copy
-
-        other = copy(self)
-        other.settings = self.settings._replace(run=self.settings.run.overridden(**flags))
-        return other
-
-    def shared(self, remote: str | None, spec: str, branch: str | None = None) -> "Project":
-        """With a remote, given or set, a project whose ledger and spec's branches follow it."""
-        remote = remote or self.settings.run.remote
-        if not remote:
-            return self
-        from tracker.ledger.shared import SharedLedger
-
-        other = self.overridden(remote=remote)
-        other.ledger = SharedLedger(self.repository, remote, spec, branch)
-        other.ledger.refresh()
-        return other
-
-    def at_home(self) -> "Project":
-        """The project of the checkout that this linked worktree was made for, or else this one."""
-        return self if self.repository.home == self.top else Project(self.repository.home)
+        with self._reading:
+            return Snapshot(catalog, self.ledger, self._landed)
 
     def ticket(self, catalog: Catalog, name: str) -> Ticket:
         """The ticket with this id, unique shorthand or path."""

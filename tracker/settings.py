@@ -43,9 +43,6 @@ class RunSettings(NamedTuple):
     ttl: float | None = None
     serial_gate: bool = False
 
-    def overridden(self, **flags: Any) -> "RunSettings":
-        return self._replace(**{name: flag for name, flag in flags.items() if flag is not None})
-
 
 class Step(NamedTuple):
     """One `[steps.NAME]` table."""
@@ -66,6 +63,11 @@ class Settings(NamedTuple):
     steps: Mapping[str, Step] = {}
     tiers: Mapping[str, tuple[str, ...]] = {}
     risky: tuple[str, ...] = RISKY
+
+    def overridden(self, **flags: Any) -> "Settings":
+        """With the flags that were given in place of those keys of `[run]`."""
+        given = {name: flag for name, flag in flags.items() if flag is not None}
+        return self._replace(run=self.run._replace(**given))
 
 
 class _Kind(NamedTuple):

@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tracker.ledger.model import Attempt, Result, Verdict, timestamp
+from tracker.ledger.attempt import Attempt, Result, Verdict, timestamp
 from tracker.settings import Tier
 from tracker.statuses.snapshot import Snapshot
-from tracker.tickets.model import STATUSES, Status, Ticket
+from tracker.tickets.model import FINISHED as FINISHED
+from tracker.tickets.model import STATUSES, Ticket
+from tracker.tickets.model import Problem as Problem
+from tracker.tickets.model import Status as Status
 
 _SCALARS = (str, type(None), int, float)
 # A mark for each status, and for `ready`, so that no view tells them apart by colour alone.
@@ -54,6 +57,8 @@ class AttemptView(NamedTuple):
     response: str | None
     # By step. What the whole attempt tells the ticket's dependents is under `ticket`.
     handoffs: dict[str, str]
+    # What the agent's own rules kept it from doing.
+    denied: tuple[str, ...]
 
 
 class Outcome(NamedTuple):
@@ -69,8 +74,8 @@ def ticket_view(snapshot: Snapshot, ticket: Ticket) -> TicketView:
     attempt = record.current if record else None
     landed, time = snapshot.merged.get(ticket.id) or (None, None)
     completed = timestamp(time) if time else None
-    if attempt and attempt.verdict == "accepted" and status == "complete":
-        completed = attempt.ended
+    if attempt and attempt.ending.verdict == "accepted" and status == "complete":
+        completed = attempt.ending.ended
     return TicketView(
         ticket.id,
         ticket.spec,
@@ -94,10 +99,12 @@ def ticket_view(snapshot: Snapshot, ticket: Ticket) -> TicketView:
 
 def attempt_view(attempt: Attempt) -> AttemptView:
     handoffs = {step.name: step.handoff for step in attempt.steps}
-    shared = {name: getattr(attempt, name) for name in AttemptView._fields[:-1]}
-    shared["steps"] = tuple(handoffs)
-    whole = {"ticket": attempt.handoff} if attempt.handoff else {}
-    return AttemptView(**shared, handoffs=handoffs | whole)
+    facts = attempt._asdict() | {"steps": tuple(handoffs)}
+    for part in (attempt.lease, attempt.report, attempt.launch, attempt.ending):
+        facts |= part._asdict()
+    whole = attempt.submission.handoff
+    facts["handoffs"] = handoffs | ({"ticket": whole} if whole else {})
+    return AttemptView._make(facts[name] for name in AttemptView._fields)
 
 
 def plain(value: Any) -> Any:

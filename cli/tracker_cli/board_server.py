@@ -9,10 +9,9 @@ from socketserver import TCPServer
 from typing import Any
 from urllib.parse import parse_qs
 
-from tracker.board import data
-from tracker.board.page import page
+from tracker import board, logs
 from tracker.errors import TrackerError
-from tracker.queries.feed import Moment
+from tracker.queries import Moment
 from tracker.views import plain
 
 _ADDRESS = "127.0.0.1"
@@ -44,9 +43,10 @@ class Server(ThreadingHTTPServer):
         self.changed = threading.Condition()
 
     def publish(self, moment: Moment) -> None:
-        text = json.dumps(plain(data.board(*moment)))
+        shown = board.of_overview(moment.project, moment.snapshot, moment.overview)
+        text = json.dumps(plain(shown))
         with self.changed:
-            self.moment, self.json = moment, text
+            self.moment, self.board, self.json = moment, shown, text
             self.changed.notify_all()
 
     def server_bind(self) -> None:
@@ -77,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _page(self) -> None:
         self._begin("text/html")
-        self.wfile.write(page(self.server.json, live=True).encode())
+        self.wfile.write(board.render(self.server.board, live=True).encode())
 
     def _events(self) -> None:
         self._begin("text/event-stream")
@@ -93,11 +93,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _log(self) -> None:
         """A log grows while nothing else changes, so an open panel asks for it."""
-        project, snapshot, _ = self.server.moment
+        project, snapshot, *_ = self.server.moment
         ticket = parse_qs(self._query).get("ticket", [""])[0]
         if attempt := snapshot.attempt(ticket):
             self._begin("text/plain")
-            self.wfile.write(data.log_tail(project, ticket, attempt.number).encode())
+            self.wfile.write(logs.last_output(project.repository, ticket, attempt.number).encode())
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
 

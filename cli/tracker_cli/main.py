@@ -6,20 +6,24 @@ from importlib import import_module
 
 import click
 
-from tracker.errors import Refused, TrackerError
+from tracker.errors import Refused, TrackerError, suggest
 from tracker_cli import output
 
 # By section of the help: each module under `commands`, and the commands that it has.
 SECTIONS = {
     "Run": {"running": "run", "demo": "demo"},
     "Find": {
-        "listing": "list ready search",
+        "listing": "list ready",
         "progress": "next status specs",
-        "details": "show log",
+        "details": "search show log",
         "graph": "graph",
         "check": "check",
     },
-    "Edit": {"editing": "new edit set note close reopen block unblock", "importing": "import"},
+    "Edit": {
+        "editing": "new edit set note block unblock",
+        "closing": "close reopen",
+        "importing": "import",
+    },
     "Drive attempts yourself": {
         "attempts": "dispatch renew finish settle accept reclaim",
         "prime": "prime",
@@ -54,8 +58,6 @@ class Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _MODULES and not ctx.resilient_parsing:
-            from tracker.errors import suggest
-
             ctx.fail(f"there is no command `{args[0]}`. {suggest(args[0], _MODULES, '')}".strip())
         return super().resolve_command(ctx, args)
 

@@ -8,7 +8,6 @@ import click
 
 from tracker.errors import TrackerError
 from tracker.project import Project
-from tracker.statuses.snapshot import Snapshot
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -26,11 +25,9 @@ class _Seconds(click.types.FloatParamType):
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
         seconds = click.FLOAT.convert(value, param, ctx)
-        return (
-            seconds
-            if 0 < seconds < 1e9
-            else self.fail(f"{value} is not a time above 0", param, ctx)
-        )
+        if not 0 < seconds < 1e9:
+            self.fail(f"{value} is not a time above 0", param, ctx)
+        return seconds
 
 
 SECONDS = _Seconds()
@@ -43,13 +40,7 @@ def start_folder(ctx: click.Context | None = None) -> str:
 
 
 def open_project(ctx: click.Context | None = None) -> Project:
-    return project_at(start_folder(ctx))
-
-
-def project_at(path: str | os.PathLike[str]) -> Project:
-    project = Project(path)
-    project.render_dashboard = _dashboard
-    return project
+    return Project(start_folder(ctx))
 
 
 def ticket_argument(name: str = "ticket", **settings: Any) -> Callable[[_F], _F]:
@@ -78,9 +69,3 @@ def _completer(
 complete_tickets = _completer(tickets=True, specs=False)
 complete_specs = _completer(tickets=False, specs=True)
 spec_argument = click.argument("spec", required=False, shell_complete=complete_specs)
-
-
-def _dashboard(project: Project, snapshot: Snapshot, spec: str) -> str:
-    from tracker.board.page import standalone
-
-    return standalone(project, snapshot, spec)

@@ -9,7 +9,7 @@ from typing import Any, TextIO, TypeVar
 
 import click
 
-from tracker.tickets.model import Problem
+from tracker.views import Problem, plain
 
 _T = TypeVar("_T")
 # Control characters other than tab and newline, and the marks that reorder text.
@@ -57,8 +57,6 @@ def tell(text: str, colour: str | None = None) -> None:
 
 def json(value: Any) -> None:
     from json import dumps
-
-    from tracker.views import plain
 
     _write(sys.stdout, dumps(plain(value)))
 

@@ -1,22 +1,17 @@
-"""What a run prints as plain lines: its plan, its events, and how it ended."""
+"""What a run prints as plain lines: its plan, its journal, and how it ended."""
 
 import shlex
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from tracker import folders
-from tracker.run.events import Event, Kind, Listener
-from tracker.run.plan import Plan
-from tracker.run.report import Report, merge_command
-from tracker.run.run import Run
-from tracker.statuses.reasons import retry_command
+from tracker.run import Entry, Kind, Listener, Plan, Report, Run, retry_command
 from tracker_cli import output
 
 COLOURS: dict[Kind, str] = {
     **dict.fromkeys(("landed", "done"), "green"),
     **dict.fromkeys(("sent back", "stopped"), "yellow"),
-    **dict.fromkeys(("failed", "held"), "red"),
+    **dict.fromkeys(("failed", "error", "denied"), "red"),
     "parked": "magenta",
 }
 _REVIEWS = {
@@ -28,18 +23,18 @@ _REVIEWS = {
 
 @contextmanager
 def lines(job: Run) -> Iterator[Listener]:
-    """One line for each event."""
+    """One line for each entry."""
 
-    def tell(event: Event) -> None:
-        if event.kind != "working" or event.detail:
-            output.tell(describe(event), COLOURS.get(event.kind))
+    def tell(entry: Entry) -> None:
+        if entry.kind != "closed" and (entry.kind != "working" or entry.detail):
+            output.tell(describe(entry), COLOURS.get(entry.kind))
 
     yield tell
 
 
-def describe(event: Event) -> str:
-    about = ": ".join(filter(None, (event.ticket, " ".join(event.detail.split()))))
-    return f"{event.kind:<9} {about}"
+def describe(entry: Entry) -> str:
+    about = ": ".join(filter(None, (entry.ticket, " ".join(entry.detail.split()))))
+    return f"{entry.kind:<9} {about}"
 
 
 def plan(plan: Plan) -> None:
@@ -71,9 +66,11 @@ def summary(job: Run, report: Report, flags: Sequence[str]) -> None:
         output.say(_REVIEWS[report.review])
     if report.pull_request:
         output.say(f"Pull request: {report.pull_request}")
-    page = folders.dashboard(job.project.repository, spec)
-    if job.project.settings.steps and page.exists():
+    if page := job.dashboard():
         output.say(f"Dashboard: {page}")
+    for id_, actions in report.denied.items():
+        for action in actions:
+            output.say(f"Denied: {id_}: {action}", "red")
     labels = {question.ticket: "Question" for question in report.questions}
     labels |= dict.fromkeys(report.failed, "Failed")
     for id_, reason, remedy, log in sorted(report.unfinished, key=lambda left: bool(left.remedy)):
@@ -96,4 +93,4 @@ def _next_command(job: Run, report: Report, flags: Sequence[str]) -> str:
     if report.pull_request:
         return f"gh pr view {shlex.quote(report.branch)} --web"
     log = f"git log --first-parent --oneline {shlex.quote(report.branch)}"
-    return merge_command(job.project, report.branch) or log
+    return job.merge_command(report.branch) or log

@@ -12,18 +12,16 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from tracker import logs
-from tracker.run.events import Event, Listener
-from tracker.run.run import Run
-from tracker.tickets.model import FINISHED
-from tracker.views import MARKS
+from tracker import listing, logs
+from tracker.run import Entry, Listener, Run
+from tracker.views import FINISHED, MARKS
 from tracker_cli import output
 from tracker_cli.run_output import COLOURS, describe
 
 # The status whose mark and colour each state has. When rows must be left out, the last go first.
 _LOOKS = {
     **dict.fromkeys(("started", "working", "queued"), "in-progress"),
-    **dict.fromkeys(("failed", "held"), "failed"),
+    **dict.fromkeys(("failed", "error"), "failed"),
     **dict.fromkeys(("parked", "blocked"), "blocked"),
     **dict.fromkeys(("sent back", "stopped", "waiting"), "not-started"),
     **dict.fromkeys(("landed", "done"), "complete"),
@@ -49,27 +47,28 @@ class _Table:
         self._finished = 0
         self._began = time.monotonic()
 
-    def tell(self, event: Event) -> None:
-        if event.kind in ("note", "sent back", "failed", "held"):
-            self._console.print(Text(output.clean(describe(event)), COLOURS.get(event.kind, "dim")))
-        if event.kind == "opened":
-            self._open(event.detail)
-        elif event.kind != "note":
-            self._update(self._rows.setdefault(event.ticket, _Row()), event)
+    def tell(self, entry: Entry) -> None:
+        if entry.kind in ("note", "sent back", "failed", "error", "denied"):
+            self._console.print(Text(output.clean(describe(entry)), COLOURS.get(entry.kind, "dim")))
+        if entry.kind == "opened":
+            self._open(entry.detail)
+        elif entry.kind in _LOOKS:
+            self._update(self._rows.setdefault(entry.ticket, _Row()), entry)
 
     def _open(self, branch: str) -> None:
-        snapshot = self._job.project.snapshot()
-        tickets = snapshot.catalog.of(self._job.spec.name)
-        left = [ticket for ticket in tickets if snapshot.statuses[ticket.id] not in FINISHED]
-        stuck = {id_: s for id_, s in snapshot.statuses.items() if s in ("blocked", "failed")}
-        self._rows = {t.id: _Row(stuck.get(t.id, "waiting"), text=t.title) for t in left}
+        tickets = listing.tickets(self._job.project, self._job.spec.name, all=True).tickets
+        left = [ticket for ticket in tickets if ticket.status not in FINISHED]
+        stuck = ("blocked", "failed")
+        self._rows = {
+            t.id: _Row(t.status if t.status in stuck else "waiting", text=t.title) for t in left
+        }
         self._branch, self._finished = branch, len(tickets) - len(left)
 
-    def _update(self, row: _Row, event: Event) -> None:
-        active = _LOOKS[event.kind] == "in-progress"
-        row.state, row.log = event.kind, event.log if active else None
-        row.label = event.detail if event.kind == "working" else "gate" if row.log else ""
-        row.text = "" if event.kind == "working" else event.detail
+    def _update(self, row: _Row, entry: Entry) -> None:
+        active = _LOOKS[entry.kind] == "in-progress"
+        row.state, row.label = entry.kind, entry.stage
+        row.log = Path(entry.log) if active and entry.log else None
+        row.text = "" if entry.kind == "working" else entry.detail
         row.started, row.ended = (
             row.started or time.monotonic(),
             None if active else time.monotonic(),

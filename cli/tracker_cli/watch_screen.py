@@ -1,15 +1,13 @@
-"""One frame of `watch`: each spec's progress, then what runs, is stuck, is ready and is wrong."""
+"""One screen of `watch`: each spec's progress, then what runs, is stuck, is ready and is wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from tracker.queries.overview import Entry, Overview
-from tracker.queries.progress import SpecSummary
-from tracker.tickets.model import FINISHED, Problem
-from tracker.views import MARKS
+from tracker.queries import Entry, Overview, SpecSummary
+from tracker.views import FINISHED, MARKS, Problem
 from tracker_cli import output
 
 _BAR = 20
@@ -17,11 +15,16 @@ _BAR = 20
 _Row = tuple[Text, str, str, Text]
 
 
-def frame(found: Overview, size: tuple[int, int] | None = None) -> list[Text]:
+def screen(
+    found: Overview, stages: Mapping[str, str], size: tuple[int, int] | None = None
+) -> list[Text]:
     """With a terminal's `size`, long lines are cut and long sections end in a count."""
     width, height = size or (None, None)
     groups = _groups(found)
-    rows = {title: [_row(entry, found) for entry in entries] for title, entries in groups.items()}
+    rows = {
+        title: [_row(entry, found, stages.get(entry.view.id)) for entry in entries]
+        for title, entries in groups.items()
+    }
     names = max((cell_len(row[1]) for group in rows.values() for row in group), default=0)
     sections = {"": _specs(found.specs)}
     sections |= {title: _aligned(group, names, width) for title, group in rows.items()}
@@ -40,10 +43,10 @@ def frame(found: Overview, size: tuple[int, int] | None = None) -> list[Text]:
 
 def _groups(found: Overview) -> dict[str, list[Entry]]:
     by_id = {entry.view.id: entry for entry in found.tickets}
-    held = [entry for entry in found.tickets if entry.view.status == "in-progress"]
+    running = [entry for entry in found.tickets if entry.view.status == "in-progress"]
     stopped = [entry for entry in found.tickets if entry.view.status in ("failed", "blocked")]
     return {
-        "Running": [entry for entry in held if entry.view.id not in found.expired],
+        "Running": [entry for entry in running if entry.view.id not in found.expired],
         "Needs a person": [*(by_id[id_] for id_ in found.expired), *stopped],
         "Ready": [by_id[id_] for id_ in found.ready],
     }
@@ -62,16 +65,16 @@ def _specs(specs: Sequence[SpecSummary]) -> list[Text]:
     return lines or [Text("No tickets yet.")]
 
 
-def _row(entry: Entry, found: Overview) -> _Row:
+def _row(entry: Entry, found: Overview, stage: str | None) -> _Row:
     ticket = entry.view
     state = "ready" if ticket.ready else ticket.status
     expired = ticket.id in found.expired
-    remark = Text("lease expired", "red") if expired else Text(_flat(_remark(entry)), "dim")
+    remark = Text("lease expired", "red") if expired else Text(_flat(_remark(entry, stage)), "dim")
     name = ticket.id if len(found.specs) > 1 else ticket.id.partition("/")[2]
     return Text(MARKS[state], output.COLOURS[state] or ""), _flat(name), _flat(ticket.title), remark
 
 
-def _remark(entry: Entry) -> str:
+def _remark(entry: Entry, stage: str | None) -> str:
     ticket = entry.view
     attempt = next((a for a in entry.attempts if a.number == ticket.attempt), None)
     if ticket.ready:
@@ -82,6 +85,8 @@ def _remark(entry: Entry) -> str:
         return ticket.status if is_same else f"{ticket.status} ({said})"
     if ticket.status != "in-progress":
         return attempt.reason or attempt.note or ticket.status
+    if stage:
+        return f"attempt {attempt.number}, at {stage}"
     if attempt.result == "complete":
         return "waiting to land"
     if attempt.result:

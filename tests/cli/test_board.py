@@ -16,9 +16,8 @@ from sandbox import PATIENCE, finish
 from tracker import folders
 from tracker.board import dashboard, markup
 from tracker.errors import TrackerError
-from tracker.ledger.model import StepRecord
+from tracker.ledger.attempt import StepRecord
 from tracker.project import Project
-from tracker_cli.options import project_at
 
 STEPS = """
 [run]
@@ -120,7 +119,7 @@ def test_the_dashboard_shows_a_step_before_the_next_one_starts(repo, tmp_path):
     # The same step of another attempt is not the one that was asked for.
     other = StepRecord("first", "2001-01-01T00:00:00.000Z", "")
     with pytest.raises(TrackerError, match="does not show the step `first` of app/01"):
-        dashboard.refresh(project_at(repo.path), "app", ("app/01", other))
+        dashboard.refresh(Project(repo.path), "app", ("app/01", other))
 
 
 def test_a_ticket_half_typed_as_its_step_ends_still_lands(repo):

@@ -22,8 +22,8 @@ from tracker.attempts import dispatching
 from tracker.project import Project
 from tracker.queries.feed import Feed
 from tracker.queries.overview import overview
-from tracker.statuses.watcher import Watcher
-from tracker_cli.watch_screen import frame
+from tracker.statuses.file_events import FileEvents
+from tracker_cli.watch_screen import screen
 
 CHINESE = "按月份筛选工时记录，并处理跨时区、跨月份以及夏令时切换的边界情况，再写好文档和测试"
 
@@ -175,7 +175,7 @@ def test_broken_files_are_problems_until_they_are_mended(repo, following):
 def test_looking_and_swap_files_do_not_wake_it(repo):
     repo.spec({"01": []})
     project, hints = Project(repo.path), []
-    with closing(Watcher(project, lambda: hints.append(1))):
+    with closing(FileEvents(project.repository, ["tickets"], lambda: hints.append(1), refs=True)):
         overview(project, project.snapshot(), None)
         repo.write("tickets/app/.01.md.swp", "b0VIM")
         (repo.path / "tickets/app/01.md").unlink()
@@ -208,12 +208,12 @@ def test_a_frame_fits_any_terminal_and_keeps_every_section(repo):
     dispatching.dispatch(project, "月度报表/40")
     found = overview(project, project.snapshot(), None)
     for width, height in ((80, 24), (40, 14), (200, 50)):
-        lines = [line.plain for line in frame(found, (width, height))]
+        lines = [line.plain for line in screen(found, {}, (width, height))]
         assert len(lines) <= height and max(map(cell_len, lines)) <= width
         assert {"Running 1", "Needs a person 1", "Ready 39", "Problems 1"} <= set(lines)
         assert "\x1b" not in "".join(lines) and any(line.endswith(" more") for line in lines)
-    assert "`99` matches no ticket" in frame(found, (80, 24))[-1].plain
-    assert sum(CHINESE in line.plain for line in frame(found)) == 40
+    assert "`99` matches no ticket" in screen(found, {}, (80, 24))[-1].plain
+    assert sum(CHINESE in line.plain for line in screen(found, {})) == 40
 
 
 def test_on_a_terminal_it_redraws_on_resize_and_gives_the_screen_back(repo):

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from sandbox import PATIENCE, TRACKER, finish
-from tracker.edits import editing
+from tracker import edits
 from tracker.errors import TrackerError
 from tracker.project import Project
 
@@ -43,7 +43,7 @@ def test_new_prints_only_the_id_and_takes_a_body_from_a_flag_or_stdin(repo):
 def test_any_title_reads_back_as_it_was_given(repo, neighbour, title):
     repo.write("tickets/app/01-a.md", neighbour)
     project = Project(repo.path)
-    made = editing.new(project, title)
+    made = edits.new(project, title)
     ticket = project.store.load().tickets[made.id]
     assert (ticket.title, ticket.status) == (title, "not-started")
     assert re.fullmatch(r"tickets/app/02-[^/]+\.md", made.path)
@@ -68,7 +68,7 @@ def test_any_title_reads_back_as_it_was_given(repo, neighbour, title):
 def test_new_follows_its_neighbours(repo, path, text, expected):
     repo.write(path, text)
     project = Project(repo.path)
-    made = editing.new(project, "B", blocked_by=[path])
+    made = edits.new(project, "B", blocked_by=[path])
     assert re.search(expected, made.path + repo.read(made.path), re.DOTALL)
     catalog = project.store.load()
     assert catalog.tickets[made.id].blocked_by == (catalog.by_path[path].id,)
@@ -89,12 +89,12 @@ def test_a_number_is_never_reissued(repo):
     project = Project(repo.path)
     repo.git("rm", "-q", "tickets/app/02-b.md")
     repo.commit()
-    made = editing.new(project, "After a deletion")
+    made = edits.new(project, "After a deletion")
     assert made.id.startswith("app/03-")
     (repo.path / made.path).unlink()
-    assert editing.new(project, "After one that git never saw").id.startswith("app/04-")
+    assert edits.new(project, "After one that git never saw").id.startswith("app/04-")
     repo.write("tickets/app/05-broken.md", "---\nlabels: [\n---\n")
-    assert editing.new(project, "After a broken one").id.startswith("app/06-")
+    assert edits.new(project, "After a broken one").id.startswith("app/06-")
 
 
 def test_processes_that_create_at_once_get_different_numbers(repo):
@@ -109,7 +109,7 @@ def test_processes_that_create_at_once_get_different_numbers(repo):
 )
 def test_a_ticket_that_cannot_be_made_leaves_nothing(repo, wrong):
     with pytest.raises(TrackerError):
-        editing.new(Project(repo.path), **{"title": "T", "spec": "app", **wrong})
+        edits.new(Project(repo.path), **{"title": "T", "spec": "app", **wrong})
     assert not (repo.path / "tickets").exists()
 
 

@@ -1,10 +1,10 @@
 import pytest
 
 from sandbox import finish
-from tracker.edits import editing
+from tracker import attempts, edits
 from tracker.errors import Refused, TrackerError
 from tracker.project import Project
-from tracker.run.plan import why_not_for_a_run
+from tracker.statuses.reasons import why_not_for_a_worker
 
 PATH = "tickets/app/03-c.md"
 HEADER = (
@@ -52,9 +52,9 @@ def ticket(project, name="app/03"):
 def test_setting_a_field_back_restores_the_committed_bytes(repo, project, text, key, there, back):
     repo.write(PATH, text)
     repo.commit()
-    assert editing.set_fields(project, "03", {key: there}).result == "set"
-    assert editing.set_fields(project, "03", {key: there}).result == "already-set"
-    editing.set_fields(project, "03", {key: back})
+    assert edits.set_fields(project, "03", {key: there}).result == "set"
+    assert edits.set_fields(project, "03", {key: there}).result == "already-set"
+    edits.set_fields(project, "03", {key: back})
     assert repo.read(PATH) == text
 
 
@@ -62,34 +62,34 @@ def test_quotes_leave_with_the_value_that_needed_them(repo, project):
     text = "---\ntitle: Never committed\n---\n"
     repo.write(PATH, text)
     for title in ("Now: #1", "Never committed"):
-        editing.set_fields(project, "03", {"title": title})
+        edits.set_fields(project, "03", {"title": title})
     assert repo.read(PATH) == text
 
 
 def test_a_status_that_is_split_over_labels_is_reopened_in_each(repo, project):
     repo.write(PATH, "Status: done\nState: closed\nTriage: ready-for-human\n")
-    editing.reopen(project, "03")
+    attempts.reopen(project, "03")
     assert ticket(project).status == "not-started"
-    assert "ready-for-human" in why_not_for_a_run(ticket(project), False)
+    assert "ready-for-human" in why_not_for_a_worker(ticket(project), False).cause
 
 
 @pytest.mark.parametrize("mark", ["Labels: ui, ready-for-human", "Triage: ready-for-human"])
 def test_a_label_or_a_triage_role_keeps_a_ticket_for_a_person(repo, project, mark):
     repo.write(PATH, f"Status: open\n{mark}\n")
-    assert "ready-for-human" in why_not_for_a_run(ticket(project), False)
+    assert "ready-for-human" in why_not_for_a_worker(ticket(project), False).cause
 
 
 def test_closing_keeps_comments_unknown_keys_line_ends_and_the_bom(repo, project):
     repo.write(PATH, HEADER)
-    editing.close(project, "03")
+    attempts.close(project, "03")
     assert repo.read(PATH) == HEADER.replace("status: todo", "status: complete")
 
 
 def test_a_comment_typed_since_the_commit_survives_setting_a_field_back(repo, project):
     text = repo.read(PATH).replace("not-started", "not-started # ask first")
     repo.write(PATH, text)
-    editing.close(project, "03")
-    editing.reopen(project, "03")
+    attempts.close(project, "03")
+    attempts.reopen(project, "03")
     assert repo.read(PATH) == text
 
 
@@ -106,7 +106,7 @@ def test_a_comment_typed_since_the_commit_survives_setting_a_field_back(repo, pr
 )
 def test_one_bad_field_changes_nothing(repo, project, fields, code):
     with pytest.raises(TrackerError) as raised:
-        editing.set_fields(project, "03", {"priority": "1", **fields})
+        edits.set_fields(project, "03", {"priority": "1", **fields})
     assert raised.value.code == code
     assert not repo.git("status", "--porcelain")
 
@@ -114,7 +114,7 @@ def test_one_bad_field_changes_nothing(repo, project, fields, code):
 def test_an_id_is_not_changed_under_the_tickets_that_use_it(repo, project):
     repo.write(".tickets/t-1.md", "---\nid: t-1\ndeps: []\n---\n")
     with pytest.raises(TrackerError, match="same ticket"):
-        editing.set_fields(project, "t-1", {"id": "../../x"})
+        edits.set_fields(project, "t-1", {"id": "../../x"})
 
 
 @pytest.mark.parametrize("text", [None, "# App\n\nStatus: draft\n", "---\ntitle: App\n---\n"])
@@ -137,29 +137,29 @@ def test_a_spec_takes_fields_with_or_without_a_file(repo, project, text, context
 )
 def test_block_and_unblock_keep_the_style_of_the_list(repo, project, before, after):
     repo.write(PATH, before)
-    assert editing.block(project, "03", "02").result == "blocked"
+    assert edits.block(project, "03", "02").result == "blocked"
     assert repo.read(PATH) == after
-    assert editing.block(project, "03", "02").result == "already-blocked"
-    assert editing.unblock(project, "03", "02").result == "unblocked"
+    assert edits.block(project, "03", "02").result == "already-blocked"
+    assert edits.unblock(project, "03", "02").result == "unblocked"
     assert repo.read(PATH) == before
-    assert editing.unblock(project, "03", "02").result == "already-unblocked"
+    assert edits.unblock(project, "03", "02").result == "already-unblocked"
 
 
 def test_block_leaves_a_list_of_libraries_alone(repo, project):
     repo.write(PATH, "# C\n\n## Dependencies\n\n- requests\n")
-    editing.block(project, "03", "02")
+    edits.block(project, "03", "02")
     assert repo.read(PATH) == "# C\n\nBlocked by: 02-b\n\n## Dependencies\n\n- requests\n"
 
 
 def test_block_refuses_a_cycle_and_shows_it(project):
-    editing.block(project, "03", "02")
+    edits.block(project, "03", "02")
     with pytest.raises(Refused, match="app/01-a -> app/03-c -> app/02-b -> app/01-a"):
-        editing.block(project, "01", "03")
+        edits.block(project, "01", "03")
 
 
 def test_unblock_takes_one_ticket_out_of_a_range(repo, project):
     repo.write(PATH, "Blocked by: 01-02\n")
-    editing.unblock(project, "03", "01")
+    edits.unblock(project, "03", "01")
     assert ticket(project).blocked_by == ("app/02-b",)
 
 
@@ -174,7 +174,7 @@ def test_a_deleted_blocker_is_reported_and_can_be_unblocked(repo, project):
 def test_unblock_finds_an_edge_that_the_blocker_declares(repo, project):
     repo.write(".beans/x-1--a.md", "---\nblocking: [x-2]\n---\n")
     repo.write(".beans/x-2--b.md", "---\nstatus: todo\n---\n")
-    editing.unblock(project, "x-2", "x-1")
+    edits.unblock(project, "x-2", "x-1")
     assert repo.read(".beans/x-1--a.md") == "---\nblocking: []\n---\n"
 
 

@@ -34,7 +34,9 @@ def merge(repo):
     project = Project(repo.path)
 
     def merged(base, ours, theirs):
-        data, clean = merge_ticket(project, PATH, base.encode(), ours.encode(), theirs.encode())
+        data, clean = merge_ticket(
+            project.store, PATH, base.encode(), ours.encode(), theirs.encode()
+        )
         return data.decode(), clean
 
     return merged
@@ -177,7 +179,7 @@ def test_a_side_that_changed_its_line_ends_still_merges(merge):
 @pytest.mark.parametrize("start", [b"---\nnever closed\n", b"caf\xe9\n"])
 def test_an_unreadable_file_merges_as_text(repo, start):
     texts = (start + end for end in (b"a\n\nb\n", b"A\n\nb\n", b"a\n\nB\n"))
-    assert merge_ticket(Project(repo.path), PATH, *texts) == (start + b"A\n\nB\n", True)
+    assert merge_ticket(Project(repo.path).store, PATH, *texts) == (start + b"A\n\nB\n", True)
 
 
 CHANGES = st.dictionaries(

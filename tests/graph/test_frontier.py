@@ -1,7 +1,7 @@
 import pytest
 
+import stored
 from tracker.graph import frontier, overlap
-from tracker.ledger.model import Attempt
 from tracker.statuses.rule import status_of
 from tracker.tickets.model import STATUSES, Ticket
 
@@ -41,7 +41,7 @@ def test_priority_goes_before_the_longest_path():
     ],
 )
 def test_the_first_rule_that_matches_gives_the_status(in_file, merged, attempt, status):
-    attempt = None if attempt is None else Attempt(1, "", "", **attempt)
+    attempt = None if attempt is None else stored.attempt(**attempt)
     assert status_of(in_file, merged, attempt) == status
 
 

@@ -3,11 +3,11 @@ import subprocess
 
 import pytest
 
+import stored
 from merging import SPEC, A
 from tracker import folders
 from tracker.errors import TrackerError
 from tracker.hooks import agent_hooks, claude_settings, installation
-from tracker.ledger.model import Attempt, Record
 from tracker.project import Project
 
 SETTINGS = ".claude/settings.json"
@@ -17,8 +17,7 @@ SETTINGS = ".claude/settings.json"
 def project(repo):
     repo.spec(SPEC)
     project = Project(repo.path)
-    attempt = Attempt(1, project.ledger.now(), "9999")
-    project.ledger.apply(A, "dispatch", lambda _: Record(A, (attempt,)))
+    stored.put(project.ledger, A)
     return project
 
 
@@ -41,7 +40,7 @@ def stop(project, sent):
 
 
 def returned(project):
-    return project.ledger.read().record(A).current.return_text
+    return project.ledger.read().record(A).current.launch.return_text
 
 
 def as_claude(repo, name, sent):

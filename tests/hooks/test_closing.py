@@ -1,9 +1,8 @@
 import pytest
 
+import stored
 from merging import MERGES, NEAR_MISSES, SPEC, A, complete, play
 from tracker.hooks import closing, installation
-from tracker.ledger import transitions
-from tracker.ledger.model import Attempt
 from tracker.project import Project
 
 FILE = "tickets/app/01-a.md"
@@ -163,13 +162,12 @@ def test_a_ticket_that_git_does_not_track_is_closed_in_place_and_only_once(check
 @pytest.mark.parametrize("closed_by_worker", [False, True])
 def test_merging_ends_the_lease(checkout, closed_by_worker):
     ledger = Project(checkout.path).ledger
-    attempt = Attempt(0, ledger.now(), "9999")
-    ledger.apply(A, "dispatch", lambda record: transitions.dispatch(record, attempt))
+    stored.put(ledger, A)
     close = "tracker close app/01-a; git commit -qam Status" if closed_by_worker else ""
     play(checkout, f"work; git checkout -q $T\n{close}\nback")
     assert ledger.read().record(A).current.is_open
     play(checkout, "git merge -q $T")
-    assert ledger.read().record(A).current.verdict == "accepted"
+    assert ledger.read().record(A).current.ending.verdict == "accepted"
 
 
 def test_a_close_on_an_integration_branch_shows_everywhere_until_its_merge_is_reverted(hooked):

@@ -2,11 +2,11 @@
 
 import pytest
 
+import stored
 from merging import SPEC, A, complete, play
 from sandbox import TOUCH, finish, until, wait_for
-from tracker.edits import editing
+from tracker import attempts
 from tracker.hooks import installation
-from tracker.ledger.model import Attempt, Record
 from tracker.project import Project
 
 BRANCH = "integration/app"
@@ -17,7 +17,9 @@ def install(repo):
 
 
 def verdicts(repo):
-    return [attempt.verdict for attempt in Project(repo.path).ledger.read().record(A).attempts]
+    return [
+        attempt.ending.verdict for attempt in Project(repo.path).ledger.read().record(A).attempts
+    ]
 
 
 def test_a_run_lands_the_same_with_hooks_as_without(repo):
@@ -45,7 +47,7 @@ def test_a_worker_cannot_close_a_ticket_past_the_gate(repo):
     worker = f"{TOUCH}; {stray}; ! tracker close --merged && tracker close {A}"
     report = repo.json("run", "--worker", worker, "--gate", "false", "--attempts", 1, code=1)
     assert (report["failed"], complete(repo)) == ([A], [])
-    assert "gate" in Project(repo.path).ledger.read().record(A).current.reason
+    assert "gate" in Project(repo.path).ledger.read().record(A).current.ending.reason
 
 
 def test_a_live_run_keeps_its_attempt_and_lands_the_work(repo, home):
@@ -55,7 +57,7 @@ def test_a_live_run_keeps_its_attempt_and_lands_the_work(repo, home):
     try:
         wait_for(lambda: verdicts(repo))
         assert "closed" in play(repo, "put a.txt one 'Closes app/01-a'").err
-        editing.close(Project(repo.path), A)
+        attempts.close(Project(repo.path), A)
         assert verdicts(repo) == [None]
     finally:
         (home / "go").touch()
@@ -67,7 +69,6 @@ def test_a_live_run_keeps_its_attempt_and_lands_the_work(repo, home):
 def test_a_run_is_dead_if_its_lock_is_free_and_alive_if_it_is_another_clone_s(repo, here, verdict):
     repo.spec(SPEC)
     ledger = (project := Project(repo.path)).ledger
-    attempt = Attempt(1, ledger.now(), "9999", clone=ledger.clone * here, runner="run")
-    ledger.apply(A, "dispatch", lambda _: Record(A, (attempt,)))
-    editing.close(project, A)
+    stored.put(ledger, A, clone=ledger.clone * here, runner="run")
+    attempts.close(project, A)
     assert verdicts(repo) == [verdict]

@@ -3,7 +3,7 @@
 import pytest
 
 from merging import play
-from tracker.edits import editing
+from tracker import edits
 from tracker.hooks import installation
 from tracker.project import Project
 
@@ -25,7 +25,7 @@ def diverge(repo, ours, theirs, note=False):
         repo.git("checkout", "-q", *["-b"] * (branch == "side"), branch)
         repo.write(FILE, repo.read(FILE).replace(old, new))
         if note:
-            editing.note(Project(repo.path), FILE, f"From {branch}")
+            edits.note(Project(repo.path), FILE, f"From {branch}")
         repo.commit()
 
 

@@ -19,7 +19,9 @@ def spec(repo):
 
 
 def problems(repo):
-    return [(p.path.rpartition("/")[2], p.code) for p in staged.check(Project(repo.path), None)]
+    return [
+        (p.path.rpartition("/")[2], p.code) for p in staged.check_staged(Project(repo.path), None)
+    ]
 
 
 def test_a_commit_is_refused_for_what_it_would_hold(repo):

@@ -8,26 +8,36 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from tracker.errors import TrackerError
 from tracker.ledger import transitions
+from tracker.ledger.attempt import (
+    RESULTS,
+    Attempt,
+    Ending,
+    Lease,
+    StepRecord,
+    Submission,
+    later,
+    timestamp,
+)
 from tracker.ledger.contents import Contents, encode
-from tracker.ledger.model import RESULTS, Attempt, Record, StepRecord, later, timestamp
 from tracker.ledger.reconcile import join
+from tracker.ledger.records import Record
 
 VERBS = {
     "renew": lambda r, n, now: transitions.renew(r, n, now, 10),
     "settle": lambda r, n, now: transitions.settle(r, n, now, f"Said at {now}"),
     "step": lambda r, n, now: transitions.record_step(r, n, StepRecord("a", now, ""), "full"),
-    "submit": lambda r, n, now: transitions.submit(r, n, "commit", "handoff"),
-    "reclaim": lambda r, n, now: transitions.reclaim(r, n, now, 4, response="Again"),
+    "submit": lambda r, n, now: transitions.submit(r, n, Submission("commit", "handoff")),
+    "deny": lambda r, n, now: transitions.record_denied(r, n, ("Edit Makefile",)),
+    "reclaim": lambda r, n, now: transitions.reclaim(r, n, Ending(now, response="Again"), 4),
+    "reject": lambda r, n, now: transitions.reject(r, n, Ending(now), 2, conflict=True, free=False),
+    "accept": transitions.accept,
+    "release": lambda r, n, now: transitions.release(r, n, now, "Stopped"),
     **{v: lambda r, n, now, v=v: transitions.finish(r, n, now, v, None) for v in RESULTS},
-    **{
-        f"end as {v}": lambda r, n, now, v=v: transitions.end(r, n, v, now)
-        for v in ("accepted", "failed", "interrupted")
-    },
 }
 
 
 def dispatched(record, now, token):
-    return transitions.dispatch(record, Attempt(0, now, later(now, 10), token))
+    return transitions.claim(record, Attempt(0, now, Lease(later(now, 10), token)))
 
 
 class Attempts(RuleBasedStateMachine):
@@ -42,7 +52,7 @@ class Attempts(RuleBasedStateMachine):
     @rule()
     def dispatch(self):
         holder = self.record.current
-        is_free = not holder or not holder.is_open or holder.has_expired(self.now)
+        is_free = not holder or holder.state == "ended" or holder.has_expired(self.now)
         try:
             self.record = dispatched(self.record, self.now, str(len(self.record.attempts)))
         except TrackerError as error:
@@ -59,10 +69,12 @@ class Attempts(RuleBasedStateMachine):
             assert not age or error.code in ("stale-attempt", "no-attempt")
             return
         assert not age, "a superseded attempt was heard"
-        if before.current.settled:
-            assert self.record.current.return_text == before.current.return_text
-        if before.current.verdict == "accepted":
-            assert self.record.current.verdict == "accepted"
+        if before.current.state in ("parked", "failed", "ended"):
+            assert self.record.current.state in (before.current.state, "ended")
+        if before.current.launch.settled:
+            assert self.record.current.launch.return_text == before.current.launch.return_text
+        if before.current.ending.verdict == "accepted":
+            assert self.record.current.ending.verdict == "accepted"
 
     @invariant()
     def only_the_last_attempt_is_ever_open(self):
@@ -100,8 +112,8 @@ def test_joining_histories_that_diverged_loses_no_attempt_and_leaves_one_open(co
 
     joined = join(ours, theirs, timestamp(1e6))
 
-    tokens = {attempt.token for attempt in (*ours.attempts, *theirs.attempts)}
-    assert sorted(attempt.token for attempt in joined.attempts) == sorted(tokens)
+    tokens = {attempt.lease.token for attempt in (*ours.attempts, *theirs.attempts)}
+    assert sorted(attempt.lease.token for attempt in joined.attempts) == sorted(tokens)
     assert len({attempt.number for attempt in joined.attempts}) == len(tokens)
     assert sum(attempt.is_open for attempt in joined.attempts) <= 1
     assert join(ours, joined, timestamp(2e6)) == joined

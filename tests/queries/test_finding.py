@@ -3,7 +3,7 @@ import pytest
 from tracker import listing
 from tracker.errors import TrackerError
 from tracker.project import Project
-from tracker.queries import checks, filters
+from tracker.queries import checks, search
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_an_unknown_status_in_a_filter_is_an_error(project):
 
 
 def test_search_wants_every_word_in_any_case_or_width(project):
-    assert [t.id for t in filters.search(project, "WIDTH full").tickets] == ["app/01-a"]
+    assert [t.id for t in search(project, "WIDTH full").tickets] == ["app/01-a"]
 
 
 def test_graph_marks_the_critical_path_in_each_format(repo, project):

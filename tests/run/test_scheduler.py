@@ -5,8 +5,9 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tracker.graph.scheduler import choose, rehearse
+from tracker.run.scheduler import choose, rehearse
 from tracker.tickets.model import Ticket
+from tracker.workflow.task import Task
 
 
 def ticket(key, *blockers, **fields):
@@ -14,16 +15,20 @@ def ticket(key, *blockers, **fields):
     return Ticket(str(key), "app", "", "", blocked_by=tuple(map(str, blockers)), fields=fields)
 
 
-def test_a_ticket_waits_for_one_that_shares_a_file_whoever_has_that():
-    ranked = [ticket(1, files="a.py"), ticket(2, files="src/*.py"), ticket(3, files="b.py")]
+def task(key, **fields):
+    return Task.of(ticket(key, **fields))
 
-    chosen = choose(ranked, 9, [ticket(4, files="./a.py")], [ticket(5, files="src/x.py")])
+
+def test_a_ticket_waits_for_one_that_shares_a_file_whoever_has_that():
+    ranked = [task(1, files="a.py"), task(2, files="src/*.py"), task(3, files="b.py")]
+
+    chosen = choose(ranked, 9, [task(4, files="./a.py")], [task(5, files="src/x.py")])
 
     assert chosen == ranked[2:]
 
 
 def test_a_ticket_that_needs_the_checkout_runs_alone():
-    alone, other = ticket(1, worktree="false"), ticket(2)
+    alone, other = task(1, worktree="false"), task(2)
 
     assert choose([alone, other], 9, []) == [alone]
     assert choose([other, alone], 9, []) == [other]

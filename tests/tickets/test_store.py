@@ -4,8 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from sandbox import wait_for
-from tracker import listing
-from tracker.edits import editing
+from tracker import attempts, edits, listing
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.queries import checks
@@ -150,8 +149,8 @@ def test_tickets_with_one_number_in_two_clones_both_survive_a_merge(repo):
     repo.git("clone", "-q", ".", "../clone")
     clone = type(repo)(repo.path.parent / "clone")
     for side, name in ((repo, "left"), (clone, "right")):
-        first = editing.new(Project(side.path), name).id
-        editing.new(Project(side.path), f"after {name}", blocked_by=[first])
+        first = edits.new(Project(side.path), name).id
+        edits.new(Project(side.path), f"after {name}", blocked_by=[first])
         side.commit()
     repo.git("pull", "-q", "--no-rebase", "--no-edit", clone.path, "main")
     found = catalog(repo)
@@ -170,11 +169,11 @@ def test_no_edit_follows_a_link_out_of_the_repository(repo, tmp_path):
     (repo.path / "tickets/linked").symlink_to(outside)
     project = Project(repo.path)
     for edit in (
-        lambda: editing.close(project, "app/02"),
-        lambda: editing.close(project, "app/01", "linked/01"),
-        lambda: editing.new(project, "New", "linked"),
-        lambda: editing.new(project, "New", "../../outside"),
-        lambda: editing.set_fields(project, "linked", {"context": "x"}),
+        lambda: attempts.close(project, "app/02"),
+        lambda: attempts.close(project, "app/01", "linked/01"),
+        lambda: edits.new(project, "New", "linked"),
+        lambda: edits.new(project, "New", "../../outside"),
+        lambda: edits.set_fields(project, "linked", {"context": "x"}),
     ):
         with pytest.raises(TrackerError):
             edit()

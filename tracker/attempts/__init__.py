@@ -1,1 +1,32 @@
 """The lifecycle of an attempt, and the commands that drive one."""
+
+from tracker.attempts.accepting import Accepted, accept
+from tracker.attempts.cleanup import Cleaned, clean
+from tracker.attempts.closing import Outcomes, close, reopen
+from tracker.attempts.dispatching import Claim, dispatch, dispatch_next
+from tracker.attempts.reporting import Finish, finish, ledger_id, reclaim, renew, settle
+from tracker.attempts.sharing import Synced, sync
+from tracker.ledger.attempt import RESULTS, Result
+
+__all__ = [
+    "RESULTS",
+    "Accepted",
+    "Claim",
+    "Cleaned",
+    "Finish",
+    "Outcomes",
+    "Result",
+    "Synced",
+    "accept",
+    "clean",
+    "close",
+    "dispatch",
+    "dispatch_next",
+    "finish",
+    "ledger_id",
+    "reclaim",
+    "renew",
+    "reopen",
+    "settle",
+    "sync",
+]  # fmt: skip

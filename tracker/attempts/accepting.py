@@ -6,26 +6,27 @@ from contextlib import closing
 from typing import NamedTuple
 
 from tracker import disk
-from tracker.attempts import branches, cleanup
-from tracker.attempts.closing import close_in_place, holds_back
-from tracker.attempts.reporting import require_steps
-from tracker.board import dashboard
+from tracker.attempts import cleanup
+from tracker.attempts.branches import TicketBranch
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.attempts.sharing import ledger_for
+from tracker.edits.in_place import close_in_place
 from tracker.errors import Refused, TrackerError
-from tracker.git import history
 from tracker.git.names import ticket_branch
+from tracker.git.repository import Repository
 from tracker.git.worktrees import holder
 from tracker.landing import integration
-from tracker.landing.build import Candidate
 from tracker.landing.gate import Gate
-from tracker.landing.queue import Entry, Fate, Queue
+from tracker.landing.queue import Entry, Outcome, Queue
 from tracker.landing.rejection import Rejection
-from tracker.ledger import transitions
-from tracker.ledger.model import Attempt, Record
+from tracker.ledger.attempt import CUT_SHORT, Attempt
+from tracker.ledger.records import Record
+from tracker.ledger.store import Ledger
 from tracker.project import Project
-from tracker.run import preflight, recovery
 from tracker.statuses.snapshot import Snapshot
-from tracker.tickets.model import Ticket
-from tracker.worktrees import pool
+from tracker.workflow.task import Task
+from tracker.worktrees.checkout import Checkout
+from tracker.worktrees.pool import Pool, left_by
 from tracker.worktrees.workspace import retire
 
 
@@ -51,128 +52,118 @@ def accept(
 
     If that raises `conflict` or `gate-failed`, the attempt stays open.
     """
-    found = project.ticket(project.catalog(), ticket)
-    if project.repository.is_managed:
-        # Work is not judged by a gate of its own making.
-        project = project.overridden()
-        project.settings = project.at_home().settings
-    project = project.overridden(gate=gate).shared(remote, found.spec)
-    with disk.locked(project.repository.lock(f"accept-{found.spec}")):
+    task, repository = Task.of(project.ticket(project.catalog(), ticket)), project.repository
+    # Work is not judged by a gate of its own making, or in its own worktree.
+    judge = Project(repository.home) if repository.is_managed else project
+    settings = judge.settings.overridden(gate=gate)
+    ledger = ledger_for(judge, remote, task.spec)
+    lifecycle = Lifecycle(project, ledger, settings)
+    with disk.locked(repository.lock(f"accept-{task.spec}")):
         before = project.snapshot()
-        record, clone = before.ledger.record(found.id), project.ledger.clone
-        last = record.current.number if record.current else None
-        is_closed = before.statuses[found.id] == "complete" and not holds_back(record)
-        is_new = found.id not in before.merged and not is_closed
+        record = before.ledger.record(task.id)
+        is_closed = before.statuses[task.id] == "complete" and not record.is_taken
+        is_new = task.id not in before.merged and not is_closed
         if is_new:
-            number = attempt or _meant(project, record)
-            _conclude(project, before, found, transitions.held(record, number, clone))
+            held = record.holder(attempt or _meant(ledger, record), ledger.clone)
+            _require_acceptable(ledger, before, record, held)
+            _conclude(lifecycle, before, task, held, Checkout(judge.repository, judge.store.roots))
         elif attempt and record.attempts:
             # A stale holder is refused even now.
-            transitions.held(record, attempt, clone)
+            record.holder(attempt, ledger.clone)
         after = project.snapshot()
-        recovery.catch_up_on_landings(project, after, found.spec)
-        if project.settings.steps:
-            dashboard.refresh(project, found.spec)
+        lifecycle.catch_up(after, task.spec)
+        lifecycle.refresh_dashboard(task.spec)
         was_ready = {ticket.id for ticket in before.frontier(None)}
         released = [ticket.id for ticket in after.frontier(None) if ticket.id not in was_ready]
         # This comes last, since it may remove the very worktree that we were started in.
-        cleanup.tidy(project.at_home(), after, found.spec)
-    landed = after.merged[found.id][0] if found.id in after.merged else None
-    return Accepted(found.id, "accepted" if is_new else "already-accepted", last, landed, released)
+        cleanup.tidy(Repository(repository.home), ledger, after, task.spec)
+    landed = after.merged[task.id][0] if task.id in after.merged else None
+    last = record.current.number if record.current else None
+    return Accepted(task.id, "accepted" if is_new else "already-accepted", last, landed, released)
 
 
-def _meant(project: Project, record: Record) -> int:
+def _meant(ledger: Ledger, record: Record) -> int:
     """The current attempt, unless it is another clone's that has pushed this clone's aside."""
-    current = record.current
-    own = next((a for a in reversed(record.attempts) if a.clone == project.ledger.clone), None)
-    if (
-        current
-        and own
-        and project.settings.run.remote
-        and (own.was_cut_short or not current.result)
-    ):
+    if not (current := record.current):
+        return 1
+    own = next((a for a in record.attempts[::-1] if a.lease.clone == ledger.clone), None)
+    if own and ledger.is_shared and (own.ending.verdict in CUT_SHORT or not current.report.result):
         return own.number
-    return current.number if current else 1
+    return current.number
 
 
-def _conclude(project: Project, snapshot: Snapshot, ticket: Ticket, attempt: Attempt) -> None:
-    repository, ledger, number = project.repository, project.ledger, attempt.number
+def _require_acceptable(
+    ledger: Ledger, snapshot: Snapshot, record: Record, attempt: Attempt
+) -> None:
+    id_, name = record.ticket, shlex.quote(record.ticket)
     # A run lands its own work, and another clone's is not all here until that has finished.
-    far = project.settings.run.remote and attempt.clone != ledger.clone and not attempt.result
-    if (attempt.runner or far) and attempt.is_leased and not attempt.has_expired(snapshot.now):
-        raise transitions.leased(ticket.id, attempt)
-    if (status := snapshot.statuses[ticket.id]) in ("skipped", "deferred"):
-        hint = (
-            f"If it should land, first `tracker set {shlex.quote(ticket.id)} status=not-started`."
-        )
-        raise Refused("not-ready", f"{ticket.id} is {status}", hint)
-    if attempt.verdict == "accepted":
-        message = f"{ticket.id}, attempt {number} was accepted, and the ticket is open again"
-        raise Refused(
-            "attempt-closed", message, f"Open another: `tracker dispatch {shlex.quote(ticket.id)}`."
-        )
-    work = branches.saved_work(project, ticket.id)
-    tip = snapshot.tips.get(ticket.spec)
-    changed = history.changed_paths(repository, tip or "HEAD", work) if work else []
-    if attempt.is_open:
-        require_steps(project, ticket.id, attempt, changed)
-    if work and tip and not changed and attempt.result != "complete":
-        message = f"{ticket_branch(ticket.id)} changes nothing"
-        finish = f"tracker finish {shlex.quote(ticket.id)} --attempt {number} --result complete"
-        hint = f"If that is right, say so: `{finish}`."
-        raise TrackerError("no-work", message, hint)
-    # Only a landing is seen from other worktrees and clones, so with those even a close is one.
-    if work or tip or project.settings.run.remote or repository.home != repository.top:
-        _land(project, snapshot, Entry(ticket, number, work))
-    else:
-        close_in_place(project, snapshot.catalog, ticket, None)
-        ledger.apply(
-            ticket.id,
-            f"{ticket.id}: attempt {number} accepted",
-            lambda record: transitions.end(record, number, "accepted", ledger.now()),
-        )
+    far = ledger.is_shared and attempt.lease.clone != ledger.clone and attempt.state == "working"
+    if (attempt.lease.runner or far) and attempt.is_live(snapshot.now):
+        raise record.leased(attempt)
+    if (status := snapshot.statuses[id_]) in ("skipped", "deferred"):
+        hint = f"If it should land, first `tracker set {name} status=not-started`."
+        raise Refused("not-ready", f"{id_} is {status}", hint)
+    if attempt.state == "ended":
+        message = f"{id_}, attempt {attempt.number} was accepted, and the ticket is open again"
+        raise Refused("attempt-closed", message, f"Open another: `tracker dispatch {name}`.")
 
 
-def _land(project: Project, snapshot: Snapshot, entry: Entry) -> None:
-    repository, ticket = project.repository, entry.ticket
-    repository.require_commits()
-    preflight.require_branches(project, snapshot.branches[ticket.spec], [])
+def _conclude(
+    lifecycle: Lifecycle, snapshot: Snapshot, task: Task, attempt: Attempt, checkout: Checkout
+) -> None:
+    repository, ledger, catalog = lifecycle.repository, lifecycle.ledger, snapshot.catalog
+    branch, tip = TicketBranch(ledger, task.id), snapshot.tips.get(task.spec)
     # Begun from the ticket's own branch, the integration branch would hold its work ungated.
-    on_ticket = repository.branch() == ticket_branch(ticket.id)
-    base = repository.default_branch() if on_ticket else None
-    branch = integration.open_branch(project, ticket.spec, base)
-    for tree in pool.left_by(repository, ticket.spec, "accept"):
+    base = repository.default_branch() if repository.branch() == branch.name else None
+    work = branch.work(branch.save(), tip or base or "HEAD")
+    if attempt.is_open:
+        lifecycle.require_steps(task.id, attempt.number, work)
+    # With no integration branch, one that changes nothing may have been merged by hand.
+    if tip or work.changed:
+        lifecycle.require_work(task.id, attempt.number, catalog, work)
+    # Only a landing is seen from other worktrees and clones, so with those even a close is one.
+    if not (work.commit or tip or ledger.is_shared or repository.home != repository.top):
+        close_in_place(repository, lifecycle.project.store, catalog, task.id, None)
+        lifecycle.accept(task.id, attempt.number)
+        return
+    repository.require_commits()
+    integration.require_branches(repository, snapshot.branches[task.spec], [])
+    name = integration.open_branch(ledger, task.spec, base)
+    outcome = _through_queue(lifecycle, snapshot, name, Entry(task, attempt, work.commit), checkout)
+    if isinstance(outcome, Rejection):
+        raise _advice(repository, task.id, name, outcome)
+    if isinstance(outcome, TrackerError):
+        raise outcome
+
+
+def _through_queue(
+    lifecycle: Lifecycle, snapshot: Snapshot, branch: str, entry: Entry, checkout: Checkout
+) -> Outcome:
+    repository, options, spec = lifecycle.repository, lifecycle.settings.run, entry.task.spec
+    for tree in left_by(repository, spec, "accept"):
         retire(repository, tree)
-    fate = _through_queue(project, snapshot, branch, entry)
-    if isinstance(fate, Rejection):
-        raise _advice(project, ticket, branch, fate)
-    if not isinstance(fate, Candidate):
-        raise fate
-    close_in_place(project, snapshot.catalog, ticket, branch)
-
-
-def _through_queue(project: Project, snapshot: Snapshot, branch: str, entry: Entry) -> Fate:
+    if entry.task.needs_checkout:
+        checkout.recover()
     woken = threading.Event()
-    with closing(pool.Pool(project, entry.ticket.spec, "accept")) as worktrees:
-        gate = Gate(project, worktrees) if project.settings.run.gate else None
-        with closing(Queue(project, branch, gate, woken.set)) as queue:
-            queue.add(entry)
-            while True:
-                woken.clear()
-                for _, fate in queue.advance(snapshot.catalog):
-                    return fate
-                woken.wait()
+    with (
+        closing(Pool(checkout, options, spec, "accept")) as pool,
+        closing(Queue(branch, Gate(pool, options), lifecycle.land, woken.set)) as queue,
+    ):
+        queue.add(entry)
+        while True:
+            woken.clear()
+            for _, outcome in queue.advance(lifecycle.ticket_files(snapshot.catalog)):
+                return outcome
+            woken.wait()
 
 
-def _advice(project: Project, ticket: Ticket, branch: str, rejection: Rejection) -> TrackerError:
-    tree, name = holder(project.repository, ticket_branch(ticket.id)), shlex.quote(ticket.id)
-    where = f"In {tree.path}" if tree else f"On {ticket_branch(ticket.id)}"
-    mend = "resolve the conflicts and commit" if rejection.code == "conflict" else "mend it"
+def _advice(repository: Repository, id_: str, branch: str, why: Rejection) -> TrackerError:
+    tree = holder(repository, ticket_branch(id_))
+    where = f"In {tree.path}" if tree else f"On {ticket_branch(id_)}"
+    mend = "resolve the conflicts and commit" if why.code == "conflict" else "mend it"
     hint = (
         f"{where}, run `git merge {shlex.quote(branch)}`, {mend}, then accept it again."
-        f" Or send it back: `tracker reclaim {name}`."
+        f" Or send it back: `tracker reclaim {shlex.quote(id_)}`."
     )
-    output = f". {rejection.evidence}" if rejection.log else ""
-    return TrackerError(
-        rejection.code, f"{ticket.id} cannot land: {rejection.reason}{output}", hint
-    )
+    output = f". {why.evidence}" if why.log else ""
+    return TrackerError(why.code, f"{id_} cannot land: {why.reason}{output}", hint)

@@ -6,17 +6,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker import disk
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.attempts.recovery import recover, sole_run
 from tracker.errors import Refused, TrackerError
 from tracker.git import history
 from tracker.git.names import HEADS, ticket_branch
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, worktrees
+from tracker.ledger.store import Ledger
 from tracker.project import Project
-from tracker.run.recovery import recover, sole_run
 from tracker.statuses import messages
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED
-from tracker.worktrees import checkout, pool
+from tracker.worktrees import pool
+from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.workspace import Workspace, retire_all, why_set_aside
 
 
@@ -31,29 +34,28 @@ class Cleaned(NamedTuple):
 def clean(project: Project) -> Cleaned:
     """Tidy every spec that no run is working on. Whatever a worktree holds is saved first."""
     repository, cleaned = project.repository, Cleaned([], [], {})
-    checkout.recover(repository)
+    Checkout(repository, project.store.roots).recover()
     named = {
         *project.snapshot().catalog.specs,
         *(record.spec for record in project.ledger.read().specs),
     }
     for spec in sorted(named):
-        with suppress(Refused), sole_run(project, spec):
-            cleaned.worktrees.extend(recover(project, spec))
+        with suppress(Refused), sole_run(repository, spec):
+            cleaned.worktrees.extend(recover(Lifecycle(project), spec))
             with suppress(TimeoutError), disk.locked(repository.lock(f"accept-{spec}"), timeout=0):
                 left = pool.left_by(repository, spec, "accept")
                 cleaned.worktrees.extend(retire_all(repository, left))
-            tidied = tidy(project, project.snapshot(), spec)
+            tidied = tidy(repository, project.ledger, project.snapshot(), spec)
             cleaned.worktrees.extend(tidied.worktrees)
             cleaned.branches.extend(tidied.branches)
             cleaned.kept.update(tidied.kept)
     return cleaned
 
 
-def tidy(project: Project, snapshot: Snapshot, spec: str) -> Cleaned:
+def tidy(repository: Repository, ledger: Ledger, snapshot: Snapshot, spec: str) -> Cleaned:
     """Remove the worktrees of finished tickets, and the branches of those that landed."""
-    repository = project.repository
     removed = retire_all(repository, _finished_worktrees(repository, snapshot, spec))
-    deleted = _delete_landed_branches(project, snapshot, spec)
+    deleted = _delete_landed_branches(repository, ledger, snapshot, spec)
     owners = ("run", "accept", "ticket")
     ours = (tree for owner in owners for tree in pool.left_by(repository, spec, owner))
     kept = {str(tree.path): why for tree in ours if (why := why_set_aside(tree))}
@@ -72,8 +74,10 @@ def _finished_worktrees(
             yield tree
 
 
-def _delete_landed_branches(project: Project, snapshot: Snapshot, spec: str) -> list[str]:
-    repository, tip = project.repository, snapshot.tips.get(spec)
+def _delete_landed_branches(
+    repository: Repository, ledger: Ledger, snapshot: Snapshot, spec: str
+) -> list[str]:
+    tip = snapshot.tips.get(spec)
     # A branch that was merged by hand stays: it may be all that shows that it was.
     landed = {
         HEADS + ticket_branch(id_)
@@ -87,5 +91,5 @@ def _delete_landed_branches(project: Project, snapshot: Snapshot, spec: str) -> 
     refs = {ref: sha for ref, sha in refs.items() if sha not in ahead}
     repository.database.delete(refs)
     with suppress(TrackerError):
-        project.ledger.withdraw(landed)
+        ledger.withdraw(landed)
     return [ref.removeprefix(HEADS) for ref in refs]

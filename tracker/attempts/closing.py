@@ -1,28 +1,25 @@
 """Closing and reopening. Both make every rule of the status agree, not only the file."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
-from tracker import disk
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.edits.editing import LEFT_TO_LANDING
 from tracker.edits.revision import Revision
 from tracker.git import branches
 from tracker.git.merge_tree import absorbs
 from tracker.git.names import HEADS, Move, ticket_branch
+from tracker.git.repository import Repository
 from tracker.git.worktrees import holder
-from tracker.ledger import transitions
-from tracker.ledger.model import Record
+from tracker.ledger.attempt import LEASED
 from tracker.project import Project
 from tracker.statuses import messages
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets import edits
-from tracker.tickets.catalog import Catalog
 from tracker.tickets.document import Document
 from tracker.tickets.model import FINISHED, Problem, Ticket
 from tracker.tickets.store import naming
 from tracker.views import Outcome
-
-LEFT_TO_LANDING = "left-to-landing"
 
 
 class Outcomes(NamedTuple):
@@ -53,15 +50,16 @@ def close(project: Project, *tickets: str) -> Outcomes:
             attempt = snapshot.attempt(id_)
             # On its own branch a ticket is closed only there, so its lease lasts until the merge.
             if attempt and attempt.is_open and project.repository.branch() != ticket_branch(id_):
-                end = partial(released, project, reason="closed by hand")
-                project.ledger.apply(id_, f"{id_}: closed", end)
-    left_out = [p for ticket, _ in revisions for p in _unmerged(project, snapshot, ticket)]
+                Lifecycle(project).close(id_, "closed by hand")
+    left_out = [
+        p for ticket, _ in revisions for p in _unmerged(project.repository, snapshot, ticket)
+    ]
     return _outcomes(changed, "closed", "already-closed")._replace(problems=left_out)
 
 
-def _unmerged(project: Project, snapshot: Snapshot, ticket: Ticket) -> Iterator[Problem]:
+def _unmerged(repository: Repository, snapshot: Snapshot, ticket: Ticket) -> Iterator[Problem]:
     """Closing by hand lands nothing, and the ticket's dependents will start without its work."""
-    repository, branch = project.repository, ticket_branch(ticket.id)
+    branch = ticket_branch(ticket.id)
     work, start = repository.tip(branch), snapshot.tips.get(ticket.spec) or snapshot.head
     if not (work and start) or ticket.id in snapshot.merged or repository.branch() == branch:
         return
@@ -70,39 +68,6 @@ def _unmerged(project: Project, snapshot: Snapshot, ticket: Ticket) -> Iterator[
     if is_dirty or not absorbs(repository, start, work):
         message = f"its work on {branch} has not merged, so its dependents will start without it"
         yield Problem("unmerged-work", "warning", ticket.path, 1, message)
-
-
-def close_in_place(project: Project, catalog: Catalog, ticket: Ticket, branch: str | None) -> None:
-    """Set the status in the user's own file, where a landing on `branch` cannot have.
-
-    That is so if git does not track the file, or if `branch` is checked out and the file is edited.
-    """
-    repository = project.repository
-    if ticket.id not in catalog.tickets or ticket.status in FINISHED:
-        return
-    if branch and repository.branch() != branch and repository.committed(ticket.path):
-        return
-    with project.store.locked():
-        revision = Revision.of(project, ticket)
-        revision.set_status(catalog, ticket, "complete")
-        revision.save()
-
-
-def released(project: Project, record: Record, reason: str) -> Record:
-    """The record with its attempt accepted, unless a live run holds that, and will end it."""
-    attempt, now = record.current, project.ledger.now()
-    if not attempt or not holds_back(record):
-        return record
-    if attempt.runner and attempt.is_leased and not attempt.has_expired(now):
-        lock = project.repository.lock(f"run-{record.ticket.partition('/')[0]}")
-        if attempt.clone != project.ledger.clone or disk.is_locked(lock):
-            return record
-    return transitions.end(record, attempt.number, "accepted", now, reason)
-
-
-def holds_back(record: Record) -> bool:
-    """Whether a ticket's attempt is open, or has failed for good."""
-    return record.current is not None and record.current.verdict in (None, "failed")
 
 
 def reopen(project: Project, *tickets: str) -> Outcomes:
@@ -167,23 +132,12 @@ def _as_open(project: Project, snapshot: Snapshot, ticket: Ticket, data: bytes) 
 def _free(project: Project, snapshot: Snapshot, ticket: Ticket) -> bool:
     """Clear what the ledger holds against a ticket, and say whether there was anything."""
     status, attempt = snapshot.statuses[ticket.id], snapshot.attempt(ticket.id)
-    stopped = attempt and (
-        attempt.is_parked
-        or attempt.verdict == "failed"
-        or (attempt.is_open and (status in FINISHED or attempt.result == "failed"))
+    stopped = (
+        attempt and attempt.state != "ended" and (attempt.state not in LEASED or status in FINISHED)
     )
     # Git has no history of an untracked file to show that the ticket was opened again.
-    spent = (
-        status in FINISHED and snapshot.head and not project.repository.file_at("HEAD", ticket.path)
-    )
-
-    def free(record: Record) -> Record:
-        if stopped and attempt and record.current == attempt:
-            record = transitions.end(record, attempt.number, "reclaimed", snapshot.now)
-            record = transitions.forgive(record)
-        return record._replace(spent=snapshot.head) if spent else record
-
-    return (
-        bool(stopped or spent)
-        and project.ledger.apply(ticket.id, f"{ticket.id}: reopened", free)[1]
+    spent = status in FINISHED and not project.repository.file_at("HEAD", ticket.path)
+    lifecycle = Lifecycle(project)
+    return lifecycle.reopen(
+        ticket.id, attempt if stopped else None, snapshot.head if spent else None
     )

@@ -1,32 +1,32 @@
 """`dispatch`: opening an attempt for an orchestrator outside."""
 
 import shlex
-from collections.abc import Iterable
 from contextlib import closing, suppress
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import folders, logs
-from tracker.attempts import branches, claims, completion, prompts
+from tracker import folders
+from tracker.attempts import prompts
+from tracker.attempts.branches import TicketBranch
 from tracker.attempts.briefing import Briefing
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.attempts.sharing import ledger_for
 from tracker.errors import Refused, TrackerError
 from tracker.execution.cancel import Cancel
 from tracker.git.names import ticket_branch
-from tracker.graph import scheduler
+from tracker.graph.overlap import collides
 from tracker.landing import integration
-from tracker.ledger import transitions
-from tracker.ledger.model import Attempt
+from tracker.ledger.attempt import Attempt
 from tracker.project import Project
-from tracker.run import preflight
-from tracker.run.plan import why_not_for_a_run
-from tracker.settings import Tier
-from tracker.statuses.reasons import why_not_ready
+from tracker.settings import RunSettings, Tier
+from tracker.statuses.reasons import why_not_for_a_worker, why_not_ready
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Ticket
 from tracker.workflow import contract
+from tracker.workflow.task import Task
+from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.pool import Pool
-from tracker.worktrees.workspace import retire
+from tracker.worktrees.workspace import Workspace
 
 DEFAULT_TTL = 3600.0
 
@@ -60,16 +60,16 @@ def dispatch(
     With `worktree`, also make the ticket's branch and a worktree at the integration tip.
     """
     found = project.ticket(project.catalog(), ticket)
-    project = project.shared(remote, found.spec)
+    lifecycle = Lifecycle(project, ledger_for(project, remote, found.spec))
     while True:
         snapshot = project.snapshot()
         found = project.ticket(snapshot.catalog, found.id)
-        if found not in claims.claimable(snapshot, found.spec):
+        if found not in snapshot.claimable(found.spec):
             raise _refusal(snapshot, found)
         if worktree and found.needs_checkout:
             message = f"{found.id} says `worktree: false`"
             raise TrackerError("needs-checkout", message, "Dispatch it without --worktree.")
-        if claim := _open(project, snapshot, [found], ttl, worktree):
+        if claim := _open(lifecycle, snapshot, Task.of(found), ttl, worktree):
             return claim
 
 
@@ -82,44 +82,35 @@ def dispatch_next(
     remote: str | None = None,
 ) -> Claim:
     """Pick the best ready ticket and dispatch it, in one step. Refused with `not-ready`."""
+    lifecycle = Lifecycle(project)
     if spec is not None or remote or project.settings.run.remote:
         spec = project.spec(project.snapshot(), spec).name
-        project = project.shared(remote, spec)
+        lifecycle = Lifecycle(project, ledger_for(project, remote, spec))
     while True:
         snapshot = project.snapshot()
-        busy = claims.under_way(snapshot, spec)
-        candidates = [
-            ticket
-            for ticket in snapshot.ranked(claims.claimable(snapshot, spec))
-            if not why_not_for_a_run(ticket, not worktree) and not scheduler.collides(ticket, busy)
-        ]
-        if not candidates:
+        busy = snapshot.under_way(spec)
+        ranked = snapshot.ranked(snapshot.claimable(spec))
+        able = (t for t in ranked if not why_not_for_a_worker(t, in_checkout=not worktree))
+        if not (best := next((ticket for ticket in able if not collides(ticket, busy)), None)):
             left = len(snapshot.unfinished(spec))
-            message = (
-                f"no ticket is ready for a worker; {left} unfinished"
-                if left
-                else "every ticket is finished"
+            cause = f"no ticket is ready for a worker; {left} unfinished"
+            raise Refused(
+                "not-ready", cause if left else "every ticket is finished", "See `tracker list`."
             )
-            raise Refused("not-ready", message, "See `tracker list`.")
-        if claim := _open(project, snapshot, candidates, ttl, worktree):
+        if claim := _open(lifecycle, snapshot, Task.of(best), ttl, worktree):
             return claim
 
 
-def require_ttl(project: Project, ttl: float | None) -> float:
+def lease_length(options: RunSettings, ttl: float | None) -> float:
     if ttl is not None and not 0 < ttl < 1e9:
         raise TrackerError("bad-ttl", f"{ttl} is no length for a lease", "Give seconds above 0.")
-    return ttl or project.settings.run.ttl or DEFAULT_TTL
+    return ttl or options.ttl or DEFAULT_TTL
 
 
 def _refusal(snapshot: Snapshot, ticket: Ticket) -> Refused:
     attempt, status = snapshot.attempt(ticket.id), snapshot.statuses[ticket.id]
-    if (
-        attempt
-        and status == "in-progress"
-        and attempt.is_leased
-        and not snapshot.has_expired(ticket)
-    ):
-        return transitions.leased(ticket.id, attempt)
+    if attempt and status == "in-progress" and attempt.is_live(snapshot.now):
+        return snapshot.ledger.record(ticket.id).leased(attempt)
     reason = why_not_ready(snapshot, ticket)
     remedy = (reason and reason.remedy) or f"tracker show {shlex.quote(ticket.id)}"
     cause = reason.cause if reason else f"it is {status}"
@@ -127,99 +118,68 @@ def _refusal(snapshot: Snapshot, ticket: Ticket) -> Refused:
 
 
 def _open(
-    project: Project,
-    snapshot: Snapshot,
-    candidates: list[Ticket],
-    ttl: float | None,
-    worktree: bool,
+    lifecycle: Lifecycle, snapshot: Snapshot, task: Task, ttl: float | None, worktree: bool
 ) -> Claim | None:
-    """None if others got to every candidate first."""
+    """None if another got there first."""
+    repository, seconds = lifecycle.repository, lease_length(lifecycle.settings.run, ttl)
     if worktree:
-        project.repository.require_commits()
-
-    def pick(tickets: Iterable[Ticket]) -> list[Ticket]:
-        first = list(islice(tickets, 1))
-        if first and worktree:
-            preflight.require_branches(project, snapshot.branches[first[0].spec], first)
-            branches.require_unheld(project, first[0].id)
-        return first
-
-    for ticket, attempt in claims.claim(
-        project, snapshot, candidates, pick, require_ttl(project, ttl)
-    ):
+        repository.require_commits()
+        integration.require_branches(repository, snapshot.branches[task.spec], [task.id])
+        TicketBranch(lifecycle.ledger, task.id).require_free()
+    for _, attempt in lifecycle.claim(snapshot, [task], seconds):
         try:
-            path, conflicts = (
-                _make_worktree(project, snapshot, ticket, attempt) if worktree else (None, [])
-            )
-            return _briefed(project, snapshot, ticket, attempt, path, conflicts)
-        except BaseException:
-            _give_up(project, ticket.id, attempt.number)
+            space = _hand_out(lifecycle, snapshot, task, attempt.number) if worktree else None
+            return _briefed(lifecycle, snapshot, task, attempt, space)
+        except BaseException as error:
+            # Nobody was told of this attempt, so nobody must have to wait for its lease.
+            if isinstance(error, KeyboardInterrupt):
+                lifecycle.ledger.stop_waiting()
+            with suppress(TrackerError, OSError):
+                lifecycle.release(task.id, attempt.number, "its worktree could not be made")
             raise
     return None
 
 
-def _make_worktree(
-    project: Project, snapshot: Snapshot, ticket: Ticket, attempt: Attempt
-) -> tuple[Path, list[str]]:
-    tip = integration.tip_of(project, integration.open_branch(project, ticket.spec))
-    start = branches.start(project, snapshot.catalog, ticket.id, tip)
-    with closing(Pool(project, ticket.spec, "ticket")) as pool:
-        space = pool.take(start.commit, ticket_branch(ticket.id))
-        try:
-            log = logs.file(project.repository, ticket.id, attempt.number, "setup")
-            pool.prepare(space, log, Cancel(), must_pass=start.commit == tip)
-        except BaseException:
-            retire(project.repository, space.tree)
-            raise
-    space.mark()
-    return space.path, space.start_merge(tip) if start.conflicts else []
+def _hand_out(lifecycle: Lifecycle, snapshot: Snapshot, task: Task, number: int) -> Workspace:
+    repository = lifecycle.repository
+    tip = integration.tip_of(repository, integration.open_branch(lifecycle.ledger, task.spec))
+    checkout = Checkout(repository, lifecycle.project.store.roots)
+    with (
+        closing(Pool(checkout, lifecycle.settings.run, task.spec, "ticket")) as pool,
+        lifecycle.prepare(task, number, snapshot.catalog, tip, pool, Cancel()) as space,
+    ):
+        space.mark()
+        space.is_handed_out = True
+    return space
 
 
 def _briefed(
-    project: Project,
-    snapshot: Snapshot,
-    ticket: Ticket,
-    attempt: Attempt,
-    path: Path | None,
-    conflicts: list[str],
+    lifecycle: Lifecycle, snapshot: Snapshot, task: Task, attempt: Attempt, space: Workspace | None
 ) -> Claim:
-    contents, context = project.ledger.read(), folders.context(project.repository, ticket.id)
-    briefing = Briefing(
-        project, snapshot.catalog.specs[ticket.spec], ticket.id, path or project.top
+    repository, path = lifecycle.repository, space.path if space else None
+    context, due = (
+        folders.context(repository, task.id),
+        lifecycle.due_steps(task.id, attempt.number),
     )
-    briefing.about(ticket, attempt, contents, conflicts)
-    due = completion.due_steps(project, attempt)
+    conflicts = list(space.marker.conflicts) if space else []
     for step in due:
         contract.file_of(step.name, context).unlink(missing_ok=True)
-    if due:
-        briefing.for_step(due[0])
-    instruction = project.settings.run.prompt or (prompts.STEP if due else prompts.WORK)
-    if conflicts:
-        instruction = prompts.FINISH_MERGE + instruction
-    if path:
-        instruction = f"Your folder is {path}. {instruction}"
-    feedback, last = briefing.env.get("TRACKER_FEEDBACK"), snapshot.attempt(ticket.id)
+    spec = snapshot.catalog.specs[task.spec]
+    briefing = Briefing(repository, lifecycle.project.store, spec, task, path or repository.top)
+    briefing.for_attempt(attempt, lifecycle.ledger.read(), conflicts, due[0] if due else None)
+    instruction = lifecycle.settings.run.prompt or (prompts.STEP if due else prompts.WORK)
+    lead = f"Your folder is {path}. " * bool(path) + prompts.FINISH_MERGE * bool(conflicts)
+    feedback, last = briefing.env.get("TRACKER_FEEDBACK"), snapshot.attempt(task.id)
     return Claim(
-        ticket=ticket.id,
+        ticket=task.id,
         attempt=attempt.number,
-        expires=attempt.expires,
-        branch=ticket_branch(ticket.id) if path else None,
+        expires=attempt.lease.expires,
+        branch=ticket_branch(task.id) if path else None,
         worktree=path,
-        prompt=briefing.prompt(instruction),
+        prompt=briefing.prompt(lead + instruction),
         feedback=Path(feedback) if feedback else None,
-        response=last.response if last else None,
+        response=last.ending.response if last else None,
         context=context,
         tier=attempt.tier,
         steps=[step.name for step in due],
     )
-
-
-def _give_up(project: Project, ticket: str, number: int) -> None:
-    """Nobody was told of this attempt, so nobody must have to wait for its lease."""
-    ledger, reason = project.ledger, "its worktree could not be made"
-    with suppress(TrackerError, OSError):
-        ledger.apply(
-            ticket,
-            f"{ticket}: attempt {number} interrupted",
-            lambda record: transitions.end(record, number, "interrupted", ledger.now(), reason),
-        )

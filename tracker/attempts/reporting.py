@@ -1,24 +1,27 @@
 """What is said of an open attempt: `renew`, `finish`, `settle`, and the verdict `reclaim`."""
 
+import json
 import shlex
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
-from tracker import folders, logs
-from tracker.attempts import branches, completion
-from tracker.attempts.dispatching import require_ttl
+from tracker import disk, folders, logs
+from tracker.attempts.branches import TicketBranch, Work
+from tracker.attempts.dispatching import lease_length
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.attempts.sharing import ledger_for
 from tracker.errors import TrackerError, suggest
-from tracker.git import history
 from tracker.git.names import ticket_branch
+from tracker.git.repository import Repository
 from tracker.git.worktrees import holder
-from tracker.landing.rejection import excerpt
-from tracker.ledger import transitions
-from tracker.ledger.model import RESULTS, Attempt, Record, Result
+from tracker.ledger.attempt import RESULTS, Attempt, Ending, Result
 from tracker.project import Project
 from tracker.views import Outcome
-from tracker.workflow import contract
+from tracker.workflow.task import spec_of
 
 
-class Lease(NamedTuple):
+class Renewed(NamedTuple):
     ticket: str
     attempt: int
     expires: str
@@ -41,17 +44,11 @@ def renew(
     *,
     ttl: float | None = None,
     remote: str | None = None,
-) -> Lease:
+) -> Renewed:
     """Extend a lease to `ttl` seconds from now."""
-    project, id_, held = holding(project, ticket, attempt, remote)
-    ledger, seconds = project.ledger, require_ttl(project, ttl)
-    record, _ = ledger.apply(
-        id_,
-        f"{id_}: attempt {held.number} renewed",
-        lambda record: transitions.renew(record, held.number, ledger.now(), seconds),
-        share=ticket_branch(id_),
-    )
-    return Lease(id_, held.number, transitions.held(record, held.number).expires)
+    lifecycle, id_, held = _holding(project, ticket, attempt, remote)
+    lifecycle.renew(id_, held.number, lease_length(project.settings.run, ttl))
+    return Renewed(id_, held.number, lifecycle.holder(id_, held.number).lease.expires)
 
 
 def finish(
@@ -66,46 +63,54 @@ def finish(
 ) -> Finish:
     """Record the worker's own result, for the whole attempt or for one `step` of it."""
     if result not in RESULTS:
-        raise TrackerError(
-            "bad-result", f"unknown result `{result}`", f"Use one of {', '.join(RESULTS)}."
-        )
-    project, id_, held = holding(project, ticket, attempt, remote)
-    ledger, number, branch = project.ledger, held.number, ticket_branch(id_)
+        hint = f"Use one of {', '.join(RESULTS)}."
+        raise TrackerError("bad-result", f"unknown result `{result}`", hint)
+    lifecycle, id_, held = _holding(project, ticket, attempt, remote)
+    number, is_new, due = held.number, True, []
     # A run verifies its workers' steps and submits their work itself, once they have exited.
-    submits = result == "complete" and not held.runner and held.is_open and not held.result
-    work, changed = _work_so_far(project, id_) if submits else (None, [])
-    if submits and step:
-        held, is_new = _finish_step(project, id_, held, step, note, changed)
-        if due := completion.due_steps(project, held):
-            said = "complete" if is_new else "already-finished"
-            return Finish(id_, said, number, _handoff(held, step), due[0].name)
-    elif submits:
-        require_steps(project, id_, held, changed)
+    if result == "complete" and held.state == "working" and not held.lease.runner:
+        branch, snapshot = TicketBranch(lifecycle.ledger, id_), project.snapshot()
+        work = branch.work(branch.save(), snapshot.tips.get(spec_of(id_)) or "HEAD")
+        if step:
+            is_new = _finish_step(lifecycle, id_, held, step, work, note or "")
+            due = lifecycle.due_steps(id_, number, work)
+        if not due:
+            lifecycle.require_steps(id_, number, work)
+            lifecycle.submit(
+                id_, number, work if work.changed else work._replace(commit=None), note
+            )
+            is_new = True
+    else:
+        try:
+            is_new = lifecycle.finish(id_, number, result, note)
+        except OSError:
+            if not held.lease.runner:
+                raise
+            # An agent's own sandbox may keep it from writing in git's directory.
+            disk.replace(
+                _result_file(project.repository, id_, held), json.dumps([result, note]).encode()
+            )
+    held = lifecycle.holder(id_, number)
+    handoff = next((s.handoff for s in held.steps if s.name == step), held.submission.handoff)
+    said = result if is_new else "already-finished"
+    return Finish(id_, said, number, handoff, due[0].name if due else None)
 
-    def transition(record: Record) -> Record:
-        record = transitions.finish(record, number, ledger.now(), result, note)
-        return (
-            completion.submitted(project, record, number, work, changed, note or "")
-            if submits
-            else record
-        )
 
-    record, is_new = ledger.apply(
-        id_, f"{id_}: attempt {number} finished, {result}", transition, share=branch
-    )
-    handoff = _handoff(transitions.held(record, number), step)
-    return Finish(id_, result if is_new else "already-finished", number, handoff, None)
+def collect_result(lifecycle: Lifecycle, id_: str, attempt: Attempt) -> None:
+    """Record the result that a run's worker had to leave in a file, if it did."""
+    file = _result_file(lifecycle.repository, id_, attempt)
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        result, note = json.loads(file.read_bytes())
+        if result in RESULTS:
+            lifecycle.finish(id_, attempt.number, result, note and str(note))
+        file.unlink()
 
 
 def settle(project: Project, ticket: str, attempt: int, return_text: str) -> Outcome:
     """Record that the launch ended, with its last message. The first caller wins."""
     id_, ledger = ledger_id(project, ticket), project.ledger
-    number = transitions.held(ledger.read().record(id_), attempt, ledger.clone).number
-    _, is_new = ledger.apply(
-        id_,
-        f"{id_}: attempt {number} settled",
-        lambda record: transitions.settle(record, number, ledger.now(), return_text),
-    )
+    number = ledger.read().record(id_).holder(attempt, ledger.clone).number
+    is_new = Lifecycle(project).settle(id_, number, return_text)
     return Outcome(id_, "settled" if is_new else "already-settled", number)
 
 
@@ -119,24 +124,21 @@ def reclaim(
     attempts: int | None = None,
     remote: str | None = None,
 ) -> Outcome:
-    """Send a ticket back. `response` reaches its next attempt, and `attempts` raises the limit."""
+    """Send a ticket back. `response` reaches its next attempt, and `attempts` raises the limit.
+
+    The result is `failed` where this stopped a run's attempt, and the ticket has no other left.
+    """
     id_ = ledger_id(project, ticket)
-    project = project.shared(remote, id_.partition("/")[0])
-    ledger, record = project.ledger, project.ledger.read().record(id_)
-    current = record.current or transitions.held(record, 1)
+    ledger = ledger_for(project, remote, spec_of(id_))
+    record = ledger.read().record(id_)
+    current = record.current or record.holder(1)
     number, limit = attempt or current.number, attempts or project.settings.run.attempts
     gate_log = logs.file(project.repository, id_, number, "gate")
-    evidence = excerpt(gate_log) if gate_log.exists() and not current.runner else None
-    ledger.apply(
-        id_,
-        f"{id_}: attempt {number} reclaimed",
-        lambda record: transitions.reclaim(
-            record, number, ledger.now(), limit, reason, response, evidence
-        ),
-        share=ticket_branch(id_) if current.clone == ledger.clone else "",
-    )
-    is_new = current.verdict != "reclaimed"
-    return Outcome(id_, "reclaimed" if is_new else "already-reclaimed", number)
+    evidence = logs.excerpt(gate_log) if gate_log.exists() and not current.lease.runner else None
+    why = Ending(reason=reason, evidence=evidence, response=response)
+    Lifecycle(project, ledger).reclaim(id_, number, why, limit)
+    verdict = ledger.read().record(id_).attempt(number).ending.verdict
+    return Outcome(id_, f"{'already-' * (verdict == current.ending.verdict)}{verdict}", number)
 
 
 def ledger_id(project: Project, ticket: str) -> str:
@@ -145,72 +147,36 @@ def ledger_id(project: Project, ticket: str) -> str:
     return ticket if known else project.ticket(project.catalog(), ticket).id
 
 
-def holding(
-    project: Project, ticket: str, attempt: int, remote: str | None
-) -> tuple[Project, str, Attempt]:
-    """The project to act through, the ticket's id, and the attempt if it still holds the ticket."""
-    id_ = ledger_id(project, ticket)
-    ours = project.ledger.read().record(id_).current
+def _holding(
+    project: Project, ticket: str, number: int, remote: str | None
+) -> tuple[Lifecycle, str, Attempt]:
+    """What to act through, the ticket's id, and the attempt if it still holds the ticket."""
+    id_, ledger = ledger_id(project, ticket), project.ledger
+    current = ledger.read().record(id_).current
     # A run's worker may have no network, and the run shares what it says.
-    if remote or not (ours and ours.runner):
-        project = project.shared(remote, id_.partition("/")[0])
-    return (
-        project,
-        id_,
-        transitions.held(project.ledger.read().record(id_), attempt, project.ledger.clone),
-    )
-
-
-def require_steps(project: Project, ticket: str, attempt: Attempt, changed: list[str]) -> None:
-    attempt, why = completion.escalate_if_outgrown(
-        project, project.catalog(), ticket, attempt, changed
-    )
-    if due := completion.due_steps(project, attempt):
-        message = f"{ticket} has steps to do: {', '.join(step.name for step in due)}"
-        command = (
-            f"tracker finish {shlex.quote(ticket)} --attempt {attempt.number} --step {due[0].name}"
-        )
-        raise TrackerError(
-            "steps-pending",
-            message + (f"; it {why}" if why else ""),
-            f"Do the first, then `{command}`.",
-        )
+    if remote or not (current and current.lease.runner):
+        ledger = ledger_for(project, remote, spec_of(id_))
+    return Lifecycle(project, ledger), id_, ledger.read().record(id_).holder(number, ledger.clone)
 
 
 def _finish_step(
-    project: Project, ticket: str, attempt: Attempt, name: str, note: str | None, changed: list[str]
-) -> tuple[Attempt, bool]:
-    due = completion.due_steps(project, attempt)
-    if name not in project.settings.steps:
-        hint = suggest(name, project.settings.steps, "See [steps] in tracker.toml.")
+    lifecycle: Lifecycle, id_: str, attempt: Attempt, name: str, work: Work, note: str
+) -> bool:
+    """False if it was complete already."""
+    due, known = lifecycle.due_steps(id_, attempt.number), lifecycle.settings.steps
+    if name not in known:
+        hint = suggest(name, known, "See [steps] in tracker.toml.")
         raise TrackerError("unknown-step", f"there is no step `{name}`", hint)
-    if any(done.name == name for done in attempt.steps) and all(step.name != name for step in due):
-        return attempt, False
-    if not due or due[0].name != name:
-        message = f"`{name}` is not the next step of {ticket}"
-        raise TrackerError(
-            "step-out-of-order", message, f"See `tracker next {shlex.quote(ticket)}`."
-        )
-    if due[0].run:
-        contract.write_for_command(due[0], folders.context(project.repository, ticket), note or "")
-    tree = holder(project.repository, ticket_branch(ticket))
-    attempt = completion.complete_step(
-        project, ticket, attempt, due[0], tree.path if tree else project.top, changed
-    )
-    if not completion.due_steps(project, attempt):
-        attempt, _ = completion.escalate_if_outgrown(
-            project, project.catalog(), ticket, attempt, changed
-        )
-    return attempt, True
+    if any(done.name == name for done in attempt.steps) and known[name] not in due:
+        return False
+    if due[:1] != [known[name]]:
+        hint = f"See `tracker next {shlex.quote(id_)}`."
+        raise TrackerError("step-out-of-order", f"`{name}` is not the next step of {id_}", hint)
+    tree = holder(lifecycle.repository, ticket_branch(id_))
+    folder = tree.path if tree else lifecycle.repository.top
+    lifecycle.complete_step(id_, attempt.number, due[0], folder, work, note)
+    return True
 
 
-def _work_so_far(project: Project, ticket: str) -> tuple[str | None, list[str]]:
-    """The ticket's branch with what its worktree holds, if that changes anything, and the paths."""
-    work, snapshot = branches.saved_work(project, ticket), project.snapshot()
-    tip = snapshot.tips.get(ticket.partition("/")[0]) or snapshot.head
-    changed = history.changed_paths(project.repository, tip, work) if tip and work else []
-    return work if changed else None, changed
-
-
-def _handoff(attempt: Attempt, step: str | None) -> str | None:
-    return next((done.handoff for done in attempt.steps if done.name == step), attempt.handoff)
+def _result_file(repository: Repository, id_: str, attempt: Attempt) -> Path:
+    return folders.brief(repository, id_) / f"result-{attempt.lease.token}.json"

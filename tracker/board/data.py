@@ -9,13 +9,15 @@ from tracker import logs
 from tracker.board import markup
 from tracker.errors import TrackerError
 from tracker.graph.paths import critical_path
-from tracker.ledger.model import Attempt
 from tracker.project import Project
-from tracker.queries.overview import Entry, Overview
+from tracker.queries.overview import Entry, Overview, overview
 from tracker.statuses.reasons import why_not_ready
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets import layout
+from tracker.tickets.store import Store
 from tracker.views import MARKS
+
+_final_output = lru_cache(maxsize=20_000)(logs.last_output)
 
 
 class Card(NamedTuple):
@@ -42,7 +44,11 @@ class Board(NamedTuple):
     marks: dict[str, str]
 
 
-def board(project: Project, snapshot: Snapshot, found: Overview) -> Board:
+def of_spec(project: Project, snapshot: Snapshot, spec: str | None) -> Board:
+    return of_overview(project, snapshot, overview(project, snapshot, spec))
+
+
+def of_overview(project: Project, snapshot: Snapshot, found: Overview) -> Board:
     return Board(
         found._replace(tickets=[]),
         [_card(project, snapshot, entry) for entry in found.tickets],
@@ -53,35 +59,24 @@ def board(project: Project, snapshot: Snapshot, found: Overview) -> Board:
     )
 
 
-def log_tail(project: Project, ticket: str, attempt: int) -> str:
-    return logs.last_output(project.repository, ticket, attempt)
-
-
 def _card(project: Project, snapshot: Snapshot, entry: Entry) -> Card:
     ticket = snapshot.catalog.tickets[entry.view.id]
     why, remedy = why_not_ready(snapshot, ticket) or (None, None)
     file = project.store.file(ticket.path)
     try:
         stamp = layout.stamp(file.stat(), time.time_ns())
-        html = (_html if stamp else _html.__wrapped__)(project, ticket.path, stamp)
+        html = (_html if stamp else _html.__wrapped__)(project.store, ticket.path, stamp)
     except (OSError, TrackerError):
         html = ""  # It was changed under us, and the next snapshot will say how.
     record = snapshot.ledger.record(ticket.id)
-    output = _output(project, ticket.id, record.current) if record.current else ""
+    read = (
+        _final_output if (attempt := record.current) and not attempt.is_open else logs.last_output
+    )
+    output = read(project.repository, ticket.id, attempt.number) if attempt else ""
     times = {a.number: {step.name: step.completed for step in a.steps} for a in record.attempts}
     return Card(entry, why, remedy, ticket.fields or {}, file, html, output, times)
 
 
 @lru_cache(maxsize=20_000)
-def _html(project: Project, path: str, _stamp: layout.Stamp) -> str:
-    return markup.render(project.store.document(path).body)
-
-
-def _output(project: Project, ticket: str, attempt: Attempt) -> str:
-    read = _final_output if attempt.ended else log_tail
-    return read(project, ticket, attempt.number)
-
-
-@lru_cache(maxsize=20_000)
-def _final_output(project: Project, ticket: str, attempt: int) -> str:
-    return log_tail(project, ticket, attempt)
+def _html(store: Store, path: str, _stamp: layout.Stamp) -> str:
+    return markup.render(store.document(path).body)

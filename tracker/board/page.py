@@ -7,10 +7,7 @@ from hashlib import sha256
 from importlib.resources import files
 from string import Template
 
-from tracker.board.data import board
-from tracker.project import Project
-from tracker.queries.overview import overview
-from tracker.statuses.snapshot import Snapshot
+from tracker.board.data import Board
 from tracker.views import plain
 
 _STYLES = "theme views panel"
@@ -18,15 +15,9 @@ _STYLES = "theme views panel"
 _SCRIPTS = "elements layers layout viewport graph columns timeline panel header keys app"
 
 
-def standalone(project: Project, snapshot: Snapshot, spec: str | None) -> str:
-    """The board of one spec, or of all. The page needs no server."""
-    shown = board(project, snapshot, overview(project, snapshot, spec))
-    return page(json.dumps(plain(shown)), live=False)
-
-
-def page(data: str, *, live: bool) -> str:
-    """`data` is JSON. With no `<` in it, nothing can end the element that holds it."""
-    return _frame(live).replace("$data", data.replace("<", "\\u003c"), 1)
+def render(board: Board, *, live: bool) -> str:
+    """With no `<` in the data, nothing can end the element that holds it."""
+    return _frame(live).replace("$data", json.dumps(plain(board)).replace("<", "\\u003c"), 1)
 
 
 @cache

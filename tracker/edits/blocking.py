@@ -45,13 +45,13 @@ def find_blocker(project: Project, catalog: Catalog, spec: str, name: str) -> Ti
 class Edges:
     """The blockers of one ticket, in its own file and in others' `blocking` lists."""
 
-    def __init__(self, catalog: Catalog, ticket: Ticket, revision: Revision) -> None:
-        self.catalog, self.ticket = catalog, ticket
-        self._own, self._others = revision, list[Revision]()
+    def __init__(self, project: Project, catalog: Catalog, ticket: Ticket) -> None:
+        self._project, self.catalog, self.ticket = project, catalog, ticket
+        self.revision, self._others = Revision.of(project, ticket), list[Revision]()
         self._lookup = Viewpoint(catalog.index, ticket)
 
     def written(self, document: Document | None = None) -> list[Reference]:
-        mentions = [m for m in self._own.reading(document).mentions if not m.reverse]
+        mentions = [m for m in self.revision.reading(document).mentions if not m.reverse]
         return [one for m in mentions for one in references(m.text, self._lookup, m.loose)]
 
     def add(self, wanted: Iterable[Ticket]) -> None:
@@ -74,17 +74,19 @@ class Edges:
 
     def replace(self, names: Sequence[str] | None) -> None:
         """Leave exactly these blockers. None takes the field away too."""
-        project, dialect = self._own.project, self.ticket.dialect
+        project, dialect = self._project, self.ticket.dialect
         wanted = [find_blocker(project, self.catalog, self.ticket.spec, n) for n in names or ()]
-        before = self._own.document
+        before = self.revision.document
         if names is None:
-            self._own.apply(lambda document: edits.remove_field(document, dialect, "blocked_by"))
+            self.revision.apply(
+                lambda document: edits.remove_field(document, dialect, "blocked_by")
+            )
         self.add(wanted)
         self.remove(set(self.ticket.blocked_by) - {t.id for t in wanted}, lambda _: True)
-        self._own.respell("blocked_by", before, self._meaning)
+        self.revision.respell("blocked_by", before, self._meaning)
 
     def save(self) -> bool:
-        saved = [revision.save() for revision in (*self._others, self._own)]
+        saved = [revision.save() for revision in (*self._others, self.revision)]
         return any(saved)
 
     def _add(self, blocker: Ticket) -> None:
@@ -94,10 +96,7 @@ class Edges:
         )
 
     def _remove_reverse(self, other: Ticket) -> None:
-        revision, lookup = (
-            Revision.of(self._own.project, other),
-            Viewpoint(self.catalog.index, other),
-        )
+        revision, lookup = Revision.of(self._project, other), Viewpoint(self.catalog.index, other)
         revision.apply(
             lambda document: blockers.remove(
                 document, other.dialect, lambda r: r.matches == [self.ticket.id], lookup, "blocking"
@@ -106,7 +105,7 @@ class Edges:
         self._others.append(revision)
 
     def _change(self, change: Change, expected: set[str]) -> None:
-        self._own.change_field("blocked_by", change, self._meaning)
+        self.revision.change_field("blocked_by", change, self._meaning)
         if self._meaning() != expected:
             message = (
                 f"that cannot be written in {self.ticket.path} without changing other blockers"
@@ -142,5 +141,4 @@ def _meant(reference: Reference) -> str:
 
 def _edges_of(project: Project, name: str) -> Edges:
     catalog = project.store.load()
-    ticket = project.ticket(catalog, name)
-    return Edges(catalog, ticket, Revision.of(project, ticket))
+    return Edges(project, catalog, project.ticket(catalog, name))

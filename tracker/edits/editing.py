@@ -1,4 +1,4 @@
-"""Every edit that a front end can ask for. Each holds the lock, and changes only what it must."""
+"""`set`, `note` and `edit`."""
 
 import shlex
 from collections.abc import Callable, Mapping
@@ -6,13 +6,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker.attempts.closing import LEFT_TO_LANDING, close, reopen
-from tracker.edits.blocking import Edges, block, unblock
-from tracker.edits.creating import new
+from tracker.edits.blocking import Edges
 from tracker.edits.revision import Revision
 from tracker.errors import TrackerError
 from tracker.project import Project
-from tracker.queries import checks
+from tracker.statuses.problems import of_file
 from tracker.tickets import edits, values, words
 from tracker.tickets.catalog import BrokenTicket, Catalog
 from tracker.tickets.document import Document
@@ -20,7 +18,7 @@ from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Ticket
 from tracker.tickets.values import Typed
 from tracker.views import Outcome
 
-__all__ = ["Edited", "block", "close", "edit", "new", "note", "reopen", "set_fields", "unblock"]
+LEFT_TO_LANDING = "left-to-landing"
 
 
 class Edited(NamedTuple):
@@ -62,7 +60,7 @@ def edit(project: Project, target: str, editor: Callable[[Path], None]) -> Edite
     before = file.read_bytes() if file.exists() else None
     editor(file)
     after = file.read_bytes() if file.exists() else None
-    problems = checks.of_file(project, path)
+    problems = of_file(project.store, project.settings, project.snapshot(), path)
     return Edited(name, path, "unchanged" if after == before else "edited", problems)
 
 
@@ -80,8 +78,8 @@ def _editable(project: Project, catalog: Catalog, target: str) -> tuple[str, str
 def _set_on_ticket(
     project: Project, catalog: Catalog, ticket: Ticket, fields: Mapping[str, Typed]
 ) -> Edited:
-    revision = Revision.of(project, ticket)
-    before, edges = revision.reading(), Edges(catalog, ticket, revision)
+    edges = Edges(project, catalog, ticket)
+    revision, before = edges.revision, edges.revision.reading()
     for key, typed in fields.items():
         name = words.field_name(key)
         if name == "blocked_by":
@@ -123,7 +121,9 @@ def _overruled(
 
 def _set_on_spec(project: Project, spec: Spec, fields: Mapping[str, Typed]) -> Edited:
     path, first_text = spec.file or f"{spec.folder}/spec.md", f"---\n---\n\n# {spec.name}\n"
-    revision = Revision(project, path, "tracker", None if spec.file else first_text)
+    revision = Revision(
+        project.repository, project.store, path, "tracker", None if spec.file else first_text
+    )
     for key, typed in fields.items():
         if revision.document.header_end is None and "\n" in str(typed).strip():
             # A labelled line cannot hold several lines.

@@ -3,17 +3,16 @@
 from contextlib import suppress
 
 from tracker.git.merge_tree import merge_text
-from tracker.project import Project
 from tracker.tickets.document import Document
 from tracker.tickets.merge_fields import merge
 from tracker.tickets.model import Unreadable
+from tracker.tickets.store import Store
 
 
 def merge_ticket(
-    project: Project, path: str, base: bytes, ours: bytes, theirs: bytes
+    store: Store, path: str, base: bytes, ours: bytes, theirs: bytes
 ) -> tuple[bytes, bool]:
     """The merged file, and whether it is clean. What is no readable ticket merges as text."""
-    store = project.store
     ticket = store.read(path, ours).ticket
     if ticket and store.read(path, theirs).ticket:
         with suppress(Unreadable):

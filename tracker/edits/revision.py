@@ -6,33 +6,42 @@ from contextlib import suppress
 from functools import cached_property, partial
 
 from tracker.errors import TrackerError
+from tracker.git.repository import Repository
 from tracker.project import Project
 from tracker.tickets import edits, words
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.document import Document
 from tracker.tickets.links import Reading
 from tracker.tickets.model import Status, Ticket, Unreadable
-from tracker.tickets.store import naming
+from tracker.tickets.store import Store, naming
 
 Change = Callable[[Document], Document]
 # What a document says in one field, whatever the spelling.
 Meaning = Callable[[Document], object]
 
 
+def completed(catalog: Catalog, ticket: Ticket, data: bytes) -> bytes:
+    """Any version of a ticket's file, with its status set. May raise `Unreadable`."""
+    word = catalog.word_for(ticket, "complete")
+    return edits.set_status(Document.decode(data), ticket.dialect, word).encode()
+
+
 class Revision:
     """Hold `store.locked()` from before this is made until `save` has returned."""
 
-    def __init__(self, project: Project, path: str, dialect: str, text: str | None = None) -> None:
+    def __init__(
+        self, repository: Repository, store: Store, path: str, dialect: str, text: str | None = None
+    ) -> None:
         """`text` starts a file that does not exist yet."""
-        self.project, self.path, self.dialect = project, path, dialect
-        self.document = project.store.document(path) if text is None else Document(text)
+        self._repository, self._store, self.path, self.dialect = repository, store, path, dialect
+        self.document = store.document(path) if text is None else Document(text)
         self._original = self.document
         # Of several files that change together, none may turn out to be unwritable half-way.
-        project.store.writable(path)
+        store.writable(path)
 
     @classmethod
     def of(cls, project: Project, ticket: Ticket) -> "Revision":
-        return cls(project, ticket.path, ticket.dialect)
+        return cls(project.repository, project.store, ticket.path, ticket.dialect)
 
     def apply(self, change: Change) -> None:
         with naming(self.path):
@@ -73,7 +82,7 @@ class Revision:
             raise TrackerError("status-overruled", message, hint)
 
     def reading(self, document: Document | None = None) -> Reading:
-        return self.project.store.read(self.path, (document or self.document).encode())
+        return self._store.read(self.path, (document or self.document).encode())
 
     def require_same_ticket(self, before: Reading) -> None:
         """Refuse an edit that would lose the ticket, rename it or bring a fault into it."""
@@ -90,12 +99,12 @@ class Revision:
         """Write the file if any byte differs, and say whether one did."""
         changed = self.document.text != self._original.text
         if changed:
-            self.project.store.write(self.path, self.document.encode())
+            self._store.write(self.path, self.document.encode())
         return changed
 
     @cached_property
     def _committed(self) -> Document | None:
-        data = self.project.repository.file_at("HEAD", self.path)
+        data = self._repository.file_at("HEAD", self.path)
         with suppress(Unreadable):
             return Document.decode(data) if data else None
         return None
@@ -105,7 +114,7 @@ class Revision:
         ticket = self.reading(document).ticket
         if not ticket or not ticket.raw_status:
             return ticket and ticket.status
-        return words.status_of(ticket.raw_status, self.project.store.team_words) and ticket.status
+        return words.status_of(ticket.raw_status, self._store.team_words) and ticket.status
 
     def _words(self, document: Document, name: str) -> set[str]:
         field = edits.find(document, self.dialect, name)

@@ -1,10 +1,13 @@
-"""`init`: the files that a repository may start from. Nothing that is there is replaced."""
+"""The files that a repository may start from. Nothing that is there is replaced."""
 
+import shutil
 from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from tracker import settings
 from tracker.errors import TrackerError
+from tracker.git import creation
 from tracker.project import Project
 
 _TEMPLATES = files("tracker.workflow") / "templates"
@@ -36,6 +39,16 @@ def init(project: Project, *, workflow: bool = False) -> Initialized:
         for path, data in wanted.items():
             store.write(path, data)
     return Initialized("initialized" if wanted else "already-initialized", [*wanted])
+
+
+def copy_sample(sample: Path, top: Path) -> None:
+    """Make a repository of the sample in an empty folder, unless that is one already."""
+    if creation.is_marked(top, "demo"):
+        return
+    if top.exists() and (not top.is_dir() or any(top.iterdir())):
+        raise TrackerError("not-empty", f"{top} is not an empty folder", "Name a new one.")
+    shutil.copytree(sample, top, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+    creation.create(top, "Start the timesheet project", mark="demo")
 
 
 def _workflow(project: Project) -> tuple[dict[str, bytes], bytes]:

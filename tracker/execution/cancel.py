@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from tracker.errors import Refused
 
-class Cancelled(Exception):
-    """Another thread has cancelled this one's work."""
+
+class Cancelled(Refused):
+    def __init__(self) -> None:
+        super().__init__("cancelled", "it was cancelled")
 
 
 class Cancel:

@@ -1,10 +1,11 @@
-"""Something slow that runs in a thread of its own, and can be called off."""
+"""Something slow that runs in a thread of its own, and can be cancelled."""
 
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Generic, TypeVar
 
+from tracker.errors import TrackerError
 from tracker.execution.cancel import Cancel
 
 _T = TypeVar("_T")
@@ -30,8 +31,14 @@ class Job(Generic[_T]):
         """Wait for it, and give what it raised."""
         return self._future.exception()
 
-    def result(self) -> _T:
-        return self._future.result()
+    def outcome(self) -> _T | TrackerError:
+        """Its result, or the error that a user should see. Any other is raised."""
+        error = self.join()
+        return (
+            TrackerError.of(error)
+            if isinstance(error, TrackerError | OSError)
+            else self._future.result()
+        )
 
     def _run(self, task: Callable[[Cancel], _T]) -> None:
         try:

@@ -71,6 +71,10 @@ class Repository:
         """Whether this is a worktree that we made, for a worker or for a gate."""
         return (self.git_dir / HOME_FILE).exists()
 
+    @property
+    def is_shallow(self) -> bool:
+        return (self.common / "shallow").exists()
+
     def lock(self, name: str) -> Path:
         return self.local / "locks" / safe(name)
 

@@ -22,7 +22,3 @@ def configure(repository: Repository, key: str, value: str) -> bool:
 
 def remove_section(repository: Repository, name: str) -> bool:
     return git(repository.top, "config", "--local", "--remove-section", name, ok=None).code == 0
-
-
-def is_shallow(repository: Repository) -> bool:
-    return (repository.common / "shallow").exists()

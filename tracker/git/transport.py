@@ -29,7 +29,7 @@ class Remote:
             raise TrackerError("unknown-remote", f"there is no remote named `{name}`", hint)
         self.name = name
         self.stop = stop or Event()
-        self._repository = repository
+        self.repository = repository
         self._failure: Unreachable | None = None
         # Not `refs/remotes/`: a person's own fetch must not change what we believe.
         self._mirror = f"refs/tracker/remotes/{safe(name)}/"
@@ -74,7 +74,7 @@ class Remote:
         if self._failure and self.stop.is_set():
             raise self._failure
         self._failure = None
-        return git(self._repository.top, *args, ok=None, hooks=hooks, patience=self._patience)
+        return git(self.repository.top, *args, ok=None, hooks=hooks, patience=self._patience)
 
     def _patience(self) -> float:
         return _LAST_PATIENCE if self.stop.is_set() else _PATIENCE

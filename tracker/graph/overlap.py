@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from tracker.graph.paths import depths
@@ -14,6 +14,10 @@ def shared_file(one: Ticket, other: Ticket) -> str | None:
     """An entry of `one`'s `files` that overlaps an entry of `other`'s."""
     theirs = other.values("files")
     return next((a for a in one.values("files") if any(_overlap(a, b) for b in theirs)), None)
+
+
+def collides(ticket: Ticket, others: Iterable[Ticket]) -> bool:
+    return bool(ticket.values("files")) and any(shared_file(ticket, other) for other in others)
 
 
 def unordered_pairs(tickets: Sequence[Ticket]) -> Iterator[tuple[Ticket, Ticket, str]]:

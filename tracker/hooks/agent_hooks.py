@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracker import folders
-from tracker.board import dashboard
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.attempts.reporting import settle
 from tracker.errors import TrackerError
 from tracker.git.repository import Repository
 from tracker.project import Project
@@ -32,16 +33,13 @@ def read_event(data: bytes) -> Event:
 
 def subagent_stopped(project: Project, event: Event) -> None:
     """Settle the attempt that the agent's first prompt names, with the agent's last message."""
-    # `stop` fires at the end of every turn, and should not pay for this import.
-    from tracker.attempts import reporting
-
     if not event.agent_transcript_path:
         raise TrackerError("bad-event", "the event has no `agent_transcript_path`")
     transcript = project.cwd / Path(event.agent_transcript_path).expanduser()
     prompt = next(_said(transcript, "user"), "")
     ticket, number = _attempt_named(prompt, project)
     last = event.last_assistant_message or ["", *_said(transcript, "assistant")][-1]
-    reporting.settle(project, ticket, number, last)
+    settle(project, ticket, number, last)
 
 
 def has_steps(folder: str) -> bool:
@@ -55,7 +53,7 @@ def stopped(project: Project) -> None:
     """Refresh the dashboard of each spec that has step context."""
     for spec in project.store.load().specs:
         if folders.has_context(project.repository, spec):
-            dashboard.refresh(project, spec)
+            Lifecycle(project).refresh_dashboard(spec)
 
 
 def _said(transcript: Path, role: str) -> Iterator[str]:

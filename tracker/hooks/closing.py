@@ -1,26 +1,25 @@
 """Closing the tickets whose work a person has merged: after a git command, or to catch up."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from itertools import dropwhile
 from typing import NamedTuple
 
-from tracker.attempts.closing import holds_back, released
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.edits.revision import completed
 from tracker.errors import TrackerError
 from tracker.git import checkouts, history
 from tracker.git.names import HEADS
-from tracker.git.worktrees import Worktree
+from tracker.git.repository import Repository
+from tracker.git.worktrees import current
 from tracker.hooks import squashes
-from tracker.ledger.model import Record
 from tracker.project import Project
 from tracker.statuses import messages
 from tracker.statuses.closing_commits import ClosingCommits
 from tracker.statuses.commit_range import CommitRange
-from tracker.tickets import edits
 from tracker.tickets.catalog import Catalog
-from tracker.tickets.document import Document
 from tracker.tickets.model import FINISHED, Ticket
-from tracker.tickets.store import naming
+from tracker.tickets.store import Store, naming
 
 
 class Closed(NamedTuple):
@@ -45,12 +44,12 @@ def close_merged(project: Project) -> Closed:
         message = "this worktree is a worker's, where only a landing closes a ticket"
         raise TrackerError("wrong-checkout", message, f"Run it in {repository.home}.")
     repository.require_commits()
-    if Worktree(project.top, repository.git_dir).is_busy:
+    if current(repository).is_busy:
         hint = "Finish it or abort it, then try again."
         raise TrackerError("checkout-busy", "a merge, rebase or cherry-pick is under way", hint)
     tip, branch = repository.commit("HEAD") or "", repository.branch()
     # CI often checks out a branch's commit and not the branch.
-    here = [branch] if branch else _branches_at(project, tip)
+    here = [branch] if branch else _branches_at(repository, tip)
     if not (shared := next(filter(partial(_is_shared, project), here), None)):
         message = f"{branch or 'HEAD'} is neither the default branch nor an integration branch"
         hint = f"Switch to the branch that the work is in. Is this the one? {NAME_THE_DEFAULT}"
@@ -64,7 +63,7 @@ def after_git(project: Project, hook: str, action: str) -> Closed:
     if repository.is_managed or (hook == "post-merge" and squashes.note(repository, action)):
         return _NOTHING
     # A rebase moves its branch before it puts HEAD back on it.
-    branch = Worktree(project.top, repository.git_dir).branch
+    branch = repository.branch()
     tip = branch and repository.tip(branch)
     if not branch or not tip or tip != repository.commit("HEAD"):
         return _NOTHING
@@ -72,7 +71,7 @@ def after_git(project: Project, hook: str, action: str) -> Closed:
         return _NOTHING
     squash = squashes.ended_by(repository, tip) if hook == "post-commit" else None
     return _close(
-        project, CommitRange(branch, _before(project, branch, hook), tip, squash), HEADS + branch
+        project, CommitRange(branch, _before(repository, branch, hook), tip, squash), HEADS + branch
     )
 
 
@@ -84,28 +83,28 @@ def _is_shared(project: Project, branch: str) -> bool:
     return branch in names or branch.startswith("integration/")
 
 
-def _branches_at(project: Project, commit: str) -> list[str]:
-    refs = project.repository.refs(HEADS, "refs/remotes/")
+def _branches_at(repository: Repository, commit: str) -> list[str]:
+    refs = repository.refs(HEADS, "refs/remotes/")
     return [r.split("/", 3 - r.startswith(HEADS))[-1] for r, sha in refs.items() if sha == commit]
 
 
-def _before(project: Project, branch: str, hook: str) -> str | None:
+def _before(repository: Repository, branch: str, hook: str) -> str | None:
     """Where the branch was before this command. A run of cherry-picks counts as one."""
-    earlier = history.reflog(project.repository, branch)[1:]
+    earlier = history.reflog(repository, branch)[1:]
     for sha, _ in dropwhile(lambda move: "cherry-pick" in move[1].partition(":")[0], earlier):
         return sha
-    return project.repository.commit("HEAD^" if hook == "post-commit" else "ORIG_HEAD")
+    return repository.commit("HEAD^" if hook == "post-commit" else "ORIG_HEAD")
 
 
 def _close(project: Project, span: CommitRange, ref: str) -> Closed:
-    repository, store = project.repository, project.store
+    repository, store, database = project.repository, project.store, project.repository.database
     with store.locked():
         catalog, contents = store.load(), project.ledger.read()
-        leased = {id_ for id_, record in contents.records.items() if holds_back(record)}
+        leased = {id_ for id_, record in contents.records.items() if record.is_taken}
         due = {t.id: t for t in catalog.of(None) if t.status not in FINISHED or t.id in leased}
         found = ClosingCommits(repository, store, catalog, contents, span).of(due) if due else {}
         arrived = [t for id_, t in due.items() if id_ in found and not found[id_].inherited]
-        saved = {t.id: _saved(project, span.tip, t) for t in arrived}
+        saved = {t.id: database.read(database.tree_of(span.tip), t.path) for t in arrived}
         # A file that only the working tree calls open has been reopened, and not yet committed.
         tickets = [
             t
@@ -113,21 +112,19 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
             if t.status not in FINISHED and not store.says_finished(t.path, saved[t.id])
         ]
         tracked = [ticket for ticket in tickets if saved[ticket.id]]
-        commit = _write(project, catalog, tickets, tracked, ref, span.tip)
+        commit = _write(repository, store, catalog, tickets, tracked, ref, span.tip)
     for ticket in arrived:
         if ticket in tickets or ticket.status in FINISHED:
-            _release(project, ticket.id, None if saved[ticket.id] else span.tip)
+            # Git has no history of an untracked ticket, so the ledger notes what has closed it.
+            spent = None if saved[ticket.id] else span.tip
+            Lifecycle(project).close(ticket.id, "merged by hand", spent)
     closed = [ticket.id for ticket in tickets]
     return Closed(closed, _released_by(project, closed), commit)
 
 
-def _saved(project: Project, tip: str, ticket: Ticket) -> bytes | None:
-    database = project.repository.database
-    return database.read(database.tree_of(tip), ticket.path)
-
-
 def _write(
-    project: Project,
+    repository: Repository,
+    store: Store,
     catalog: Catalog,
     tickets: list[Ticket],
     tracked: list[Ticket],
@@ -135,8 +132,8 @@ def _write(
     tip: str,
 ) -> str | None:
     """Set the status in a new commit, the index and the files, each as it is."""
-    repository, store, commit = project.repository, project.store, None
-    changes = {ticket.path: _completion(catalog, ticket) for ticket in tickets}
+    commit = None
+    changes = {ticket.path: partial(_completed, catalog, ticket) for ticket in tickets}
     files = {path: change(store.document(path).encode()) for path, change in changes.items()}
     if tracked:
         repository.database.identity(required=True)
@@ -150,23 +147,9 @@ def _write(
     return commit
 
 
-def _completion(catalog: Catalog, ticket: Ticket) -> Callable[[bytes], bytes]:
-    word = catalog.word_for(ticket, "complete")
-
-    def complete(data: bytes) -> bytes:
-        with naming(ticket.path):
-            return edits.set_status(Document.decode(data), ticket.dialect, word).encode()
-
-    return complete
-
-
-def _release(project: Project, ticket: str, spent: str | None) -> None:
-    """End a ticket's lease. Git has no history of an untracked one, so `spent` stands for it."""
-
-    def release(record: Record) -> Record:
-        return released(project, record, "merged by hand")._replace(spent=spent or record.spent)
-
-    project.ledger.apply(ticket, f"{ticket}: merged", release)
+def _completed(catalog: Catalog, ticket: Ticket, data: bytes) -> bytes:
+    with naming(ticket.path):
+        return completed(catalog, ticket, data)
 
 
 def _released_by(project: Project, closed: Iterable[str]) -> list[str]:

@@ -39,7 +39,7 @@ def install(project: Project, *, claude: bool = False, pre_commit: bool = False)
     if git_hooks.write_program(repository.common / SCRIPT, script(sys.executable)):
         changed.append(repository.common / SCRIPT)
     changed += merge_driver.install(project)
-    installed = _report(project, changed, "installed", "already-installed")
+    installed = _report(project.top, changed, "installed", "already-installed")
     if not (manager := owner or hook_managers.configured(top)):
         return installed
     lacking = manager.lacks(top, wanted if manager.closes else [CHECK])
@@ -60,7 +60,7 @@ def uninstall(project: Project, *, only_claude: bool = False) -> Installed:
             if file.exists():
                 file.unlink()
                 changed.append(file)
-    return _report(project, changed, "uninstalled", "already-uninstalled")
+    return _report(project.top, changed, "uninstalled", "already-uninstalled")
 
 
 def uncalled(repository: Repository, hooks: Sequence[str]) -> list[str]:
@@ -82,7 +82,6 @@ def python_of(script: str) -> str:
     return "".join(shlex.split(found[1])) if found else ""
 
 
-def _report(project: Project, changed: list[Path], done: str, already: str) -> Installed:
-    top = project.top
+def _report(top: Path, changed: list[Path], done: str, already: str) -> Installed:
     paths = [os.path.relpath(p, top) if p.is_relative_to(top) else str(p) for p in changed]
     return Installed(done if changed else already, paths)

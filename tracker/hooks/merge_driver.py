@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from tracker import disk
+from tracker.edits.merge_file import merge_ticket
 from tracker.git import setup
 from tracker.git.repository import Repository
 from tracker.hooks.git_hooks import FIND_SCRIPT, text_of
@@ -21,23 +23,23 @@ _ENDINGS = ("[mM][dD]", "markdown")
 
 def merge_files(project: Project, path: str, base: Path, ours: Path, theirs: Path) -> bool:
     """Merge into `ours`, as git asks of a driver, and say whether the result is clean."""
-    from tracker.edits.merge_file import merge_ticket
-
-    data, clean = merge_ticket(project, path, *(f.read_bytes() for f in (base, ours, theirs)))
+    data, clean = merge_ticket(project.store, path, *(f.read_bytes() for f in (base, ours, theirs)))
     disk.replace(ours, data, durable=False)
     return clean
 
 
 def is_installed(project: Project) -> bool:
     lines = text_of(_attributes(project.repository)).splitlines(keepends=True)
-    return project.repository.config(_KEY) == _COMMAND and set(_rules(project)) <= set(lines)
+    return project.repository.config(_KEY) == _COMMAND and set(_rules(project.store.roots)) <= set(
+        lines
+    )
 
 
 def install(project: Project) -> list[Path]:
     """Gives the files that changed."""
     repository = project.repository
     changed = [repository.common / "config"] if setup.configure(repository, _KEY, _COMMAND) else []
-    return changed + _set_rules(repository, _rules(project))
+    return changed + _set_rules(repository, _rules(project.store.roots))
 
 
 def uninstall(repository: Repository) -> list[Path]:
@@ -51,9 +53,9 @@ def _attributes(repository: Repository) -> Path:
     return repository.common / "info" / "attributes"
 
 
-def _rules(project: Project) -> list[str]:
+def _rules(roots: Iterable[str]) -> list[str]:
     """A root's name is escaped once as a pattern, and again as a quoted string."""
-    patterns = (re.sub(r"[\\*?\[]", r"\\\g<0>", root) for root in project.store.roots)
+    patterns = (re.sub(r"[\\*?\[]", r"\\\g<0>", root) for root in roots)
     quoted = (re.sub(r'[\\"]', r"\\\g<0>", pattern) for pattern in patterns)
     return [f'"/{root}/**/*.{end}{_ATTRIBUTE}' for root in quoted for end in _ENDINGS]
 

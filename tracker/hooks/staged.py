@@ -12,7 +12,7 @@ from tracker.tickets.links import Reading, link
 from tracker.tickets.model import FINISHED, Problem
 
 
-def check(project: Project, index: str | None, also: Iterable[str] = ()) -> list[Problem]:
+def check_staged(project: Project, index: str | None, also: Iterable[str] = ()) -> list[Problem]:
     """The errors in staged tickets, or in `also`, and those that the commit causes in others."""
     repository, roots = project.repository, project.store.roots
     before, after = (

@@ -18,6 +18,7 @@ from tracker.tickets import drafts, edits, words
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.dialects import DIALECTS
 from tracker.tickets.model import Problem, Spec, Ticket
+from tracker.tickets.store import Store
 
 ORIGIN = "imported-from"
 
@@ -65,8 +66,8 @@ def write(project: Project, batch: Batch, spec: str | None = None) -> Imported:
         earlier = next((here[one.origin].spec for one in batch.tickets if one.origin in here), None)
         home = creating.spec_for(project, snapshot, spec or earlier or batch.spec)
         fresh = [one for one in _distinct(batch.tickets) if one.origin not in here]
-        here |= _placed(project, catalog, home, fresh)
-        files = {here[one.origin].path: _checked(project, one, here) for one in fresh}
+        here |= _placed(project.store, catalog, home, fresh)
+        files = {here[one.origin].path: _checked(project.store, one, here) for one in fresh}
         if files and batch.about and not home.file:
             files[f"{home.folder}/spec.md"] = _encoded(batch.about)
         for path, data in files.items():
@@ -108,7 +109,7 @@ def _distinct(tickets: Sequence[Incoming]) -> Iterable[Incoming]:
 
 
 def _placed(
-    project: Project, catalog: Catalog, spec: Spec, fresh: Sequence[Incoming]
+    store: Store, catalog: Catalog, spec: Spec, fresh: Sequence[Incoming]
 ) -> dict[str, Ticket]:
     """An id and a path for each new ticket. Its key starts with the name that people know."""
     model = creating.model_for(catalog, spec)
@@ -123,16 +124,16 @@ def _placed(
         while key.casefold() in taken:
             key += "-2"
         taken.add(key.casefold())
-        if project.store.file(path := f"{folder}/{key}.md").exists():
+        if store.file(path := f"{folder}/{key}.md").exists():
             message = f"{path} is in the way, and cannot be read as a ticket"
             raise TrackerError("unreadable", message, "See `tracker check`. Nothing was imported.")
         placed[one.origin] = Ticket(f"{spec.name}/{key}", spec.name, path, one.title)
     return placed
 
 
-def _checked(project: Project, one: Incoming, here: Mapping[str, Ticket]) -> bytes:
+def _checked(store: Store, one: Incoming, here: Mapping[str, Ticket]) -> bytes:
     data = _encoded(_text(one, here))
-    reading = project.store.read(here[one.origin].path, data)
+    reading = store.read(here[one.origin].path, data)
     if not reading.ticket:
         raise bad_source(f"`{one.name}` cannot be a ticket: {reading.problems[0].message}")
     return data

@@ -7,34 +7,29 @@ from tracker import disk, logs
 from tracker.execution.cancel import Cancel
 from tracker.execution.command import shell
 from tracker.landing.rejection import Rejection
-from tracker.project import Project
+from tracker.settings import RunSettings
+from tracker.workflow.task import Task
 from tracker.worktrees.pool import Pool
 
 
 class Gate:
-    def __init__(self, project: Project, pool: Pool) -> None:
-        options = project.settings.run
-        assert options.gate
-        self._repository = project.repository
-        self._pool = pool
-        self._command = options.gate
-        self._serial = options.serial_gate
-        # How many gates may run at once.
-        self.width = 1 if options.serial_gate else options.jobs
+    def __init__(self, pool: Pool, options: RunSettings) -> None:
+        self._pool, self._command, self._serial = pool, options.gate, options.serial_gate
+        # How many gates may run at once. With no command, none does, and all work passes.
+        self.width = 0 if not options.gate else 1 if options.serial_gate else options.jobs
 
-    def check(
-        self, ticket: str, attempt: int, commit: str, cancel: Cancel, in_checkout: bool
-    ) -> Rejection | None:
-        log = logs.file(self._repository, ticket, attempt, "gate")
-        # A gate that was called off may still be writing to the last file of this name.
+    def check(self, task: Task, attempt: int, commit: str, cancel: Cancel) -> Rejection | None:
+        assert self._command
+        pool = self._pool
+        log = logs.file(pool.repository, task.id, attempt, "gate")
+        # A gate that was cancelled may still be writing to the last file of this name.
         log.unlink(missing_ok=True)
-        command = shell(self._command, {"TRACKER_TICKET": ticket, "TRACKER_ATTEMPT": str(attempt)})
-        with self._turn(cancel), self._pool.lend(commit, in_checkout=in_checkout) as space:
-            if not self._pool.prepare(space, log, cancel, must_pass=False):
-                return Rejection.shown_by(
-                    log, "`setup` failed on the tree to be landed", "gate-failed"
-                )
-            complaint = self._pool.run(space, command, log, cancel).complaint
+        command = shell(self._command, {"TRACKER_TICKET": task.id, "TRACKER_ATTEMPT": str(attempt)})
+        with self._turn(cancel), pool.use(commit, in_checkout=task.needs_checkout) as space:
+            if not pool.set_up(space, log, cancel, must_pass=False):
+                reason = "`setup` failed on the tree to be landed"
+                return Rejection.shown_by(log, reason, "gate-failed")
+            complaint = pool.run(space, command, log, cancel).complaint
         return (
             Rejection.shown_by(log, f"the gate {complaint}", "gate-failed") if complaint else None
         )
@@ -45,7 +40,9 @@ class Gate:
         with ExitStack() as stack:
             while self._serial:
                 try:
-                    stack.enter_context(disk.locked(self._repository.lock("gate"), timeout=0.1))
+                    stack.enter_context(
+                        disk.locked(self._pool.repository.lock("gate"), timeout=0.1)
+                    )
                     break
                 except TimeoutError:
                     cancel.check()

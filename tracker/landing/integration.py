@@ -1,26 +1,25 @@
 """A spec's integration branch: opening it, and finding its tip."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from tracker.errors import TrackerError
 from tracker.git import history
 from tracker.git.branches import InTheWay, advance
-from tracker.git.names import HEADS, Move, integration_branch
+from tracker.git.names import HEADS, Move, integration_branch, ticket_branch
+from tracker.git.repository import Repository
 from tracker.ledger.contents import Contents
-from tracker.ledger.model import Record, SpecRecord
-from tracker.ledger.store import BranchMoved, Change
-from tracker.project import Project
-from tracker.statuses.messages import FIX, REVIEW
+from tracker.ledger.records import Record, SpecRecord
+from tracker.ledger.store import BranchMoved, Change, Ledger
 from tracker.statuses.snapshot import Snapshot
+from tracker.workflow.task import task_id
 
 
-def open_branch(
-    project: Project, spec: str, base: str | None = None, name: str | None = None
-) -> str:
+def open_branch(ledger: Ledger, spec: str, base: str | None = None, name: str | None = None) -> str:
     """Create the integration branch, or find it where it was left. Gives its name."""
-    repository, ledger = project.repository, project.ledger
+    repository = ledger.repository
 
-    def decide(contents: Contents) -> Change | None:
+    def change(contents: Contents) -> Change | None:
         record = contents.spec(spec)
         branch = name or (record.branch if record else integration_branch(spec))
         ref, begun_on = HEADS + branch, base or repository.branch()
@@ -31,29 +30,28 @@ def open_branch(
                 return None
             adopted = known or SpecRecord(spec, branch, None, begun_on)
             return Change(f"{spec}: resume {branch}", [adopted], Move(ref, tip, tip))
-        start = require_base(project, base)
+        start = require_base(repository, base)
         # A new branch is new work, and gets a review of its own.
-        reviews = [
-            Record(id_) for id_ in (f"{spec}/{REVIEW}", f"{spec}/{FIX}") if id_ in contents.records
-        ]
+        ids = (task_id(spec, "review"), task_id(spec, "fix"))
+        reviews = [Record(id_) for id_ in ids if id_ in contents.records]
         created = SpecRecord(spec, branch, start, begun_on)
         return Change(f"{spec}: start {branch}", [created, *reviews], Move(ref, None, start))
 
     while True:
         with suppress(BranchMoved):
-            record = ledger.update(decide).spec(spec)
+            record = ledger.update(change).spec(spec)
             assert record
             return record.branch
 
 
-def catch_up(project: Project, snapshot: Snapshot, spec: str, *, pinned: bool) -> bool:
+def catch_up(repository: Repository, snapshot: Snapshot, spec: str, *, pinned: bool) -> bool:
     """Bring the integration branch up to the one that it began on, if that has all of its work.
 
-    A `pinned` branch, or one that clones share, follows only for the sake of a blocker's work.
+    A `pinned` branch follows only for the sake of a blocker's work.
     """
-    repository, database = project.repository, project.repository.database
+    database = repository.database
     record, tip, head = snapshot.ledger.spec(spec), snapshot.tips[spec], snapshot.head
-    if pinned or project.settings.run.remote:
+    if pinned:
         is_wanted = any(name == spec for name, _ in snapshot.elsewhere)
     else:
         is_wanted = bool(snapshot.unfinished(spec))
@@ -70,17 +68,25 @@ def catch_up(project: Project, snapshot: Snapshot, spec: str, *, pinned: bool) -
     return False
 
 
-def require_base(project: Project, base: str | None) -> str:
-    commit = project.repository.commit(base or "HEAD")
+def require_base(repository: Repository, base: str | None) -> str:
+    commit = repository.commit(base or "HEAD")
     if not commit:
         raise TrackerError("unknown-base", f"`{base}` names no commit", "See `git branch --all`.")
     return commit
 
 
-def tip_of(project: Project, branch: str) -> str:
-    tip = project.repository.database.ref(HEADS + branch)
+def tip_of(repository: Repository, branch: str) -> str:
+    tip = repository.database.ref(HEADS + branch)
     if not tip:
         raise TrackerError(
             "branch-gone", f"{branch} has been deleted", "Run again to start a new one."
         )
     return tip
+
+
+def require_branches(repository: Repository, integration: str, tickets: Iterable[str]) -> None:
+    """Refuse a name that git would, for the integration branch or for a ticket's."""
+    if not repository.is_branch_name(integration) or integration.partition("/")[0] == "ticket":
+        message = f"`{integration}` cannot be the name of the integration branch"
+        raise TrackerError("bad-branch", message, "Give another with --branch.")
+    repository.require_free([integration, *map(ticket_branch, tickets)])

@@ -1,21 +1,22 @@
-"""The ledger's content at one commit, and its stored format.
+"""The ledger's content at one commit, and its files.
 
 format                  the format's version
 tickets/xx/<id>.json    a ticket's attempts; xx spreads them, so a commit writes small trees
 specs/<spec>.json       a spec's integration branch
 """
 
-import json
 import zlib
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
 
 from tracker.errors import TrackerError
 from tracker.git.names import safe
-from tracker.ledger.model import Attempt, Record, SpecRecord, StepRecord
+from tracker.ledger import codec
+from tracker.ledger.records import Record, SpecRecord
 
 REF = "refs/tracker/ledger"
 FORMAT = 1
+_T = TypeVar("_T")
 
 
 class Contents:
@@ -37,7 +38,7 @@ class Contents:
     def records(self) -> Mapping[str, Record]:
         if self._records is None:
             self._decoded = {
-                data: self._decoded.get(data) or _record(path, data)
+                data: self._decoded.get(data) or _decode(codec.record, path, data)
                 for path, data in self.files.items()
                 if path.startswith("tickets/")
             }
@@ -47,15 +48,23 @@ class Contents:
     def record(self, ticket: str) -> Record:
         path = _ticket_path(ticket)
         data = self.files.get(path)
-        return (self._decoded.get(data) or _record(path, data)) if data else Record(ticket)
+        return (
+            (self._decoded.get(data) or _decode(codec.record, path, data))
+            if data
+            else Record(ticket)
+        )
 
     def spec(self, name: str) -> SpecRecord | None:
         path = _spec_path(name)
-        return _spec(path, self.files[path]) if path in self.files else None
+        return _decode(codec.spec, path, self.files[path]) if path in self.files else None
 
     @property
     def specs(self) -> list[SpecRecord]:
-        return [_spec(path, data) for path, data in self.files.items() if path.startswith("specs/")]
+        return [
+            _decode(codec.spec, path, data)
+            for path, data in self.files.items()
+            if path.startswith("specs/")
+        ]
 
     def then(self, commit: str | None, changes: Mapping[str, bytes | None]) -> "Contents":
         """The contents at another commit, given the files that differ there."""
@@ -69,36 +78,17 @@ class Contents:
 
 def encode(entries: Iterable[Record | SpecRecord]) -> dict[str, bytes]:
     """The files that hold these entries."""
-    files = {"format": f"{FORMAT}\n"}
+    files = {"format": b"%d\n" % FORMAT}
     for entry in entries:
         path = _ticket_path(entry.ticket) if isinstance(entry, Record) else _spec_path(entry.spec)
-        files[path] = json.dumps(_plain(entry), indent=1, ensure_ascii=False) + "\n"
-    return {path: text.encode(errors="backslashreplace") for path, text in files.items()}
+        files[path] = codec.encode(entry)
+    return files
 
 
-def _plain(value: Any) -> Any:
-    if hasattr(value, "_asdict"):
-        defaults = value._field_defaults
-        return {k: _plain(v) for k, v in value._asdict().items() if v != defaults.get(k, ...)}
-    return [_plain(item) for item in value] if isinstance(value, tuple) else value
-
-
-def _record(path: str, data: bytes) -> Record:
+def _decode(decoder: Callable[[bytes], _T], path: str, data: bytes) -> _T:
     try:
-        stored = json.loads(data)
-        attempts = (
-            Attempt(**{**one, "steps": tuple(StepRecord(**step) for step in one.get("steps", ()))})
-            for one in stored.get("attempts", ())
-        )
-        return Record(stored["ticket"], tuple(attempts), stored.get("spent"))
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise _damaged(path) from error
-
-
-def _spec(path: str, data: bytes) -> SpecRecord:
-    try:
-        return SpecRecord(**json.loads(data))
-    except (ValueError, TypeError) as error:
+        return decoder(data)
+    except (ValueError, TypeError, AttributeError) as error:
         raise _damaged(path) from error
 
 

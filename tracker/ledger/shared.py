@@ -16,11 +16,10 @@ from tracker.errors import TrackerError
 from tracker.git import history
 from tracker.git.branches import InTheWay, advance
 from tracker.git.names import HEADS, Move, integration_branch, safe
-from tracker.git.repository import Repository
 from tracker.git.transport import Remote, Unreachable
 from tracker.ledger.contents import REF, Contents
-from tracker.ledger.model import Record, SpecRecord
 from tracker.ledger.reconcile import join
+from tracker.ledger.records import Record, SpecRecord
 from tracker.ledger.store import BranchMoved, Change, Ledger
 
 _T = TypeVar("_T")
@@ -30,16 +29,12 @@ _MAX_LOST_RACES = 200
 
 
 class SharedLedger(Ledger):
-    def __init__(
-        self,
-        repository: Repository,
-        remote: str,
-        spec: str | None = None,
-        branch: str | None = None,
-    ) -> None:
+    is_shared = True
+
+    def __init__(self, remote: Remote, spec: str | None = None, branch: str | None = None) -> None:
         """With a `spec`, its branches are followed too. `branch` names its integration branch."""
-        super().__init__(repository)
-        self.remote = Remote(repository, remote)
+        super().__init__(remote.repository)
+        self.remote = remote
         self.spec = spec
         self.branch = branch
         self._lost_races = 0
@@ -47,6 +42,9 @@ class SharedLedger(Ledger):
     def refresh(self) -> None:
         with disk.locked(self.repository.lock("ledger")):
             self._patiently(self._pull)
+
+    def stop_waiting(self) -> None:
+        self.remote.stop.set()
 
     def theirs(self, ref: str) -> str | None:
         """What the remote had for a ref when we last looked."""
@@ -102,7 +100,7 @@ class SharedLedger(Ledger):
                 time.sleep(random.uniform(0, 0.01 * 2 ** min(self._lost_races - 1, 6)))
                 pause = 0
             except Unreachable:
-                if pause is None or self.impatient.wait(pause):
+                if pause is None or self.remote.stop.wait(pause):
                     raise
             # The reply may have been lost after the push was applied.
             self._patiently(self._pull)
@@ -117,8 +115,7 @@ class SharedLedger(Ledger):
         for pause in OUTAGE_PAUSES:
             with suppress(Unreachable):
                 return action()
-            if self.impatient.wait(pause):
-                break
+            self.remote.stop.wait(pause)
         return action()
 
     def _pull(self) -> None:

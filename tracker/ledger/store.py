@@ -1,20 +1,18 @@
 """The ledger in this repository: one commit per transition, published by compare-and-swap."""
 
 import os
-import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tracker import disk
+from tracker.git.names import Move
 from tracker.git.repository import Repository
+from tracker.ledger.attempt import timestamp
 from tracker.ledger.contents import REF, Contents, encode
-from tracker.ledger.model import Record, SpecRecord, timestamp
-
-if TYPE_CHECKING:
-    from tracker.git.names import Move
+from tracker.ledger.records import Record, SpecRecord
 
 
 class Change(NamedTuple):
@@ -23,7 +21,7 @@ class Change(NamedTuple):
     message: str
     entries: Sequence[Record | SpecRecord]
     # The integration branch's step forward.
-    advance: "Move | None" = None
+    advance: Move | None = None
     # Files whose uncommitted changes the step must leave alone, where it is checked out.
     edited: Sequence[str] = ()
     # Ticket branches that other clones should see, where there are any.
@@ -35,11 +33,11 @@ class BranchMoved(Exception):
 
 
 class Ledger:
+    is_shared = False
+
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self._contents: Contents | None = None
-        # Once set, a remote that does not answer is reported at the first try.
-        self.impatient = threading.Event()
 
     def now(self) -> str:
         return timestamp(time.time())
@@ -76,35 +74,23 @@ class Ledger:
         self._contents = contents
         return contents
 
-    def update(self, decide: Callable[[Contents], Change | None]) -> Contents:
-        """Apply what `decide` makes of the latest contents. After a lost race it is asked again."""
+    def update(self, change_of: Callable[[Contents], Change | None]) -> Contents:
+        """Apply the change for the latest contents. After a lost race it is asked for again."""
         with disk.locked(self.repository.lock("ledger")):
             while True:
                 contents = self.read()
-                change = decide(contents)
+                change = change_of(contents)
                 if change is None:
                     return contents
                 after = self.write(contents, change)
                 if self._publish(contents, after, change):
                     return after
 
-    def apply(
-        self, ticket: str, message: str, transition: Callable[[Record], Record], *, share: str = ""
-    ) -> tuple[Record, bool]:
-        """Apply a transition to one ticket. Gives its record, and whether that changed."""
-        changed = False
-
-        def decide(contents: Contents) -> Change | None:
-            nonlocal changed
-            before = contents.record(ticket)
-            after = transition(before)
-            changed = after != before
-            return Change(message, [after], share=[share] if share else []) if changed else None
-
-        return self.update(decide).record(ticket), changed
-
     def refresh(self) -> None:
         """Learn what other clones have done. Offline there are none."""
+
+    def stop_waiting(self) -> None:
+        """Give up on a remote that does not answer, and do not try it again."""
 
     def theirs(self, ref: str) -> str | None:
         """What every clone has for a ref, as far as we know."""
@@ -131,8 +117,6 @@ class Ledger:
         return self._move_to(before, after)
 
     def _move_to(self, before: Contents, after: Contents) -> bool:
-        from tracker.git.names import Move
-
         assert after.commit
         moved = self.repository.database.swap(Move(REF, before.commit, after.commit), None)
         if moved:

@@ -1,4 +1,4 @@
-"""Every way that a ticket's record can change. These are pure, and the time is passed in.
+"""Every way that a task's record can change. These are pure, and the time is passed in.
 
 A transition that has already happened returns the record unchanged.
 """
@@ -6,155 +6,174 @@ A transition that has already happened returns the record unchanged.
 import shlex
 from typing import Any
 
-from tracker.errors import Refused, TrackerError
-from tracker.ledger.model import Attempt, Record, Result, StepRecord, Verdict, later
+from tracker.errors import Refused
+from tracker.ledger.attempt import (
+    CUT_SHORT,
+    LEASED,
+    Attempt,
+    Ending,
+    Launch,
+    Report,
+    Result,
+    State,
+    StepRecord,
+    Submission,
+    later,
+    state_after,
+)
+from tracker.ledger.records import Record
 from tracker.settings import Tier
 
-_TAKEN_BACK = ("reclaimed", "interrupted", "superseded")
+# The states that an attempt may go on to from each.
+NEXT: dict[State, set[State]] = {
+    "working": {"finished", "parked", "failed", "ended"},
+    "finished": {"working", "failed", "ended"},
+    "parked": {"ended"},
+    "failed": {"ended"},
+    "ended": set(),
+}
 
 
-def held(record: Record, number: int, clone: str = "") -> Attempt:
-    """The attempt that a holder calls `number`, unless another has taken its place."""
-    renumbered = (a for a in record.attempts if (a.renumbered_from, a.clone) == (number, clone))
-    numbered = (attempt for attempt in record.attempts if attempt.number == number)
-    attempt = next(renumbered, None) or next(numbered, None)
-    name = f"{record.ticket}, attempt {number}"
-    if attempt is None and not record.attempts:
-        hint = f"Open one with `tracker dispatch {shlex.quote(record.ticket)}`."
-        raise TrackerError("no-attempt", f"{record.ticket} has no attempts", hint)
-    taken_back = attempt and attempt.verdict in _TAKEN_BACK
-    if attempt is None or attempt != record.current or taken_back:
-        hint = f"Stop working on it. See `tracker log {shlex.quote(record.ticket)}`."
-        raise Refused("stale-attempt", f"{name} does not hold the ticket", hint)
-    return attempt
-
-
-def dispatch(record: Record, new: Attempt) -> Record:
-    """Open an attempt. It takes the place of one whose lease ran out before any result."""
-    if (current := record.current) and current.is_open:
-        if not current.has_expired(new.started):
-            raise leased(record.ticket, current)
-        record = end(record, current.number, "superseded", new.started, "the lease expired")
+def claim(record: Record, new: Attempt) -> Record:
+    """Open an attempt, in place of one whose lease has run out. A run takes over finished work."""
+    last = record.current
+    if last and last.has_expired(new.started):
+        record = _end(record, last, Ending(new.started, "superseded", "the lease expired"))
+    elif last and last.state != "ended":
+        raise record.leased(last)
+    if (last := record.current) and last.ending.verdict != "accepted":
+        new = new._replace(conflicted=last.conflicted)
+        if new.lease.runner and last.submission.work and last.ending.verdict in CUT_SHORT:
+            new = new._replace(tier=last.tier, steps=last.steps, submission=last.submission)
     number = max((attempt.number for attempt in record.attempts), default=0) + 1
     return record._replace(attempts=(*record.attempts, new._replace(number=number)))
 
 
-def leased(ticket: str, attempt: Attempt) -> Refused:
-    state = "awaits its verdict" if attempt.result else f"holds it until {attempt.expires}"
-    message = f"{ticket} is leased: attempt {attempt.number} {state}"
-    return Refused(
-        "leased", message, f"Wait, or take it back: `tracker reclaim {shlex.quote(ticket)}`."
-    )
-
-
 def renew(record: Record, number: int, now: str, ttl: float) -> Record:
-    return _with(record, _open(record, number), expires=later(now, ttl))
+    attempt = _open(record, number)
+    return _with(record, attempt, lease=attempt.lease._replace(expires=later(now, ttl)))
 
 
 def record_step(record: Record, number: int, step: StepRecord, tier: Tier) -> Record:
     attempt = _open(record, number)
-    if attempt.result not in (None, "complete"):
-        raise _closed(record, attempt)
     steps = (*(done for done in attempt.steps if done.name != step.name), step)
     # A worker that called the whole attempt complete spoke only for its own step.
-    return _with(record, attempt, steps=steps, tier=tier, result=None, finished=None)
+    return _with(record, attempt, steps=steps, tier=tier, report=Report(note=attempt.report.note))
 
 
 def escalate(record: Record, number: int, tier: Tier) -> Record:
     return _with(record, _open(record, number), tier=tier)
 
 
+def record_denied(record: Record, number: int, actions: tuple[str, ...]) -> Record:
+    attempt = record.holder(number)
+    return _with(record, attempt, denied=tuple(dict.fromkeys(attempt.denied + actions)))
+
+
 def finish(record: Record, number: int, now: str, result: Result, note: str | None) -> Record:
-    attempt = held(record, number)
-    if attempt.result == result:
+    attempt = record.holder(number)
+    if attempt.report.result == result:
         return record
-    if attempt.result or not attempt.is_open:
+    if attempt.state != "working":
         raise _closed(record, attempt)
-    parks = result in ("blocked", "needs-input")
-    return _with(record, attempt, finished=now, result=result, note=note, counts=not parks)
+    asks = result in ("blocked", "needs-input")
+    return _with(record, attempt, report=Report(now, result, note), counts=not asks)
 
 
-def submit(record: Record, number: int, work: str | None, handoff: str) -> Record:
-    """Name the commit that is ready to land."""
-    return _with(record, _open(record, number), work=work, handoff=handoff, conflicted=False)
+def submit(record: Record, number: int, submission: Submission) -> Record:
+    return _with(record, _open(record, number), submission=submission, conflicted=False)
 
 
 def settle(record: Record, number: int, now: str, return_text: str) -> Record:
-    attempt = held(record, number)
-    if attempt.settled:
+    attempt = record.holder(number)
+    launch = attempt.launch if attempt.launch.settled else Launch(now, return_text)
+    return _with(record, attempt, launch=launch)
+
+
+def accept(record: Record, number: int, now: str, reason: str = "", evidence: str = "") -> Record:
+    attempt = record.holder(number)
+    if attempt.state == "ended":
         return record
-    return _with(record, attempt, settled=now, return_text=return_text)
+    return _forgive(_end(record, attempt, Ending(now, "accepted", reason, evidence)))
 
 
-def end(
-    record: Record,
-    number: int,
-    verdict: Verdict,
-    now: str,
-    reason: str | None = None,
-    response: str | None = None,
-    *,
-    evidence: str | None = None,
-    conflicted: bool = False,
-    free: bool = False,
+def reject(
+    record: Record, number: int, why: Ending, limit: int, *, conflict: bool, free: bool
 ) -> Record:
-    """Give the verdict. An attempt that failed for good may still be reclaimed or accepted."""
-    attempt = held(record, number)
-    if attempt.verdict == verdict:
-        return record
-    if attempt.verdict == "accepted":
+    """A run sends back work that cannot land. A `free` attempt does not count."""
+    attempt = _open(record, number)
+    report = attempt.report if attempt.report.result else Report(why.ended, "failed")
+    changes = {"conflicted": conflict or attempt.conflicted, "counts": attempt.counts and not free}
+    return _send_back(_with(record, attempt, report=report, **changes), why, limit)
+
+
+def reclaim(record: Record, number: int, why: Ending, limit: int) -> Record:
+    """A person sends work back. It no longer stands, whatever had become of it."""
+    last = record.current
+    attempt = last if last and last.number == number else record.holder(number)
+    if attempt.ending.verdict == "accepted":
         raise _closed(record, attempt)
-    changes = {
-        "reason": reason or attempt.reason,
-        "evidence": evidence or attempt.evidence,
-        "response": response,
-        "conflicted": conflicted or attempt.conflicted,
-        "counts": attempt.counts and not free and verdict not in ("interrupted", "superseded"),
-    }
-    record = _with(record, attempt, verdict=verdict, ended=now, **changes)
-    return forgive(record) if verdict == "accepted" else record
-
-
-def reclaim(
-    record: Record,
-    number: int,
-    now: str,
-    limit: int,
-    reason: str | None = None,
-    response: str | None = None,
-    evidence: str | None = None,
-) -> Record:
-    """Send a ticket back, if it has attempts left. Answering a question always may."""
-    current = record.current
-    if current and current.number == number and current.verdict in _TAKEN_BACK:
-        # It is back already, but its work is now rejected, and what is said must reach the next.
-        said = {"reason": reason or current.reason, "response": response or current.response}
-        return _with(record, current, verdict="reclaimed", **said)
-    if not held(record, number).is_parked and record.used >= limit:
+    # A run would go on to land the work, so its attempt is stopped even if no other may follow.
+    is_running = attempt.lease.runner and attempt.state in LEASED
+    if attempt.state != "ended" and not is_running and _is_last(record, attempt, limit):
         message = f"{record.ticket} has used {record.used} of {limit} attempts"
         more = f"tracker reclaim {shlex.quote(record.ticket)} --attempts {record.used + 1}"
         raise Refused("attempts-exhausted", message, f"Allow more: `{more}`.")
-    return end(record, number, "reclaimed", now, reason, response, evidence=evidence)
+    why = why._replace(ended=attempt.ending.ended) if attempt.state == "ended" else why
+    return _send_back(_with(record, attempt, conflicted=False), why, limit)
 
 
-def forgive(record: Record) -> Record:
-    """Start a new allowance."""
+def release(record: Record, number: int, now: str, reason: str) -> Record:
+    """Give up a lease, so that the attempt does not count. A question or a verdict stands."""
+    attempt = record.holder(number)
+    if attempt.state == "parked" or not attempt.is_open:
+        return record
+    return _end(record, attempt, Ending(now, "interrupted", reason))
+
+
+def retry(record: Record, number: int, now: str) -> Record:
+    """Send a ticket back with a new allowance."""
+    return _forgive(_end(record, record.holder(number), Ending(now, "reclaimed")))
+
+
+def _send_back(record: Record, why: Ending, limit: int) -> Record:
+    attempt = record.current
+    assert attempt
+    again = attempt.state == "ended" or not _is_last(record, attempt, limit)
+    return _end(record, attempt, why._replace(verdict="reclaimed" if again else "failed"))
+
+
+def _is_last(record: Record, attempt: Attempt, limit: int) -> bool:
+    return attempt.counts and record.used >= limit
+
+
+def _end(record: Record, attempt: Attempt, ending: Ending) -> Record:
+    """A second verdict keeps what was said with the first, where it says nothing itself."""
+    ending = Ending._make(new or old for new, old in zip(ending, attempt.ending, strict=True))
+    counts = attempt.counts and ending.verdict not in CUT_SHORT
+    return _with(record, attempt, ending=ending, counts=counts)
+
+
+def _forgive(record: Record) -> Record:
     return record._replace(attempts=tuple(a._replace(counts=False) for a in record.attempts))
 
 
 def _open(record: Record, number: int) -> Attempt:
-    attempt = held(record, number)
+    attempt = record.holder(number)
     if not attempt.is_open:
         raise _closed(record, attempt)
     return attempt
 
 
-def _closed(record: Record, attempt: Attempt) -> Refused:
-    state = attempt.verdict or attempt.result
-    message = f"{record.ticket}, attempt {attempt.number} has already ended: {state}"
-    return Refused("attempt-closed", message, f"See `tracker log {shlex.quote(record.ticket)}`.")
-
-
 def _with(record: Record, attempt: Attempt, **changes: Any) -> Record:
     changed = attempt._replace(**changes)
+    changed = changed._replace(state=state_after(changed.report, changed.ending))
+    if changed.state not in {attempt.state, *NEXT[attempt.state]}:
+        raise _closed(record, attempt)
     return record._replace(attempts=tuple(changed if a is attempt else a for a in record.attempts))
+
+
+def _closed(record: Record, attempt: Attempt) -> Refused:
+    how = attempt.ending.verdict or attempt.report.result
+    message = f"{record.ticket}, attempt {attempt.number} has already ended: {how}"
+    return Refused("attempt-closed", message, f"See `tracker log {shlex.quote(record.ticket)}`.")

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
-from tracker.listing import open_problems
 from tracker.project import Project
 from tracker.queries.progress import SpecSummary, summary
 from tracker.settings import Tier
@@ -93,7 +92,7 @@ def logged_attempts(project: Project, snapshot: Snapshot, ticket: str) -> list[L
 
 def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> TicketDetail:
     why, remedy = why_not_ready(snapshot, ticket) or (None, None)
-    tier, tier_reason = tier_of(project, snapshot, ticket) or (None, None)
+    tier, tier_reason = tier_of(project.settings, project.top, snapshot, ticket) or (None, None)
     return TicketDetail(
         ticket_view(snapshot, ticket),
         project.store.document(ticket.path).body,
@@ -116,7 +115,7 @@ def spec_detail(project: Project, snapshot: Snapshot, spec: Spec) -> SpecDetail:
         body, fields = document.body, {field.name: field.text for field in found}
         title = fields.get("title") or (document.heading.text if document.heading else title)
     tickets = [ticket_view(snapshot, ticket) for ticket in snapshot.catalog.of(spec.name)]
-    problems = open_problems(snapshot, spec.name)
+    problems = snapshot.problems(spec.name)
     return SpecDetail(summary(snapshot, spec), title, body, fields, tickets, problems)
 
 

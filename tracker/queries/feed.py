@@ -4,36 +4,34 @@ import re
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from stat import S_ISREG
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from tracker import settings
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.queries.overview import Overview, overview
+from tracker.statuses import journal
 from tracker.statuses.snapshot import Snapshot
-from tracker.statuses.watcher import Watcher
+from tracker.statuses.watcher import Signal, Watcher
 from tracker.tickets import layout
-from tracker.tickets.document import MAX_BYTES
-from tracker.tickets.model import Problem
+from tracker.tickets.model import MAX_BYTES, Problem
 
-# In seconds: a save is over after this much quiet, and endless events delay a look this long.
+# A save is over after this many seconds of quiet.
 _QUIET = 0.12
-_LONGEST_DELAY = 1.0
 # A timer stands still while the machine sleeps, and a lease does not.
 _LONGEST_TIMER = 60.0
-
-_Signal = Literal["look", "repeat", "stop"]
 
 
 class Moment(NamedTuple):
     project: Project
     snapshot: Snapshot
     overview: Overview
+    # The step, or the like, that a run has each ticket at.
+    stages: dict[str, str]
 
 
 class Feed:
@@ -42,50 +40,38 @@ class Feed:
     def __init__(self, project: Project, spec: str | None = None) -> None:
         self._project = project
         self._spec = project.scope(project.snapshot(), spec)
-        self._signals: SimpleQueue[_Signal] = SimpleQueue()
+        self._watcher = Watcher(project.repository, refs=True)
         self._settings: list[int | None] | None = None
         self._checksums: dict[Path, tuple[layout.Stamp, int]] = {}
 
     def stop(self) -> None:
         """End the iteration. Like `repeat`, it is safe in any thread and in a signal handler."""
-        self._signals.put("stop")
+        self._watcher.signal("stop")
 
     def repeat(self) -> None:
         """Give the state again, though it has not changed."""
-        self._signals.put("repeat")
+        self._watcher.signal("wake")
 
     def __iter__(self) -> Iterator[Moment]:
-        self._watcher = self._watch(self._project)
-        try:
-            moment, shown, signals = None, None, set[_Signal]()
+        self._watcher.watch(self._project.store.roots)
+        with closing(self._watcher):
+            moment, shown, signals = None, None, set[Signal]()
             while "stop" not in signals:
                 moment = self._look(moment)
                 files = [self._project.store.file(t.view.path) for t in moment.overview.tickets]
-                self._watcher.follow(files)
+                self._watcher.follow([*files, *self._journals(moment.snapshot)])
                 # A ticket's body is not in the overview, and saving it is a change all the same.
-                state = moment.overview, list(map(self._checksum, files))
-                if state != shown or "repeat" in signals:
+                state = moment.overview, moment.stages, list(map(self._checksum, files))
+                if state != shown or "wake" in signals:
                     shown = state
                     yield moment
-                signals = self._wait(_next_expiry(moment))
-        finally:
-            self._watcher.close()
+                signals = self._watcher.wait(_until_expiry(moment), _QUIET)
 
-    def _watch(self, project: Project) -> Watcher:
-        return Watcher(project, lambda: self._signals.put("look"))
-
-    def _wait(self, expiry: float | None) -> set[_Signal]:
-        signals: set[_Signal] = set()
-        with suppress(Empty):
-            timer = expiry and min(max(expiry - time.time(), 0) + 0.01, _LONGEST_TIMER)
-            signals.add(self._signals.get(timeout=timer))
-            deadline = time.monotonic() + _LONGEST_DELAY
-            while "stop" not in signals and time.monotonic() < deadline:
-                signals.add(self._signals.get(timeout=_QUIET))
-        return signals
+    def _journals(self, snapshot: Snapshot) -> list[Path]:
+        specs = {ticket.spec for ticket in snapshot.under_way(self._spec)}
+        return [journal.file_of(self._project.repository, spec) for spec in specs]
 
     def _look(self, last: Moment | None) -> Moment:
-        self._watcher.aim()
         problems = self._reload_settings()
         try:
             snapshot = self._project.snapshot()
@@ -95,7 +81,8 @@ class Feed:
                 raise
             snapshot, found = last.snapshot, last.overview._replace(problems=[])
             problems.append(_as_problem(error, ".git"))
-        return Moment(self._project, snapshot, found._replace(problems=problems + found.problems))
+        found = found._replace(problems=problems + found.problems)
+        return Moment(self._project, snapshot, found, journal.stages(self._journals(snapshot)))
 
     def _reload_settings(self) -> list[Problem]:
         checkouts = self._project.top, self._project.repository.home
@@ -108,8 +95,8 @@ class Feed:
             return [_as_problem(error, settings.FILE)]
         self._settings = now
         if project.settings != self._project.settings:
-            old, self._watcher, self._project = self._watcher, self._watch(project), project
-            old.close()
+            self._project = project
+            self._watcher.watch(project.store.roots)
         return []
 
     def _checksum(self, file: Path) -> int | None:
@@ -126,11 +113,12 @@ class Feed:
         return self._checksums[file][1]
 
 
-def _next_expiry(moment: Moment) -> float | None:
-    """When the next lease runs out. Nothing on disk changes then."""
+def _until_expiry(moment: Moment) -> float | None:
+    """Seconds until the next lease runs out. Nothing on disk changes then."""
     held = (t for t in moment.overview.tickets if t.view.status == "in-progress")
     times = [a.expires for t in held for a in t.attempts if a.expires > moment.snapshot.now]
-    return datetime.fromisoformat(min(times)).timestamp() if times else None
+    left = datetime.fromisoformat(min(times)).timestamp() - time.time() if times else None
+    return left and min(max(left, 0) + 0.01, _LONGEST_TIMER)
 
 
 def _as_problem(error: TrackerError, path: str) -> Problem:

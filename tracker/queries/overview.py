@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from tracker.project import Project
-from tracker.queries.checks import faults
 from tracker.queries.progress import SpecSummary, summary
+from tracker.statuses.problems import faults
 from tracker.statuses.snapshot import Snapshot
-from tracker.tickets.model import FINISHED, Problem
+from tracker.tickets.model import Problem
 from tracker.views import AttemptView, TicketView, attempt_view, ticket_view
 
 
@@ -29,7 +29,7 @@ def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview
     """One spec, or all. A spec that is gone, as after a branch switch, has no tickets."""
     catalog = snapshot.catalog
     tickets = catalog.of(spec)
-    finished = {t.path for t in tickets if snapshot.statuses[t.id] in FINISHED}
+    problems = faults(project.store, project.settings, snapshot, spec)
     return Overview(
         [summary(snapshot, s) for s in catalog.specs.values() if spec in (None, s.name)],
         [ticket.id for ticket in snapshot.ranked(snapshot.frontier(spec))],
@@ -41,5 +41,5 @@ def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview
             )
             for ticket in tickets
         ],
-        [problem for problem in faults(project, snapshot, spec) if problem.path not in finished],
+        [problem for problem in problems if not snapshot.is_finished_file(problem.path)],
     )

@@ -4,11 +4,10 @@ from collections import Counter
 from typing import NamedTuple
 
 from tracker.graph.frontier import urgency
-from tracker.listing import open_problems
 from tracker.project import Project
 from tracker.statuses.snapshot import Snapshot
-from tracker.statuses.tiering import next_step
-from tracker.tickets.model import STATUSES, Problem, Spec, Status, Ticket
+from tracker.statuses.tiering import carried_over, due_steps, tier_of
+from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Status, Ticket
 from tracker.views import TicketView, ticket_view
 
 
@@ -53,7 +52,7 @@ def specs(project: Project) -> Specs:
     """Every spec, with its counts."""
     snapshot = project.snapshot()
     summaries = [summary(snapshot, spec) for spec in snapshot.catalog.specs.values()]
-    return Specs(summaries, open_problems(snapshot, None))
+    return Specs(summaries, snapshot.problems(None))
 
 
 def summary(snapshot: Snapshot, spec: Spec) -> SpecSummary:
@@ -76,7 +75,7 @@ def status(project: Project, spec: str | None = None) -> Progress:
         about.ready,
         [ticket.id for ticket in tickets if snapshot.has_expired(ticket)],
         [ticket_view(snapshot, ticket) for ticket in tickets],
-        open_problems(snapshot, about.spec),
+        snapshot.problems(about.spec),
     )
 
 
@@ -85,16 +84,29 @@ def next_ticket(project: Project, target: str | None = None) -> Next:
     snapshot = project.snapshot()
     found = None if target is None else project.target(snapshot.catalog, target)
     if isinstance(found, Ticket):
-        step, reason = next_step(project, snapshot, found)
+        step, reason = _next_step(project, snapshot, found)
         return Next(ticket_view(snapshot, found), reason, step, [])
     spec = found.name if found else None
-    ready, problems = snapshot.ranked(snapshot.frontier(spec)), open_problems(snapshot, spec)
+    ready, problems = snapshot.ranked(snapshot.frontier(spec)), snapshot.problems(spec)
     if not ready:
         left = len(snapshot.unfinished(spec))
         reason = f"nothing is ready; {left} unfinished" if left else "every ticket is finished"
         return Next(None, reason, None, problems)
-    step = next_step(project, snapshot, ready[0])[0]
+    step = _next_step(project, snapshot, ready[0])[0]
     return Next(ticket_view(snapshot, ready[0]), _why_best(snapshot, ready), step, problems)
+
+
+def _next_step(project: Project, snapshot: Snapshot, ticket: Ticket) -> tuple[str | None, str]:
+    """The step that is due, if any, and why."""
+    settings, status = project.settings, snapshot.statuses[ticket.id]
+    if status in FINISHED:
+        return None, f"it is {status}"
+    if not (choice := tier_of(settings, project.top, snapshot, ticket)):
+        return None, "tracker.toml has no [steps], so an attempt is one worker call"
+    due = due_steps(settings, choice.tier, carried_over(settings, snapshot.attempt(ticket.id)))
+    if not due:
+        return None, f"every step of the {choice.tier} tier is complete"
+    return due[0].name, f"{choice.tier} tier: {choice.reason}"
 
 
 def _why_best(snapshot: Snapshot, ready: list[Ticket]) -> str:

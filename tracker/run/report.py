@@ -1,21 +1,20 @@
 """How a run ended: what landed, and what needs a person."""
 
 import shlex
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
-from tracker.errors import TrackerError
 from tracker.git import history, merge_tree
-from tracker.landing import build
-from tracker.project import Project
-from tracker.queries import checks
+from tracker.git.repository import Repository
+from tracker.landing.ticket_files import TicketFiles
+from tracker.ledger.attempt import CUT_SHORT
 from tracker.run import review
-from tracker.run.plan import why_not_for_a_run
-from tracker.statuses.reasons import Reason, why_not_ready, why_stuck
+from tracker.run.decide import State
+from tracker.statuses.reasons import Reason, why_not_for_a_worker, why_not_ready, why_taken
 from tracker.statuses.snapshot import Snapshot
-from tracker.tickets.model import Problem, Ticket
+from tracker.tickets.model import Problem
+from tracker.workflow.task import Task, spec_of
 
 
 class Unfinished(NamedTuple):
@@ -44,45 +43,43 @@ class Report(NamedTuple):
     problems: list[Problem]
     review: review.State | None
     done: bool
-    interrupted: bool
+    # For each task, what its agents' own rules kept them from doing.
+    denied: dict[str, list[str]]
+    interrupted: bool = False
     pull_request: str | None = None
 
 
 def report(
-    project: Project,
+    repository: Repository,
     snapshot: Snapshot,
     spec: str,
-    landed: list[str],
-    held: Mapping[str, TrackerError],
-    *,
-    in_checkout: bool,
-    interrupted: bool,
+    state: State,
+    problems: list[Problem],
+    reviews: bool,
 ) -> Report:
     tickets = snapshot.unfinished(spec)
-    last = review.outstanding(snapshot, spec, project.settings.run.review)
     unfinished, questions, failed = [], [], []
-    for ticket in [*tickets, *filter(None, [last])]:
-        attempt = snapshot.attempt(ticket.id)
-        files = logs.of_attempt(project.repository, ticket.id, attempt.number) if attempt else []
-        reason = _reason(snapshot, ticket, held.get(ticket.id), in_checkout)
-        unfinished.append(Unfinished(ticket.id, *reason, files[-1] if files else None))
-        if attempt and attempt.is_parked:
-            questions.append(Question(ticket.id, attempt.note or ""))
-        if ticket.status == "failed" or (attempt and attempt.has_failed):
-            failed.append(ticket.id)
-    problems = [p for p in checks.faults(project, snapshot, spec) if p.severity == "error"]
+    for task in filter(None, [*map(Task.of, tickets), review.outstanding(snapshot, spec, reviews)]):
+        attempt = snapshot.attempt(task.id)
+        files = logs.of_attempt(repository, task.id, attempt.number) if attempt else []
+        reason = _reason(snapshot, task, state)
+        unfinished.append(Unfinished(task.id, *reason, files[-1] if files else None))
+        if attempt and attempt.state == "parked":
+            questions.append(Question(task.id, attempt.report.note or ""))
+        if snapshot.statuses.get(task.id) == "failed" or (attempt and attempt.state == "failed"):
+            failed.append(task.id)
     reviewed = review.state(snapshot, spec)
     return Report(
         snapshot.branches.get(spec, ""),
-        landed,
+        list(state.landed),
         failed,
-        [ticket.id for ticket in tickets if snapshot.statuses[ticket.id] != "failed"],
+        [ticket.id for ticket in tickets if ticket.id not in failed],
         questions,
         unfinished,
         problems,
-        reviewed if project.settings.run.review or reviewed != "due" else None,
+        reviewed if reviews or reviewed != "due" else None,
         not (unfinished or problems) and spec in snapshot.catalog.specs,
-        interrupted,
+        _denied(snapshot, spec),
     )
 
 
@@ -93,47 +90,48 @@ def closed_unlanded(before: Snapshot, after: Snapshot, spec: str) -> list[str]:
         for ticket in after.catalog.of(spec)
         if after.statuses[ticket.id] == "complete" and ticket.id not in after.merged
         if (attempt := after.attempt(ticket.id)) and attempt != before.attempt(ticket.id)
-        if attempt.runner and attempt.verdict in ("reclaimed", "failed")
+        if attempt.lease.runner and attempt.ending.verdict in ("reclaimed", "failed")
     ]
 
 
-def merge_command(project: Project, branch: str) -> str | None:
+def merge_command(files: TicketFiles, branch: str) -> str | None:
     """What brings the integration branch into the checkout. None if it is there already.
 
     A ticket that was committed after the branch began is new on both sides, so git cannot merge
     its status line. Where nothing else conflicts, the branch's side is right.
     """
-    repository = project.repository
+    repository = files.repository
     head, tip = repository.commit("HEAD"), repository.tip(branch)
     if not head or not tip or history.is_ancestor(repository, tip, head):
         return None
     conflicts = merge_tree.merge(repository, head, tip).conflicts
-    tickets = project.catalog().by_path if conflicts else {}
     only_statuses = bool(conflicts) and all(
-        path in tickets and build.only_status_differs(project, tickets[path], head, tip)
-        for path in conflicts
+        files.only_status_differs(p, head, tip) for p in conflicts
     )
     return f"git merge {'-X theirs ' * only_statuses}{shlex.quote(branch)}"
 
 
-def _reason(
-    snapshot: Snapshot, ticket: Ticket, error: TrackerError | None, in_checkout: bool
-) -> Reason:
-    if error:
+def _denied(snapshot: Snapshot, spec: str) -> dict[str, list[str]]:
+    """From the ledger, so that what happened before a kill, or in another clone, is named too."""
+    found = {
+        id_: [*dict.fromkeys(action for one in record.since_accepted for action in one.denied)]
+        for id_, record in sorted(snapshot.ledger.records.items())
+        if spec_of(id_) == spec
+    }
+    return {id_: actions for id_, actions in found.items() if actions}
+
+
+def _reason(snapshot: Snapshot, task: Task, state: State) -> Reason:
+    attempt, ticket = snapshot.attempt(task.id), task.ticket
+    if error := state.errors.get(task.id):
         return Reason(error.message, error.hint)
-    reason = (
-        why_not_ready(snapshot, ticket)
-        if ticket.has_file
-        else why_stuck(ticket, snapshot.attempt(ticket.id))
-    )
-    if reason:
+    if attempt and attempt.state != "ended":
+        return why_taken(task.id, attempt, snapshot.now)
+    in_checkout = state.rules.in_checkout
+    if reason := ticket and (
+        why_not_ready(snapshot, ticket) or why_not_for_a_worker(ticket, in_checkout)
+    ):
         return reason
-    again = f"tracker run {shlex.quote(ticket.spec)}"
-    if excuse := why_not_for_a_run(ticket, in_checkout):
-        by_hand = f"tracker close {shlex.quote(ticket.id)}"
-        return Reason(
-            excuse, by_hand if why_not_for_a_run(ticket, True) else f"{again} --in-checkout"
-        )
-    if (attempt := snapshot.attempt(ticket.id)) and attempt.was_cut_short:
+    if attempt and attempt.ending.verdict in CUT_SHORT:
         return Reason(f"attempt {attempt.number} was interrupted, and its work is kept")
     return Reason("it is ready for the next run")

@@ -1,131 +1,99 @@
 """Exploring once before the tickets, and reviewing once after them.
 
-The review and its one fix are leased in the ledger like tickets. That is what makes the review
-happen once, across resumes and across clones.
+The review and its one fix are leased in the ledger, so they happen once across resumes and clones.
+The exploration's notes stay on their machine, so each clone does its own.
 """
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from tracker import disk, folders, logs
-from tracker.agents import PRESETS
+from tracker import agents, disk, folders, logs
 from tracker.attempts import prompts
-from tracker.attempts.briefing import Briefing
 from tracker.errors import TrackerError
-from tracker.execution.cancel import Cancel
-from tracker.execution.command import Exit
-from tracker.landing import integration
-from tracker.landing.rejection import excerpt
-from tracker.ledger import transitions
-from tracker.ledger.model import Attempt, Record
-from tracker.run.events import Event
-from tracker.run.worker import Site
-from tracker.statuses.messages import FIX, REVIEW
+from tracker.ledger.attempt import Attempt
+from tracker.run.events import Done
+from tracker.run.worker import Worker
 from tracker.statuses.snapshot import Snapshot
-from tracker.tickets.model import Ticket
+from tracker.workflow.task import Task, task_id
 
 State = Literal["due", "passed", "findings", "fixed"]
-EXPLORE = ".explore"
 _FINDINGS_BYTES = 100_000
 
 
-class Reviewed(NamedTuple):
-    findings: bool
-
-
-def explore(site: Site, cancel: Cancel) -> None:
+def explore(worker: Worker) -> Done:
     """Leave notes for every worker, unless that has been done. Workers can do without them."""
-    repository, name = site.project.repository, f"{site.spec.name}/{EXPLORE}"
-    command = site.project.settings.run.explore
+    lifecycle, task = worker.lifecycle, worker.task
     # A branch that begins afresh from other code is explored afresh.
-    record = site.project.ledger.read().spec(site.spec.name)
-    done = folders.brief(repository, name) / f"done-{record and record.base}"
-    notes = folders.notes(repository, site.spec.name)
-    if not command or (done.exists() and notes.exists()):
-        return
-    log = logs.file(repository, name, 1, "explore")
-    if complaint := _call(site, name, command, prompts.EXPLORE, log, cancel).complaint:
-        site.tell(Event("failed", name, f"it {complaint}; going on without its notes", log))
-        return
+    record = lifecycle.ledger.read().spec(task.spec)
+    done = folders.brief(lifecycle.repository, task.id) / f"done-{record and record.base}"
+    notes, log = folders.notes(lifecycle.repository, task.spec), worker.log(1, "explore")
+    if done.exists() and notes.exists():
+        return Done("")
+    command = lifecycle.settings.run.explore or ""
+    if complaint := _call(worker, command, prompts.EXPLORE, notes / "explore.md", log).complaint:
+        worker.journal.add("failed", task.id, f"it {complaint}; going on without its notes", log)
+        return Done("")
     if not any(notes.iterdir()) and (text := logs.tail(log, _FINDINGS_BYTES)):
         disk.replace(notes / "explore.md", f"{text}\n".encode())
     disk.replace(done, b"")
-    site.tell(Event("done", name, f"its notes are in {notes}"))
+    worker.journal.add("done", task.id, f"its notes are in {notes}")
+    return Done("")
 
 
 def state(snapshot: Snapshot, spec: str) -> State:
-    review = snapshot.attempt(f"{spec}/{REVIEW}")
-    if not review or review.verdict != "accepted":
+    review, fix_id = snapshot.attempt(task_id(spec, "review")), task_id(spec, "fix")
+    if not review or review.ending.verdict != "accepted":
         return "due"
-    if review.result == "complete":
+    if review.report.result == "complete":
         return "passed"
-    fix = snapshot.attempt(f"{spec}/{FIX}")
-    return (
-        "fixed"
-        if f"{spec}/{FIX}" in snapshot.merged or (fix and fix.verdict == "accepted")
-        else "findings"
-    )
+    fix = snapshot.attempt(fix_id)
+    is_fixed = fix_id in snapshot.merged or (fix and fix.ending.verdict == "accepted")
+    return "fixed" if is_fixed else "findings"
 
 
-def outstanding(snapshot: Snapshot, spec: str, command: str | None) -> Ticket | None:
-    """The review or its fix, as a ticket, if every real one is finished and that is still to do."""
-    if not command and not snapshot.attempt(f"{spec}/{REVIEW}"):
+def outstanding(snapshot: Snapshot, spec: str, is_wanted: bool) -> Task | None:
+    """The review or its fix, if every ticket is finished and that is still to do."""
+    review = snapshot.attempt(task_id(spec, "review"))
+    if not (is_wanted or review) or snapshot.unfinished(spec):
         return None
-    if snapshot.unfinished(spec) or any(
-        p.severity == "error" and p.path not in snapshot.catalog.by_path
-        for p in snapshot.catalog.problems_of(spec)
-    ):
+    if any(problem.severity == "error" for problem in snapshot.problems(spec)):
         return None
-    found = state(snapshot, spec)
-    if found == "findings":
-        return Ticket(f"{spec}/{FIX}", spec, "", "Fix the review's findings")
-    return Ticket(f"{spec}/{REVIEW}", spec, "", "Review") if found == "due" and command else None
+    if (found := state(snapshot, spec)) == "findings" and review:
+        return Task.for_spec(spec, "fix", "Fix the review's findings", review.ending.evidence or "")
+    return Task.for_spec(spec, "review", "Review") if found == "due" and is_wanted else None
 
 
-def perform(site: Site, attempt: Attempt, cancel: Cancel) -> Reviewed:
-    project, name = site.project, f"{site.spec.name}/{REVIEW}"
-    command, record = project.settings.run.review or "", project.ledger.read().spec(site.spec.name)
-    base = (record and (record.base or record.base_branch)) or project.repository.default_branch()
-    log = logs.file(project.repository, name, attempt.number, "review")
-    instruction = prompts.REVIEW.format(base=base or "main")
+def perform(worker: Worker, attempt: Attempt) -> Done:
+    lifecycle, task, log = worker.lifecycle, worker.task, worker.log(attempt.number, "review")
+    command, record = lifecycle.settings.run.review or "", lifecycle.ledger.read().spec(task.spec)
+    base = (record and (record.base or record.base_branch)) or lifecycle.repository.default_branch()
+    instruction, file = prompts.REVIEW.format(base=base or "main"), None
     # An agent exits 0 whatever it finds, so it is asked for a file.
-    file = folders.brief(project.repository, name) / "findings.md" if command in PRESETS else None
-    if file:
+    if command in agents.PRESETS:
+        file = folders.brief(lifecycle.repository, task.id) / "findings.md"
         file.unlink(missing_ok=True)
         instruction += prompts.REVIEW_BY_AGENT.format(file=file)
-    ended = _call(site, name, command, instruction, log, cancel)
-    if ended.complaint and (
-        file or ended.timed_out_after or ended.code in (126, 127) or ended.code < 0
-    ):
-        message = f"the review {ended.complaint}; its output is in {log}"
+    reply = _call(worker, command, instruction, file, log)
+    if reply.denied:
+        lifecycle.record_denied(task.id, attempt.number, reply.denied)
+    code = reply.exit.code
+    if reply.complaint and (file or reply.exit.timed_out_after or code in (126, 127) or code < 0):
+        message = f"the review {reply.complaint}; its output is in {log}"
         raise TrackerError("review-failed", message, "Run again to repeat it.")
-    found = _findings(file, log, ended)
-
-    def transition(record: Record) -> Record:
-        now, number = project.ledger.now(), attempt.number
-        record = transitions.finish(record, number, now, "failed" if found else "complete", None)
-        return transitions.end(record, number, "accepted", now, evidence=found)
-
-    project.ledger.apply(
-        name, f"{site.spec.name}: reviewed, {'with' if found else 'no'} findings", transition
-    )
-    return Reviewed(bool(found))
+    found = logs.tail(file, _FINDINGS_BYTES) if file else _output(log) if code else ""
+    lifecycle.accept(task.id, attempt.number, "failed" if found else "complete", found)
+    return Done("it has findings" if found else "no findings")
 
 
-def _findings(file: Path | None, log: Path, ended: Exit) -> str:
-    if file:
-        return logs.tail(file, _FINDINGS_BYTES)
-    if not ended.code:
-        return ""
+def _output(log: Path) -> str:
     is_short = log.stat().st_size <= _FINDINGS_BYTES
-    return (is_short and logs.tail(log, _FINDINGS_BYTES)) or excerpt(log)
+    return (is_short and logs.tail(log, _FINDINGS_BYTES)) or logs.excerpt(log)
 
 
-def _call(site: Site, name: str, command: str, instruction: str, log: Path, cancel: Cancel) -> Exit:
-    stage = name.rpartition(".")[2]
-    site.tell(Event("working", name, stage, log))
-    with site.pool.lend(integration.tip_of(site.project, site.branch)) as space:
-        site.pool.prepare(space, log, cancel)
-        briefing = Briefing(site.project, site.spec, name, space.path)
-        briefing.env["TRACKER_STEP"] = stage
-        return site.pool.run(space, briefing.command(command, instruction, None), log, cancel)
+def _call(
+    worker: Worker, command: str, instruction: str, answer: Path | None, log: Path
+) -> agents.Reply:
+    with worker.pool.use(worker.tip()) as space:
+        worker.pool.set_up(space, log, worker.cancel)
+        call = worker.briefing(space, worker.task.kind).call(instruction, None, answer)
+        return worker.call(agents.named(command), call, space, log)

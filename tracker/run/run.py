@@ -1,172 +1,211 @@
 """`run`: from a spec's tickets to one finished integration branch."""
 
-from contextlib import ExitStack, closing, suppress
+import threading
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from tracker.attempts import cleanup
-from tracker.board import dashboard
+from tracker import folders
+from tracker.attempts import cleanup, recovery
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.attempts.sharing import ledger_for
 from tracker.errors import TrackerError
-from tracker.execution.cancel import Cancelled
 from tracker.execution.job import Job
 from tracker.forge import pull_request
 from tracker.git import history
 from tracker.git.names import ticket_branch
+from tracker.git.transport import Remote, Unreachable
 from tracker.landing import integration
 from tracker.project import Project
-from tracker.run import plan, preflight, recovery, review
-from tracker.run.events import Event, Listener
-from tracker.run.lookout import Lookout
-from tracker.run.loop import Loop
-from tracker.run.report import Report, closed_unlanded, report
-from tracker.run.worker import Site
+from tracker.run import plan, preflight, report
+from tracker.run.decide import Rules, State
+from tracker.run.driver import Driver
 from tracker.settings import Tier
+from tracker.statuses import journal, problems
+from tracker.statuses.journal import Entry, Journal, Listener
 from tracker.statuses.snapshot import Snapshot
+from tracker.statuses.watcher import Watcher
 from tracker.tickets.catalog import Catalog
-from tracker.worktrees import checkout
+from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.pool import Pool
+
+DEFAULT_TTL = 300.0
+
+
+class Options(NamedTuple):
+    """The flags that have no key under `[run]`."""
+
+    base: str | None = None
+    branch: str | None = None
+    tier: Tier | None = None
+    retry: bool = False
+    in_checkout: bool = False
+    pull_request: bool = False
 
 
 class Run:
-    """One run of one spec. The project's `[run]` settings, with any flags, say how."""
+    """One run of one spec. Each of `flags` is an option, or overrides a key of `[run]`."""
 
-    def __init__(
-        self,
-        project: Project,
-        spec: str | None = None,
-        *,
-        base: str | None = None,
-        branch: str | None = None,
-        tier: Tier | None = None,
-        retry: bool = False,
-        in_checkout: bool = False,
-        pull_request: bool = False,
-    ) -> None:
-        self.project = project
-        self.spec = project.spec(project.snapshot(), spec)
-        self._base, self._branch, self._tier = base, branch, tier
-        self._retry, self._in_checkout = retry, in_checkout
-        self._pull_request = pull_request
-        self._interrupted = False
-        self._lookout: Lookout | None = None
+    def __init__(self, project: Project, spec: str | None = None, **flags: Any) -> None:
+        self.project, self.spec = project, project.spec(project.snapshot(), spec)
+        self._options = Options(
+            **{name: flags.pop(name) for name in Options._fields & flags.keys()}
+        )
+        self._settings, self._repository = project.settings.overridden(**flags), project.repository
+        self._checkout = Checkout(project.repository, project.store.roots)
+        self._watcher, self._stop = Watcher(project.repository, refs=False), threading.Event()
+        run = self._settings.run
+        self._rules = Rules(
+            run.jobs,
+            run.attempts,
+            run.ttl or DEFAULT_TTL,
+            self._options.in_checkout,
+            bool(run.remote),
+        )
+        self._driver: Driver | None = None
+        self._draft: Job[str | None] | None = None
 
     def plan(self) -> plan.Plan:
-        if self._base:
-            integration.require_base(self.project, self._base)
+        snapshot, options, spec = self.project.snapshot(), self._options, self.spec.name
+        if options.base:
+            integration.require_base(self._repository, options.base)
+        preflight.require_sound(self.project.store, self._settings, snapshot, spec)
+        tickets, left_out = plan.startable(snapshot, spec, options.retry, options.in_checkout)
+        branch = options.branch or snapshot.branches[spec]
         return plan.plan(
-            self.project,
-            self.project.snapshot(),
-            self.spec.name,
-            branch=self._branch,
-            tier=self._tier,
-            retry=self._retry,
-            in_checkout=self._in_checkout,
+            self._settings, self.project.top, snapshot, options.tier, branch, tickets, left_out
         )
 
     def interrupt(self) -> None:
         """Ask the run to stop its workers and return. A signal handler may call this."""
-        self._interrupted = True
-        self.project.ledger.impatient.set()
-        if self._lookout:
-            self._lookout.wake()
+        self._stop.set()
+        self._watcher.signal()
 
-    def perform(self, tell: Listener) -> Report:
-        name = self.spec.name
-        self.project.repository.require_commits()
-        with recovery.sole_run(self.project, name):
-            checkout.recover(self.project.repository)
+    def perform(self, listener: Listener) -> report.Report:
+        spec, repository = self.spec.name, self._repository
+        repository.require_commits()
+        with recovery.sole_run(repository, spec):
+            self._checkout.recover()
             self._preflight(self.project.snapshot())
-            self.project = project = self.project.shared(None, name, self._branch)
-            branch = integration.open_branch(project, name, self._base, self._branch)
-            recovery.recover(project, name)
-            if self._retry:
-                recovery.retry(project, name)
-            before = project.snapshot()
-            caught_up = integration.catch_up(project, before, name, pinned=bool(self._base))
-            tell(Event("opened", "", branch))
-            if caught_up:
-                tell(Event("note", "", f"{branch} was behind HEAD, and has caught up"))
-            self._mention_unused_base(branch, tell)
-            loop, catalog = self._work(branch, tell)
-            snapshot = project.snapshot(catalog)
-            with suppress(TrackerError):
-                recovery.catch_up_on_landings(project, snapshot, name)
-            for path, why in cleanup.tidy(project, snapshot, name).kept.items():
-                tell(Event("note", "", f"the worktree {path} is kept for you: {why}"))
-            for id_ in closed_unlanded(before, snapshot, name):
-                where = f"its file says complete, but its work is only on {ticket_branch(id_)}"
-                tell(Event("note", id_, where))
-            if project.settings.steps:
-                dashboard.refresh(project, name)
-            ended = report(
-                project,
-                snapshot,
-                name,
-                loop.landed,
-                loop.held,
-                in_checkout=self._in_checkout,
-                interrupted=self._interrupted,
+            self._listener, self._journal = (
+                listener,
+                Journal(journal.file_of(repository, spec), self._told),
             )
-            if self._pull_request and not self._interrupted:
-                ended = ended._replace(pull_request=self._publish(tell, ready=ended.done))
+            try:
+                ended = self._work()
+            except Unreachable:
+                if not self._stop.is_set():
+                    raise
+                ended = self._report(self.project.snapshot())
+            ended = ended._replace(interrupted=self._stop.is_set())
+            self._journal.add("closed", "", "finished" if ended.done else "unfinished")
         return ended
 
+    def dashboard(self) -> Path | None:
+        page = folders.dashboard(self._repository, self.spec.name)
+        return page if self._settings.steps and page.exists() else None
+
+    def merge_command(self, branch: str) -> str | None:
+        files = Lifecycle(self.project).ticket_files(self.project.catalog())
+        return report.merge_command(files, branch)
+
     def _preflight(self, snapshot: Snapshot) -> None:
-        project, name = self.project, self.spec.name
-        if not snapshot.catalog.of(name) and not snapshot.catalog.problems_of(name):
-            hint = f'Write one: `tracker new "TITLE" --spec {name}`.'
-            raise TrackerError("no-tickets", f"the spec {name} has no tickets", hint)
-        preflight.require_sound(project, snapshot, name)
-        branch = self._branch or snapshot.branches[name]
-        tickets, _ = plan.startable(
-            snapshot, name, retry=self._retry, in_checkout=self._in_checkout
+        repository, spec, options = self._repository, self.spec.name, self._options
+        if not snapshot.catalog.of(spec) and not snapshot.catalog.problems_of(spec):
+            hint = f'Write one: `tracker new "TITLE" --spec {spec}`.'
+            raise TrackerError("no-tickets", f"the spec {spec} has no tickets", hint)
+        preflight.require_sound(self.project.store, self._settings, snapshot, spec)
+        branch = options.branch or snapshot.branches[spec]
+        tickets, _ = plan.startable(snapshot, spec, options.retry, options.in_checkout)
+        integration.require_branches(repository, branch, (ticket.id for ticket in tickets))
+        base = integration.require_base(repository, options.base)
+        preflight.require_programs(
+            repository, self._settings, tickets, repository.tip(branch) or base
         )
-        preflight.require_branches(project, branch, tickets)
-        base = integration.require_base(project, self._base)
-        preflight.require_programs(project, tickets, project.repository.tip(branch) or base)
         if any(ticket.needs_checkout for ticket in tickets):
-            checkout.require_clean(project)
+            self._checkout.require_clean()
 
-    def _mention_unused_base(self, branch: str, tell: Listener) -> None:
-        project = self.project
-        if self._base and not history.is_ancestor(
-            project.repository,
-            integration.require_base(project, self._base),
-            integration.tip_of(project, branch),
+    def _work(self) -> report.Report:
+        project, spec, options = self.project, self.spec.name, self._options
+        ledger = ledger_for(project, self._settings.run.remote, spec, options.branch, self._stop)
+        self._lifecycle = lifecycle = Lifecycle(project, ledger, self._settings)
+        branch = integration.open_branch(ledger, spec, options.base, options.branch)
+        recovery.recover(lifecycle, spec)
+        if options.retry:
+            lifecycle.retry(spec)
+        before = project.snapshot()
+        self._open(before, branch)
+        snapshot = project.snapshot(self._drive(branch, bool(before.unfinished(spec))))
+        with suppress(TrackerError):
+            lifecycle.catch_up(snapshot, spec)
+        for path, why in cleanup.tidy(self._repository, ledger, snapshot, spec).kept.items():
+            self._journal.add("note", "", f"the worktree {path} is kept for you: {why}")
+        for id_ in report.closed_unlanded(before, snapshot, spec):
+            where = f"its file says complete, but its work is only on {ticket_branch(id_)}"
+            self._journal.add("note", id_, where)
+        lifecycle.refresh_dashboard(spec)
+        ended = self._report(snapshot)
+        if self._draft and not self._stop.is_set():
+            self._draft.join()
+        if options.pull_request and not self._stop.is_set():
+            ended = ended._replace(pull_request=self._publish(ready=ended.done))
+        return ended
+
+    def _open(self, snapshot: Snapshot, branch: str) -> None:
+        repository, base = self._repository, self._options.base
+        pinned = bool(base or self._settings.run.remote)
+        caught_up = integration.catch_up(repository, snapshot, self.spec.name, pinned=pinned)
+        self._journal.add("opened", "", branch)
+        if caught_up:
+            self._journal.add("note", "", f"{branch} was behind HEAD, and has caught up")
+        if base and not history.is_ancestor(
+            repository, base, integration.tip_of(repository, branch)
         ):
-            tell(Event("note", "", f"{branch} exists already, so it does not have {self._base}"))
+            self._journal.add("note", "", f"{branch} exists already, so it does not have {base}")
 
-    def _work(self, branch: str, tell: Listener) -> tuple[Loop, Catalog]:
-        project, name = self.project, self.spec.name
-        with ExitStack() as stack:
-            pool = stack.enter_context(closing(Pool(project, name, "run")))
-            self._lookout = lookout = stack.enter_context(closing(Lookout(project, name)))
-            site = Site(project, self.spec, branch, pool, tell)
-            loop = stack.enter_context(closing(Loop(site, lookout, self._tier, self._in_checkout)))
-            if project.settings.run.explore and project.snapshot().unfinished(name):
-                self._explore(site, lookout)
-            draft = None
-            while not self._interrupted and loop.turn():
-                if self._pull_request and loop.landed and not draft:
-                    draft = Job(lambda _: self._publish(tell, ready=False), lookout.wake)
-        if draft and not self._interrupted:
-            draft.result()
-        return loop, lookout.scan()
-
-    def _publish(self, tell: Listener, *, ready: bool) -> str | None:
-        try:
-            return pull_request.publish(self.project, self.spec.name, ready=ready)
-        except TrackerError as error:
-            tell(
-                Event(
-                    "note", "", f"the pull request is not up to date: {error.message}. {error.hint}"
-                )
+    def _drive(self, branch: str, has_work: bool) -> Catalog:
+        """Gives the tickets as they were last seen."""
+        run, options, watcher = self._settings.run, self._options, self._watcher
+        state = State(self._rules, "to-explore" if run.explore and has_work else "working")
+        # The first workers should not wait for the watcher to start.
+        starter = threading.Timer(0.3, watcher.watch, [self.project.store.roots])
+        with closing(watcher), closing(Pool(self._checkout, run, self.spec.name, "run")) as pool:
+            self._driver = Driver(
+                self._lifecycle,
+                self.spec,
+                branch,
+                pool,
+                watcher,
+                self._journal,
+                state,
+                options.tier,
             )
-            return None
+            starter.start()
+            try:
+                self._driver.run(self._stop)
+            finally:
+                starter.cancel()
+                starter.join()
+        return self._driver.observer.scan()
 
-    def _explore(self, site: Site, lookout: Lookout) -> None:
-        job = Job(lambda cancel: review.explore(site, cancel), lookout.wake)
-        while not job.is_done:
-            if self._interrupted:
-                job.stop()
-            lookout.wait()
-        with suppress(Cancelled):
-            job.result()
+    def _report(self, snapshot: Snapshot) -> report.Report:
+        spec, state = self.spec.name, self._driver.state if self._driver else State(self._rules)
+        errors = problems.errors(self.project.store, self._settings, snapshot, spec)
+        reviews = bool(self._settings.run.review)
+        return report.report(self._repository, snapshot, spec, state, errors, reviews)
+
+    def _told(self, entry: Entry) -> None:
+        self._listener(entry)
+        if entry.kind == "landed" and self._options.pull_request and not self._draft:
+            self._draft = Job(lambda _: self._publish(ready=False), self._watcher.signal)
+
+    def _publish(self, *, ready: bool) -> str | None:
+        try:
+            remote = Remote(self._repository, self._settings.run.remote or "origin", self._stop)
+            return pull_request.publish(
+                self._lifecycle.ledger, remote, self.project.snapshot(), self.spec.name, ready=ready
+            )
+        except TrackerError as error:
+            note = f"the pull request is not up to date: {error.message}. {error.hint}"
+            self._journal.add("note", "", note)
+            return None

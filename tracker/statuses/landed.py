@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tracker import disk
+from tracker.git import history
+from tracker.git.merge_tree import absorbs
 from tracker.git.names import safe
 from tracker.git.repository import Repository
 from tracker.ledger.contents import Contents
@@ -60,8 +62,6 @@ class Landed:
         name, key = f"lacking-{safe(spec)}", (start, head, dict(blockers))
         old_key, found = self._recall(name) or (None, [])
         if old_key != key:
-            from tracker.git import history
-
             landings = {id_: commit for id_, (commit, _) in blockers.items() if commit}
             if len(landings) < len(blockers) and not history.is_ancestor(
                 self._repository, head, start
@@ -80,8 +80,6 @@ class Landed:
         return list(found)
 
     def _came_by_squash(self, catalog: Catalog, id_: str, commit: str, start: str) -> bool:
-        from tracker.git.merge_tree import absorbs
-
         path = catalog.tickets[id_].path
         closed_there = self._store.says_finished(path, self._repository.file_at(start, path))
         return closed_there or absorbs(self._repository, start, commit)
@@ -107,7 +105,6 @@ class Landed:
 
     def _only_landings(self, spec: str, old: str, new: str) -> dict[str, tuple[str, int]] | None:
         """A spec's landings from one tip to the next. None if anything else happened between."""
-        from tracker.git import history
         from tracker.statuses.messages import landed_by
 
         commits = history.log(self._repository, new, old, "--first-parent")

@@ -124,7 +124,7 @@ class MergedBranches:
     def _left_by_attempt(self, id_: str) -> list[str]:
         """The work that an attempt handed in, where its branch has since been deleted."""
         attempt = self._contents.record(id_).current if self._log.by_hand else None
-        work = attempt.work if attempt and attempt.verdict != "accepted" else None
+        work = attempt.submission.work if attempt and attempt.ending.verdict != "accepted" else None
         return [work] if work and self._repository.commit(work) else []
 
     @cached_property

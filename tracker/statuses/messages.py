@@ -3,15 +3,11 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 
-from tracker.tickets.model import Ticket
+from tracker.workflow.task import Task, task_id
 
 CLOSES = "Closes-Ticket"
 REOPENS = "Reopens-Ticket"
 FIXES_REVIEW = "Fixes-Review"
-# The key of the stand-in ticket under which a review's findings are fixed.
-FIX = ".fix"
-# The key under which the review itself is leased, so that only one clone makes it.
-REVIEW = ".review"
 
 _LEAD = r"^[ \t*>-]*"
 _MARKS = "`'\".:;!()[]*"
@@ -21,18 +17,18 @@ _SAID = (
 )
 
 
-def landing(ticket: Ticket) -> str:
+def landing(task: Task) -> str:
     """The title stays on the subject line, where git never looks for a trailer."""
-    title = "".join(char if char.isprintable() else " " for char in ticket.title)
-    trailer = f"{FIXES_REVIEW}: {ticket.spec}" if ticket.key == FIX else f"{CLOSES}: {ticket.id}"
+    title = "".join(char if char.isprintable() else " " for char in task.title)
+    trailer = f"{CLOSES}: {task.id}" if task.ticket else f"{FIXES_REVIEW}: {task.spec}"
     title = re.sub(rf"(?i)({CLOSES}|{REOPENS}):", r"\1", title)
-    return f"{ticket.id}: {title[:100]}\n\n{trailer}"
+    return f"{task.id}: {title[:100]}\n\n{trailer}"
 
 
 def landed_by(message: str) -> str | None:
     """The ticket whose landing this is, if it is one."""
     key, _, value = message.rstrip().rpartition("\n")[2].partition(": ")
-    ticket = {CLOSES: value, FIXES_REVIEW: f"{value}/{FIX}"}.get(key)
+    ticket = {CLOSES: value, FIXES_REVIEW: task_id(value, "fix")}.get(key)
     return ticket if ticket and message.startswith(f"{ticket}: ") else None
 
 

@@ -3,9 +3,11 @@
 import shlex
 from typing import NamedTuple
 
-from tracker.ledger.model import Attempt
+from tracker.ledger.attempt import Attempt
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED, Ticket
+from tracker.tickets.words import is_for_human
+from tracker.workflow.task import spec_of
 
 
 class Reason(NamedTuple):
@@ -19,19 +21,8 @@ def why_not_ready(snapshot: Snapshot, ticket: Ticket) -> Reason | None:
     name = shlex.quote(ticket.id)
     if status in FINISHED or snapshot.is_ready(ticket):
         return None
-    if stuck := why_stuck(ticket, attempt):
-        return stuck
-    if attempt and attempt.is_open:
-        holder = f"attempt {attempt.number}"
-        if attempt.result and not attempt.runner:
-            return Reason(
-                f"{holder} has finished, and awaits its verdict", f"tracker accept {name}"
-            )
-        if snapshot.has_expired(ticket):
-            return Reason(
-                f"the lease of {holder} expired at {attempt.expires}", f"tracker reclaim {name}"
-            )
-        return Reason(f"{holder} holds it until {attempt.expires}")
+    if attempt and attempt.state != "ended":
+        return why_taken(ticket.id, attempt, snapshot.now)
     if ticket.is_faulty:
         faults = (p for p in snapshot.catalog.problems if p.path == ticket.path)
         return Reason(str(next(p for p in faults if p.severity == "error")), f"tracker edit {name}")
@@ -40,19 +31,31 @@ def why_not_ready(snapshot: Snapshot, ticket: Ticket) -> Reason | None:
     return _waiting(snapshot, ticket)
 
 
-def why_stuck(ticket: Ticket, attempt: Attempt | None) -> Reason | None:
-    """The question that an attempt asked, or the failure that it ended in."""
-    if attempt and attempt.is_parked:
-        question = attempt.note or "the worker gave no question"
-        answer = f'tracker reclaim {shlex.quote(ticket.id)} --response "..."'
-        return Reason(f"{attempt.result}: {question}", answer)
-    if attempt and attempt.has_failed:
-        cause = attempt.reason or attempt.note or "the worker gave no reason"
-        retry = retry_command(ticket.spec)
-        back = f"tracker reclaim {shlex.quote(ticket.id)}"
-        return Reason(
-            f"attempt {attempt.number} failed: {cause}", retry if attempt.runner else back
-        )
+def why_taken(id_: str, attempt: Attempt, now: str) -> Reason:
+    """What an attempt that has not ended is waiting for."""
+    name, holder, (_, result, note) = shlex.quote(id_), f"attempt {attempt.number}", attempt.report
+    if attempt.state == "parked":
+        question = note or "the worker gave no question"
+        return Reason(f"{result}: {question}", f'tracker reclaim {name} --response "..."')
+    if attempt.state == "failed":
+        cause = attempt.ending.reason or note or "the worker gave no reason"
+        remedy = retry_command(spec_of(id_)) if attempt.lease.runner else f"tracker reclaim {name}"
+        return Reason(f"{holder} failed: {cause}", remedy)
+    if attempt.state == "finished" and not attempt.lease.runner:
+        return Reason(f"{holder} has finished, and awaits its verdict", f"tracker accept {name}")
+    if attempt.has_expired(now):
+        cause = f"the lease of {holder} expired at {attempt.lease.expires}"
+        return Reason(cause, f"tracker reclaim {name}")
+    return Reason(f"{holder} holds it until {attempt.lease.expires}")
+
+
+def why_not_for_a_worker(ticket: Ticket, in_checkout: bool) -> Reason | None:
+    if is_for_human(ticket.raw_status, *ticket.values("triage"), *ticket.values("labels")):
+        cause = "it is ready-for-human, so no worker is given it"
+        return Reason(cause, f"tracker close {shlex.quote(ticket.id)}")
+    if ticket.needs_checkout and not in_checkout:
+        cause = "it says `worktree: false`, and runs in this checkout only with --in-checkout"
+        return Reason(cause, f"tracker run {shlex.quote(ticket.spec)} --in-checkout")
     return None
 
 

@@ -1,7 +1,14 @@
 """The status rule. The first match wins."""
 
-from tracker.ledger.model import Attempt
+from tracker.ledger.attempt import Attempt, State
 from tracker.tickets.model import FINISHED, Status
+
+_BY_STATE: dict[State, Status] = {
+    "working": "in-progress",
+    "finished": "in-progress",
+    "parked": "blocked",
+    "failed": "failed",
+}
 
 
 def status_of(in_file: Status, merged: bool, attempt: Attempt | None) -> Status:
@@ -9,8 +16,4 @@ def status_of(in_file: Status, merged: bool, attempt: Attempt | None) -> Status:
         return "complete"
     if in_file in FINISHED or attempt is None:
         return in_file
-    if attempt.is_parked:
-        return "blocked"
-    if attempt.has_failed:
-        return "failed"
-    return "in-progress" if attempt.is_open else in_file
+    return _BY_STATE.get(attempt.state, in_file)

@@ -5,13 +5,13 @@ from functools import cached_property
 
 from tracker.git.names import HEADS, integration_branch
 from tracker.graph import frontier, paths
+from tracker.ledger.attempt import Attempt
 from tracker.ledger.contents import REF
-from tracker.ledger.model import Attempt
 from tracker.ledger.store import Ledger
 from tracker.statuses.landed import Landed
 from tracker.statuses.rule import status_of
 from tracker.tickets.catalog import Catalog
-from tracker.tickets.model import FINISHED, Ticket
+from tracker.tickets.model import FINISHED, Problem, Ticket
 
 
 class Snapshot:
@@ -67,6 +67,35 @@ class Snapshot:
         statuses, elsewhere = self.statuses, self.elsewhere
         ready = [t for t in self.catalog.of(spec) if frontier.is_ready(t, statuses, elsewhere)]
         return sorted(ready, key=frontier.urgency)
+
+    def has_lapsed(self, ticket: Ticket) -> bool:
+        """Whether its lease has run out, and its file does not keep the next holder away."""
+        return self.has_expired(ticket) and ticket.status in ("not-started", "in-progress")
+
+    def claimable(self, spec: str | None) -> list[Ticket]:
+        """The frontier, and the tickets that would be on it but for a lease that has expired."""
+        lapsed = filter(self.has_lapsed, self._in_progress(spec))
+        return self.frontier(spec) + [t for t in lapsed if not (t.is_faulty or self.waiting_on(t))]
+
+    def under_way(self, spec: str | None) -> list[Ticket]:
+        """The tickets that somebody holds a live lease on."""
+        return [
+            ticket
+            for ticket in self._in_progress(spec)
+            if (attempt := self.attempt(ticket.id)) and attempt.is_live(self.now)
+        ]
+
+    def _in_progress(self, spec: str | None) -> list[Ticket]:
+        found = (self.catalog.tickets[i] for i, s in self.statuses.items() if s == "in-progress")
+        return [ticket for ticket in found if spec in (None, ticket.spec)]
+
+    def problems(self, spec: str | None) -> list[Problem]:
+        """The problems of files that are not finished tickets."""
+        return [p for p in self.catalog.problems_of(spec) if not self.is_finished_file(p.path)]
+
+    def is_finished_file(self, path: str) -> bool:
+        ticket = self.catalog.by_path.get(path)
+        return ticket is not None and self.statuses[ticket.id] in FINISHED
 
     def edges(self, spec: str | None) -> dict[str, tuple[str, ...]]:
         """The graph of what is left to do."""

@@ -1,7 +1,10 @@
-"""A ticket's tier and its next step, given the checkout and its attempts so far."""
+"""A ticket's tier and the steps that are due, given the checkout and its attempts so far."""
 
-from tracker.project import Project
-from tracker.settings import TIERS, Tier
+from collections.abc import Sequence
+from pathlib import Path
+
+from tracker.ledger.attempt import CUT_SHORT, Attempt, StepRecord
+from tracker.settings import TIERS, Settings, Step, Tier
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED, Ticket
 from tracker.workflow import steps, tiers
@@ -9,12 +12,12 @@ from tracker.workflow.tiers import Choice
 
 
 def tier_of(
-    project: Project, snapshot: Snapshot, ticket: Ticket, override: Tier | None = None
+    settings: Settings, top: Path, snapshot: Snapshot, ticket: Ticket, override: Tier | None = None
 ) -> Choice | None:
     """None where there are no `[steps]`. A tier never drops from one attempt to the next."""
-    if not project.settings.steps:
+    if not settings.steps:
         return None
-    choice = tiers.choose(ticket, project.top, project.settings.risky, override)
+    choice = tiers.choose(ticket, top, settings.risky, override)
     attempt = snapshot.attempt(ticket.id)
     if not attempt or not attempt.tier or attempt.tier == choice.tier:
         return choice
@@ -24,15 +27,23 @@ def tier_of(
     return choice
 
 
-def next_step(project: Project, snapshot: Snapshot, ticket: Ticket) -> tuple[str | None, str]:
-    """The step that is due, if any, and why."""
-    choice, status = tier_of(project, snapshot, ticket), snapshot.statuses[ticket.id]
-    if status in FINISHED:
-        return None, f"it is {status}"
-    if not choice:
-        return None, "tracker.toml has no [steps], so an attempt is one worker call"
-    done = steps.carried_over(project.settings, snapshot.attempt(ticket.id))
-    due = steps.pending(project.settings, choice.tier, done)
-    if not due:
-        return None, f"every step of the {choice.tier} tier is complete"
-    return due[0].name, f"{choice.tier} tier: {choice.reason}"
+def due_steps(settings: Settings, tier: Tier | None, done: Sequence[StepRecord]) -> list[Step]:
+    return steps.pending(settings, tier, [step.name for step in done]) if tier else []
+
+
+def carried_over(settings: Settings, attempt: Attempt | None) -> tuple[StepRecord, ...]:
+    """The steps of an attempt that whoever goes on with the ticket need not repeat.
+
+    Work that was found wanting goes back to the last step that a worker did, since a plain
+    command would only give the same result again.
+    """
+    if attempt is None or attempt.ending.verdict == "accepted":
+        return ()
+    if attempt.conflicted or attempt.is_open or attempt.ending.verdict in CUT_SHORT:
+        return attempt.steps
+    due = due_steps(settings, attempt.tier or "standard", attempt.steps)
+    if due and due[0].skill:
+        return attempt.steps
+    skills = [name for name, step in settings.steps.items() if step.skill]
+    last = max((i for i, record in enumerate(attempt.steps) if record.name in skills), default=0)
+    return attempt.steps[:last]

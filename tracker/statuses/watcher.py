@@ -1,92 +1,66 @@
-"""Hints that the tickets, the settings or the refs may have changed.
+"""Sleeping until there is reason to look at the work again, for runs and for live views alike."""
 
-One save can be dozens of events, and a save by rename never names the ticket as its source. So
-an event carries no information here: whoever hears of one looks again.
-"""
-
-import os
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Literal
 
-from watchdog import events
-from watchdog.observers import Observer
-from watchdog.observers.api import ObservedWatch
+from tracker.git.repository import Repository
 
-from tracker import settings
-from tracker.project import Project
+if TYPE_CHECKING:
+    from tracker.statuses.file_events import FileEvents
 
-# Reading a file is an event too, and looking again would then never end.
-_WRITES: list[type[events.FileSystemEvent]] = [
-    *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileDeletedEvent),
-    *(events.FileMovedEvent, events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent),
-]
+# Files may have `changed`. The others come from whoever uses the watcher.
+Signal = Literal["changed", "wake", "stop"]
+# In seconds: how often to look where the system has no watches left, and how long a stream of
+# events can put a look off.
+_POLL, _LONGEST_DELAY = 0.5, 1.0
 
 
-class Watcher(events.FileSystemEventHandler):
-    """Calls `hint` from a thread of its own. Call `aim` before each look."""
+class Watcher:
+    def __init__(self, repository: Repository, *, refs: bool) -> None:
+        self._repository, self._refs = repository, refs
+        self._signals: SimpleQueue[Signal] = SimpleQueue()
+        self._events: FileEvents | None = None
 
-    def __init__(self, project: Project, hint: Callable[[], None], *, refs: bool = True) -> None:
-        repository = project.repository
-        checkouts = {project.top, repository.home}
-        roots = {top / root for top in checkouts for root in project.store.roots}
-        # A root may be a symlink, and events come from the folder that it leads to.
-        roots |= {Path(os.path.realpath(root)) for root in roots}
-        self._refs = {repository.common / "refs"} if refs else set()
-        self._trees = roots | self._refs
-        self._files = {top / settings.FILE for top in checkouts}
-        if refs:
-            self._files |= {repository.git_dir / "HEAD", repository.common / "packed-refs"}
-        # These show a root being made or removed, and those files being replaced.
-        self._folders = {p for r in roots for p in r.parents if checkouts & {p, *p.parents}}
-        self._folders |= {file.parent for file in self._files}
-        self._linked: set[Path] = set()
-        self._hint = hint
-        self._watches: dict[Path, ObservedWatch] = {}
-        self._stale: set[Path] = set()
-        self._observer = Observer()
-        self._observer.start()
-        self.aim()
+    def watch(self, roots: Iterable[str]) -> None:
+        """Start, or change to other ticket folders. watchdog is slow to import."""
+        from tracker.statuses.file_events import FileEvents
 
-    def aim(self) -> None:
-        """Watch the folders that exist now. A watch goes silent once its folder is removed."""
-        for folder in self._folders | self._trees:
-            if folder in self._watches and (folder in self._stale or not folder.is_dir()):
-                self._stale.discard(folder)
-                with suppress(KeyError):
-                    self._observer.unschedule(self._watches.pop(folder))
-            if folder not in self._watches and folder.is_dir():
-                with suppress(FileNotFoundError, NotADirectoryError):
-                    self._watches[folder] = self._observer.schedule(
-                        self, str(folder), recursive=folder in self._trees, event_filter=_WRITES
-                    )
+        self.close()
+        with suppress(OSError):
+            hint = partial(self.signal, "changed")
+            self._events = FileEvents(self._repository, roots, hint, refs=self._refs)
 
     def follow(self, files: Iterable[Path]) -> None:
-        """Also watch where these files really lie, since a symlink can lead out of the roots."""
-        folders = {Path(os.path.realpath(f)).parent if f.is_symlink() else f.parent for f in files}
-        real = {Path(os.path.realpath(folder)) for folder in folders}
-        if new := {f for f in real - self._linked if self._trees.isdisjoint([f, *f.parents])}:
-            self._linked, self._folders = self._linked | new, self._folders | new
-            self._hint()  # They may have changed since they were read.
+        if self._events:
+            self._events.follow(files)
 
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        paths = [Path(os.fsdecode(path)) for path in (event.src_path, event.dest_path) if path]
-        if event.is_directory:
-            watched = self._folders | self._trees
-            self._stale.update(f for f in watched for path in paths if f.is_relative_to(path))
-        if any(self._matters(path, event.is_directory) for path in paths):
-            self._hint()
+    def signal(self, signal: Signal = "wake") -> None:
+        """This is safe in any thread, and in a signal handler."""
+        self._signals.put(signal)
+
+    def wait(self, timeout: float | None, quiet: float = 0) -> set[Signal]:
+        """Wait for a signal, and then for any that follow with less than `quiet` between them."""
+        signals: set[Signal] = set()
+        if not self._events and (timeout is None or timeout > _POLL):
+            timeout = _POLL
+        with suppress(Empty):
+            signals.add(self._signals.get(timeout=timeout))
+            deadline = time.monotonic() + _LONGEST_DELAY
+            while "stop" not in signals and time.monotonic() < deadline:
+                signals.add(self._signals.get(timeout=quiet))
+        try:
+            if self._events:
+                self._events.aim()
+        except OSError:
+            self.close()
+        return signals
 
     def close(self) -> None:
-        self._observer.stop()
-        self._observer.join()
-
-    def _matters(self, path: Path, is_folder: bool) -> bool:
-        """Swap files, locks and whatever else is written beside the tickets do not."""
-        if path in self._files or any(tree.is_relative_to(path) for tree in self._trees):
-            return True
-        if self._refs.intersection(path.parents):
-            return not is_folder and path.suffix != ".lock"
-        may_hold_tickets = is_folder or path.suffix.lower() in (".md", ".markdown", "")
-        is_watched = path.parent in self._linked or not self._trees.isdisjoint(path.parents)
-        return may_hold_tickets and is_watched
+        if events := self._events:
+            self._events = None
+            events.close()

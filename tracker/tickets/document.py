@@ -5,9 +5,7 @@ from functools import cached_property
 from tracker.tickets import header, labels
 from tracker.tickets.fields import Field
 from tracker.tickets.lines import Heading, Line, headings, prose
-from tracker.tickets.model import Unreadable
-
-MAX_BYTES = 1 << 20
+from tracker.tickets.model import MAX_BYTES, Unreadable
 
 
 class Document:

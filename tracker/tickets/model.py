@@ -12,6 +12,7 @@ Status = Literal[
 STATUSES: tuple[Status, ...] = get_args(Status)
 FINISHED: frozenset[Status] = frozenset({"complete", "deferred", "skipped"})
 Severity = Literal["error", "warning"]
+MAX_BYTES = 1 << 20
 
 
 class Ticket(NamedTuple):
@@ -37,11 +38,6 @@ class Ticket(NamedTuple):
     @property
     def key(self) -> str:
         return self.id[len(self.spec) + 1 :]
-
-    @property
-    def has_file(self) -> bool:
-        """False for a spec's review and its fix, which are leased and run as tickets are."""
-        return bool(self.path)
 
     def values(self, field: str) -> tuple[str, ...]:
         """The items of an optional field, such as `labels` or `files`."""

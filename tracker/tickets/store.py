@@ -9,6 +9,7 @@ import stat
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,13 +17,14 @@ from typing import TYPE_CHECKING, Any
 from tracker import disk
 from tracker.errors import TrackerError
 from tracker.tickets import layout
-from tracker.tickets.catalog import Catalog, natural
-from tracker.tickets.layout import Place, Stamp
-from tracker.tickets.model import FINISHED, Problem, Spec, Status, Ticket, Unreadable
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.layout import Stamp
+from tracker.tickets.model import FINISHED, MAX_BYTES, Problem, Spec, Status, Ticket, Unreadable
 
 if TYPE_CHECKING:
     from tracker.tickets.document import Document
     from tracker.tickets.links import Reading
+    from tracker.tickets.parser import Parser
 
 
 class Store:
@@ -38,14 +40,23 @@ class Store:
         """`borrow` gives the files, by path, that lie in another checkout than `top`."""
         self.top = top
         self.roots = roots
-        self.team_words = _squashed(team_words) if team_words else {}
+        self._team_words = team_words
         self._cache = cache
         self._lock = lock
         self._borrow = borrow
         self._borrowed: Mapping[str, Path] = {}
         self._rules = [list(roots), dict(team_words), _reader_version()]
         self._last: tuple[dict[str, Stamp], Catalog] | None = None
-        self._readings: dict[str, tuple[Stamp, Place, Reading]] | None = None
+
+    @cached_property
+    def _parser(self) -> "Parser":
+        from tracker.tickets.parser import Parser
+
+        return Parser(self.roots, self._team_words, self._cache / "readings", self._rules)
+
+    @property
+    def team_words(self) -> Mapping[str, Status]:
+        return self._parser.team_words
 
     def file(self, path: str) -> Path:
         return self._borrowed.get(path, self.top) / path
@@ -66,7 +77,7 @@ class Store:
             tickets = list(map(tuple.__new__, repeat(Ticket), cached[1]))
             parts = tickets, list(map(Spec._make, cached[2])), list(map(Problem._make, cached[3]))
         else:
-            parts = self._read_all(stamps)
+            parts = self._parser.read_all(stamps, self._bytes)
             if trusted and not self._last:
                 rows = [_shared(parts[0]), list(map(tuple, parts[1])), list(map(tuple, parts[2]))]
                 disk.remember(self._cache / "catalog", [key, *rows])
@@ -75,12 +86,7 @@ class Store:
 
     def read(self, path: str, data: bytes) -> "Reading":
         """What a file would say if it held `data`."""
-        from tracker.tickets import reader
-
-        known = (self._readings or {}).get(path)
-        place = known[1] if known else layout.arrange([path], self.roots)[0].get(path)
-        place = place or Place(path.partition("/")[0], "")
-        return reader.read(data, path, place, self.team_words)
+        return self._parser.read(path, data)
 
     def passed_over(self, catalog: Catalog) -> list[str]:
         """The files that lie where tickets do, but have nothing that marks them as one."""
@@ -96,10 +102,8 @@ class Store:
         return ticket is not None and ticket.status in FINISHED
 
     def document(self, path: str) -> "Document":
-        from tracker.tickets.document import Document
-
         with naming(path):
-            return Document.decode(self._bytes(path))
+            return self._parser.document(self._bytes(path))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -133,8 +137,6 @@ class Store:
         return target.is_relative_to(top) and ".git" not in target.relative_to(top).parts
 
     def _bytes(self, path: str) -> bytes:
-        from tracker.tickets.document import MAX_BYTES
-
         try:
             handle = self._open(path)
             try:
@@ -157,69 +159,11 @@ class Store:
                 raise Unreadable(message) from None
             return os.open(file, flags)
 
-    def _read_all(self, stamps: dict[str, Stamp]) -> tuple[list[Ticket], list[Spec], list[Problem]]:
-        from tracker.tickets.links import link
-
-        places, specs = layout.arrange(stamps, self.roots)
-        known = self._readings if self._readings is not None else self._recall_readings()
-        readings = {}
-        for path in sorted(places, key=natural):
-            stamp, place, entry = stamps[path], places[path], known.get(path)
-            fresh = stamp and entry and entry[:2] == (stamp, place)
-            readings[path] = entry if entry and fresh else (stamp, place, self._parse(path, place))
-        if self._readings is None and readings != known:
-            rows = {path: (s, tuple(p), _flatten(r)) for path, (s, p, r) in readings.items()}
-            disk.remember(self._cache / "readings", [self._rules, rows])
-        self._readings = readings
-        tickets, problems = link(reading for _, _, reading in readings.values())
-        used = {ticket.spec for ticket in tickets}
-        specs = [
-            spec
-            for spec in sorted(specs, key=lambda spec: (natural(spec.name), spec.file is not None))
-            if spec.name in used
-            or spec.file
-            or any(problem.path.startswith(spec.folder + "/") for problem in problems)
-        ]
-        return tickets, specs, problems
-
-    def _parse(self, path: str, place: Place) -> "Reading":
-        from tracker.tickets import reader
-        from tracker.tickets.links import Reading
-
-        try:
-            return reader.read(self._bytes(path), path, place, self.team_words)
-        except Unreadable as error:
-            return Reading(None, (Problem(error.code, "error", path, error.line, error.message),))
-
-    def _recall_readings(self) -> dict[str, tuple[Stamp, Place, "Reading"]]:
-        from tracker.tickets.links import Mention, Reading
-
-        rules, rows = disk.recall(self._cache / "readings") or (None, {})
-        return {
-            path: (
-                stamp,
-                Place._make(place),
-                Reading(
-                    ticket and Ticket._make(ticket),
-                    tuple(map(Problem._make, problems)),
-                    tuple(map(Mention._make, mentions)),
-                ),
-            )
-            for path, (stamp, place, (ticket, problems, mentions)) in rows.items()
-            if rules == self._rules
-        }
-
 
 def _reader_version() -> list[int]:
     """Changes with any upgrade, since another version may read the same file differently."""
     with os.scandir(os.path.dirname(__file__)) as entries:
         return sorted(entry.stat().st_mtime_ns for entry in entries if entry.name.endswith(".py"))
-
-
-def _squashed(team_words: Mapping[str, Status]) -> dict[str, Status]:
-    from tracker.tickets.words import squash
-
-    return {squash(word) or word: status for word, status in team_words.items()}
 
 
 def _shared(tickets: list[Ticket]) -> list[tuple[Any, ...]]:
@@ -232,11 +176,6 @@ def _shared(tickets: list[Ticket]) -> list[tuple[Any, ...]]:
         )
 
     return [tuple(map(one, ticket)) for ticket in tickets]
-
-
-def _flatten(reading: "Reading") -> Any:
-    ticket, problems, mentions = reading
-    return ticket and tuple(ticket), list(map(tuple, problems)), list(map(tuple, mentions))
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Steps, tiers and the completion contract."""
+"""Tasks, steps, tiers and the completion contract."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from tracker.ledger.model import Attempt, StepRecord
 from tracker.settings import TIERS, Settings, Step, Tier
 
 
@@ -23,9 +22,9 @@ def of_tier(settings: Settings, tier: Tier) -> list[Step]:
     return ordered
 
 
-def pending(settings: Settings, tier: Tier, done: Sequence[StepRecord]) -> list[Step]:
+def pending(settings: Settings, tier: Tier, done: Sequence[str]) -> list[Step]:
     """The steps to do. After an escalation, that includes any which must follow a new one."""
-    when = {record.name: index for index, record in enumerate(done)}
+    when = {name: index for index, name in enumerate(done)}
     due: list[Step] = []
     earlier: set[str] = set()
     for step in of_tier(settings, tier):
@@ -35,21 +34,3 @@ def pending(settings: Settings, tier: Tier, done: Sequence[StepRecord]) -> list[
             due.append(step)
         earlier.add(step.name)
     return due
-
-
-def carried_over(settings: Settings, attempt: Attempt | None) -> tuple[StepRecord, ...]:
-    """The steps of an attempt that whoever goes on with the ticket need not repeat.
-
-    Work that was found wanting goes back to the last step that a worker did, since a plain
-    command would only give the same result again.
-    """
-    if attempt is None or attempt.verdict == "accepted":
-        return ()
-    if attempt.conflicted or attempt.is_open or attempt.was_cut_short:
-        return attempt.steps
-    due = pending(settings, attempt.tier or "standard", attempt.steps)
-    if due and due[0].skill:
-        return attempt.steps
-    skills = [name for name, step in settings.steps.items() if step.skill]
-    last = max((i for i, record in enumerate(attempt.steps) if record.name in skills), default=0)
-    return attempt.steps[:last]

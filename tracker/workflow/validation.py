@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from tracker.errors import suggest
-from tracker.graph.paths import cycles
 from tracker.settings import FILE, Settings, Step
 from tracker.tickets.document import Document
 from tracker.tickets.model import Problem, Unreadable
@@ -30,9 +30,12 @@ def validate(settings: Settings, top: Path) -> Iterator[Problem]:
     for step in settings.steps.values():
         for code, fault in _step_faults(step, settings, top):
             yield at(table(step.name), code, f"step `{step.name}` {fault}")
-    for cycle in cycles({name: step.needs for name, step in settings.steps.items()}):
+    try:
+        TopologicalSorter({name: step.needs for name, step in settings.steps.items()}).prepare()
+    except CycleError as error:
+        cycle = " -> ".join(reversed(error.args[1]))
         yield at(
-            table(cycle[0]), "step-cycle", f"steps need each other in a cycle: {' -> '.join(cycle)}"
+            table(error.args[1][0]), "step-cycle", f"steps need each other in a cycle: {cycle}"
         )
     for tier, names in settings.tiers.items():
         for code, fault in _tier_faults(names, settings):

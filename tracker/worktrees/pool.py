@@ -20,8 +20,8 @@ from tracker.execution.command import Command, Exit, shell
 from tracker.execution.runner import Runner
 from tracker.git.repository import HOME_FILE, Repository
 from tracker.git.worktrees import Worktree, erase, sweep, worktrees
-from tracker.project import Project
-from tracker.worktrees import checkout
+from tracker.settings import RunSettings
+from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.workspace import Marker, Workspace, retire
 
 
@@ -36,48 +36,31 @@ class _Slot:
 class Pool:
     """Worktrees for one spec, and the commands that run in them. `owner` starts their names."""
 
-    def __init__(self, project: Project, spec: str, owner: str) -> None:
-        self._project = project
-        self._repository = project.repository
-        self._folder = folders.worktrees(project.repository, spec)
-        self._owner = owner
-        self._options = options = project.settings.run
+    def __init__(self, checkout: Checkout, options: RunSettings, spec: str, owner: str) -> None:
+        self.repository, self._checkout, self._options = checkout.repository, checkout, options
+        self._folder, self._owner = folders.worktrees(self.repository, spec), owner
         self._runner = Runner(options.timeout)
         self._slots: dict[Path, _Slot] = {}
         # By whether they hold work. A gate must not pass on an ignored file that a worker wrote.
         self._idle: dict[bool, list[_Slot]] = {True: [], False: []}
 
     @contextmanager
-    def lend(
+    def use(
         self, commit: str, branch: str | None = None, *, in_checkout: bool = False
     ) -> Iterator[Workspace]:
         """A worktree at a commit, or on a branch that is there. Work on a branch is saved."""
         if in_checkout:
-            with checkout.borrowed(self._project, commit, branch) as space:
+            with self._checkout.use(commit, branch) as space:
                 yield space
             return
-        space = self.take(commit, branch)
+        space = self._take(commit, branch)
         try:
             yield space
         finally:
-            self._give_back(space)
+            if not space.is_handed_out:
+                self._give_back(space)
 
-    def take(self, commit: str, branch: str | None) -> Workspace:
-        """A worktree that is the caller's until it is retired."""
-        try:
-            slot = self._idle[bool(branch)].pop()
-        except IndexError:
-            path = self._folder / f"{self._owner}-{os.urandom(4).hex()}"
-            slot = self._slots[path] = _Slot(Worktree.add(self._repository, path, commit))
-        try:
-            slot.tree.switch(branch or commit, detach=not branch, keep=slot.extras)
-            copied = self._copy_into(slot.tree)
-        except (TrackerError, OSError):
-            slot.tree.remove()
-            raise
-        return Workspace(self._repository, slot.tree, Marker(commit, branch, slot.extras + copied))
-
-    def prepare(
+    def set_up(
         self, space: Workspace, log: Path, cancel: Cancel, *, must_pass: bool = True
     ) -> bool:
         """Run `setup`, unless it has passed here for the same dependency manifests.
@@ -116,7 +99,21 @@ class Pool:
         idle = [slot.tree for slots in self._idle.values() for slot in slots]
         with ThreadPoolExecutor(4) as threads:
             list(threads.map(Worktree.remove, idle))
-        sweep(self._repository)
+        sweep(self.repository)
+
+    def _take(self, commit: str, branch: str | None) -> Workspace:
+        try:
+            slot = self._idle[bool(branch)].pop()
+        except IndexError:
+            path = self._folder / f"{self._owner}-{os.urandom(4).hex()}"
+            slot = self._slots[path] = _Slot(Worktree.add(self.repository, path, commit))
+        try:
+            slot.tree.switch(branch or commit, detach=not branch, keep=slot.extras)
+            copied = self._copy_into(slot.tree)
+        except (TrackerError, OSError):
+            slot.tree.remove()
+            raise
+        return Workspace(self.repository, slot.tree, Marker(commit, branch, slot.extras + copied))
 
     def _give_back(self, space: Workspace) -> None:
         tree = space.tree
@@ -128,7 +125,7 @@ class Pool:
             and not (tree.git_dir / "modules").exists()
         )
         if space.unsaved or not (intact and space.is_reusable):
-            retire(self._repository, tree)
+            retire(self.repository, tree)
             return
         space.unmark()
         tree.unlock()
@@ -139,7 +136,7 @@ class Pool:
         """Copy the files that `copy` names. Gives those that git does not track there."""
         copied = {
             path.rstrip("/"): top / path
-            for top in (self._repository.home, self._repository.top)
+            for top in (self.repository.home, self.repository.top)
             for pattern in self._options.copy
             for path in glob(pattern, root_dir=top, recursive=True, include_hidden=True)
         }

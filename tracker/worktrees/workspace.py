@@ -46,6 +46,8 @@ class Workspace:
         # Why some of the files could not be committed, if so.
         self.unsaved = ""
         self.is_reusable = True
+        # Set once an outside orchestrator has it. It then outlives this process.
+        self.is_handed_out = False
         self._saved: str | None = None
 
     @classmethod
@@ -62,6 +64,10 @@ class Workspace:
         return self.tree.path
 
     @property
+    def complaint(self) -> str:
+        return f"not all of the work in {self.path} can be committed: {self.unsaved}"
+
+    @property
     def is_marked(self) -> bool:
         return (self.tree.git_dir / _MARKER).exists()
 
@@ -75,12 +81,11 @@ class Workspace:
     def unmark(self) -> None:
         (self.tree.git_dir / _MARKER).unlink(missing_ok=True)
 
-    def start_merge(self, commit: str) -> list[str]:
-        """Begin a merge that is known to conflict, and give the paths that do."""
+    def start_merge(self, commit: str) -> None:
+        """Begin a merge that is known to conflict, and note the paths that do."""
         self.tree.start_merge(commit)
         self.marker.conflicts = {path: self._written(path) for path in self.tree.unmerged()}
         self.mark()
-        return list(self.marker.conflicts)
 
     def unresolved(self) -> list[str]:
         """Conflicts that still have markers, or that nobody has so much as touched."""

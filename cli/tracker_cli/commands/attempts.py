@@ -7,10 +7,8 @@ from typing import Any
 
 import click
 
-from tracker.attempts import dispatching, reporting
-from tracker.attempts.dispatching import Claim
-from tracker.attempts.reporting import Finish
-from tracker.ledger.model import RESULTS, Result
+from tracker import attempts
+from tracker.attempts import RESULTS, Claim, Finish, Result
 from tracker.views import Outcome
 from tracker_cli import output
 from tracker_cli.options import SECONDS, json_flag, open_project, remote_option, ticket_argument
@@ -43,7 +41,7 @@ def _named(ticket: str | None, attempt: int | None) -> tuple[str, int]:
 def _inherited(ticket: str) -> int | None:
     """Inside a ticket's worker, the number of its attempt."""
     own, number = os.environ.get("TRACKER_TICKET"), os.environ.get("TRACKER_ATTEMPT", "")
-    is_own = own and number.isdecimal() and reporting.ledger_id(open_project(), ticket) == own
+    is_own = own and number.isdecimal() and attempts.ledger_id(open_project(), ticket) == own
     return int(number) if is_own else None
 
 
@@ -59,9 +57,9 @@ def _inherited(ticket: str) -> int | None:
 def dispatch(name: str | None, best: bool, as_json: bool, **options: Any) -> None:
     """Open an attempt under a lease, and print its number."""
     if best:
-        claim = dispatching.dispatch_next(open_project(), name, **options)
+        claim = attempts.dispatch_next(open_project(), name, **options)
     elif name:
-        claim = dispatching.dispatch(open_project(), name, **options)
+        claim = attempts.dispatch(open_project(), name, **options)
     else:
         raise click.UsageError("give a TICKET, or --next")
     output.emit(claim, as_json, lambda claim: _claim(claim, best))
@@ -74,7 +72,7 @@ def dispatch(name: str | None, best: bool, as_json: bool, **options: Any) -> Non
 @json_flag
 def renew(ticket: str | None, attempt: int | None, as_json: bool, **options: Any) -> None:
     """Extend an attempt's lease."""
-    lease = reporting.renew(open_project(), *_named(ticket, attempt), **options)
+    lease = attempts.renew(open_project(), *_named(ticket, attempt), **options)
     output.emit(
         lease,
         as_json,
@@ -99,7 +97,7 @@ def finish(
     """Record the worker's own result."""
     if not result and not options["step"]:
         raise click.UsageError(f"give --result: one of {', '.join(RESULTS)}")
-    finished = reporting.finish(
+    finished = attempts.finish(
         open_project(), *_named(ticket, attempt), result or "complete", **options
     )
     output.emit(finished, as_json, lambda it: _finish(it, options["step"]))
@@ -112,7 +110,7 @@ def finish(
 def settle(ticket: str | None, attempt: int | None, return_text: str, as_json: bool) -> None:
     """Record that the launch ended. This changes no status."""
     text = sys.stdin.buffer.read().decode(errors="replace") if return_text == "-" else return_text
-    output.emit(reporting.settle(open_project(), *_named(ticket, attempt), text), as_json, _outcome)
+    output.emit(attempts.settle(open_project(), *_named(ticket, attempt), text), as_json, _outcome)
 
 
 @click.command()
@@ -123,16 +121,15 @@ def settle(ticket: str | None, attempt: int | None, return_text: str, as_json: b
 @json_flag
 def accept(ticket: str, attempt: int | None, as_json: bool, **options: Any) -> None:
     """Land an attempt through the gate, and release its dependents."""
-    from tracker.attempts import accepting
 
-    def render(it: accepting.Accepted) -> None:
+    def render(it: attempts.Accepted) -> None:
         output.say(
             f"{it.ticket}: {it.result}" + (f", landed as {it.landed[:10]}" if it.landed else "")
         )
         if it.ready:
             output.say(f"Now ready: {', '.join(it.ready)}")
 
-    accepted = accepting.accept(open_project(), ticket, attempt or _inherited(ticket), **options)
+    accepted = attempts.accept(open_project(), ticket, attempt or _inherited(ticket), **options)
     output.emit(accepted, as_json, render)
 
 
@@ -148,8 +145,10 @@ def accept(ticket: str, attempt: int | None, as_json: bool, **options: Any) -> N
 @json_flag
 def reclaim(ticket: str, attempt: int | None, as_json: bool, **options: Any) -> None:
     """Send a ticket back for another attempt."""
-    outcome = reporting.reclaim(open_project(), ticket, attempt or _inherited(ticket), **options)
+    outcome = attempts.reclaim(open_project(), ticket, attempt or _inherited(ticket), **options)
     output.emit(outcome, as_json, _outcome)
+    if outcome.result == "failed":
+        output.tell("Its work will not land, and it has no attempts left. --attempts allows more.")
 
 
 def _claim(claim: Claim, name_it: bool) -> None:

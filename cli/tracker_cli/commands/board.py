@@ -8,8 +8,11 @@ from pathlib import Path
 import click
 
 from tracker import disk
+from tracker.board import of_spec, render
 from tracker.project import Project
+from tracker.queries import Feed
 from tracker_cli import output
+from tracker_cli.board_server import Server
 from tracker_cli.options import json_flag, open_project, spec_argument
 
 
@@ -33,10 +36,9 @@ def board(spec: str | None, port: int | None, file: str | None, as_json: bool) -
 
 
 def _write(project: Project, spec: str | None, file: str, as_json: bool) -> None:
-    from tracker.board.page import standalone
 
     snapshot = project.snapshot()
-    html = standalone(project, snapshot, project.scope(snapshot, spec)).encode()
+    html = render(of_spec(project, snapshot, project.scope(snapshot, spec)), live=False).encode()
     if file == "-":
         click.echo(html, nl=False)
         return
@@ -50,8 +52,6 @@ def _write(project: Project, spec: str | None, file: str, as_json: bool) -> None
 
 
 def _serve(project: Project, spec: str | None, port: int, as_json: bool) -> None:
-    from tracker.queries.feed import Feed
-    from tracker_cli.board_server import Server
 
     moments = iter(Feed(project, spec))
     with Server(port) as server:

@@ -2,8 +2,8 @@
 
 import click
 
-from tracker.queries import checks
-from tracker.queries.checks import Findings
+from tracker import queries
+from tracker.queries import Findings
 from tracker_cli import output
 from tracker_cli.options import json_flag, open_project, spec_argument
 
@@ -16,7 +16,7 @@ def check(spec: str | None, as_json: bool) -> int:
 
     Prints `path:line: message` for each problem, and exits 1 if any is an error.
     """
-    findings = checks.check(open_project(), spec)
+    findings = queries.check(open_project(), spec)
     output.emit(findings, as_json, render)
     return 1 if findings.errors else 0
 

@@ -1,18 +1,17 @@
 """`demo`."""
 
 import shlex
-import shutil
 import tempfile
 from pathlib import Path
 
 import click
 
-from tracker.errors import TrackerError
-from tracker.git import creation
-from tracker.run.run import Run
+from tracker.edits import copy_sample
+from tracker.project import Project
+from tracker.run import Run
 from tracker_cli import output
 from tracker_cli.commands import running
-from tracker_cli.options import json_flag, project_at, start_folder
+from tracker_cli.options import json_flag, start_folder
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the sample inside the package. An editable install finds it in the checkout.
@@ -29,15 +28,8 @@ def demo(folder: str | None, as_json: bool) -> int:
     script, so this needs no agent and no network.
     """
     top = Path(start_folder(), folder or tempfile.mkdtemp(prefix="tracker-demo-")).resolve()
-    if not creation.is_marked(top, "demo"):
-        if top.exists() and (not top.is_dir() or any(top.iterdir())):
-            raise TrackerError("not-empty", f"{top} is not an empty folder", "Name a new one.")
-        sample = next(sample for sample in _SAMPLES if sample.is_dir())
-        shutil.copytree(
-            sample, top, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
-        )
-        creation.create(top, "Start the timesheet project", mark="demo")
+    copy_sample(next(sample for sample in _SAMPLES if sample.is_dir()), top)
     output.tell(f"The sample is in {top}. A script stands in for the coding agent.")
-    report = running.perform(Run(project_at(top)), as_json)
+    report = running.perform(Run(Project(top)), as_json)
     output.tell(f"Look around: cd {shlex.quote(str(top))} && tracker status && tracker board")
     return running.exit_code(report)

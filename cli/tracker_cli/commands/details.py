@@ -1,19 +1,36 @@
-"""`show` and `log`."""
+"""`search`, `show` and `log`."""
 
 import sys
 import textwrap
 
 import click
 
-from tracker.queries import details
-from tracker.queries.details import Log, SpecDetail, TicketDetail
+from tracker import queries
+from tracker.queries import Log, SpecDetail, TicketDetail
 from tracker.views import AttemptView
 from tracker_cli import output
-from tracker_cli.commands.listing import print_tickets, state_of
+from tracker_cli.commands.listing import print_listing, print_tickets, state_of
 from tracker_cli.commands.progress import local_time, totals
-from tracker_cli.options import json_flag, open_project, target_argument, ticket_argument
+from tracker_cli.options import (
+    complete_specs,
+    json_flag,
+    open_project,
+    target_argument,
+    ticket_argument,
+)
 
 _OUTPUT_LINES = 12
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@click.option("--spec", shell_complete=complete_specs, help="Look only in this spec.")
+@json_flag
+def search(text: tuple[str, ...], spec: str | None, as_json: bool) -> None:
+    """Find the tickets that hold every word of TEXT."""
+
+    found = queries.search(open_project(), " ".join(text), spec)
+    output.emit(found, as_json, lambda found: print_listing(found, "No ticket matches."))
 
 
 @click.command()
@@ -21,7 +38,7 @@ _OUTPUT_LINES = 12
 @json_flag
 def show(target: str, as_json: bool) -> None:
     """Show a ticket and why it waits, or a spec."""
-    output.emit(details.show(open_project(), target), as_json, _detail)
+    output.emit(queries.show(open_project(), target), as_json, _detail)
 
 
 @click.command()
@@ -29,7 +46,7 @@ def show(target: str, as_json: bool) -> None:
 @json_flag
 def log(ticket: str, as_json: bool) -> None:
     """Show a ticket's attempts, their verdicts and their output."""
-    output.emit(details.log(open_project(), ticket), as_json, _log)
+    output.emit(queries.log(open_project(), ticket), as_json, _log)
 
 
 def _detail(found: TicketDetail | SpecDetail) -> None:
@@ -108,6 +125,7 @@ def _log(found: Log) -> None:
             "Last message": attempt.return_text,
             "Reason": attempt.reason,
             "Response": attempt.response,
+            "Denied": "\n".join(attempt.denied),
             "Logs": "\n".join(map(str, logs)),
             "Output": "\n".join(text.split("\n")[-_OUTPUT_LINES:]),
         }

@@ -1,15 +1,12 @@
 """`doctor`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from tracker.doctor import Diagnosis, diagnose
 from tracker_cli import output
 from tracker_cli.options import json_flag, start_folder
-
-if TYPE_CHECKING:
-    from tracker.doctor import Diagnosis
 
 _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 
@@ -22,14 +19,13 @@ def doctor(as_json: bool) -> int:
     Looks at git, the settings, the hooks, the merge driver, the worker, leases and worktrees.
     Changes nothing, and exits 1 if it finds an error.
     """
-    from tracker.doctor import diagnose
 
     diagnosis = diagnose(Path(start_folder()).resolve())
     output.emit(diagnosis, as_json, _render)
     return 0 if diagnosis.is_sound else 1
 
 
-def _render(diagnosis: "Diagnosis") -> None:
+def _render(diagnosis: Diagnosis) -> None:
     rows: list[tuple[str, str, str]] = []
     colours: list[str] = []
     for check in diagnosis.checks:

@@ -1,19 +1,17 @@
-"""`new`, `edit`, `set`, `note`, `close`, `reopen`, `block` and `unblock`."""
+"""`new`, `edit`, `set`, `note`, `block` and `unblock`."""
 
 import os
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from select import select
 
 import click
 
-from tracker.attempts.closing import Outcomes
-from tracker.edits import editing
-from tracker.edits.creating import Created
-from tracker.edits.editing import Edited
+from tracker import edits
+from tracker.edits import Created, Edited
 from tracker.errors import TrackerError
-from tracker.queries import checks
 from tracker.views import Outcome
 from tracker_cli import output
 from tracker_cli.options import (
@@ -67,7 +65,7 @@ def new(
     """Write a ticket, and print its id."""
     if body == "-" or (body is None and _is_piped()):
         body = _stdin()
-    made = editing.new(
+    made = edits.new(
         open_project(), title, spec, blocked_by=blocked_by, body=body or "", fields=fields
     )
     output.emit(made, as_json, _created)
@@ -81,9 +79,9 @@ def edit(target: str, as_json: bool) -> int:
 
     What you save is kept even if it is wrong, and then the exit code is 1.
     """
-    edited = editing.edit(open_project(), target, _open_editor)
+    edited = edits.edit(open_project(), target, _open_editor)
     output.emit(edited, as_json, _edited)
-    return 1 if checks.Findings(edited.problems).errors else 0
+    return int(any(problem.severity == "error" for problem in edited.problems))
 
 
 @click.command("set")
@@ -95,7 +93,7 @@ def set_(target: str, fields: dict[str, str], as_json: bool) -> None:
 
     A list is `labels=a,b`. `KEY=` removes a field, and `KEY=[]` empties a list.
     """
-    output.emit(editing.set_fields(open_project(), target, fields), as_json, _edited)
+    output.emit(edits.set_fields(open_project(), target, fields), as_json, _edited)
 
 
 @click.command()
@@ -105,34 +103,7 @@ def set_(target: str, fields: dict[str, str], as_json: bool) -> None:
 def note(ticket: str, text: tuple[str, ...], as_json: bool) -> None:
     """Add a dated note to a ticket. A TEXT of `-` reads stdin."""
     said = _stdin() if text == ("-",) else " ".join(text)
-    output.emit(editing.note(open_project(), ticket, said), as_json, _outcome)
-
-
-@click.command()
-@ticket_argument("tickets", nargs=-1)
-@click.option("--merged", is_flag=True, help="Close, and commit, those whose work has merged.")
-@json_flag
-def close(tickets: Sequence[str], merged: bool, as_json: bool) -> None:
-    """Mark tickets complete."""
-    if merged == bool(tickets):
-        raise click.UsageError("give either TICKETS or --merged", click.get_current_context())
-    if merged:
-        from tracker_cli.commands.hooks import catch_up
-
-        catch_up(as_json)
-    else:
-        output.emit(editing.close(open_project(), *tickets), as_json, _outcomes)
-
-
-@click.command()
-@ticket_argument("tickets", nargs=-1, required=True)
-@json_flag
-def reopen(tickets: Sequence[str], as_json: bool) -> None:
-    """Make tickets not started again.
-
-    For one that has merged, this adds a commit to its integration branch. Its code stays.
-    """
-    output.emit(editing.reopen(open_project(), *tickets), as_json, _outcomes)
+    output.emit(edits.note(open_project(), ticket, said), as_json, print_outcome)
 
 
 @click.command()
@@ -141,7 +112,7 @@ def reopen(tickets: Sequence[str], as_json: bool) -> None:
 @json_flag
 def block(ticket: str, by: Sequence[str], as_json: bool) -> None:
     """Make a ticket wait for another."""
-    output.emit(editing.block(open_project(), ticket, *by), as_json, _outcome)
+    output.emit(edits.block(open_project(), ticket, *by), as_json, print_outcome)
 
 
 @click.command()
@@ -150,12 +121,11 @@ def block(ticket: str, by: Sequence[str], as_json: bool) -> None:
 @json_flag
 def unblock(ticket: str, by: Sequence[str], as_json: bool) -> None:
     """Stop a ticket waiting for another."""
-    output.emit(editing.unblock(open_project(), ticket, *by), as_json, _outcome)
+    output.emit(edits.unblock(open_project(), ticket, *by), as_json, print_outcome)
 
 
 def _is_piped() -> bool:
     """Agents' shells often leave stdin open and silent, which must not hang the command."""
-    from select import select
 
     if not sys.stdin or sys.stdin.isatty():
         return False
@@ -185,15 +155,9 @@ def _created(made: Created) -> None:
 
 
 def _edited(edited: Edited) -> None:
-    _outcome(Outcome(edited.id, edited.result))
+    print_outcome(Outcome(edited.id, edited.result))
     output.report(edited.problems)
 
 
-def _outcome(outcome: Outcome) -> None:
+def print_outcome(outcome: Outcome) -> None:
     output.say(f"{outcome.ticket}: {outcome.result.replace('-', ' ')}")
-
-
-def _outcomes(outcomes: Outcomes) -> None:
-    for outcome in outcomes.tickets:
-        _outcome(outcome)
-    output.report(outcomes.problems)

@@ -6,9 +6,8 @@ from itertools import pairwise
 
 import click
 
-from tracker.graph.paths import spell
-from tracker.queries import drawing
-from tracker.queries.drawing import Graph
+from tracker import queries
+from tracker.queries import Graph, spell
 from tracker.views import TicketView
 from tracker_cli import output
 from tracker_cli.commands.listing import state_of
@@ -89,4 +88,4 @@ def graph(spec: str | None, form: str, as_json: bool) -> None:
         _FORMATS[form](found)
         output.report(found.problems)
 
-    output.emit(drawing.graph(open_project(), spec), as_json, render)
+    output.emit(queries.graph(open_project(), spec), as_json, render)

@@ -6,18 +6,16 @@ import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from tracker.hooks.git_hooks import CLOSING
+from tracker import hooks
+from tracker.hooks import CLOSING, Event, Installed
+from tracker.project import Project
 from tracker_cli import output
-from tracker_cli.options import json_flag, open_project, project_at, start_folder
-
-if TYPE_CHECKING:
-    from tracker.hooks.agent_hooks import Event
-    from tracker.hooks.closing import Closed
-    from tracker.hooks.installation import Installed
+from tracker_cli.commands.closing import print_closed
+from tracker_cli.options import json_flag, open_project, start_folder
 
 _PATIENCE = 15
 _SWITCHES = ("TRACKER_DISABLED_HOOKS", "CLAUDE_SKILLS_DISABLED_HOOKS")
@@ -26,34 +24,32 @@ _LENIENT = {"ignore_unknown_options": True, "allow_extra_args": True}
 _Hook = Callable[..., int | None]
 
 
-@click.group()
-def hooks() -> None:
+@click.group("hooks")
+def group() -> None:
     """Install the hooks that close tickets on merge."""
 
 
-@hooks.command()
+@group.command()
 @click.option("--claude", is_flag=True, help="Also add the agent hooks to .claude/settings.json.")
 @click.option("--pre-commit", is_flag=True, help="Also check staged tickets before each commit.")
 @json_flag
 def install(claude: bool, pre_commit: bool, as_json: bool) -> None:
     """Install the git hooks and the merge driver. Existing hooks keep running."""
-    from tracker.hooks import installation
 
-    done = installation.install(open_project(), claude=claude, pre_commit=pre_commit)
+    done = hooks.install(open_project(), claude=claude, pre_commit=pre_commit)
     output.emit(done, as_json, _installed)
 
 
-@hooks.command()
+@group.command()
 @click.option("--claude", is_flag=True, help="Remove only the agent hooks.")
 @json_flag
 def uninstall(claude: bool, as_json: bool) -> None:
     """Remove all that `install` added, and put back the hooks that were there."""
-    from tracker.hooks import installation
 
-    output.emit(installation.uninstall(open_project(), only_claude=claude), as_json, _installed)
+    output.emit(hooks.uninstall(open_project(), only_claude=claude), as_json, _installed)
 
 
-def _installed(done: "Installed") -> None:
+def _installed(done: Installed) -> None:
     for path in done.changed:
         output.tell(f"changed {path}")
     if done.result == "needs-lines":
@@ -64,30 +60,6 @@ def _installed(done: "Installed") -> None:
             output.tell(f"This project uses {done.manager}. To have that call the tracker, add:")
     if done.lines:
         output.say(done.lines)
-
-
-def catch_up(as_json: bool) -> None:
-    """What `close --merged` does."""
-    from tracker.git.setup import is_shallow
-    from tracker.hooks.closing import close_merged
-
-    project = open_project()
-    output.emit(close_merged(project), as_json, _caught_up)
-    if is_shallow(project.repository):
-        output.tell("warning: this clone is shallow, so older merges were not seen", "yellow")
-        output.tell("hint: Run `git fetch --unshallow`, or check out with `fetch-depth: 0`.")
-
-
-def _caught_up(done: "Closed") -> None:
-    _closed(done)
-    if not done.closed:
-        output.tell("No merged ticket is open.")
-
-
-def _closed(done: "Closed", lead: str = "") -> None:
-    for state, ids in (("closed", done.closed), ("ready", done.ready)):
-        for id_ in ids:
-            output.say(f"{lead}{id_}: {state}")
 
 
 @click.group()
@@ -132,10 +104,9 @@ def subagent_stop() -> None:
 
     Reads Claude Code's SubagentStop event on stdin. Always exits 0.
     """
-    from tracker.hooks import agent_hooks
 
-    event = agent_hooks.read_event(sys.stdin.buffer.read())
-    agent_hooks.subagent_stopped(project_at(_folder(event)), event)
+    event = hooks.read_event(sys.stdin.buffer.read())
+    hooks.subagent_stopped(Project(_folder(event)), event)
 
 
 @hook.command(context_settings=_LENIENT)
@@ -145,25 +116,23 @@ def stop() -> None:
 
     Reads Claude Code's Stop event on stdin. Always exits 0.
     """
-    from tracker.hooks import agent_hooks
 
     sent = b"" if sys.stdin.isatty() else sys.stdin.buffer.read().strip()
-    folder = _folder(agent_hooks.read_event(sent or b"{}"))
-    if agent_hooks.has_steps(folder):
-        agent_hooks.stopped(project_at(folder))
+    folder = _folder(hooks.read_event(sent or b"{}"))
+    if hooks.has_steps(folder):
+        hooks.stopped(Project(folder))
 
 
-def _folder(event: "Event") -> str:
+def _folder(event: Event) -> str:
     """An agent's worktree may be gone by the time that it stops."""
     return event.cwd if event.cwd and os.path.isdir(event.cwd) else start_folder()
 
 
 @_harmless(remedy="`tracker close --merged` catches up.")
 def _after_git() -> None:
-    from tracker.hooks import closing
 
     name, action = click.get_current_context().info_name, os.environ.get("GIT_REFLOG_ACTION")
-    _closed(closing.after_git(open_project(), name or "", action or ""), "tracker: ")
+    print_closed(hooks.after_git(open_project(), name or "", action or ""), "tracker: ")
 
 
 for _name in CLOSING:
@@ -174,11 +143,10 @@ for _name in CLOSING:
 @click.argument("files", nargs=-1)
 @_harmless()
 def pre_commit(files: tuple[str, ...]) -> int:
-    from tracker.hooks import staged
 
     # `git commit -a` and `git commit PATH` show their hooks an index of their own.
     index = os.environ.get("GIT_INDEX_FILE")
-    problems = staged.check(open_project(), index and os.path.abspath(index), files)
+    problems = hooks.check_staged(open_project(), index and os.path.abspath(index), files)
     output.report(problems)
     if problems:
         output.tell("hint: Mend these tickets, or commit anyway with `--no-verify`.")
@@ -190,6 +158,5 @@ def pre_commit(files: tuple[str, ...]) -> int:
 @click.argument("path")
 @_harmless(otherwise=1, remedy="Merged as plain text.")
 def merge_driver(versions: tuple[Path, Path, Path], path: str) -> int:
-    from tracker.hooks import merge_driver
 
-    return 0 if merge_driver.merge_files(open_project(), path, *versions) else 3
+    return 0 if hooks.merge_files(open_project(), path, *versions) else 3

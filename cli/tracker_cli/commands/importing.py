@@ -2,8 +2,7 @@
 
 import click
 
-from tracker.importers import batch, beads, github, sam
-from tracker.importers.batch import Imported
+from tracker.importers import Imported, import_tickets
 from tracker_cli import output
 from tracker_cli.options import complete_specs, json_flag, open_project
 
@@ -22,13 +21,7 @@ def import_(kind: str, source: str, spec: str | None, label: str | None, as_json
     """
     if label and kind != "github":
         raise click.UsageError("--label is only for github", click.get_current_context())
-    project = open_project()
-    readers = {
-        "beads": lambda: beads.read(project.cwd / source),
-        "sam": lambda: sam.read(project.cwd / source, spec),
-        "github": lambda: github.read(project.top, source, label),
-    }
-    output.emit(batch.write(project, readers[kind](), spec), as_json, _render)
+    output.emit(import_tickets(open_project(), kind, source, spec, label), as_json, _render)
 
 
 def _render(done: Imported) -> None:

@@ -2,8 +2,8 @@
 
 import click
 
-from tracker.edits import starter_files
-from tracker.edits.starter_files import Initialized
+from tracker import edits
+from tracker.edits import Initialized
 from tracker_cli import output
 from tracker_cli.options import json_flag, open_project
 
@@ -16,7 +16,7 @@ def init(workflow: bool, as_json: bool) -> None:
 
     Other commands work without this. Files that are already there are kept.
     """
-    output.emit(starter_files.init(open_project(), workflow=workflow), as_json, _render)
+    output.emit(edits.init(open_project(), workflow=workflow), as_json, _render)
 
 
 def _render(done: Initialized) -> None:

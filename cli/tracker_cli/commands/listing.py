@@ -1,4 +1,4 @@
-"""`list`, `ready` and `search`."""
+"""`list` and `ready`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from tracker import listing
 from tracker.listing import Listing
 from tracker.views import TicketView
 from tracker_cli import output
-from tracker_cli.options import complete_specs, json_flag, open_project, spec_argument
+from tracker_cli.options import json_flag, open_project, spec_argument
 
 _FILTERS = {
     "status": ("status", "with this status"),
@@ -37,7 +37,7 @@ def list_(spec: str | None, everything: bool, as_json: bool, **where: Sequence[s
     """List the unfinished tickets."""
     found = listing.tickets(open_project(), spec, all=everything, where=where)
     empty = "No tickets." if everything or any(where.values()) else "No unfinished tickets."
-    output.emit(found, as_json, lambda found: _render(found, empty))
+    output.emit(found, as_json, lambda found: print_listing(found, empty))
 
 
 @click.command()
@@ -47,19 +47,7 @@ def list_(spec: str | None, everything: bool, as_json: bool, **where: Sequence[s
 def ready(spec: str | None, as_json: bool, **where: Sequence[str]) -> None:
     """List the frontier: the tickets that can start now."""
     found = listing.ready(open_project(), spec, where=where)
-    output.emit(found, as_json, lambda found: _render(found, "No ticket is ready."))
-
-
-@click.command()
-@click.argument("text", nargs=-1, required=True)
-@click.option("--spec", shell_complete=complete_specs, help="Look only in this spec.")
-@json_flag
-def search(text: tuple[str, ...], spec: str | None, as_json: bool) -> None:
-    """Find the tickets that hold every word of TEXT."""
-    from tracker.queries import filters
-
-    found = filters.search(open_project(), " ".join(text), spec)
-    output.emit(found, as_json, lambda found: _render(found, "No ticket matches."))
+    output.emit(found, as_json, lambda found: print_listing(found, "No ticket is ready."))
 
 
 def state_of(ticket: TicketView) -> str:
@@ -74,7 +62,7 @@ def print_tickets(tickets: Sequence[TicketView]) -> None:
     output.table(rows, [output.COLOURS[row[1]] for row in rows])
 
 
-def _render(found: Listing, empty: str) -> None:
+def print_listing(found: Listing, empty: str) -> None:
     print_tickets(found.tickets)
     if not found.tickets:
         output.tell(empty)

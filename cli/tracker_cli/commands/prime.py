@@ -2,7 +2,7 @@
 
 import click
 
-from tracker.queries import progress
+from tracker import queries
 from tracker_cli import output
 from tracker_cli.options import json_flag, open_project
 
@@ -38,7 +38,7 @@ _MOST_SPECS = 5
 def prime(as_json: bool) -> None:
     """Print a short brief that tells an agent how to use the tracker here."""
     project = open_project()
-    specs = sorted(progress.specs(project).specs, key=lambda spec: not spec.ready)
+    specs = sorted(queries.specs(project).specs, key=lambda spec: not spec.ready)
     said = [
         f"{s.spec[:40]} ({s.counts['complete']}/{s.total} complete, {len(s.ready)} ready)"
         for s in specs

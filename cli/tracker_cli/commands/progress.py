@@ -7,9 +7,9 @@ from datetime import date, datetime
 
 import click
 
-from tracker.queries import progress
-from tracker.queries.progress import Next, Progress, Specs
-from tracker.tickets.model import Status
+from tracker import queries
+from tracker.queries import Next, Progress, Specs
+from tracker.views import Status
 from tracker_cli import output
 from tracker_cli.commands.listing import state_of
 from tracker_cli.options import json_flag, open_project, spec_argument, target_argument
@@ -19,7 +19,7 @@ from tracker_cli.options import json_flag, open_project, spec_argument, target_a
 @json_flag
 def specs(as_json: bool) -> None:
     """List the specs, with their counts."""
-    output.emit(progress.specs(open_project()), as_json, _specs)
+    output.emit(queries.specs(open_project()), as_json, _specs)
 
 
 @click.command()
@@ -27,7 +27,7 @@ def specs(as_json: bool) -> None:
 @json_flag
 def status(spec: str | None, as_json: bool) -> None:
     """Show one spec's progress, frontier and expired leases."""
-    output.emit(progress.status(open_project(), spec), as_json, _status)
+    output.emit(queries.status(open_project(), spec), as_json, _status)
 
 
 @click.command("next")
@@ -35,7 +35,7 @@ def status(spec: str | None, as_json: bool) -> None:
 @json_flag
 def next_(target: str | None, as_json: bool) -> None:
     """Name the best ready ticket and why, or a ticket's next step."""
-    output.emit(progress.next_ticket(open_project(), target), as_json, _next)
+    output.emit(queries.next_ticket(open_project(), target), as_json, _next)
 
 
 def totals(counts: Mapping[Status, int]) -> str:

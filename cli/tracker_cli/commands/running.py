@@ -8,9 +8,7 @@ from typing import Any
 
 import click
 
-from tracker.agents import PRESETS
-from tracker.run.report import Report
-from tracker.run.run import Run
+from tracker.run import PRESETS, Report, Run
 from tracker.settings import TIERS
 from tracker_cli import output, run_output
 from tracker_cli.options import SECONDS, json_flag, open_project, remote_option, spec_argument
@@ -62,10 +60,7 @@ def run(spec: str | None, dry_run: bool, as_json: bool, **flags: Any) -> int:
     tiers = [tier for tier in TIERS if flags.pop(tier)]
     if len(tiers) > 1:
         raise click.UsageError(f"--{tiers[0]} and --{tiers[1]} exclude each other")
-    own = {
-        name: flags.pop(name) for name in ("base", "branch", "retry", "in_checkout", "pull_request")
-    }
-    job = Run(open_project().overridden(**flags), spec, tier=next(iter(tiers), None), **own)
+    job = Run(open_project(), spec, tier=next(iter(tiers), None), **flags)
     if dry_run:
         output.emit(job.plan(), as_json, run_output.plan)
         return 0
@@ -78,8 +73,8 @@ def perform(job: Run, as_json: bool, flags: Sequence[str] = ()) -> Report:
         from tracker_cli.run_table import live as display
     else:
         display = run_output.lines
-    with _signals(job), display(job) as tell:
-        report = job.perform(tell)
+    with _signals(job), display(job) as listener:
+        report = job.perform(listener)
     output.emit(report, as_json, lambda report: run_output.summary(job, report, flags))
     return report
 

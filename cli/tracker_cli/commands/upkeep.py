@@ -2,9 +2,8 @@
 
 import click
 
-from tracker.attempts import cleanup, syncing
-from tracker.attempts.cleanup import Cleaned
-from tracker.attempts.syncing import Synced
+from tracker import attempts
+from tracker.attempts import Cleaned, Synced
 from tracker_cli import output
 from tracker_cli.options import json_flag, open_project
 
@@ -17,7 +16,7 @@ def clean(as_json: bool) -> None:
     Whatever a worktree holds is committed to its ticket's branch first. Active runs, and the
     worktrees of dispatched tickets that are not finished, are left alone.
     """
-    output.emit(cleanup.clean(open_project()), as_json, _cleaned)
+    output.emit(attempts.clean(open_project()), as_json, _cleaned)
 
 
 @click.command()
@@ -29,7 +28,7 @@ def sync(remote: str | None, as_json: bool) -> None:
     REMOTE defaults to `remote` in tracker.toml, and then to origin. Histories that diverged
     offline are joined, and no attempt is lost.
     """
-    output.emit(syncing.sync(open_project(), remote), as_json, _synced)
+    output.emit(attempts.sync(open_project(), remote), as_json, _synced)
 
 
 def _cleaned(cleaned: Cleaned) -> None:

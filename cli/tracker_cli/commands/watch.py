@@ -6,10 +6,12 @@ import sys
 import threading
 
 import click
+from rich.console import Console, Group
 
-from tracker.queries.feed import Feed
+from tracker.queries import Feed
 from tracker_cli import output
 from tracker_cli.options import open_project, spec_argument
+from tracker_cli.watch_screen import screen
 
 
 @click.command()
@@ -21,7 +23,7 @@ def watch(spec: str | None, as_json: bool) -> None:
     signal.signal(signal.SIGTERM, lambda *_: feed.stop())
     threading.Thread(target=_stop_when_unread, args=[feed], daemon=True).start()
     try:
-        (_print_json if as_json else _draw if sys.stdout.isatty() else _print_frames)(feed)
+        (_print_json if as_json else _draw if sys.stdout.isatty() else _print_screens)(feed)
     except KeyboardInterrupt:
         # This is the way to leave, so it is no failure to report.
         sys.exit(130)
@@ -40,23 +42,21 @@ def _print_json(feed: Feed) -> None:
         output.json(moment.overview)
 
 
-def _print_frames(feed: Feed) -> None:
-    from tracker_cli.watch_screen import frame
+def _print_screens(feed: Feed) -> None:
 
     for moment in feed:
-        output.say("".join(line.plain.rstrip() + "\n" for line in frame(moment.overview)))
+        output.say(
+            "".join(line.plain.rstrip() + "\n" for line in screen(moment.overview, moment.stages))
+        )
 
 
 def _draw(feed: Feed) -> None:
-    from rich.console import Console, Group
-
-    from tracker_cli.watch_screen import frame
 
     console = Console(no_color=not output.has_colour(sys.stdout))
     signal.signal(signal.SIGWINCH, lambda *_: feed.repeat())
     if console.is_dumb_terminal:
-        _print_frames(feed)
+        _print_screens(feed)
         return
-    with console.screen() as screen:
+    with console.screen() as terminal:
         for moment in feed:
-            screen.update(Group(*frame(moment.overview, console.size)))
+            terminal.update(Group(*screen(moment.overview, moment.stages, console.size)))

@@ -8,13 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from tracker import listing
-from tracker.attempts import accepting, dispatching, reporting
-from tracker.edits import editing
+from tracker import attempts, edits, listing, queries
+from tracker.attempts import Result
 from tracker.errors import TrackerError
-from tracker.ledger.model import Result
 from tracker.project import Project
-from tracker.queries import checks, details, drawing, filters, progress
 from tracker_cli.mcp.paging import CHARACTERS, ITEMS, Page
 
 
@@ -71,39 +68,39 @@ def search(
     project: Project, text: str, spec: Spec = None, offset: Offset = 0, limit: Limit = ITEMS
 ) -> Page:
     """Find the tickets that hold every word of `text`."""
-    return Page(filters.search(project, text, spec), "tickets", offset, limit)
+    return Page(queries.search(project, text, spec), "tickets", offset, limit)
 
 
 def next_(project: Project, spec: Spec = None, ticket: Ticket | None = None) -> object:
     """Name the best ready ticket and why. Given a ticket, name its next step."""
     if ticket is not None and spec is not None:
         raise TrackerError("usage", "give `ticket` or `spec`, not both", _ID_HAS_SPEC)
-    return progress.next_ticket(project, ticket or spec)
+    return queries.next_ticket(project, ticket or spec)
 
 
 def status(project: Project, spec: Spec = None, offset: Offset = 0, limit: Limit = ITEMS) -> Page:
     """Show one spec's progress, frontier and expired leases."""
-    return Page(progress.status(project, spec), "tickets", offset, limit)
+    return Page(queries.status(project, spec), "tickets", offset, limit)
 
 
 def specs(project: Project, offset: Offset = 0, limit: Limit = ITEMS) -> Page:
     """List the specs, with their counts."""
-    return Page(progress.specs(project), "specs", offset, limit)
+    return Page(queries.specs(project), "specs", offset, limit)
 
 
 def show(project: Project, ticket: Target, offset: Offset = 0) -> Page:
     """Show a ticket and why it waits, or a spec. A long `body` comes in pages."""
-    return Page(details.show(project, ticket), "body", offset, CHARACTERS)
+    return Page(queries.show(project, ticket), "body", offset, CHARACTERS)
 
 
 def log(project: Project, ticket: Ticket, offset: Offset = 0, limit: Limit = 3) -> Page:
     """Show a ticket's attempts, oldest first, with their verdicts and output."""
-    return Page(details.log(project, ticket), "attempts", offset, limit)
+    return Page(queries.log(project, ticket), "attempts", offset, limit)
 
 
 def graph(project: Project, spec: Spec = None, offset: Offset = 0, limit: Limit = ITEMS) -> Page:
     """Give the tickets with blockers first, the edges into them, and the critical path."""
-    found = drawing.graph(project, spec)
+    found = queries.graph(project, spec)
     shown = {ticket.id for ticket in found.tickets[offset : offset + limit]}
     edges = [edge for edge in found.edges if edge[1] in shown]
     return Page(found._replace(edges=edges), "tickets", offset, limit, ("edges",))
@@ -111,7 +108,7 @@ def graph(project: Project, spec: Spec = None, offset: Offset = 0, limit: Limit 
 
 def check(project: Project, spec: Spec = None, offset: Offset = 0, limit: Limit = ITEMS) -> Page:
     """Validate the tickets, their graph and the steps."""
-    return Page(checks.check(project, spec), "problems", offset, limit)
+    return Page(queries.check(project, spec), "problems", offset, limit)
 
 
 def new(
@@ -123,39 +120,39 @@ def new(
     fields: Fields | None = None,
 ) -> object:
     """Write a ticket, and give its id. A spec that does not exist is made."""
-    return editing.new(project, title, spec, blocked_by=blocked_by, body=body, fields=fields)
+    return edits.new(project, title, spec, blocked_by=blocked_by, body=body, fields=fields)
 
 
 def set_(project: Project, target: Target, fields: Fields) -> object:
     """Set fields of a ticket or a spec, all or none. An empty value removes its field."""
-    return editing.set_fields(project, target, fields)
+    return edits.set_fields(project, target, fields)
 
 
 def note(project: Project, ticket: Ticket, text: str) -> object:
     """Add a dated note to a ticket."""
-    return editing.note(project, ticket, text)
+    return edits.note(project, ticket, text)
 
 
 def close(project: Project, tickets: Annotated[Several, Field(min_length=1)]) -> object:
     """Mark tickets complete in their files. To land an attempt's work, use `accept`."""
-    return editing.close(project, *tickets)
+    return attempts.close(project, *tickets)
 
 
 def reopen(project: Project, tickets: Annotated[Several, Field(min_length=1)]) -> object:
     """Make tickets not started again. Code that has landed stays."""
-    return editing.reopen(project, *tickets)
+    return attempts.reopen(project, *tickets)
 
 
 def block(project: Project, ticket: Ticket, by: Annotated[Several, Field(min_length=1)]) -> object:
     """Make a ticket wait for others."""
-    return editing.block(project, ticket, *by)
+    return edits.block(project, ticket, *by)
 
 
 def unblock(
     project: Project, ticket: Ticket, by: Annotated[Several, Field(min_length=1)]
 ) -> object:
     """Stop a ticket waiting for others."""
-    return editing.unblock(project, ticket, *by)
+    return edits.unblock(project, ticket, *by)
 
 
 def dispatch(
@@ -173,15 +170,15 @@ def dispatch(
     if next == (ticket is not None):
         raise TrackerError("usage", "give either `ticket` or `next`", "`ready` lists the tickets.")
     if ticket is None:
-        return dispatching.dispatch_next(project, spec, ttl=ttl, worktree=worktree)
+        return attempts.dispatch_next(project, spec, ttl=ttl, worktree=worktree)
     if spec is not None:
         raise TrackerError("usage", "`spec` goes only with `next`", _ID_HAS_SPEC)
-    return dispatching.dispatch(project, ticket, ttl=ttl, worktree=worktree)
+    return attempts.dispatch(project, ticket, ttl=ttl, worktree=worktree)
 
 
 def renew(project: Project, ticket: Ticket, attempt: Number, ttl: Seconds = None) -> object:
     """Extend an attempt's lease."""
-    return reporting.renew(project, ticket, attempt, ttl=ttl)
+    return attempts.renew(project, ticket, attempt, ttl=ttl)
 
 
 def finish(
@@ -198,17 +195,17 @@ def finish(
     """
     if not result and not step:
         raise TrackerError("usage", "give a `result` or a `step`", "Say how the work went.")
-    return reporting.finish(project, ticket, attempt, result or "complete", note=note, step=step)
+    return attempts.finish(project, ticket, attempt, result or "complete", note=note, step=step)
 
 
 def settle(project: Project, ticket: Ticket, attempt: Number, return_text: str) -> object:
     """Record that a worker's launch ended, with its last message. This changes no status."""
-    return reporting.settle(project, ticket, attempt, return_text)
+    return attempts.settle(project, ticket, attempt, return_text)
 
 
 def accept(project: Project, ticket: Ticket, attempt: Number | None = None) -> object:
     """Land an attempt through the gate, and release its dependents."""
-    return accepting.accept(project, ticket, attempt)
+    return attempts.accept(project, ticket, attempt)
 
 
 def reclaim(
@@ -219,7 +216,7 @@ def reclaim(
     response: str | None = None,
 ) -> object:
     """Send a ticket back. Its next attempt is told the `response`."""
-    return reporting.reclaim(project, ticket, attempt, reason=reason, response=response)
+    return attempts.reclaim(project, ticket, attempt, reason=reason, response=response)
 
 
 Function = Callable[..., Any]

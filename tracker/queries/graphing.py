@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from tracker.graph import paths
-from tracker.listing import open_problems
 from tracker.project import Project
-from tracker.queries import checks
+from tracker.statuses.problems import cycles
 from tracker.tickets.model import Problem
 from tracker.views import TicketView, ticket_view
 
@@ -34,5 +33,5 @@ def graph(project: Project, spec: str | None = None) -> Graph:
         [ticket_view(snapshot, tickets[id_]) for id_ in order],
         edges,
         paths.critical_path({id_: drawn[id_] for id_ in drawn if id_ in left}),
-        [*open_problems(snapshot, spec), *checks.cycles(project, snapshot, spec)],
+        [*snapshot.problems(spec), *cycles(project.store, snapshot, spec)],
     )

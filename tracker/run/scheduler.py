@@ -1,34 +1,32 @@
-"""Choosing which tickets start. This is pure: no clock, no processes and no git."""
+"""Choosing which tasks start together."""
 
 from bisect import insort
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tracker.graph import paths
-from tracker.graph.overlap import shared_file
+from tracker.graph.overlap import collides
 from tracker.tickets.model import Ticket
+from tracker.workflow.task import Task
 
 
 def choose(
-    ranked: Iterable[Ticket], slots: int, ours: Sequence[Ticket], theirs: Sequence[Ticket] = ()
-) -> list[Ticket]:
-    """The best tickets that may start beside those that we, and others, have under way."""
-    chosen: list[Ticket] = []
-    if slots <= 0 or any(ticket.needs_checkout for ticket in ours):
+    ranked: Iterable[Task], slots: int, ours: Sequence[Task], theirs: Sequence[Task] = ()
+) -> list[Task]:
+    """The best tasks that may start beside those that we, and others, have under way."""
+    chosen: list[Task] = []
+    if slots <= 0 or any(map(_runs_alone, ours)):
         return chosen
-    for ticket in ranked:
-        if collides(ticket, (*ours, *theirs, *chosen)) or (
-            ticket.needs_checkout and (ours or chosen)
+    for task in ranked:
+        others = (other.ticket for other in (*ours, *theirs, *chosen) if other.ticket)
+        if (task.ticket and collides(task.ticket, others)) or (
+            _runs_alone(task) and (ours or chosen)
         ):
             continue
-        chosen.append(ticket)
-        if len(chosen) == slots or ticket.needs_checkout:
+        chosen.append(task)
+        if len(chosen) == slots or _runs_alone(task):
             break
     return chosen
-
-
-def collides(ticket: Ticket, others: Iterable[Ticket]) -> bool:
-    return bool(ticket.values("files")) and any(shared_file(ticket, other) for other in others)
 
 
 def rehearse(
@@ -41,7 +39,7 @@ def rehearse(
     ready = sorted((ticket for ticket in tickets if not waits[ticket.id]), key=rank)
     rounds = []
     while ready:
-        rounds.append(choose(ready, slots, ()))
+        rounds.append([by_id[task.id] for task in choose(map(Task.of, ready), slots, ())])
         for ticket in rounds[-1]:
             ready.remove(ticket)
             for id_ in dependents[ticket.id]:
@@ -49,3 +47,8 @@ def rehearse(
                 if not waits[id_]:
                     insort(ready, by_id[id_], key=rank)
     return rounds
+
+
+def _runs_alone(task: Task) -> bool:
+    """What is done for the whole spec must see all of it."""
+    return task.needs_checkout or not task.ticket

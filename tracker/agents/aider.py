@@ -1,0 +1,59 @@
+"""aider. It has no structured mode, so events come from its chat history, as written by 0.86.2."""
+
+import os
+import re
+
+from tracker import disk, logs
+from tracker.agents.agent import Call, Event
+from tracker.execution.command import Command
+
+LITTER = (".aider.tags.cache.v3", ".aider.tags.cache.v4")
+_ASK = "\nYou cannot run commands. To ask a person, reply `NEEDS-INPUT: ` and the question.\n"
+_ANSWER = "You cannot write {}. Put its content, even if empty, between <answer> and </answer>.\n"
+# aider's own lines start with "> ", and the prompt's with "#### ". Both end in two spaces.
+_PATTERNS = {
+    "reply": r"(?s)  \n\n(?!#### [^\n]*  \n)(.*?)\n\n> Tokens: ",
+    "denied": r"^> (.*(?:\n(?!> ).*)*)\n> Run shell commands?\? .*: n  $"
+    r"|^> (Skipping edits .*|.* skipping edits.|.* is not in the subpath|Only \d+ reflect.*).*  $",
+    "failure": r"^> (litellm\.\w+: .*|Model .* has hit a token limit!|Traceback .*)",
+    "question": r"(?s)^[`*]*NEEDS-INPUT:[`*\s]*(\S.*)",
+    "answer": r"(?s)<answer>\s*(?:```\w*\n((?:(?!```).)*)```|(.*?))\s*</answer>",
+}
+
+
+def command(call: Call) -> Command:
+    prompt, history = map(call.prompt.with_name, ("aider-prompt.md", "aider-chat.md"))
+    text = call.text + _ASK + (_ANSWER.format(call.answer) if call.answer else "")
+    disk.replace(prompt, os.fsencode(text), durable=False)
+    history.unlink(missing_ok=True)
+    # aider opens no file by itself, and `--yes-always` still declines the model's shell commands.
+    argv = ["aider", "--message-file", str(prompt), "--yes-always", "--no-pretty"]
+    argv += ["--no-auto-commits", "--no-dirty-commits", "--no-gitignore", "--no-detect-urls"]
+    argv += ["--no-check-update", "--no-show-release-notes", "--no-analytics"]
+    argv += ["--chat-history-file", str(history), "--input-history-file", f"{history}.input"]
+    argv += [word for file in call.reading for word in ("--read", str(file))]
+    argv += ["--test-cmd", call.gate, "--auto-test"] if call.gate else []
+    # `--yes-always` would open each link in an error message in the user's browser.
+    return Command(argv, {**call.env, "BROWSER": "true"})
+
+
+def afterwards(call: Call) -> list[Event]:
+    """Also writes the answer, since aider refuses every path outside its worktree."""
+    history = logs.tail(call.prompt.with_name("aider-chat.md"), 10_000_000) + "  \n"
+    replies = _find("reply", history)
+    # A reply that names a file is followed by another, so the last may not hold the answer.
+    if call.answer and (answers := _find("answer", *replies) or replies):
+        disk.replace(call.answer, answers[-1].encode(), durable=False)
+    # An error before the last reply was retried, and the retry worked.
+    failures = _find("failure", history.rpartition("\n> Tokens: ")[2])
+    return [
+        *(Event("text", text) for text in replies),
+        *(Event("denied", text) for text in _find("denied", history)),
+        *(Event("failure", text) for text in failures),
+        *(Event("question", text) for text in _find("question", *replies)),
+    ]
+
+
+def _find(name: str, *texts: str) -> list[str]:
+    found = (match for text in texts for match in re.finditer(_PATTERNS[name], text, re.M))
+    return [match[match.lastindex or 0].strip() for match in found]

@@ -1,0 +1,49 @@
+"""Codex. What `events` and its patterns match was seen on 0.177.3."""
+
+import os
+import re
+
+from tracker import disk
+from tracker.agents.agent import Call, Event
+from tracker.execution.command import Command
+
+_NO_COMMITS = "\nGit's own files are read-only, so do not stage or commit: your edits are saved.\n"
+_REFUSAL = re.compile(r"(?: recorded |router: error=)(sandbox violation.*|.*rejected: .*)")
+_READ_ONLY = re.compile(r"[:\]] Read-only file system")
+
+
+def command(call: Call) -> Command:
+    prompt = call.prompt.with_name("codex-prompt.md")
+    disk.replace(prompt, os.fsencode(call.text + _NO_COMMITS), durable=False)
+    argv = ["codex", "exec", "--json", "--sandbox", "workspace-write"]
+    # A login shell resets PATH and loses `tracker`. With no network, a test cannot bind loopback.
+    argv += ["-c", "allow_login_shell=false", "-c", "sandbox_workspace_write.network_access=true"]
+    # The stream leaves out a command that the sandbox stops at once. Only this log tells of it.
+    levels = f"{os.environ.get('RUST_LOG') or 'error'},codex_sandboxing::violation=warn"
+    env = {**call.env, "RUST_LOG": levels}
+    return Command([*argv, "--add-dir", str(call.folder), "-"], env, prompt)
+
+
+def events(record: object) -> list[Event] | None:
+    match record:
+        case {"type": "item.started", "item": {"command": str(line)}}:
+            return [Event("tool", line, "last command")]
+        case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
+            return [Event("text", text)]
+        case {"item": {"command": str(line), "aggregated_output": str(output), "status": status}}:
+            denied = status == "declined" or _READ_ONLY.search(output)
+            return [Event("output", output), *([Event("denied", line)] if denied else [])]
+        case {"type": "item.completed", "item": {"changes": list(changes), "status": status}}:
+            paths = (f"edit {it.get('path')}" for it in changes if isinstance(it, dict))
+            return [Event("tool" if status == "completed" else "denied", path) for path in paths]
+        case {"type": "turn.failed", "error": {"message": str(text)}}:
+            return [Event("failure", text)]
+        case {"type": "error", "message": str(text)} | {"item": {"text": str(text)}}:
+            return [Event("output", text)]
+        case {"type": "thread.started" | "turn.started" | "turn.completed" | "item.started"}:
+            return []
+        case str(line) if 'Rejected(\\"approval request failed' in line:
+            return [Event("denied", line, "last command")]
+        case str(line) if refusal := _REFUSAL.search(line):
+            return [Event("denied", refusal[1])]
+    return None

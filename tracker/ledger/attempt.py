@@ -1,0 +1,128 @@
+"""An attempt and its states. Times are ISO 8601 in UTC, so they compare as text."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal, NamedTuple, get_args
+
+from tracker.settings import Tier
+
+State = Literal[
+    "working",  # Its worker has not given a result.
+    "finished",  # Its work is ready to land.
+    "parked",  # Its worker has asked a question.
+    "failed",  # Its worker gave up, or its work was rejected with no attempts left.
+    "ended",  # It has landed, or has made way for another attempt.
+]
+# These last only as long as the lease. A parked or a failed attempt waits for a person.
+LEASED: tuple[State, ...] = ("working", "finished")
+
+Result = Literal["complete", "failed", "blocked", "needs-input"]
+RESULTS: tuple[Result, ...] = get_args(Result)
+Verdict = Literal["accepted", "reclaimed", "failed", "interrupted", "superseded"]
+# These say nothing against the work: its run stopped, or its lease went to another holder.
+CUT_SHORT: tuple[Verdict, ...] = ("interrupted", "superseded")
+
+
+class Lease(NamedTuple):
+    expires: str
+    # Tells this attempt from one that another clone gave the same number while offline.
+    token: str = ""
+    clone: str = ""
+    # Set when a run holds the lease, and not an outside orchestrator.
+    runner: str | None = None
+    # The number that its holder knows it by, if `sync` had to give it another.
+    renumbered_from: int | None = None
+
+
+class StepRecord(NamedTuple):
+    """A step that met the completion contract."""
+
+    name: str
+    completed: str
+    handoff: str
+    unknown: Mapping[str, Any] = {}
+
+
+class Report(NamedTuple):
+    """What the worker said with `finish`."""
+
+    finished: str | None = None
+    result: Result | None = None
+    note: str | None = None
+
+
+class Submission(NamedTuple):
+    """The commit that is ready to land, and what the ticket's dependents are told about it."""
+
+    work: str | None = None
+    handoff: str | None = None
+
+
+class Launch(NamedTuple):
+    """When the worker's process ended, and its last message."""
+
+    settled: str | None = None
+    return_text: str | None = None
+
+
+class Ending(NamedTuple):
+    """`evidence` is the output that shows the reason, for the next attempt in whichever clone."""
+
+    ended: str | None = None
+    verdict: Verdict | None = None
+    reason: str | None = None
+    evidence: str | None = None
+    response: str | None = None
+
+
+class Attempt(NamedTuple):
+    """One numbered try at a task."""
+
+    number: int
+    started: str
+    lease: Lease
+    state: State = "working"
+    tier: Tier | None = None
+    steps: tuple[StepRecord, ...] = ()
+    report: Report = Report()
+    submission: Submission = Submission()
+    launch: Launch = Launch()
+    ending: Ending = Ending()
+    # What the agent's own rules kept it from doing.
+    denied: tuple[str, ...] = ()
+    # The work stands, and only needs merging with the integration branch.
+    conflicted: bool = False
+    # Whether it uses up one of the ticket's allowance.
+    counts: bool = True
+    # The stored fields that only a later release knows.
+    unknown: Mapping[str, Any] = {}
+
+    @property
+    def is_open(self) -> bool:
+        return self.ending.verdict is None
+
+    def has_expired(self, now: str) -> bool:
+        return self.state in LEASED and self.lease.expires <= now
+
+    def is_live(self, now: str) -> bool:
+        return self.state in LEASED and self.lease.expires > now
+
+
+def state_after(report: Report, ending: Ending) -> State:
+    """The stored format has no state, since it follows from what was last said."""
+    if ending.verdict:
+        return "failed" if ending.verdict == "failed" else "ended"
+    states: dict[str | None, State] = {None: "working", "complete": "finished", "failed": "failed"}
+    return states.get(report.result, "parked")
+
+
+def timestamp(seconds: float) -> str:
+    return _text(datetime.fromtimestamp(seconds, UTC))
+
+
+def later(time: str, seconds: float) -> str:
+    return _text(datetime.fromisoformat(time) + timedelta(seconds=seconds))
+
+
+def _text(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

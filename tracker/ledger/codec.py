@@ -1,0 +1,64 @@
+"""An entry of the ledger as JSON. A field from a later release is kept, and written back."""
+
+import json
+from typing import Any
+
+from tracker.ledger.attempt import (
+    Attempt,
+    Ending,
+    Launch,
+    Lease,
+    Report,
+    StepRecord,
+    Submission,
+    state_after,
+)
+from tracker.ledger.records import Record, SpecRecord
+
+# An attempt is stored flat, with the fields of these parts among its own.
+_PARTS: dict[str, Any] = {
+    part.__name__.lower(): part for part in (Lease, Report, Submission, Launch, Ending)
+}
+_NOT_STORED = {*_PARTS, "state", "unknown"}
+
+
+def encode(entry: Record | SpecRecord) -> bytes:
+    text = json.dumps(_stored(entry), indent=1, ensure_ascii=False)
+    return f"{text}\n".encode(errors="backslashreplace")
+
+
+def record(data: bytes) -> Record:
+    stored = json.loads(data)
+    attempts = tuple(map(_attempt, stored.pop("attempts", ())))
+    return Record(**_take(Record, stored), attempts=attempts, unknown=stored)
+
+
+def spec(data: bytes) -> SpecRecord:
+    stored = json.loads(data)
+    return SpecRecord(**_take(SpecRecord, stored), unknown=stored)
+
+
+def _attempt(stored: dict[str, Any]) -> Attempt:
+    parts = {name: kind(**_take(kind, stored)) for name, kind in _PARTS.items()}
+    steps = tuple(StepRecord(**_take(StepRecord, s), unknown=s) for s in stored.pop("steps", ()))
+    denied, state = tuple(stored.pop("denied", ())), state_after(parts["report"], parts["ending"])
+    own = _take(Attempt, stored)
+    return Attempt(**own, **parts, state=state, steps=steps, denied=denied, unknown=stored)
+
+
+def _take(kind: Any, stored: dict[str, Any]) -> dict[str, Any]:
+    """Take a type's fields out of a stored object, which leaves those that we do not know."""
+    names = (name for name in kind._fields if name in stored and name not in _NOT_STORED)
+    return {name: stored.pop(name) for name in names}
+
+
+def _stored(value: Any) -> Any:
+    if not hasattr(value, "_fields"):
+        return list(map(_stored, value)) if isinstance(value, tuple) else value
+    stored: dict[str, Any] = {}
+    for name, field in value._asdict().items():
+        if name in _PARTS:
+            stored |= _stored(field)
+        elif name not in _NOT_STORED and field != value._field_defaults.get(name, ...):
+            stored[name] = _stored(field)
+    return stored | getattr(value, "unknown", {})

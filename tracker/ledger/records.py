@@ -1,0 +1,80 @@
+"""The ledger's two kinds of entry: a task's attempts, and a spec's branch."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from tracker.errors import Refused, TrackerError
+from tracker.ledger.attempt import Attempt
+
+
+class Record(NamedTuple):
+    """A task's attempts, oldest first."""
+
+    ticket: str
+    attempts: tuple[Attempt, ...] = ()
+    # Work in this commit's history has closed the ticket once, and does not close it again.
+    spent: str | None = None
+    unknown: Mapping[str, Any] = {}
+
+    @property
+    def current(self) -> Attempt | None:
+        """The open attempt, or else the last."""
+        last = self.attempts[-1] if self.attempts else None
+        return next((attempt for attempt in self.attempts if attempt.is_open), last)
+
+    @property
+    def used(self) -> int:
+        """How much of the allowance is gone."""
+        return sum(attempt.counts for attempt in self.attempts)
+
+    @property
+    def since_accepted(self) -> tuple[Attempt, ...]:
+        """The attempts that went into the current one's work, and that one."""
+        done = (
+            n for n, one in enumerate(self.attempts[:-1], 1) if one.ending.verdict == "accepted"
+        )
+        return self.attempts[max(done, default=0) :]
+
+    @property
+    def is_taken(self) -> bool:
+        """Whether an attempt stands in the way of another."""
+        return self.current is not None and self.current.state != "ended"
+
+    def attempt(self, number: int) -> Attempt:
+        return next(attempt for attempt in self.attempts if attempt.number == number)
+
+    def holder(self, number: int, clone: str = "") -> Attempt:
+        """The attempt that a clone calls `number`, unless it has made way for another."""
+        attempt, name = self.current, shlex.quote(self.ticket)
+        if not attempt:
+            hint = f"Open one with `tracker dispatch {name}`."
+            raise TrackerError("no-attempt", f"{self.ticket} has no attempts", hint)
+        renumbered = {(a.lease.renumbered_from, a.lease.clone): a.number for a in self.attempts}
+        taken_back = attempt.state == "ended" and attempt.ending.verdict != "accepted"
+        if taken_back or attempt.number != renumbered.get((number, clone), number):
+            raise self.stale(number)
+        return attempt
+
+    def stale(self, number: int) -> Refused:
+        message = f"{self.ticket}, attempt {number} does not hold the ticket"
+        hint = f"Stop working on it. See `tracker log {shlex.quote(self.ticket)}`."
+        return Refused("stale-attempt", message, hint)
+
+    def leased(self, attempt: Attempt) -> Refused:
+        until = f"holds it until {attempt.lease.expires}"
+        state = until if attempt.state == "working" else "awaits its verdict"
+        message = f"{self.ticket} is leased: attempt {attempt.number} {state}"
+        hint = f"Wait, or take it back: `tracker reclaim {shlex.quote(self.ticket)}`."
+        return Refused("leased", message, hint)
+
+
+class SpecRecord(NamedTuple):
+    """A spec's integration branch: its name, and the commit and branch that it began from."""
+
+    spec: str
+    branch: str
+    base: str | None = None
+    base_branch: str | None = None
+    pull_request: str | None = None
+    unknown: Mapping[str, Any] = {}

@@ -1,0 +1,22 @@
+"""`search`."""
+
+from tracker.listing import Listing, listing
+from tracker.project import Project
+from tracker.statuses.filters import fold
+
+
+def search(project: Project, text: str, spec: str | None = None) -> Listing:
+    """The tickets whose files hold every word of `text`, those with them in the title first."""
+    snapshot, wanted = project.snapshot(), fold(text).split()
+    spec = project.scope(snapshot, spec)
+
+    def holds(haystack: str) -> bool:
+        folded = fold(haystack)
+        return all(word in folded for word in wanted)
+
+    found = [
+        t
+        for t in snapshot.catalog.of(spec)
+        if holds(f"{t.id}\n{project.store.document(t.path).text}")
+    ]
+    return listing(snapshot, spec, sorted(found, key=lambda ticket: not holds(ticket.title)))

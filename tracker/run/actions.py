@@ -1,0 +1,85 @@
+"""What `decide` asks the driver to do."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tracker.landing.rejection import Rejection
+from tracker.ledger.attempt import Attempt
+from tracker.statuses.journal import Kind
+from tracker.workflow.task import Task
+
+
+class Explore(NamedTuple):
+    pass
+
+
+class Claim(NamedTuple):
+    tasks: Sequence[Task]
+
+
+class Start(NamedTuple):
+    task: Task
+    attempt: Attempt
+
+
+class Enqueue(NamedTuple):
+    task: Task
+    attempt: Attempt
+    work: str
+
+
+class Stop(NamedTuple):
+    """End a task's worker, which then returns, or take the task out of the queue."""
+
+    id: str
+
+
+class SendBack(NamedTuple):
+    """The task has failed if it has now used `limit` attempts. A `free` one does not count."""
+
+    id: str
+    number: int
+    why: Rejection
+    limit: int
+    free: bool
+
+
+class Release(NamedTuple):
+    id: str
+    number: int
+    reason: str
+
+
+class Renew(NamedTuple):
+    tokens: set[str]
+
+
+class Tell(NamedTuple):
+    kind: Kind
+    id: str
+    detail: str
+
+
+class Wait(NamedTuple):
+    """Until something happens, and for so many seconds at most."""
+
+    seconds: float
+
+
+class LookThoroughly(NamedTuple):
+    pass
+
+
+Action = (
+    Explore
+    | Claim
+    | Start
+    | Enqueue
+    | Stop
+    | SendBack
+    | Release
+    | Renew
+    | Tell
+    | Wait
+    | LookThoroughly
+)

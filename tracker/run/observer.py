@@ -1,0 +1,67 @@
+"""A run's looks at the work: often enough to see every change, and no dearer than they must be."""
+
+import time
+from functools import partial
+
+from tracker.graph import frontier
+from tracker.ledger.store import Ledger
+from tracker.project import Project
+from tracker.run import review
+from tracker.run.decide import POLL
+from tracker.run.events import Idle
+from tracker.statuses import problems
+from tracker.statuses.snapshot import Snapshot
+from tracker.tickets.catalog import Catalog
+from tracker.workflow.task import Task
+
+# With no hint of an edit, looking at the files takes at most one part in this of a run's time.
+_THRIFT = 30
+
+
+class Observer:
+    def __init__(self, project: Project, ledger: Ledger, spec: str, *, reviews: bool) -> None:
+        self._project, self._ledger, self._spec, self._reviews = project, ledger, spec, reviews
+        self._began_on = project.repository.branch()
+        self._catalog: Catalog | None = None
+        self._heights: tuple[Catalog, dict[str, int]] | None = None
+        self._next_scan = self._next_fetch = 0.0
+
+    def suspect_files(self) -> None:
+        self._next_scan = 0
+
+    def look(self, *, thorough: bool = False, frozen: bool = False) -> Snapshot:
+        """`frozen` keeps the tickets as last seen, while the checkout is on a ticket's branch."""
+        if thorough or time.monotonic() >= self._next_fetch:
+            self._ledger.refresh()
+            self._next_fetch = time.monotonic() + POLL
+        if not frozen and (thorough or time.monotonic() >= self._next_scan):
+            started = time.thread_time()
+            self._catalog = self.scan()
+            self._next_scan = time.monotonic() + min(POLL, _THRIFT * (time.thread_time() - started))
+        return self._project.snapshot(self._catalog)
+
+    def scan(self) -> Catalog:
+        """The files as they are, unless a switch of branch has taken some of the spec's away."""
+        repository, last, now = self._project.repository, self._catalog, self._project.catalog()
+        # Git changes the files first, under the index's lock, and HEAD after them.
+        away = (repository.git_dir / "index.lock").exists() or repository.branch() != self._began_on
+        if last and away and any(ticket.id not in now.tickets for ticket in last.of(self._spec)):
+            return last
+        return now
+
+    def idle(self, snapshot: Snapshot, thorough: bool) -> Idle:
+        if not self._heights or self._heights[0] is not snapshot.catalog:
+            self._heights = snapshot.catalog, snapshot.heights
+        ready = sorted(
+            snapshot.claimable(self._spec), key=partial(frontier.rank, heights=self._heights[1])
+        )
+        free, taken = [*map(Task.of, ready)], [*map(Task.of, snapshot.under_way(self._spec))]
+        if last := review.outstanding(snapshot, self._spec, self._reviews):
+            attempt = snapshot.attempt(last.id)
+            if not attempt or attempt.state == "ended" or attempt.has_expired(snapshot.now):
+                free.append(last)
+            elif attempt.is_live(snapshot.now):
+                taken.append(last)
+        project = self._project
+        errors = thorough and problems.errors(project.store, project.settings, snapshot, self._spec)
+        return Idle(free, taken, thorough, bool(errors))

@@ -1,0 +1,71 @@
+"""What a spec's runs have done, one JSON object a line. Every view of a run reads this."""
+
+import json
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tracker import disk, logs
+from tracker.git.repository import Repository
+from tracker.ledger.attempt import timestamp
+
+FORMAT = 1
+Kind = Literal[
+    "opened", "started", "working", "queued", "landed", "done", "sent back",
+    "failed", "parked", "error", "stopped", "denied", "note", "closed",
+]  # fmt: skip
+
+
+class Entry(NamedTuple):
+    """`ticket` is empty for what concerns the whole run. `log` is where output is going now."""
+
+    time: str
+    kind: Kind
+    ticket: str
+    detail: str
+    log: str | None
+    format: int = FORMAT
+
+    @property
+    def stage(self) -> str:
+        return {"working": self.detail, "queued": "gate" if self.log else ""}.get(self.kind, "")
+
+
+# It is called from several threads.
+Listener = Callable[[Entry], None]
+
+
+class Journal:
+    def __init__(self, file: Path, listener: Listener) -> None:
+        self._file, self._listener = file, listener
+        disk.make_folder(file.parent)
+
+    def add(self, kind: Kind, ticket: str = "", detail: str = "", log: Path | None = None) -> None:
+        entry = Entry(timestamp(time.time()), kind, ticket, detail, str(log) if log else None)
+        # The ledger and the branches hold all that a run needs, so it can go on without this.
+        with suppress(OSError), self._file.open("ab") as file:
+            file.write(f"{json.dumps(entry._asdict())}\n".encode())
+            if kind == "opened":
+                disk.share(self._file)
+        self._listener(entry)
+
+
+def file_of(repository: Repository, spec: str) -> Path:
+    return logs.folder(repository, spec) / "journal.jsonl"
+
+
+def stages(files: Iterable[Path]) -> dict[str, str]:
+    """The named stage, such as a step or the gate, that each task was last seen to begin."""
+    last = {e.ticket: e for file in files for e in read(file) if e.kind not in ("note", "denied")}
+    return {id_: entry.stage for id_, entry in last.items() if entry.stage}
+
+
+def read(file: Path) -> Iterator[Entry]:
+    """Oldest first. A line that is cut short, or in another format, is passed over."""
+    with suppress(OSError), file.open("rb") as lines:
+        for line in lines:
+            with suppress(ValueError, LookupError, TypeError):
+                if (stored := json.loads(line))["format"] == FORMAT:
+                    yield Entry._make(stored[name] for name in Entry._fields)
