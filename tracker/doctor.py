@@ -116,10 +116,9 @@ def _driver(project: Project) -> Iterator[_Verdict]:
 
 def _programs(configured: settings.Settings) -> Iterator[_Verdict]:
     run = configured.run
-    commands = {
-        role: getattr(run, role) for role in ("worker", "gate", "setup", "explore", "review")
+    commands = run.commands | {
+        f"agents.{name}": worker for name, worker in configured.agents.items()
     }
-    commands |= {f"agents.{name}": worker for name, worker in configured.agents.items()}
     missing = {key: missing_program(said) for key, said in commands.items() if said}
     for key, name in missing.items():
         if name:
@@ -157,9 +156,7 @@ def _leftovers(project: Project) -> Iterator[Worktree]:
     """Our worktrees that no live process and no unfinished ticket has a use for."""
     repository, snapshot = project.repository, project.snapshot()
     finished = {ticket_branch(id_) for id_, now in snapshot.statuses.items() if now in FINISHED}
-    for spec in sorted(
-        {*snapshot.catalog.specs, *(record.spec for record in snapshot.ledger.specs)}
-    ):
+    for spec in snapshot.every_spec:
         for owner in ("run", "accept"):
             trees = pool.left_by(repository, spec, owner)
             if trees and not disk.is_locked(repository.lock(f"{owner}-{spec}")):

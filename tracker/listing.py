@@ -49,6 +49,5 @@ def _filtered(
         return found
     from tracker.statuses.filters import matching
 
-    return matching(
-        snapshot, project.store, partial(project.ticket, snapshot.catalog), found, where
-    )
+    find = partial(project.ticket, snapshot.catalog)
+    return matching(snapshot, project.store, find, found, where)

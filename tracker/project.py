@@ -28,14 +28,8 @@ class Project:
         self.settings = settings.load(lender / settings.FILE)
         roots = self.settings.roots or tuple(ROOTS)
         cache = repository.git_dir / "tracker" / "cache"
-        self.store = Store(
-            self.top,
-            roots,
-            self.settings.statuses,
-            cache,
-            repository.lock("tickets"),
-            lambda: self._borrow(roots),
-        )
+        words, lock = self.settings.statuses, repository.lock("tickets")
+        self.store = Store(self.top, roots, words, cache, lock, lambda: self._borrow(roots))
         self.ledger = Ledger(repository)
         self._landed = Landed(repository, self.store, cache)
         self._reading = threading.Lock()
@@ -55,6 +49,11 @@ class Project:
         """The ticket with this id, unique shorthand or path."""
         return catalog.ticket(name, self._from_top(name))
 
+    def task_id(self, name: str) -> str:
+        """A worker's worktree may lack its ticket's file, and the ledger knows the id even so."""
+        known = self.ledger.read().record(name).attempts
+        return name if known else self.ticket(self.catalog(), name).id
+
     def spec(self, snapshot: Snapshot, name: str | None) -> Spec:
         """The spec with this name or path. With none, the only one that could be meant."""
         catalog = snapshot.catalog
@@ -62,16 +61,14 @@ class Project:
             return catalog.spec(name, self._from_top(name))
         here = catalog.spec_at(self._from_top("."))
         unfinished = {t.spec for t in catalog.of(None) if snapshot.statuses[t.id] not in FINISHED}
-        unfinished |= {
-            catalog.spec_at(p.path) or "" for p in catalog.problems if p.severity == "error"
-        }
+        errors = (problem for problem in catalog.problems if problem.severity == "error")
+        unfinished |= {catalog.spec_at(problem.path) or "" for problem in errors}
         names = [name for name in catalog.specs if name == here]
         names = names or [name for name in catalog.specs if name in unfinished] or [*catalog.specs]
         if not names:
             message = f"there are no tickets under {', '.join(self.store.roots)}"
-            raise TrackerError(
-                "no-tickets", message, 'Write one: `tracker new "TITLE" --spec NAME`.'
-            )
+            hint = 'Write one: `tracker new "TITLE" --spec NAME`.'
+            raise TrackerError("no-tickets", message, hint)
         if len(names) > 1:
             message = f"there are several specs: {', '.join(names)}"
             raise TrackerError("ambiguous-spec", message, "Name the one that you mean.")

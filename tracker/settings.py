@@ -43,6 +43,10 @@ class RunSettings(NamedTuple):
     ttl: float | None = None
     serial_gate: bool = False
 
+    @property
+    def commands(self) -> dict[str, str | None]:
+        return {key: getattr(self, key) for key in ("worker", "gate", "setup", "explore", "review")}
+
 
 class Step(NamedTuple):
     """One `[steps.NAME]` table."""
@@ -63,11 +67,13 @@ class Settings(NamedTuple):
     steps: Mapping[str, Step] = {}
     tiers: Mapping[str, tuple[str, ...]] = {}
     risky: tuple[str, ...] = RISKY
+    # The tier that a flag gives every ticket.
+    tier: Tier | None = None
 
-    def overridden(self, **flags: Any) -> "Settings":
+    def overridden(self, tier: Tier | None = None, **flags: Any) -> "Settings":
         """With the flags that were given in place of those keys of `[run]`."""
         given = {name: flag for name, flag in flags.items() if flag is not None}
-        return self._replace(run=self.run._replace(**given))
+        return self._replace(tier=tier, run=self.run._replace(**given))
 
 
 class _Kind(NamedTuple):

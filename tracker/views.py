@@ -97,7 +97,11 @@ def ticket_view(snapshot: Snapshot, ticket: Ticket) -> TicketView:
     )
 
 
-def attempt_view(attempt: Attempt) -> AttemptView:
+def attempt_views(snapshot: Snapshot, id_: str) -> list[AttemptView]:
+    return list(map(_attempt_view, snapshot.ledger.record(id_).attempts))
+
+
+def _attempt_view(attempt: Attempt) -> AttemptView:
     handoffs = {step.name: step.handoff for step in attempt.steps}
     facts = attempt._asdict() | {"steps": tuple(handoffs)}
     for part in (attempt.lease, attempt.report, attempt.launch, attempt.ending):

@@ -39,14 +39,8 @@ def describe(entry: Entry) -> str:
 
 def plan(plan: Plan) -> None:
     output.say(f"{output.counted(len(plan.order), 'ticket')} would land on {plan.branch}")
-    rows = [
-        (
-            f"  {t.round}",
-            t.id,
-            f"{t.tier} ({t.tier_reason}): {', '.join(t.steps)}" if t.tier else t.title,
-        )
-        for t in plan.tickets
-    ]
+    tiers = {t.id: f"{t.tier} ({t.tier_reason}): {', '.join(t.steps)}" for t in plan.tickets}
+    rows = [(f"  {t.round}", t.id, tiers[t.id] if t.tier else t.title) for t in plan.tickets]
     output.table(rows)
     if plan.order:
         output.say(f"Widest point: {plan.widest} at once")

@@ -69,10 +69,8 @@ class _Table:
         row.state, row.label = entry.kind, entry.stage
         row.log = Path(entry.log) if active and entry.log else None
         row.text = "" if entry.kind == "working" else entry.detail
-        row.started, row.ended = (
-            row.started or time.monotonic(),
-            None if active else time.monotonic(),
-        )
+        row.started = row.started or time.monotonic()
+        row.ended = None if active else time.monotonic()
 
     def __rich__(self) -> Group:
         rows = dict(self._rows)
@@ -82,9 +80,8 @@ class _Table:
         total = self._finished + len(rows)
         head = Table.grid(padding=(0, 2))
         title = Text(output.clean(self._branch), "bold", no_wrap=True)
-        head.add_row(
-            title, ProgressBar(total, done, width=24), f"{done}/{total}", _clock(self._began, None)
-        )
+        bar = ProgressBar(total, done, width=24)
+        head.add_row(title, bar, f"{done}/{total}", _clock(self._began, None))
         room, order = max(3, self._console.height - 4), list(dict.fromkeys(_LOOKS.values()))
         shown = set(sorted(rows, key=lambda id_: order.index(_LOOKS[rows[id_].state]))[:room])
         table = Table.grid(padding=(0, 2))

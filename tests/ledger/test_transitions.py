@@ -25,11 +25,13 @@ from tracker.ledger.records import Record
 VERBS = {
     "renew": lambda r, n, now: transitions.renew(r, n, now, 10),
     "settle": lambda r, n, now: transitions.settle(r, n, now, f"Said at {now}"),
-    "step": lambda r, n, now: transitions.record_step(r, n, StepRecord("a", now, ""), "full"),
-    "submit": lambda r, n, now: transitions.submit(r, n, Submission("commit", "handoff")),
-    "deny": lambda r, n, now: transitions.record_denied(r, n, ("Edit Makefile",)),
-    "reclaim": lambda r, n, now: transitions.reclaim(r, n, Ending(now, response="Again"), 4),
-    "reject": lambda r, n, now: transitions.reject(r, n, Ending(now), 2, conflict=True, free=False),
+    "step": lambda r, n, now: transitions.record_step(r, n, now, StepRecord("a", now, ""), "full"),
+    "submit": lambda r, n, now: transitions.submit(r, n, now, Submission("commit"), None, "Done"),
+    "deny": lambda r, n, now: transitions.record_denied(r, n, now, ("Edit Makefile",)),
+    "reclaim": lambda r, n, now: transitions.reclaim(r, n, now, Ending(response="Again"), 4),
+    "reject": lambda r, n, now: transitions.reject(
+        r, n, now, Ending(), 2, conflict=True, free=False
+    ),
     "accept": transitions.accept,
     "release": lambda r, n, now: transitions.release(r, n, now, "Stopped"),
     **{v: lambda r, n, now, v=v: transitions.finish(r, n, now, v, None) for v in RESULTS},

@@ -4,7 +4,7 @@ from tracker.attempts.accepting import Accepted, accept
 from tracker.attempts.cleanup import Cleaned, clean
 from tracker.attempts.closing import Outcomes, close, reopen
 from tracker.attempts.dispatching import Claim, dispatch, dispatch_next
-from tracker.attempts.reporting import Finish, finish, ledger_id, reclaim, renew, settle
+from tracker.attempts.reporting import Finish, finish, reclaim, renew, settle
 from tracker.attempts.sharing import Synced, sync
 from tracker.ledger.attempt import RESULTS, Result
 
@@ -23,7 +23,7 @@ __all__ = [
     "dispatch",
     "dispatch_next",
     "finish",
-    "ledger_id",
+   
     "reclaim",
     "renew",
     "reopen",

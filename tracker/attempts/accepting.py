@@ -2,7 +2,6 @@
 
 import shlex
 import threading
-from contextlib import closing
 from typing import NamedTuple
 
 from tracker import disk
@@ -10,23 +9,20 @@ from tracker.attempts import cleanup
 from tracker.attempts.branches import TicketBranch
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.sharing import ledger_for
-from tracker.edits.in_place import close_in_place
 from tracker.errors import Refused, TrackerError
 from tracker.git.names import ticket_branch
 from tracker.git.repository import Repository
 from tracker.git.worktrees import holder
 from tracker.landing import integration
-from tracker.landing.gate import Gate
-from tracker.landing.queue import Entry, Outcome, Queue
+from tracker.landing.queue import Entry, Outcome
 from tracker.landing.rejection import Rejection
-from tracker.ledger.attempt import CUT_SHORT, Attempt
+from tracker.ledger.attempt import CUT_SHORT, Attempt, AttemptId
 from tracker.ledger.records import Record
 from tracker.ledger.store import Ledger
 from tracker.project import Project
 from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import Task
-from tracker.worktrees.checkout import Checkout
-from tracker.worktrees.pool import Pool, left_by
+from tracker.worktrees.pool import left_by
 from tracker.worktrees.workspace import retire
 
 
@@ -66,7 +62,7 @@ def accept(
         if is_new:
             held = record.holder(attempt or _meant(ledger, record), ledger.clone)
             _require_acceptable(ledger, before, record, held)
-            _conclude(lifecycle, before, task, held, Checkout(judge.repository, judge.store.roots))
+            _conclude(lifecycle, before, task, held)
         elif attempt and record.attempts:
             # A stale holder is refused even now.
             record.holder(attempt, ledger.clone)
@@ -76,7 +72,11 @@ def accept(
         was_ready = {ticket.id for ticket in before.frontier(None)}
         released = [ticket.id for ticket in after.frontier(None) if ticket.id not in was_ready]
         # This comes last, since it may remove the very worktree that we were started in.
-        cleanup.tidy(Repository(repository.home), ledger, after, task.spec)
+        cleanup.tidy(
+            ledger if judge.top == repository.home else Ledger(Repository(repository.home)),
+            after,
+            task.spec,
+        )
     landed = after.merged[task.id][0] if task.id in after.merged else None
     last = record.current.number if record.current else None
     return Accepted(task.id, "accepted" if is_new else "already-accepted", last, landed, released)
@@ -108,46 +108,42 @@ def _require_acceptable(
         raise Refused("attempt-closed", message, f"Open another: `tracker dispatch {name}`.")
 
 
-def _conclude(
-    lifecycle: Lifecycle, snapshot: Snapshot, task: Task, attempt: Attempt, checkout: Checkout
-) -> None:
+def _conclude(lifecycle: Lifecycle, snapshot: Snapshot, task: Task, attempt: Attempt) -> None:
     repository, ledger, catalog = lifecycle.repository, lifecycle.ledger, snapshot.catalog
     branch, tip = TicketBranch(ledger, task.id), snapshot.tips.get(task.spec)
     # Begun from the ticket's own branch, the integration branch would hold its work ungated.
     base = repository.default_branch() if repository.branch() == branch.name else None
     work = branch.work(branch.save(), tip or base or "HEAD")
+    of = AttemptId(task.id, attempt.number)
     if attempt.is_open:
-        lifecycle.require_steps(task.id, attempt.number, work)
+        lifecycle.require_steps(of, work)
     # With no integration branch, one that changes nothing may have been merged by hand.
     if tip or work.changed:
-        lifecycle.require_work(task.id, attempt.number, catalog, work)
+        lifecycle.require_work(of, catalog, work)
     # Only a landing is seen from other worktrees and clones, so with those even a close is one.
     if not (work.commit or tip or ledger.is_shared or repository.home != repository.top):
-        close_in_place(repository, lifecycle.project.store, catalog, task.id, None)
-        lifecycle.accept(task.id, attempt.number)
+        lifecycle.accept_in_place(of, catalog)
         return
     repository.require_commits()
     integration.require_branches(repository, snapshot.branches[task.spec], [])
     name = integration.open_branch(ledger, task.spec, base)
-    outcome = _through_queue(lifecycle, snapshot, name, Entry(task, attempt, work.commit), checkout)
+    outcome = _through_queue(lifecycle, snapshot, name, Entry(task, attempt, work.commit))
     if isinstance(outcome, Rejection):
         raise _advice(repository, task.id, name, outcome)
     if isinstance(outcome, TrackerError):
         raise outcome
 
 
-def _through_queue(
-    lifecycle: Lifecycle, snapshot: Snapshot, branch: str, entry: Entry, checkout: Checkout
-) -> Outcome:
-    repository, options, spec = lifecycle.repository, lifecycle.settings.run, entry.task.spec
+def _through_queue(lifecycle: Lifecycle, snapshot: Snapshot, branch: str, entry: Entry) -> Outcome:
+    repository, spec = lifecycle.repository, entry.task.spec
     for tree in left_by(repository, spec, "accept"):
         retire(repository, tree)
     if entry.task.needs_checkout:
-        checkout.recover()
+        lifecycle.checkout.recover()
     woken = threading.Event()
     with (
-        closing(Pool(checkout, options, spec, "accept")) as pool,
-        closing(Queue(branch, Gate(pool, options), lifecycle.land, woken.set)) as queue,
+        lifecycle.pool(spec, "accept") as pool,
+        lifecycle.queue(branch, pool, woken.set) as queue,
     ):
         queue.add(entry)
         while True:

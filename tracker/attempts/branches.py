@@ -52,9 +52,8 @@ class TicketBranch:
             space.save()
             space.mark()
             if space.unsaved:
-                raise TrackerError(
-                    "unsaved-work", space.complaint, "Mend that there, then try again."
-                )
+                hint = "Mend that there, then try again."
+                raise TrackerError("unsaved-work", space.complaint, hint)
         return self._latest()
 
     def take_over(self) -> str | None:

@@ -26,16 +26,14 @@ class Briefing:
     def __init__(
         self, repository: Repository, store: Store, spec: Spec, task: Task, worktree: Path
     ) -> None:
-        self._repository, self._store, self._task, self._worktree = (
-            repository,
-            store,
-            task,
-            worktree,
-        )
+        self._repository, self._store = repository, store
+        self._task, self._worktree = task, worktree
         self._folder = folders.brief(repository, task.id)
         self._opening = f"You are working on the spec {spec.name}."
         self._pointers: list[tuple[str, Path]] = []
         self._closing: list[str] = []
+        # The file outside the worktree that the prompt asks for, if any.
+        self.answer: Path | None = None
         notes = folders.notes(repository, spec.name)
         notes.mkdir(parents=True, exist_ok=True)
         self.env = {"TRACKER_NOTES": str(notes), "TRACKER_SPEC_FILE": ""}
@@ -56,24 +54,24 @@ class Briefing:
         self.env |= {"TRACKER_TIER": attempt.tier} if attempt.tier else {}
         for blocker in task.ticket.blocked_by if task.ticket else ():
             if (landed := ledger.record(blocker).current) and (text := landed.submission.handoff):
-                self._point(
-                    f"Handoff from {blocker}", self._write(f"handoffs/{safe(blocker)}.txt", text)
-                )
+                file = self._write(f"handoffs/{safe(blocker)}.txt", text)
+                self._point(f"Handoff from {blocker}", file)
         for done in attempt.steps:
             self._point(f"Context from the step {done.name}", contract.file_of(done.name, context))
         if text := feedback(task, ledger.record(task.id), conflicts):
-            self._point(
-                "Feedback; read it first", self._write("feedback.md", text), "TRACKER_FEEDBACK"
-            )
+            file = self._write("feedback.md", text)
+            self._point("Feedback; read it first", file, "TRACKER_FEEDBACK")
             self.env.setdefault("TRACKER_TICKET_FILE", self.env["TRACKER_FEEDBACK"])
         if step:
             if step.skill:
                 self._point(f"Skill for the step {step.name}", self._skill(step.skill))
-            self._closing.append(prompts.CONTRACT.format(file=contract.file_of(step.name, context)))
+            self.answer = contract.file_of(step.name, context)
+            # A file from an earlier attempt must not pass for this one's.
+            self.answer.unlink(missing_ok=True)
+            self._closing.append(prompts.CONTRACT.format(file=self.answer))
             self._closing += [f"It must produce {', '.join(step.produces)}."] * bool(step.produces)
-        named = (
-            "" if attempt.lease.runner else f"{shlex.quote(task.id)} --attempt {attempt.number} "
-        )
+        own = f"{shlex.quote(task.id)} --attempt {attempt.number} "
+        named = "" if attempt.lease.runner else own
         self._closing.append(prompts.ASK.format(attempt=named))
 
     def prompt(self, instruction: str) -> str:
@@ -81,11 +79,11 @@ class Briefing:
         parts = (self._opening, pointers, instruction, *self._closing)
         return "\n\n".join(filter(None, parts)) + "\n"
 
-    def call(self, instruction: str, gate: str | None, answer: Path | None) -> agents.Call:
+    def call(self, instruction: str, gate: str | None) -> agents.Call:
         prompt = self._write("prompt.md", self.prompt(instruction))
         folder = folders.spec_folder(self._repository, self._task.spec)
         reading = [path for _, path in self._pointers if path.is_file()]
-        return agents.Call(prompt, folder, reading, gate, self.env, answer)
+        return agents.Call(prompt, folder, reading, gate, self.env, self.answer)
 
     def _point(self, label: str, path: Path, variable: str | None = None) -> None:
         self._pointers.append((label, path))

@@ -19,7 +19,6 @@ from tracker.statuses import messages
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED
 from tracker.worktrees import pool
-from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.workspace import Workspace, retire_all, why_set_aside
 
 
@@ -34,28 +33,26 @@ class Cleaned(NamedTuple):
 def clean(project: Project) -> Cleaned:
     """Tidy every spec that no run is working on. Whatever a worktree holds is saved first."""
     repository, cleaned = project.repository, Cleaned([], [], {})
-    Checkout(repository, project.store.roots).recover()
-    named = {
-        *project.snapshot().catalog.specs,
-        *(record.spec for record in project.ledger.read().specs),
-    }
-    for spec in sorted(named):
+    lifecycle = Lifecycle(project)
+    lifecycle.checkout.recover()
+    for spec in project.snapshot().every_spec:
         with suppress(Refused), sole_run(repository, spec):
-            cleaned.worktrees.extend(recover(Lifecycle(project), spec))
+            cleaned.worktrees.extend(recover(lifecycle, spec))
             with suppress(TimeoutError), disk.locked(repository.lock(f"accept-{spec}"), timeout=0):
                 left = pool.left_by(repository, spec, "accept")
                 cleaned.worktrees.extend(retire_all(repository, left))
-            tidied = tidy(repository, project.ledger, project.snapshot(), spec)
+            tidied = tidy(project.ledger, project.snapshot(), spec)
             cleaned.worktrees.extend(tidied.worktrees)
             cleaned.branches.extend(tidied.branches)
             cleaned.kept.update(tidied.kept)
     return cleaned
 
 
-def tidy(repository: Repository, ledger: Ledger, snapshot: Snapshot, spec: str) -> Cleaned:
+def tidy(ledger: Ledger, snapshot: Snapshot, spec: str) -> Cleaned:
     """Remove the worktrees of finished tickets, and the branches of those that landed."""
+    repository = ledger.repository
     removed = retire_all(repository, _finished_worktrees(repository, snapshot, spec))
-    deleted = _delete_landed_branches(repository, ledger, snapshot, spec)
+    deleted = _delete_landed_branches(ledger, snapshot, spec)
     owners = ("run", "accept", "ticket")
     ours = (tree for owner in owners for tree in pool.left_by(repository, spec, owner))
     kept = {str(tree.path): why for tree in ours if (why := why_set_aside(tree))}
@@ -74,10 +71,8 @@ def _finished_worktrees(
             yield tree
 
 
-def _delete_landed_branches(
-    repository: Repository, ledger: Ledger, snapshot: Snapshot, spec: str
-) -> list[str]:
-    tip = snapshot.tips.get(spec)
+def _delete_landed_branches(ledger: Ledger, snapshot: Snapshot, spec: str) -> list[str]:
+    repository, tip = ledger.repository, snapshot.tips.get(spec)
     # A branch that was merged by hand stays: it may be all that shows that it was.
     landed = {
         HEADS + ticket_branch(id_)

@@ -51,9 +51,7 @@ def close(project: Project, *tickets: str) -> Outcomes:
             # On its own branch a ticket is closed only there, so its lease lasts until the merge.
             if attempt and attempt.is_open and project.repository.branch() != ticket_branch(id_):
                 Lifecycle(project).close(id_, "closed by hand")
-    left_out = [
-        p for ticket, _ in revisions for p in _unmerged(project.repository, snapshot, ticket)
-    ]
+    left_out = [p for t, _ in revisions for p in _unmerged(project.repository, snapshot, t)]
     return _outcomes(changed, "closed", "already-closed")._replace(problems=left_out)
 
 
@@ -132,12 +130,8 @@ def _as_open(project: Project, snapshot: Snapshot, ticket: Ticket, data: bytes) 
 def _free(project: Project, snapshot: Snapshot, ticket: Ticket) -> bool:
     """Clear what the ledger holds against a ticket, and say whether there was anything."""
     status, attempt = snapshot.statuses[ticket.id], snapshot.attempt(ticket.id)
-    stopped = (
-        attempt and attempt.state != "ended" and (attempt.state not in LEASED or status in FINISHED)
-    )
+    is_live = attempt and attempt.state in LEASED and status not in FINISHED
+    stopped = attempt if attempt and attempt.state != "ended" and not is_live else None
     # Git has no history of an untracked file to show that the ticket was opened again.
     spent = status in FINISHED and not project.repository.file_at("HEAD", ticket.path)
-    lifecycle = Lifecycle(project)
-    return lifecycle.reopen(
-        ticket.id, attempt if stopped else None, snapshot.head if spent else None
-    )
+    return Lifecycle(project).reopen(ticket.id, stopped, snapshot.head if spent else None)

@@ -1,7 +1,7 @@
 """`dispatch`: opening an attempt for an orchestrator outside."""
 
 import shlex
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from tracker.execution.cancel import Cancel
 from tracker.git.names import ticket_branch
 from tracker.graph.overlap import collides
 from tracker.landing import integration
-from tracker.ledger.attempt import Attempt
+from tracker.ledger.attempt import Attempt, AttemptId
 from tracker.project import Project
 from tracker.settings import RunSettings, Tier
 from tracker.statuses.reasons import why_not_for_a_worker, why_not_ready
@@ -24,8 +24,6 @@ from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Ticket
 from tracker.workflow import contract
 from tracker.workflow.task import Task
-from tracker.worktrees.checkout import Checkout
-from tracker.worktrees.pool import Pool
 from tracker.worktrees.workspace import Workspace
 
 DEFAULT_TTL = 3600.0
@@ -94,9 +92,8 @@ def dispatch_next(
         if not (best := next((ticket for ticket in able if not collides(ticket, busy)), None)):
             left = len(snapshot.unfinished(spec))
             cause = f"no ticket is ready for a worker; {left} unfinished"
-            raise Refused(
-                "not-ready", cause if left else "every ticket is finished", "See `tracker list`."
-            )
+            message = cause if left else "every ticket is finished"
+            raise Refused("not-ready", message, "See `tracker list`.")
         if claim := _open(lifecycle, snapshot, Task.of(best), ttl, worktree):
             return claim
 
@@ -135,7 +132,9 @@ def _open(
             if isinstance(error, KeyboardInterrupt):
                 lifecycle.ledger.stop_waiting()
             with suppress(TrackerError, OSError):
-                lifecycle.release(task.id, attempt.number, "its worktree could not be made")
+                lifecycle.release(
+                    AttemptId(task.id, attempt.number), "its worktree could not be made"
+                )
             raise
     return None
 
@@ -143,9 +142,8 @@ def _open(
 def _hand_out(lifecycle: Lifecycle, snapshot: Snapshot, task: Task, number: int) -> Workspace:
     repository = lifecycle.repository
     tip = integration.tip_of(repository, integration.open_branch(lifecycle.ledger, task.spec))
-    checkout = Checkout(repository, lifecycle.project.store.roots)
     with (
-        closing(Pool(checkout, lifecycle.settings.run, task.spec, "ticket")) as pool,
+        lifecycle.pool(task.spec, "ticket") as pool,
         lifecycle.prepare(task, number, snapshot.catalog, tip, pool, Cancel()) as space,
     ):
         space.mark()
@@ -157,10 +155,8 @@ def _briefed(
     lifecycle: Lifecycle, snapshot: Snapshot, task: Task, attempt: Attempt, space: Workspace | None
 ) -> Claim:
     repository, path = lifecycle.repository, space.path if space else None
-    context, due = (
-        folders.context(repository, task.id),
-        lifecycle.due_steps(task.id, attempt.number),
-    )
+    context = folders.context(repository, task.id)
+    due = lifecycle.due_steps(AttemptId(task.id, attempt.number))
     conflicts = list(space.marker.conflicts) if space else []
     for step in due:
         contract.file_of(step.name, context).unlink(missing_ok=True)

@@ -1,28 +1,28 @@
 """What a step tells the next one, and what a ticket tells its dependents."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
+from tracker.attempts.branches import Work
 from tracker.ledger.attempt import Attempt
-from tracker.settings import Step, Tier
-from tracker.workflow import contract
+from tracker.settings import Settings, Step, Tier
+from tracker.workflow import contract, steps, tiers
+from tracker.workflow.contract import Report
 
 _SUMMARY = 600
 
 
 def of_step(
-    step: Step,
-    report: contract.Report,
-    context: Path,
-    changed: Sequence[str],
-    raised_to: Tier | None,
-    rest: Sequence[Step],
-) -> str:
+    settings: Settings, attempt: Attempt, step: Step, report: Report, context: Path, work: Work
+) -> tuple[Tier, str]:
+    """The attempt's tier once the step is complete, and the handoff."""
+    assert attempt.tier
+    tier = tiers.higher(attempt.tier, report.escalate)
+    rest = steps.pending(settings, tier, [*(done.name for done in attempt.steps), step.name])
     exist = f"; these exist: {', '.join(report.verified)}" if report.verified else ""
-    return contract.handoff(
-        f"{step.name} is complete" + (f", and escalated to {raised_to}" if raised_to else ""),
+    return tier, contract.handoff(
+        f"{step.name} is complete" + f", and escalated to {tier}" * (tier != attempt.tier),
         contract.file_of(step.name, context),
-        changed,
+        work.changed,
         f"{'' if step.skill else 'the command passed; '}the context file parses{exist}",
         rest[0].name if rest else "landing",
         report.summary,
@@ -30,14 +30,20 @@ def of_step(
 
 
 def of_task(
-    id_: str, attempt: Attempt, context: Path, changed: Sequence[str], gate: str | None, said: str
+    id_: str,
+    attempt: Attempt,
+    context: Path,
+    work: Work,
+    gate: str | None,
+    note: str | None,
+    said: str,
 ) -> str:
     """The summary is the worker's note, or else its last step's, or else the end of `said`."""
     of_last_step = attempt.steps and attempt.steps[-1].handoff.partition("\nSummary: ")[2]
-    verification = f"it lands only if `{gate}` passes" if gate else "there is no gate"
-    summary = attempt.report.note or of_last_step or end_of(said)
+    summary = note or attempt.report.note or of_last_step or end_of(said)
+    verified = f"it lands only if `{gate}` passes" if gate else "there is no gate"
     return contract.handoff(
-        f"{id_} is complete", context, changed, verification, "landing", summary
+        f"{id_} is complete", context, work.changed, verified, "landing", summary
     )
 
 

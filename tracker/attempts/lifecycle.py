@@ -6,8 +6,9 @@ Nothing else calls the ledger's transitions, so a rule holds whoever is driving.
 import os
 import shlex
 from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Concatenate, ParamSpec
 
 from tracker import disk, folders, logs
 from tracker.attempts import handoffs
@@ -18,26 +19,37 @@ from tracker.execution.cancel import Cancel
 from tracker.git.names import ticket_branch
 from tracker.git.transport import Unreachable
 from tracker.landing.build import Landing
-from tracker.landing.queue import Entry
+from tracker.landing.gate import Gate
+from tracker.landing.queue import Entry, Queue
 from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger import transitions
-from tracker.ledger.attempt import Attempt, Ending, Lease, Result, StepRecord, Submission, later
+from tracker.ledger.attempt import (
+    Attempt,
+    AttemptId,
+    Ending,
+    Lease,
+    Result,
+    StepRecord,
+    Submission,
+    later,
+)
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.ledger.store import Change, Ledger
 from tracker.project import Project
-from tracker.settings import Settings, Step, Tier
+from tracker.settings import Settings, Step
 from tracker.statuses import tiering
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 from tracker.workflow import contract, tiers
 from tracker.workflow.task import Task, spec_of
+from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.pool import Pool
 from tracker.worktrees.workspace import Workspace
 
-# Given a task's record and the time.
-_Transition = Callable[[Record, str], Record]
+_P = ParamSpec("_P")
+_Transition = Callable[Concatenate[Record, int, str, _P], Record]
 
 
 class NoWork(TrackerError):
@@ -51,22 +63,22 @@ class Lifecycle:
         """By default nothing reaches other clones, and no flag overrides the settings."""
         self.project, self.repository = project, project.repository
         self.ledger, self.settings = ledger or project.ledger, settings or project.settings
+        self.checkout = Checkout(self.ledger.repository, project.store.roots)
 
-    def holder(self, id_: str, number: int) -> Attempt:
-        return self.ledger.read().record(id_).holder(number)
+    def holder(self, of: AttemptId) -> Attempt:
+        return self.ledger.read().record(of.task).holder(of.number)
 
     def ticket_files(self, catalog: Catalog) -> TicketFiles:
         return TicketFiles(self.repository, self.project.store, catalog)
 
-    # Starting
+    def pool(self, spec: str, owner: str) -> closing[Pool]:
+        return closing(Pool(self.checkout, self.settings.run, spec, owner))
+
+    def queue(self, branch: str, pool: Pool, wake: Callable[[], None]) -> closing[Queue]:
+        return closing(Queue(branch, Gate(pool, self.settings.run), self._land, wake))
 
     def claim(
-        self,
-        snapshot: Snapshot,
-        tasks: Sequence[Task],
-        ttl: float,
-        runner: str | None = None,
-        tier: Tier | None = None,
+        self, snapshot: Snapshot, tasks: Sequence[Task], ttl: float, runner: str | None = None
     ) -> list[tuple[Task, Attempt]]:
         """Open attempts, but pass over a task that may have been taken since the snapshot."""
 
@@ -75,7 +87,7 @@ class Lifecycle:
             for task in (t for t in tasks if contents.record(t.id) == before.record(t.id)):
                 token = tokens.setdefault(task.id, os.urandom(6).hex())
                 new = Attempt(0, now, Lease(later(now, ttl), token, self.ledger.clone, runner))
-                new = self._with_steps(new, snapshot, task, tier)
+                new = self._with_steps(new, snapshot, task)
                 records.append(transitions.claim(before.record(task.id), new))
             names = ", ".join(f"{r.ticket}, attempt {r.attempts[-1].number}" for r in records)
             return Change(f"dispatch {names}", records) if records else None
@@ -99,116 +111,86 @@ class Lifecycle:
                 space.start_merge(tip)
             yield space
 
-    def renew(self, id_: str, number: int, ttl: float) -> None:
-        self._move(id_, number, "renewed", lambda r, now: transitions.renew(r, number, now, ttl))
+    def renew(self, of: AttemptId, ttl: float) -> None:
+        self._move(of, "renewed", transitions.renew, ttl)
 
-    # Working
-
-    def due_steps(self, id_: str, number: int, work: Work | None = None) -> list[Step]:
+    def due_steps(self, of: AttemptId, work: Work | None = None) -> list[Step]:
         """What is still to do. A quick ticket whose `work` is too large takes a longer path."""
-        attempt = self.holder(id_, number)
+        attempt = self.holder(of)
         due = tiering.due_steps(self.settings, attempt.tier, attempt.steps)
         if due or not work or attempt.tier != "quick":
             return due
-        tickets = self.project.catalog().by_path
-        code = [path for path in work.changed if path not in tickets]
-        if not (longer := tiers.outgrown(code, self.settings.risky)):
-            return []
-        what = f"escalated to {longer.tier}: {longer.reason}"
-        self._move(id_, number, what, lambda r, _: transitions.escalate(r, number, longer.tier))
-        return self.due_steps(id_, number)
+        code = sorted(set(work.changed) - self.project.catalog().by_path.keys())
+        if longer := tiers.outgrown(code, self.settings.risky):
+            what = f"escalated to {longer.tier}: {longer.reason}"
+            self._move(of, what, transitions.escalate, longer.tier)
+        return self.due_steps(of)
 
     def complete_step(
-        self, id_: str, number: int, step: Step, worktree: Path, work: Work, output: str
+        self, of: AttemptId, step: Step, worktree: Path, work: Work, output: str
     ) -> None:
         """Verify the context file, record the step, refresh the dashboard, and then hand off."""
-        attempt, context = self.holder(id_, number), folders.context(self.repository, id_)
-        assert attempt.tier
+        context = folders.context(self.repository, of.task)
         if step.run:
             contract.write_for_command(step, context, output)
         report = contract.verify(step, context, worktree)
-        tier = tiers.higher(attempt.tier, report.escalate)
-        done = StepRecord(step.name, self.ledger.now(), "")
-        rest = tiering.due_steps(self.settings, tier, (*attempt.steps, done))
-        raised = tier if tier != attempt.tier else None
-        done = done._replace(
-            handoff=handoffs.of_step(step, report, context, work.changed, raised, rest)
+        tier, handoff = handoffs.of_step(
+            self.settings, self.holder(of), step, report, context, work
         )
-        what = f"completed the step {step.name}"
-        self._move(id_, number, what, lambda r, _: transitions.record_step(r, number, done, tier))
-        self.refresh_dashboard(spec_of(id_), (id_, done))
-        text = f"{done.handoff}\n".encode(errors="replace")
+        done = StepRecord(step.name, self.ledger.now(), handoff)
+        self._move(of, f"completed the step {step.name}", transitions.record_step, done, tier)
+        self.refresh_dashboard(spec_of(of.task), (of.task, done))
+        text = f"{handoff}\n".encode(errors="replace")
         disk.replace(context / f"{step.name}.handoff.txt", text, durable=False)
 
-    def record_denied(self, id_: str, number: int, actions: tuple[str, ...]) -> None:
-        self._move(
-            id_, number, "was denied", lambda r, _: transitions.record_denied(r, number, actions)
-        )
+    def record_denied(self, of: AttemptId, actions: tuple[str, ...]) -> None:
+        self._move(of, "was denied an action", transitions.record_denied, actions)
 
-    def finish(self, id_: str, number: int, result: Result, note: str | None) -> bool:
+    def finish(self, of: AttemptId, result: Result, note: str | None) -> bool:
         """Record the worker's own result, and say whether that was news."""
-        return self._move(
-            id_,
-            number,
-            f"finished, {result}",
-            lambda r, now: transitions.finish(r, number, now, result, note),
-        )
+        return self._move(of, f"finished, {result}", transitions.finish, result, note)
 
-    def settle(self, id_: str, number: int, text: str) -> bool:
+    def settle(self, of: AttemptId, last_message: str) -> bool:
         """Record that the worker's process ended, and say whether that was news."""
-        return self._move(
-            id_, number, "settled", lambda r, now: transitions.settle(r, number, now, text)
-        )
+        return self._move(of, "settled", transitions.settle, last_message)
 
-    def require_steps(self, id_: str, number: int, work: Work) -> None:
-        if due := self.due_steps(id_, number, work):
-            names, tier = ", ".join(step.name for step in due), self.holder(id_, number).tier
-            message = f"{id_} has steps of the {tier} tier to do: {names}"
-            command = f"tracker finish {shlex.quote(id_)} --attempt {number} --step {due[0].name}"
-            raise TrackerError("steps-pending", message, f"Do the first, then `{command}`.")
+    def require_steps(self, of: AttemptId, work: Work) -> None:
+        if due := self.due_steps(of, work):
+            names = ", ".join(step.name for step in due)
+            message = f"{of.task} has steps of the {self.holder(of).tier} tier to do: {names}"
+            hint = f"Do the first, then `{_finish(of)} --step {due[0].name}`."
+            raise TrackerError("steps-pending", message, hint)
 
-    def require_work(self, id_: str, number: int, catalog: Catalog, work: Work) -> None:
+    def require_work(self, of: AttemptId, catalog: Catalog, work: Work) -> None:
         """Calling a ticket done in its file is not doing it. Saying so with `finish` is."""
-        attempt = self.holder(id_, number)
+        attempt = self.holder(of)
         # A conflict may be resolved by finding that the other side did it all.
         if not work.commit or attempt.report.result == "complete" or attempt.conflicted:
             return
-        if not self.ticket_files(catalog).is_change(id_, work.tip, work.commit, work.changed):
-            command = f"tracker finish {shlex.quote(id_)} --attempt {number} --result complete"
-            message = f"the worker changed nothing on {ticket_branch(id_)}"
-            raise NoWork("no-work", message, f"If that is right, say so: `{command}`.")
+        if not self.ticket_files(catalog).is_change(of.task, work.tip, work.commit, work.changed):
+            message = f"the worker changed nothing on {ticket_branch(of.task)}"
+            hint = f"If that is right, say so: `{_finish(of)} --result complete`."
+            raise NoWork("no-work", message, hint)
 
-    def submit(
-        self, id_: str, number: int, work: Work, note: str | None, last_message: str | None = None
-    ) -> None:
+    def submit(self, of: AttemptId, work: Work, note: str | None, said: str | None = None) -> None:
         """Finish with work that is ready to land, and write its handoff to the dependents."""
-        context, gate = folders.context(self.repository, id_), self.settings.run.gate
-
-        def submitted(record: Record, now: str) -> Record:
-            record = transitions.finish(record, number, now, "complete", note)
-            if last_message is not None:
-                record = transitions.settle(record, number, now, last_message)
-            attempt = record.holder(number)
-            handoff = handoffs.of_task(
-                id_, attempt, context, work.changed, gate, last_message or ""
-            )
-            return transitions.submit(record, number, Submission(work.commit, handoff))
-
+        context, gate = folders.context(self.repository, of.task), self.settings.run.gate
+        handoff = handoffs.of_task(of.task, self.holder(of), context, work, gate, note, said or "")
+        facts = Submission(work.commit, handoff), note, said
         try:
-            self._move(id_, number, "is ready to land", submitted)
+            self._move(of, "is ready to land", transitions.submit, *facts)
         except Unreachable:
             # Noted here alone, so that this work is landed later and not done again.
-            Lifecycle(self.project)._move(id_, number, "is ready to land", submitted)
+            Lifecycle(self.project)._move(of, "is ready to land", transitions.submit, *facts)
             raise
 
-    # Ending
-
-    def land(self, entry: Entry, landing: Landing, catalog: Catalog) -> None:
+    def _land(self, entry: Entry, landing: Landing, catalog: Catalog) -> None:
         """Move the integration branch and end the attempt, as one. May raise `BranchMoved`."""
         task, number = entry.task, entry.attempt.number
 
         def change(contents: Contents) -> Change:
             record = contents.record(task.id)
+            # A person may accept an attempt that has failed, but not one that fails meanwhile.
             if record.holder(number).state == "failed" != entry.attempt.state:
                 raise record.stale(number)
             record = transitions.accept(record, number, self.ledger.now())
@@ -221,41 +203,27 @@ class Lifecycle:
         with suppress(TrackerError):
             close_in_place(self.repository, self.project.store, catalog, task.id, landing.branch)
 
-    def accept(
-        self, id_: str, number: int, result: Result | None = None, findings: str = ""
-    ) -> None:
-        """End an attempt that has nothing to land, such as a review."""
+    def accept_in_place(self, of: AttemptId, catalog: Catalog) -> None:
+        """Close a ticket that has nothing to land, and no branch to land it on."""
+        close_in_place(self.repository, self.project.store, catalog, of.task, None)
+        self._move(of, "accepted", transitions.accept)
 
-        def accepted(record: Record, now: str) -> Record:
-            record = transitions.finish(record, number, now, result, None) if result else record
-            return transitions.accept(record, number, now, evidence=findings)
+    def conclude(self, of: AttemptId, findings: str) -> None:
+        self._move(of, "reviewed", transitions.conclude, findings)
 
-        self._move(id_, number, "accepted", accepted)
-
-    def send_back(self, id_: str, number: int, why: Rejection, limit: int, *, free: bool) -> bool:
+    def send_back(self, of: AttemptId, why: Rejection, limit: int, *, free: bool) -> bool:
         """Reject work that cannot land, and say whether the task has another attempt."""
-
-        def rejected(record: Record, now: str) -> Record:
-            ending, conflict = Ending(now, None, why.reason, why.evidence), why.code == "conflict"
-            return transitions.reject(record, number, ending, limit, conflict=conflict, free=free)
-
-        self._move(id_, number, f"sent back ({why.code})", rejected)
-        return self.ledger.read().record(id_).attempt(number).state == "ended"
-
-    def reclaim(self, id_: str, number: int, why: Ending, limit: int) -> None:
-        """A person sends work back."""
+        ending, what = Ending(reason=why.reason, evidence=why.evidence), f"sent back ({why.code})"
         self._move(
-            id_,
-            number,
-            "reclaimed",
-            lambda r, now: transitions.reclaim(r, number, why._replace(ended=now), limit),
+            of, what, transitions.reject, ending, limit, conflict=why.code == "conflict", free=free
         )
+        return self.ledger.read().record(of.task).attempt(of.number).state == "ended"
 
-    def release(self, id_: str, number: int, reason: str) -> None:
-        """Give up a lease. The work is kept, and the attempt does not count."""
-        self._move(
-            id_, number, "interrupted", lambda r, now: transitions.release(r, number, now, reason)
-        )
+    def reclaim(self, of: AttemptId, why: Ending, limit: int) -> None:
+        self._move(of, "reclaimed", transitions.reclaim, why, limit)
+
+    def release(self, of: AttemptId, reason: str) -> None:
+        self._move(of, "interrupted", transitions.release, reason)
 
     def close(self, id_: str, reason: str, spent: str | None = None) -> None:
         """A person has closed the ticket. A live run ends its own attempt when it sees that."""
@@ -278,29 +246,22 @@ class Lifecycle:
 
         return self._apply([id_], f"{id_}: reopened", reopened)
 
-    # A whole spec at once
-
     def retry(self, spec: str) -> None:
         """Give every failed task a new allowance."""
-        self._amend(
-            spec, "retry the failed tickets", lambda _, a: a.state == "failed", transitions.retry
-        )
+        self._move_all(spec, "retry", lambda _, a: a.state == "failed", transitions.retry)
 
     def renew_all(self, spec: str, tokens: Container[str], ttl: float) -> None:
-        self._amend(
-            spec,
-            "renew the run's leases",
-            lambda _, attempt: attempt.lease.token in tokens and attempt.is_open,
-            lambda record, number, now: transitions.renew(record, number, now, ttl),
-        )
+        def is_ours(_: str, attempt: Attempt) -> bool:
+            return attempt.is_open and attempt.lease.token in tokens
 
-    def release_dead(self, spec: str, runners: Container[str]) -> None:
-        """Give up the leases of runs that are known to be dead."""
-        self._amend(
-            spec,
-            "recover from a dead run",
-            lambda _, attempt: attempt.lease.runner in runners and attempt.is_open,
-            lambda record, number, now: transitions.release(record, number, now, "the run died"),
+        self._move_all(spec, "renew the run's leases", is_ours, transitions.renew, ttl)
+
+    def release_dead(self, spec: str, runners: Container[str | None]) -> None:
+        def is_dead(_: str, attempt: Attempt) -> bool:
+            return attempt.is_open and attempt.lease.runner in runners
+
+        self._move_all(
+            spec, "recover from a dead run", is_dead, transitions.release, "the run died"
         )
 
     def catch_up(self, snapshot: Snapshot, spec: str) -> None:
@@ -309,7 +270,7 @@ class Lifecycle:
         def has_merged(id_: str, attempt: Attempt) -> bool:
             return id_ in snapshot.merged and attempt.is_open and attempt == snapshot.attempt(id_)
 
-        self._amend(spec, "accept what has merged", has_merged, transitions.accept)
+        self._move_all(spec, "accept what has merged", has_merged, transitions.accept)
         close_untracked(self.repository, self.project.store, snapshot, spec)
 
     def refresh_dashboard(self, spec: str, shows: tuple[str, StepRecord] | None = None) -> None:
@@ -318,12 +279,10 @@ class Lifecycle:
 
             dashboard.refresh(self.project, spec, shows)
 
-    def _with_steps(
-        self, new: Attempt, snapshot: Snapshot, task: Task, tier: Tier | None
-    ) -> Attempt:
+    def _with_steps(self, new: Attempt, snapshot: Snapshot, task: Task) -> Attempt:
         """A new attempt with its tier, and the steps that it need not do again."""
         top, ticket = self.repository.top, task.ticket
-        if not (choice := ticket and tiering.tier_of(self.settings, top, snapshot, ticket, tier)):
+        if not (choice := ticket and tiering.tier_of(self.settings, top, snapshot, ticket)):
             return new
         # Another clone's context files are not here, so its steps are done again.
         context = folders.context(self.repository, task.id)
@@ -337,39 +296,52 @@ class Lifecycle:
         lock = self.repository.lock(f"run-{spec_of(id_)}")
         return attempt.lease.clone != self.ledger.clone or disk.is_locked(lock)
 
-    def _amend(
+    def _move(
+        self, of: AttemptId, what: str, move: _Transition[_P], *args: _P.args, **kw: _P.kwargs
+    ) -> bool:
+        """Other clones also get the task's branch, if it was worked on here."""
+        message = f"{of.task}: attempt {of.number} {what}"
+        return self._apply(
+            [of.task], message, lambda r, now: move(r, of.number, now, *args, **kw), True
+        )
+
+    def _move_all(
         self,
         spec: str,
         what: str,
         applies: Callable[[str, Attempt], bool],
-        transition: Callable[[Record, int, str], Record],
+        move: _Transition[_P],
+        *args: _P.args,
+        **kw: _P.kwargs,
     ) -> None:
-        def amended(record: Record, now: str) -> Record:
-            attempt = record.current
-            due = attempt and applies(record.ticket, attempt)
-            return transition(record, attempt.number, now) if attempt and due else record
+        def moved(record: Record, now: str) -> Record:
+            if not (attempt := record.current) or not applies(record.ticket, attempt):
+                return record
+            return move(record, attempt.number, now, *args, **kw)
 
         ids = [id_ for id_ in self.ledger.read().records if spec_of(id_) == spec]
-        self._apply(ids, f"{spec}: {what}", amended)
-
-    def _move(self, id_: str, number: int, what: str, transition: _Transition) -> bool:
-        return self._apply([id_], f"{id_}: attempt {number} {what}", transition, share=True)
+        self._apply(ids, f"{spec}: {what}", moved)
 
     def _apply(
-        self, ids: Sequence[str], message: str, transition: _Transition, *, share: bool = False
+        self,
+        ids: list[str],
+        message: str,
+        move: Callable[[Record, str], Record],
+        share: bool = False,
     ) -> bool:
-        """Apply a transition to some tasks in one commit, and say whether it changed any.
-
-        With `share`, other clones also get the branches that were worked on here.
-        """
+        """Change some tasks' records in one commit, and say whether any differs."""
         changed: list[Record] = []
 
         def change(contents: Contents) -> Change | None:
             records, now = map(contents.record, ids), self.ledger.now()
-            changed[:] = [new for old in records if (new := transition(old, now)) != old]
+            changed[:] = [new for old in records if (new := move(old, now)) != old]
             own = [r for r in changed if r.current and r.current.lease.clone == self.ledger.clone]
             branches = [ticket_branch(record.ticket) for record in own if share]
             return Change(message, changed, share=branches) if changed else None
 
         self.ledger.update(change)
         return bool(changed)
+
+
+def _finish(of: AttemptId) -> str:
+    return f"tracker finish {shlex.quote(of.task)} --attempt {of.number}"

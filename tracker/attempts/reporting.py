@@ -13,9 +13,8 @@ from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.sharing import ledger_for
 from tracker.errors import TrackerError, suggest
 from tracker.git.names import ticket_branch
-from tracker.git.repository import Repository
 from tracker.git.worktrees import holder
-from tracker.ledger.attempt import RESULTS, Attempt, Ending, Result
+from tracker.ledger.attempt import RESULTS, AttemptId, Ending, Result
 from tracker.project import Project
 from tracker.views import Outcome
 from tracker.workflow.task import spec_of
@@ -46,9 +45,9 @@ def renew(
     remote: str | None = None,
 ) -> Renewed:
     """Extend a lease to `ttl` seconds from now."""
-    lifecycle, id_, held = _holding(project, ticket, attempt, remote)
-    lifecycle.renew(id_, held.number, lease_length(project.settings.run, ttl))
-    return Renewed(id_, held.number, lifecycle.holder(id_, held.number).lease.expires)
+    lifecycle, of = _holding(project, ticket, attempt, remote)
+    lifecycle.renew(of, lease_length(project.settings.run, ttl))
+    return Renewed(*of, lifecycle.holder(of).lease.expires)
 
 
 def finish(
@@ -65,52 +64,33 @@ def finish(
     if result not in RESULTS:
         hint = f"Use one of {', '.join(RESULTS)}."
         raise TrackerError("bad-result", f"unknown result `{result}`", hint)
-    lifecycle, id_, held = _holding(project, ticket, attempt, remote)
-    number, is_new, due = held.number, True, []
+    lifecycle, of = _holding(project, ticket, attempt, remote)
+    held = lifecycle.holder(of)
     # A run verifies its workers' steps and submits their work itself, once they have exited.
     if result == "complete" and held.state == "working" and not held.lease.runner:
-        branch, snapshot = TicketBranch(lifecycle.ledger, id_), project.snapshot()
-        work = branch.work(branch.save(), snapshot.tips.get(spec_of(id_)) or "HEAD")
-        if step:
-            is_new = _finish_step(lifecycle, id_, held, step, work, note or "")
-            due = lifecycle.due_steps(id_, number, work)
-        if not due:
-            lifecycle.require_steps(id_, number, work)
-            lifecycle.submit(
-                id_, number, work if work.changed else work._replace(commit=None), note
-            )
-            is_new = True
+        is_new, due = _submit(lifecycle, of, step, note)
     else:
-        try:
-            is_new = lifecycle.finish(id_, number, result, note)
-        except OSError:
-            if not held.lease.runner:
-                raise
-            # An agent's own sandbox may keep it from writing in git's directory.
-            disk.replace(
-                _result_file(project.repository, id_, held), json.dumps([result, note]).encode()
-            )
-    held = lifecycle.holder(id_, number)
+        is_new, due = _record(lifecycle, of, result, note), None
+    held = lifecycle.holder(of)
     handoff = next((s.handoff for s in held.steps if s.name == step), held.submission.handoff)
-    said = result if is_new else "already-finished"
-    return Finish(id_, said, number, handoff, due[0].name if due else None)
+    return Finish(of.task, result if is_new else "already-finished", of.number, handoff, due)
 
 
-def collect_result(lifecycle: Lifecycle, id_: str, attempt: Attempt) -> None:
+def collect_result(lifecycle: Lifecycle, of: AttemptId) -> None:
     """Record the result that a run's worker had to leave in a file, if it did."""
-    file = _result_file(lifecycle.repository, id_, attempt)
+    file = _result_file(lifecycle, of)
     with suppress(FileNotFoundError, ValueError, TypeError):
         result, note = json.loads(file.read_bytes())
         if result in RESULTS:
-            lifecycle.finish(id_, attempt.number, result, note and str(note))
+            lifecycle.finish(of, result, None if note is None else str(note))
         file.unlink()
 
 
 def settle(project: Project, ticket: str, attempt: int, return_text: str) -> Outcome:
     """Record that the launch ended, with its last message. The first caller wins."""
-    id_, ledger = ledger_id(project, ticket), project.ledger
+    id_, ledger = project.task_id(ticket), project.ledger
     number = ledger.read().record(id_).holder(attempt, ledger.clone).number
-    is_new = Lifecycle(project).settle(id_, number, return_text)
+    is_new = Lifecycle(project).settle(AttemptId(id_, number), return_text)
     return Outcome(id_, "settled" if is_new else "already-settled", number)
 
 
@@ -128,7 +108,7 @@ def reclaim(
 
     The result is `failed` where this stopped a run's attempt, and the ticket has no other left.
     """
-    id_ = ledger_id(project, ticket)
+    id_ = project.task_id(ticket)
     ledger = ledger_for(project, remote, spec_of(id_))
     record = ledger.read().record(id_)
     current = record.current or record.holder(1)
@@ -136,47 +116,66 @@ def reclaim(
     gate_log = logs.file(project.repository, id_, number, "gate")
     evidence = logs.excerpt(gate_log) if gate_log.exists() and not current.lease.runner else None
     why = Ending(reason=reason, evidence=evidence, response=response)
-    Lifecycle(project, ledger).reclaim(id_, number, why, limit)
+    Lifecycle(project, ledger).reclaim(AttemptId(id_, number), why, limit)
     verdict = ledger.read().record(id_).attempt(number).ending.verdict
     return Outcome(id_, f"{'already-' * (verdict == current.ending.verdict)}{verdict}", number)
 
 
-def ledger_id(project: Project, ticket: str) -> str:
-    """A worker's worktree may lack its ticket's file, and the ledger knows the id all the same."""
-    known = project.ledger.read().record(ticket).attempts
-    return ticket if known else project.ticket(project.catalog(), ticket).id
-
-
 def _holding(
     project: Project, ticket: str, number: int, remote: str | None
-) -> tuple[Lifecycle, str, Attempt]:
-    """What to act through, the ticket's id, and the attempt if it still holds the ticket."""
-    id_, ledger = ledger_id(project, ticket), project.ledger
+) -> tuple[Lifecycle, AttemptId]:
+    """What to act through, and the attempt if it still holds the ticket."""
+    id_, ledger = project.task_id(ticket), project.ledger
     current = ledger.read().record(id_).current
     # A run's worker may have no network, and the run shares what it says.
     if remote or not (current and current.lease.runner):
         ledger = ledger_for(project, remote, spec_of(id_))
-    return Lifecycle(project, ledger), id_, ledger.read().record(id_).holder(number, ledger.clone)
+    held = ledger.read().record(id_).holder(number, ledger.clone)
+    return Lifecycle(project, ledger), AttemptId(id_, held.number)
 
 
-def _finish_step(
-    lifecycle: Lifecycle, id_: str, attempt: Attempt, name: str, work: Work, note: str
-) -> bool:
-    """False if it was complete already."""
-    due, known = lifecycle.due_steps(id_, attempt.number), lifecycle.settings.steps
-    if name not in known:
-        hint = suggest(name, known, "See [steps] in tracker.toml.")
-        raise TrackerError("unknown-step", f"there is no step `{name}`", hint)
-    if any(done.name == name for done in attempt.steps) and known[name] not in due:
-        return False
-    if due[:1] != [known[name]]:
-        hint = f"See `tracker next {shlex.quote(id_)}`."
-        raise TrackerError("step-out-of-order", f"`{name}` is not the next step of {id_}", hint)
-    tree = holder(lifecycle.repository, ticket_branch(id_))
-    folder = tree.path if tree else lifecycle.repository.top
-    lifecycle.complete_step(id_, attempt.number, due[0], folder, work, note)
+def _record(lifecycle: Lifecycle, of: AttemptId, result: Result, note: str | None) -> bool:
+    try:
+        return lifecycle.finish(of, result, note)
+    except OSError:
+        if not lifecycle.holder(of).lease.runner:
+            raise
+    # An agent's own sandbox may keep it from writing in git's directory.
+    disk.replace(_result_file(lifecycle, of), json.dumps([result, note]).encode())
     return True
 
 
-def _result_file(repository: Repository, id_: str, attempt: Attempt) -> Path:
-    return folders.brief(repository, id_) / f"result-{attempt.lease.token}.json"
+def _submit(
+    lifecycle: Lifecycle, of: AttemptId, step: str | None, note: str | None
+) -> tuple[bool, str | None]:
+    """Says whether anything was new, and the step that is due if the attempt is not finished."""
+    branch, tips = TicketBranch(lifecycle.ledger, of.task), lifecycle.project.snapshot().tips
+    work = branch.work(branch.save(), tips.get(spec_of(of.task)) or "HEAD")
+    if step:
+        is_new = _finish_step(lifecycle, of, step, work, note or "")
+        if due := lifecycle.due_steps(of, work):
+            return is_new, due[0].name
+    lifecycle.require_steps(of, work)
+    lifecycle.submit(of, work if work.changed else work._replace(commit=None), note)
+    return True, None
+
+
+def _finish_step(lifecycle: Lifecycle, of: AttemptId, name: str, work: Work, note: str) -> bool:
+    """False if it was complete already."""
+    due, known = lifecycle.due_steps(of), lifecycle.settings.steps
+    if name not in known:
+        hint = suggest(name, known, "See [steps] in tracker.toml.")
+        raise TrackerError("unknown-step", f"there is no step `{name}`", hint)
+    if any(done.name == name for done in lifecycle.holder(of).steps) and known[name] not in due:
+        return False
+    if due[:1] != [known[name]]:
+        hint = f"See `tracker next {shlex.quote(of.task)}`."
+        raise TrackerError("step-out-of-order", f"`{name}` is not the next step of {of.task}", hint)
+    tree = holder(lifecycle.repository, ticket_branch(of.task))
+    lifecycle.complete_step(of, due[0], tree.path if tree else lifecycle.repository.top, work, note)
+    return True
+
+
+def _result_file(lifecycle: Lifecycle, of: AttemptId) -> Path:
+    token = lifecycle.holder(of).lease.token
+    return folders.brief(lifecycle.repository, of.task) / f"result-{token}.json"

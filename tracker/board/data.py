@@ -69,9 +69,8 @@ def _card(project: Project, snapshot: Snapshot, entry: Entry) -> Card:
     except (OSError, TrackerError):
         html = ""  # It was changed under us, and the next snapshot will say how.
     record = snapshot.ledger.record(ticket.id)
-    read = (
-        _final_output if (attempt := record.current) and not attempt.is_open else logs.last_output
-    )
+    attempt = record.current
+    read = _final_output if attempt and not attempt.is_open else logs.last_output
     output = read(project.repository, ticket.id, attempt.number) if attempt else ""
     times = {a.number: {step.name: step.completed for step in a.steps} for a in record.attempts}
     return Card(entry, why, remedy, ticket.fields or {}, file, html, output, times)

@@ -78,9 +78,7 @@ class Edges:
         wanted = [find_blocker(project, self.catalog, self.ticket.spec, n) for n in names or ()]
         before = self.revision.document
         if names is None:
-            self.revision.apply(
-                lambda document: edits.remove_field(document, dialect, "blocked_by")
-            )
+            self.revision.apply(lambda doc: edits.remove_field(doc, dialect, "blocked_by"))
         self.add(wanted)
         self.remove(set(self.ticket.blocked_by) - {t.id for t in wanted}, lambda _: True)
         self.revision.respell("blocked_by", before, self._meaning)
@@ -91,9 +89,8 @@ class Edges:
 
     def _add(self, blocker: Ticket) -> None:
         name, expected = blockers.name_for(blocker, self.ticket), self._meaning() | {blocker.id}
-        self._change(
-            lambda doc: blockers.add(doc, self.ticket.dialect, name, self._lookup), expected
-        )
+        dialect = self.ticket.dialect
+        self._change(lambda doc: blockers.add(doc, dialect, name, self._lookup), expected)
 
     def _remove_reverse(self, other: Ticket) -> None:
         revision, lookup = Revision.of(self._project, other), Viewpoint(self.catalog.index, other)
@@ -129,10 +126,8 @@ class Edges:
 def _names(name: str, spec: str, written: str) -> bool:
     """Whether a name means a blocker that has no ticket to look it up by."""
     key, text = name.removeprefix(f"{spec}/"), written.rpartition("/")[2].removesuffix(".md")
-    return name == written or key.lstrip("#0") in (
-        text.lstrip("#0"),
-        text.lstrip("#0").split("-")[0],
-    )
+    bare = text.lstrip("#0")
+    return name == written or key.lstrip("#0") in (bare, bare.split("-")[0])
 
 
 def _meant(reference: Reference) -> str:

@@ -54,9 +54,8 @@ def new(
         model = model_for(catalog, home)
         used = used_names(project, snapshot, home)
         key, file = drafts.name(model.dialect, title, model.key, used)
-        ticket = model._replace(
-            id=f"{home.name}/{key}", path=f"{posixpath.dirname(model.path)}/{file}"
-        )
+        path = f"{posixpath.dirname(model.path)}/{file}"
+        ticket = model._replace(id=f"{home.name}/{key}", path=path)
         names = list(dict.fromkeys(blockers.name_for(blocker, ticket) for blocker in waits))
         with naming(ticket.path):
             document = _draft(project, catalog, model, key, title, names, body, fields or {})
@@ -125,9 +124,8 @@ def model_for(catalog: Catalog, spec: Spec) -> Ticket:
     if not tickets:
         root = spec.folder.partition("/")[0]
         folder, dialect = _FIRST_TICKET.get(root, ("", ROOTS.get(root, "tracker")))
-        return Ticket(
-            f"{spec.name}/", spec.name, posixpath.join(spec.folder, folder, ""), "", dialect=dialect
-        )
+        path = posixpath.join(spec.folder, folder, "")
+        return Ticket(f"{spec.name}/", spec.name, path, "", dialect=dialect)
     kinds = Counter((t.dialect, posixpath.dirname(t.path)) for t in reversed(tickets))
     dialect, folder = kinds.most_common(1)[0][0]
     model = next(t for t in reversed(tickets) if t.dialect == dialect)

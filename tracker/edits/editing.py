@@ -121,9 +121,8 @@ def _overruled(
 
 def _set_on_spec(project: Project, spec: Spec, fields: Mapping[str, Typed]) -> Edited:
     path, first_text = spec.file or f"{spec.folder}/spec.md", f"---\n---\n\n# {spec.name}\n"
-    revision = Revision(
-        project.repository, project.store, path, "tracker", None if spec.file else first_text
-    )
+    text = None if spec.file else first_text
+    revision = Revision(project.repository, project.store, path, "tracker", text)
     for key, typed in fields.items():
         if revision.document.header_end is None and "\n" in str(typed).strip():
             # A labelled line cannot hold several lines.

@@ -72,9 +72,8 @@ class Revision:
         for _ in ("status", *words.OTHER_STATUS_LABELS):
             if self._status(self.document) == status:
                 break
-            say = partial(
-                edits.set_status, dialect=self.dialect, word=catalog.word_for(ticket, status)
-            )
+            word = catalog.word_for(ticket, status)
+            say = partial(edits.set_status, dialect=self.dialect, word=word)
             self.change_field("status", say, self._status)
         if (said := self._status(self.document)) != status:
             message = f"{self.path} cannot be made {status}: it would still be read as {said}"

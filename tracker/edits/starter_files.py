@@ -56,9 +56,7 @@ def _workflow(project: Project) -> tuple[dict[str, bytes], bytes]:
     if project.settings.tiers:
         message = f"{settings.FILE} has [tiers] but no [steps]"
         raise TrackerError("bad-settings", message, "Remove [tiers], then try again.")
-    skills = {
-        one.name.removesuffix(".md"): one.read_bytes() for one in (_TEMPLATES / "skills").iterdir()
-    }
+    skills = {Path(one.name).stem: one.read_bytes() for one in (_TEMPLATES / "skills").iterdir()}
     # Beside someone's own skills, ours would collide with them or make them look like drift.
     there = (project.top / "skills").glob("*/SKILL.md")
     crowded = any(skills.get(file.parent.name) != file.read_bytes() for file in there)

@@ -34,11 +34,9 @@ class Job(Generic[_T]):
     def outcome(self) -> _T | TrackerError:
         """Its result, or the error that a user should see. Any other is raised."""
         error = self.join()
-        return (
-            TrackerError.of(error)
-            if isinstance(error, TrackerError | OSError)
-            else self._future.result()
-        )
+        if isinstance(error, TrackerError | OSError):
+            return TrackerError.of(error)
+        return self._future.result()
 
     def _run(self, task: Callable[[Cancel], _T]) -> None:
         try:

@@ -13,7 +13,6 @@ from tracker.ledger.contents import Contents
 from tracker.ledger.records import SpecRecord
 from tracker.ledger.store import Change, Ledger
 from tracker.statuses.snapshot import Snapshot
-from tracker.tickets.model import FINISHED
 
 _ISSUE = re.compile(r"https://[\w.-]+/[\w.-]+/[\w.-]+/issues/\d+")
 _MOST_LISTED = 300
@@ -68,15 +67,10 @@ def _create(snapshot: Snapshot, record: SpecRecord, remote: Remote) -> str:
 
 def _body(snapshot: Snapshot, spec: str) -> str:
     """Titles are in code spans, where GitHub sees no markup, no mention and no closing keyword."""
-    statuses = snapshot.statuses
-    tickets = [
-        t
-        for t in snapshot.catalog.of(spec)
-        if t.id in snapshot.merged or statuses[t.id] not in FINISHED
-    ]
-    listed = [
-        f"- `{f'{t.id}: {t.title}'.replace('`', chr(39))[:150]}`" for t in tickets[:_MOST_LISTED]
-    ]
+    wanted = snapshot.merged.keys() | {t.id for t in snapshot.unfinished(spec)}
+    tickets = [ticket for ticket in snapshot.catalog.of(spec) if ticket.id in wanted]
+    titles = (f"{t.id}: {t.title}".replace("`", "'") for t in tickets[:_MOST_LISTED])
+    listed = [f"- `{title[:150]}`" for title in titles]
     issues = dict.fromkeys(url for t in tickets for url in t.values("url") if _ISSUE.fullmatch(url))
     closes = (f"Closes {url}" for url in issues)
     return "\n".join(["One commit for each ticket:", "", *listed, "", *closes, ""])

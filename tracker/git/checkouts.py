@@ -24,9 +24,8 @@ def staged(
 def committed(repository: Repository, paths: Iterable[str]) -> dict[str, tuple[str, str]]:
     """The same as the last commit has it."""
     options = ("--literal-pathspecs", "ls-tree", "-rz", "HEAD", "--")
-    rows = (
-        entry.split(maxsplit=3) for entry in git(repository.top, *options, *paths, ok=None).items
-    )
+    listed = git(repository.top, *options, *paths, ok=None)
+    rows = (entry.split(maxsplit=3) for entry in listed.items)
     return {path: (mode, sha) for mode, _, sha, path in rows if mode[:2] == "10"}
 
 

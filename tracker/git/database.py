@@ -54,9 +54,8 @@ class Database(Objects):
 
     @cached_property
     def _identities(self) -> dict[str, bytes]:
-        replies = {
-            r: git(self._top, "var", f"GIT_{r}_IDENT", ok=None) for r in ("AUTHOR", "COMMITTER")
-        }
+        roles = ("AUTHOR", "COMMITTER")
+        replies = {role: git(self._top, "var", f"GIT_{role}_IDENT", ok=None) for role in roles}
         return {role: b"".join(reply.data.rpartition(b">")[:2]) for role, reply in replies.items()}
 
     def commit(

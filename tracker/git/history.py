@@ -38,10 +38,8 @@ def touching(paths: Iterable[str]) -> list[str]:
 
 
 def is_ancestor(repository: Repository, old: str, new: str) -> bool:
-    return (
-        old == new
-        or git(repository.top, "merge-base", "--is-ancestor", old, new, ok=None).code == 0
-    )
+    asked = ("merge-base", "--is-ancestor", old, new)
+    return old == new or git(repository.top, *asked, ok=None).code == 0
 
 
 def merge_base(repository: Repository, one: str, other: str) -> str | None:
@@ -88,9 +86,8 @@ def paths_edited(
 
 def _paths(repository: Repository, *options: str) -> list[str]:
     shape = ("--format=", "--name-only", "--no-renames", "--no-show-signature", "-z")
-    return [
-        path.strip("\n") for path in git(repository.top, "log", *shape, *options, ok=None).items
-    ]
+    listed = git(repository.top, "log", *shape, *options, ok=None)
+    return [path.strip("\n") for path in listed.items]
 
 
 def lines_added(repository: Repository, tip: str, work: str) -> set[bytes]:

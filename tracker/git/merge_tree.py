@@ -4,8 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker.errors import TrackerError
-from tracker.git.program import cause, git
+from tracker.git.program import failure, git
 from tracker.git.repository import Repository
 
 
@@ -20,9 +19,7 @@ def merge(repository: Repository, ours: str, theirs: str) -> Merge:
     options = ("--write-tree", "--no-messages", "--allow-unrelated-histories", "-z")
     reply = git(repository.top, "merge-tree", *options, ours, theirs, ok=None)
     if reply.code not in (0, 1) or not reply.items:
-        raise TrackerError(
-            "git-failed", f"git merge-tree failed: {cause(reply)}", "Mend that first."
-        )
+        raise failure("merge-tree", reply)
     tree, *entries = reply.items
     conflicts: dict[str, dict[int, str]] = {}
     for entry in entries:

@@ -82,9 +82,7 @@ def git(
     reply = Reply(process.returncode, data, said.decode(errors="replace").strip())
     if ok is not None and reply.code not in ok:
         command = next(arg for arg in args if arg[0] != "-" and "=" not in arg)
-        raise TrackerError(
-            "git-failed", f"git {command} failed: {cause(reply)}", "Mend that first."
-        )
+        raise failure(command, reply)
     return reply
 
 
@@ -98,6 +96,10 @@ def _within(patience: Callable[[], float], git: "subprocess.Popen[bytes]") -> tu
     finally:
         if git.poll() is None:
             os.killpg(git.pid, signal.SIGTERM)
+
+
+def failure(command: str, reply: Reply) -> TrackerError:
+    return TrackerError("git-failed", f"git {command} failed: {cause(reply)}", "Mend that first.")
 
 
 def cause(reply: Reply) -> str:

@@ -37,9 +37,8 @@ class Repository:
             message = f"{start} is not in a git repository" if outside else program.cause(reply)
             hint = "Go to your checkout, or make one with `git init`."
             raise TrackerError("not-a-repository", message, hint)
-        self.top, self.git_dir, self.common = (
-            (start / line).resolve() for line in reply.text.split("\n")
-        )
+        lines = reply.text.split("\n")
+        self.top, self.git_dir, self.common = ((start / line).resolve() for line in lines)
         # Caches, locks and logs. All of it can be deleted.
         self.local = self.common / "tracker"
 
@@ -82,9 +81,8 @@ class Repository:
         """The object behind each name that exists, read in the order given."""
         asked = os.fsencode("".join(f"{name}\n" for name in names))
         found = git(self.top, "cat-file", "--batch-check=%(objectname)", stdin=asked).text
-        return {
-            n: line for n, line in zip(names, found.split("\n"), strict=True) if " " not in line
-        }
+        pairs = zip(names, found.split("\n"), strict=True)
+        return {name: line for name, line in pairs if " " not in line}
 
     def commit(self, revision: str) -> str | None:
         name = f"{revision}^{{commit}}".replace("\n", " ")

@@ -66,9 +66,7 @@ class Remote:
             message = f"the remote `{self.name}` refuses our refs: {refs} {cause(reply)}"
             hint = "It must accept atomic pushes to refs/tracker/* and to the run's branches."
             raise TrackerError("remote-refused", message, hint)
-        raise self._unreachable(
-            f"the push was not taken: {cause(reply)}" if declined else cause(reply)
-        )
+        raise self._unreachable("the push was not taken: " * declined + cause(reply))
 
     def _exchange(self, *args: str, hooks: bool = False) -> Reply:
         if self._failure and self.stop.is_set():

@@ -70,9 +70,8 @@ def after_git(project: Project, hook: str, action: str) -> Closed:
     if not _is_shared(project, branch) or checkouts.picks_left(repository):
         return _NOTHING
     squash = squashes.ended_by(repository, tip) if hook == "post-commit" else None
-    return _close(
-        project, CommitRange(branch, _before(repository, branch, hook), tip, squash), HEADS + branch
-    )
+    moved = CommitRange(branch, _before(repository, branch, hook), tip, squash)
+    return _close(project, moved, HEADS + branch)
 
 
 def _is_shared(project: Project, branch: str) -> bool:
@@ -106,11 +105,8 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
         arrived = [t for id_, t in due.items() if id_ in found and not found[id_].inherited]
         saved = {t.id: database.read(database.tree_of(span.tip), t.path) for t in arrived}
         # A file that only the working tree calls open has been reopened, and not yet committed.
-        tickets = [
-            t
-            for t in arrived
-            if t.status not in FINISHED and not store.says_finished(t.path, saved[t.id])
-        ]
+        unclosed = (t for t in arrived if t.status not in FINISHED)
+        tickets = [t for t in unclosed if not store.says_finished(t.path, saved[t.id])]
         tracked = [ticket for ticket in tickets if saved[ticket.id]]
         commit = _write(repository, store, catalog, tickets, tracked, ref, span.tip)
     for ticket in arrived:

@@ -30,9 +30,8 @@ def merge_files(project: Project, path: str, base: Path, ours: Path, theirs: Pat
 
 def is_installed(project: Project) -> bool:
     lines = text_of(_attributes(project.repository)).splitlines(keepends=True)
-    return project.repository.config(_KEY) == _COMMAND and set(_rules(project.store.roots)) <= set(
-        lines
-    )
+    has_rules = set(_rules(project.store.roots)) <= set(lines)
+    return has_rules and project.repository.config(_KEY) == _COMMAND
 
 
 def install(project: Project) -> list[Path]:

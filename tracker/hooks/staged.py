@@ -15,10 +15,8 @@ from tracker.tickets.model import FINISHED, Problem
 def check_staged(project: Project, index: str | None, also: Iterable[str] = ()) -> list[Problem]:
     """The errors in staged tickets, or in `also`, and those that the commit causes in others."""
     repository, roots = project.repository, project.store.roots
-    before, after = (
-        checkouts.committed(repository, roots),
-        checkouts.staged(repository, roots, index),
-    )
+    before = checkouts.committed(repository, roots)
+    after = checkouts.staged(repository, roots, index)
     touched = {path for path, _ in before.items() ^ after.items()} | (after.keys() & set(also))
 
     @cache

@@ -30,11 +30,8 @@ _NOT_DONE = ("not_planned", "duplicate")
 
 def read(folder: Path, source: str, label: str | None = None) -> Batch:
     """`source` is an issue or a label; or, with `label`, the repository that has it."""
-    match = (
-        re.fullmatch(_REPOSITORY + "/?", source)
-        if label
-        else _ISSUE.fullmatch(source) or _LABEL.fullmatch(source)
-    )
+    whole = re.fullmatch(_REPOSITORY + "/?", source)
+    match = whole if label else _ISSUE.fullmatch(source) or _LABEL.fullmatch(source)
     if label and not match:
         raise bad_source(f"`{source}` is not a repository, as OWNER/NAME")
     named = match.groupdict() if match else {}
@@ -132,9 +129,8 @@ class _Graph:
             found = self._site.pages(f"{_path(issue)}/dependencies/blocked_by")
         except TrackerError as error:
             _unless_absent(error)
-            self.lost.append(
-                f"#{issue['number']}: its blocked-by links, which the server does not offer"
-            )
+            loss = "its blocked-by links, which the server does not offer"
+            self.lost.append(f"#{issue['number']}: {loss}")
             return
         self._known |= {other["html_url"].casefold(): other for other in found}
         yield from (other["html_url"] for other in found)
@@ -172,15 +168,13 @@ class _Lookup:
         host, match = self._own["host"], _ISSUE.fullmatch(name)
         if not match or match["host"] not in (None, host):
             return []
-        return [
-            f"https://{host}/{match['repo'] or self._own['repo']}/issues/{int(match['number'])}"
-        ]
+        repo = match["repo"] or self._own["repo"]
+        return [f"https://{host}/{repo}/issues/{int(match['number'])}"]
 
     def by_title(self, title: str) -> list[str]:
         wanted = words.squash(title)
-        return [
-            i["html_url"] for i in self._issues if wanted and words.squash(i["title"]) == wanted
-        ]
+        found = (issue for issue in self._issues if words.squash(issue["title"]) == wanted)
+        return [issue["html_url"] for issue in found if wanted]
 
     def by_range(self, first: str, last: str) -> list[str]:
         if not (first.isdigit() and last.isdigit()):

@@ -30,19 +30,17 @@ class Gate:
                 reason = "`setup` failed on the tree to be landed"
                 return Rejection.shown_by(log, reason, "gate-failed")
             complaint = pool.run(space, command, log, cancel).complaint
-        return (
-            Rejection.shown_by(log, f"the gate {complaint}", "gate-failed") if complaint else None
-        )
+        reason = f"the gate {complaint}"
+        return Rejection.shown_by(log, reason, "gate-failed") if complaint else None
 
     @contextmanager
     def _turn(self, cancel: Cancel) -> Iterator[None]:
         """Serial gates take turns across every run in the repository."""
+        lock = self._pool.repository.lock("gate")
         with ExitStack() as stack:
             while self._serial:
                 try:
-                    stack.enter_context(
-                        disk.locked(self._pool.repository.lock("gate"), timeout=0.1)
-                    )
+                    stack.enter_context(disk.locked(lock, timeout=0.1))
                     break
                 except TimeoutError:
                     cancel.check()

@@ -78,9 +78,8 @@ def require_base(repository: Repository, base: str | None) -> str:
 def tip_of(repository: Repository, branch: str) -> str:
     tip = repository.database.ref(HEADS + branch)
     if not tip:
-        raise TrackerError(
-            "branch-gone", f"{branch} has been deleted", "Run again to start a new one."
-        )
+        hint = "Run again to start a new one."
+        raise TrackerError("branch-gone", f"{branch} has been deleted", hint)
     return tip
 
 

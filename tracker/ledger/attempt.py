@@ -23,6 +23,11 @@ Verdict = Literal["accepted", "reclaimed", "failed", "interrupted", "superseded"
 CUT_SHORT: tuple[Verdict, ...] = ("interrupted", "superseded")
 
 
+class AttemptId(NamedTuple):
+    task: str
+    number: int
+
+
 class Lease(NamedTuple):
     expires: str
     # Tells this attempt from one that another clone gave the same number while offline.

@@ -48,11 +48,9 @@ class Contents:
     def record(self, ticket: str) -> Record:
         path = _ticket_path(ticket)
         data = self.files.get(path)
-        return (
-            (self._decoded.get(data) or _decode(codec.record, path, data))
-            if data
-            else Record(ticket)
-        )
+        if not data:
+            return Record(ticket)
+        return self._decoded.get(data) or _decode(codec.record, path, data)
 
     def spec(self, name: str) -> SpecRecord | None:
         path = _spec_path(name)
@@ -60,11 +58,8 @@ class Contents:
 
     @property
     def specs(self) -> list[SpecRecord]:
-        return [
-            _decode(codec.spec, path, data)
-            for path, data in self.files.items()
-            if path.startswith("specs/")
-        ]
+        paths = (path for path in self.files if path.startswith("specs/"))
+        return [_decode(codec.spec, path, self.files[path]) for path in paths]
 
     def then(self, commit: str | None, changes: Mapping[str, bytes | None]) -> "Contents":
         """The contents at another commit, given the files that differ there."""

@@ -13,9 +13,8 @@ def join(ours: Record, theirs: Record, now: str) -> Record:
         number = max((other.number for other in attempts), default=0) + 1
         if attempt.number != number:
             first = attempt.lease.renumbered_from or attempt.number
-            attempt = attempt._replace(
-                number=number, lease=attempt.lease._replace(renumbered_from=first)
-            )
+            lease = attempt.lease._replace(renumbered_from=first)
+            attempt = attempt._replace(number=number, lease=lease)
         if attempt.is_open and any(other.is_open for other in attempts):
             ending = Ending(now, "superseded", "another clone holds the ticket")
             attempt = attempt._replace(state="ended", ending=ending, counts=False)

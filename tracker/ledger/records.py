@@ -31,9 +31,7 @@ class Record(NamedTuple):
     @property
     def since_accepted(self) -> tuple[Attempt, ...]:
         """The attempts that went into the current one's work, and that one."""
-        done = (
-            n for n, one in enumerate(self.attempts[:-1], 1) if one.ending.verdict == "accepted"
-        )
+        done = (n for n, a in enumerate(self.attempts[:-1], 1) if a.ending.verdict == "accepted")
         return self.attempts[max(done, default=0) :]
 
     @property

@@ -141,9 +141,7 @@ class SharedLedger(Ledger):
 
     def _catch_up(self, branch: str, theirs: str) -> None:
         ours = self.repository.database.ref(HEADS + branch)
-        base = (
-            history.merge_base(self.repository, ours, theirs) if ours and ours != theirs else ours
-        )
+        base = ours if ours in (None, theirs) else history.merge_base(self.repository, ours, theirs)
         if ours and base not in (ours, theirs):
             name = self.remote.name
             message = f"{branch} here and on `{name}` have diverged"

@@ -57,18 +57,14 @@ class Ledger:
         cache = self.repository.local / "cache" / "ledger"
         contents = self._contents or Contents(*(disk.recall(cache) or (None, {})))
         if contents.commit != commit:
-            if (
-                contents.commit
-                and not self._contents
-                and not self.repository.commit(contents.commit)
-            ):
+            is_from_disk = contents.commit and not self._contents
+            if is_from_disk and not self.repository.commit(contents.commit or ""):
                 contents = Contents(None, {})
             database = self.repository.database
             old = database.tree_of(contents.commit) if contents.commit else None
             changed = database.changes(old, database.tree_of(commit))
-            contents = contents.then(
-                commit, {p: database.blob(sha) if sha else None for p, sha in changed}
-            )
+            files = {path: database.blob(sha) if sha else None for path, sha in changed}
+            contents = contents.then(commit, files)
             if not self._contents:
                 disk.remember(cache, (commit, contents.files))
         self._contents = contents

@@ -1,4 +1,5 @@
-"""Every way that a task's record can change. These are pure, and the time is passed in.
+"""Every way that a task's record can change. These are pure: each is given the attempt's
+number and the time.
 
 A transition that has already happened returns the record unchanged.
 """
@@ -18,6 +19,7 @@ from tracker.ledger.attempt import (
     State,
     StepRecord,
     Submission,
+    Verdict,
     later,
     state_after,
 )
@@ -54,18 +56,18 @@ def renew(record: Record, number: int, now: str, ttl: float) -> Record:
     return _with(record, attempt, lease=attempt.lease._replace(expires=later(now, ttl)))
 
 
-def record_step(record: Record, number: int, step: StepRecord, tier: Tier) -> Record:
+def record_step(record: Record, number: int, now: str, step: StepRecord, tier: Tier) -> Record:
     attempt = _open(record, number)
     steps = (*(done for done in attempt.steps if done.name != step.name), step)
     # A worker that called the whole attempt complete spoke only for its own step.
     return _with(record, attempt, steps=steps, tier=tier, report=Report(note=attempt.report.note))
 
 
-def escalate(record: Record, number: int, tier: Tier) -> Record:
+def escalate(record: Record, number: int, now: str, tier: Tier) -> Record:
     return _with(record, _open(record, number), tier=tier)
 
 
-def record_denied(record: Record, number: int, actions: tuple[str, ...]) -> Record:
+def record_denied(record: Record, number: int, now: str, actions: tuple[str, ...]) -> Record:
     attempt = record.holder(number)
     return _with(record, attempt, denied=tuple(dict.fromkeys(attempt.denied + actions)))
 
@@ -80,8 +82,13 @@ def finish(record: Record, number: int, now: str, result: Result, note: str | No
     return _with(record, attempt, report=Report(now, result, note), counts=not asks)
 
 
-def submit(record: Record, number: int, submission: Submission) -> Record:
-    return _with(record, _open(record, number), submission=submission, conflicted=False)
+def submit(
+    record: Record, number: int, now: str, work: Submission, note: str | None, said: str | None
+) -> Record:
+    """Finish with work that is ready to land, and settle too if the worker's last message is in."""
+    record = finish(record, number, now, "complete", note)
+    record = record if said is None else settle(record, number, now, said)
+    return _with(record, _open(record, number), submission=work, conflicted=False)
 
 
 def settle(record: Record, number: int, now: str, return_text: str) -> Record:
@@ -97,17 +104,23 @@ def accept(record: Record, number: int, now: str, reason: str = "", evidence: st
     return _forgive(_end(record, attempt, Ending(now, "accepted", reason, evidence)))
 
 
+def conclude(record: Record, number: int, now: str, findings: str) -> Record:
+    """End a review, which has findings in place of work."""
+    record = finish(record, number, now, "failed" if findings else "complete", None)
+    return accept(record, number, now, evidence=findings)
+
+
 def reject(
-    record: Record, number: int, why: Ending, limit: int, *, conflict: bool, free: bool
+    record: Record, number: int, now: str, why: Ending, limit: int, *, conflict: bool, free: bool
 ) -> Record:
     """A run sends back work that cannot land. A `free` attempt does not count."""
     attempt = _open(record, number)
-    report = attempt.report if attempt.report.result else Report(why.ended, "failed")
+    report = attempt.report if attempt.report.result else Report(now, "failed")
     changes = {"conflicted": conflict or attempt.conflicted, "counts": attempt.counts and not free}
-    return _send_back(_with(record, attempt, report=report, **changes), why, limit)
+    return _send_back(_with(record, attempt, report=report, **changes), now, why, limit)
 
 
-def reclaim(record: Record, number: int, why: Ending, limit: int) -> Record:
+def reclaim(record: Record, number: int, now: str, why: Ending, limit: int) -> Record:
     """A person sends work back. It no longer stands, whatever had become of it."""
     last = record.current
     attempt = last if last and last.number == number else record.holder(number)
@@ -119,8 +132,7 @@ def reclaim(record: Record, number: int, why: Ending, limit: int) -> Record:
         message = f"{record.ticket} has used {record.used} of {limit} attempts"
         more = f"tracker reclaim {shlex.quote(record.ticket)} --attempts {record.used + 1}"
         raise Refused("attempts-exhausted", message, f"Allow more: `{more}`.")
-    why = why._replace(ended=attempt.ending.ended) if attempt.state == "ended" else why
-    return _send_back(_with(record, attempt, conflicted=False), why, limit)
+    return _send_back(_with(record, attempt, conflicted=False), now, why, limit)
 
 
 def release(record: Record, number: int, now: str, reason: str) -> Record:
@@ -136,11 +148,14 @@ def retry(record: Record, number: int, now: str) -> Record:
     return _forgive(_end(record, record.holder(number), Ending(now, "reclaimed")))
 
 
-def _send_back(record: Record, why: Ending, limit: int) -> Record:
+def _send_back(record: Record, now: str, why: Ending, limit: int) -> Record:
     attempt = record.current
     assert attempt
-    again = attempt.state == "ended" or not _is_last(record, attempt, limit)
-    return _end(record, attempt, why._replace(verdict="reclaimed" if again else "failed"))
+    if attempt.state == "ended":
+        # It is back already, but what is said now must still reach the next attempt.
+        return _end(record, attempt, why._replace(verdict="reclaimed"))
+    verdict: Verdict = "failed" if _is_last(record, attempt, limit) else "reclaimed"
+    return _end(record, attempt, why._replace(ended=now, verdict=verdict))
 
 
 def _is_last(record: Record, attempt: Attempt, limit: int) -> bool:

@@ -12,7 +12,7 @@ from tracker.statuses.reasons import why_not_ready
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import tier_of
 from tracker.tickets.model import Problem, Spec, Status, Ticket
-from tracker.views import AttemptView, TicketView, attempt_view, ticket_view
+from tracker.views import AttemptView, TicketView, attempt_views, ticket_view
 
 _LONGEST_CHAIN = 200
 
@@ -75,19 +75,12 @@ def show(project: Project, target: str) -> TicketDetail | SpecDetail:
 def log(project: Project, ticket: str) -> Log:
     """A ticket's attempts, oldest first, with their verdicts and output."""
     snapshot = project.snapshot()
-    id_ = (
-        ticket if ticket in snapshot.ledger.records else project.ticket(snapshot.catalog, ticket).id
-    )
-    return Log(id_, logged_attempts(project, snapshot, id_))
-
-
-def logged_attempts(project: Project, snapshot: Snapshot, ticket: str) -> list[LoggedAttempt]:
+    id_ = ticket if ticket in snapshot.ledger.records else project.task_id(ticket)
     logged = []
-    for attempt in snapshot.ledger.record(ticket).attempts:
-        files = logs.of_attempt(project.repository, ticket, attempt.number)
-        output = logs.last_output(project.repository, ticket, attempt.number)
-        logged.append(LoggedAttempt(attempt_view(attempt), files, output))
-    return logged
+    for attempt in attempt_views(snapshot, id_):
+        of = project.repository, id_, attempt.number
+        logged.append(LoggedAttempt(attempt, logs.of_attempt(*of), logs.last_output(*of)))
+    return Log(id_, logged)
 
 
 def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> TicketDetail:
@@ -96,7 +89,7 @@ def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> Ticke
     return TicketDetail(
         ticket_view(snapshot, ticket),
         project.store.document(ticket.path).body,
-        [attempt_view(attempt) for attempt in snapshot.ledger.record(ticket.id).attempts],
+        attempt_views(snapshot, ticket.id),
         ticket.fields or {},
         why,
         remedy,
@@ -126,8 +119,7 @@ def _chain(snapshot: Snapshot, ticket: Ticket) -> list[Wait]:
     while queue and len(chain) < _LONGEST_CHAIN:
         if (id_ := queue.popleft()) not in chain:
             blocker = snapshot.catalog.tickets[id_]
-            chain[id_] = Wait(
-                id_, blocker.title, snapshot.statuses[id_], snapshot.waiting_on(blocker)
-            )
+            waits = snapshot.waiting_on(blocker)
+            chain[id_] = Wait(id_, blocker.title, snapshot.statuses[id_], waits)
             queue += chain[id_].waiting_on
     return list(chain.values())

@@ -7,7 +7,7 @@ from tracker.queries.progress import SpecSummary, summary
 from tracker.statuses.problems import faults
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Problem
-from tracker.views import AttemptView, TicketView, attempt_view, ticket_view
+from tracker.views import AttemptView, TicketView, attempt_views, ticket_view
 
 
 class Entry(NamedTuple):
@@ -34,12 +34,6 @@ def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview
         [summary(snapshot, s) for s in catalog.specs.values() if spec in (None, s.name)],
         [ticket.id for ticket in snapshot.ranked(snapshot.frontier(spec))],
         [ticket.id for ticket in tickets if snapshot.has_expired(ticket)],
-        [
-            Entry(
-                ticket_view(snapshot, ticket),
-                [attempt_view(attempt) for attempt in snapshot.ledger.record(ticket.id).attempts],
-            )
-            for ticket in tickets
-        ],
+        [Entry(ticket_view(snapshot, t), attempt_views(snapshot, t.id)) for t in tickets],
         [problem for problem in problems if not snapshot.is_finished_file(problem.path)],
     )

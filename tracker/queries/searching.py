@@ -14,9 +14,6 @@ def search(project: Project, text: str, spec: str | None = None) -> Listing:
         folded = fold(haystack)
         return all(word in folded for word in wanted)
 
-    found = [
-        t
-        for t in snapshot.catalog.of(spec)
-        if holds(f"{t.id}\n{project.store.document(t.path).text}")
-    ]
+    tickets = snapshot.catalog.of(spec)
+    found = [t for t in tickets if holds(f"{t.id}\n{project.store.document(t.path).text}")]
     return listing(snapshot, spec, sorted(found, key=lambda ticket: not holds(ticket.title)))

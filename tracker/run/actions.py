@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracker.landing.rejection import Rejection
-from tracker.ledger.attempt import Attempt
+from tracker.ledger.attempt import Attempt, AttemptId
 from tracker.statuses.journal import Kind
 from tracker.workflow.task import Task
 
@@ -37,16 +37,14 @@ class Stop(NamedTuple):
 class SendBack(NamedTuple):
     """The task has failed if it has now used `limit` attempts. A `free` one does not count."""
 
-    id: str
-    number: int
+    of: AttemptId
     why: Rejection
     limit: int
     free: bool
 
 
 class Release(NamedTuple):
-    id: str
-    number: int
+    of: AttemptId
     reason: str
 
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, assert_never
 from tracker.errors import Refused, TrackerError
 from tracker.landing.build import Landing
 from tracker.landing.rejection import Rejection
-from tracker.ledger.attempt import Attempt
+from tracker.ledger.attempt import Attempt, AttemptId
 from tracker.run import actions as do
 from tracker.run import events as saw
 from tracker.run import scheduler
@@ -42,6 +42,10 @@ class Active(NamedTuple):
     # Why its worker has been told to stop, if it has.
     called_off: str | None = None
 
+    @property
+    def id(self) -> AttemptId:
+        return AttemptId(self.task.id, self.attempt.number)
+
 
 class State(NamedTuple):
     rules: Rules
@@ -71,17 +75,15 @@ def decide(state: State, event: saw.Event) -> Decision:
         case saw.Idle():
             return _idle(state, event)
         case saw.Claimed(task, attempt):
-            return state.having(Active(task, attempt))._replace(stuck_since=None), [
-                do.Start(task, attempt)
-            ]
+            state = state.having(Active(task, attempt))._replace(stuck_since=None)
+            return state, [do.Start(task, attempt)]
         case saw.Returned(id_, outcome):
             return _returned(state.without(id_), state.active[id_], outcome)
         case saw.Explored():
             return state._replace(phase="working") if state.phase == "exploring" else state, []
         case saw.Interrupted():
-            return _call_off(
-                state._replace(phase="over"), dict.fromkeys(state.active, "the run was stopped")
-            )
+            reasons = dict.fromkeys(state.active, "the run was stopped")
+            return _call_off(state._replace(phase="over"), reasons)
         case _:
             assert_never(event)
 
@@ -117,10 +119,11 @@ def _call_off(state: State, reasons: Mapping[str, str]) -> Decision:
         if (one := state.active[id_]).called_off:
             continue
         stops.append(do.Stop(id_))
-        state = (
-            state.without(id_) if one.is_queued else state.having(one._replace(called_off=reason))
-        )
-        releases += _release(one, "stopped", reason) if one.is_queued else []
+        if one.is_queued:
+            state = state.without(id_)
+            releases += _release(one, "stopped", reason)
+        else:
+            state = state.having(one._replace(called_off=reason))
     return state, stops + releases
 
 
@@ -178,7 +181,7 @@ def _returned(state: State, one: Active, outcome: saw.Outcome) -> Decision:
             # the first. The review's findings get one fix.
             free = one.resolved and outcome.code == "conflict"
             limit = state.rules.attempts if task.ticket else 1
-            return state, [do.SendBack(task.id, attempt.number, outcome, limit, free)]
+            return state, [do.SendBack(one.id, outcome, limit, free)]
         case saw.Parked(question):
             return state, [do.Tell("parked", task.id, question)]
         case saw.Done(detail):
@@ -193,4 +196,4 @@ def _returned(state: State, one: Active, outcome: saw.Outcome) -> Decision:
 
 
 def _release(one: Active, kind: Literal["stopped", "error"], reason: str) -> list[do.Action]:
-    return [do.Tell(kind, one.task.id, reason), do.Release(one.task.id, one.attempt.number, reason)]
+    return [do.Tell(kind, one.task.id, reason), do.Release(one.id, reason)]

@@ -52,9 +52,8 @@ class Observer:
     def idle(self, snapshot: Snapshot, thorough: bool) -> Idle:
         if not self._heights or self._heights[0] is not snapshot.catalog:
             self._heights = snapshot.catalog, snapshot.heights
-        ready = sorted(
-            snapshot.claimable(self._spec), key=partial(frontier.rank, heights=self._heights[1])
-        )
+        rank = partial(frontier.rank, heights=self._heights[1])
+        ready = sorted(snapshot.claimable(self._spec), key=rank)
         free, taken = [*map(Task.of, ready)], [*map(Task.of, snapshot.under_way(self._spec))]
         if last := review.outstanding(snapshot, self._spec, self._reviews):
             attempt = snapshot.attempt(last.id)

@@ -12,6 +12,9 @@ from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import due_steps, tier_of
 from tracker.tickets.model import Ticket
 
+# The tickets that a run would get to, and why it would not get to each of the others.
+Startable = tuple[list[Ticket], dict[str, str]]
+
 
 class Planned(NamedTuple):
     """`round` is when it would start if all tickets took equally long. A run has no rounds."""
@@ -36,22 +39,16 @@ class Plan(NamedTuple):
     left_out: dict[str, str]
 
 
-def plan(
-    settings: Settings,
-    top: Path,
-    snapshot: Snapshot,
-    tier: Tier | None,
-    branch: str,
-    tickets: list[Ticket],
-    left_out: dict[str, str],
-) -> Plan:
+def plan(settings: Settings, top: Path, snapshot: Snapshot, branch: str, found: Startable) -> Plan:
+    tickets, left_out = found
+
     def rehearse(slots: int) -> list[list[Ticket]]:
         return scheduler.rehearse(tickets, slots, lambda t: frontier.rank(t, snapshot.heights))
 
     planned = []
     for number, together in enumerate(rehearse(settings.run.jobs), 1):
         for ticket in together:
-            chosen, reason = tier_of(settings, top, snapshot, ticket, tier) or (None, None)
+            chosen, reason = tier_of(settings, top, snapshot, ticket) or (None, None)
             names = [step.name for step in due_steps(settings, chosen, ())]
             planned.append(Planned(ticket.id, ticket.title, number, chosen, reason, names))
     return Plan(
@@ -64,10 +61,7 @@ def plan(
     )
 
 
-def startable(
-    snapshot: Snapshot, spec: str, retry: bool, in_checkout: bool
-) -> tuple[list[Ticket], dict[str, str]]:
-    """The tickets that a run would get to, and why it would not get to each of the others."""
+def startable(snapshot: Snapshot, spec: str, retry: bool, in_checkout: bool) -> Startable:
     able: dict[str, Ticket] = {}
     left_out: dict[str, str] = {}
     for id_ in paths.depths(snapshot.edges(spec)):

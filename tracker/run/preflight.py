@@ -33,7 +33,7 @@ def require_programs(
     """Every command that the run will need must have its program. Worktrees begin at `start`."""
     options = settings.run
     workers = {worker_for(settings, Task.of(ticket)) for ticket in tickets}
-    others = {role: getattr(options, role) for role in ("gate", "setup", "explore", "review")}
+    others = options.commands | {"worker": None}
     for role, command in [*(("worker", worker) for worker in workers), *others.items()]:
         program = missing_program(command) if command else None
         if program:

@@ -105,10 +105,8 @@ def merge_command(files: TicketFiles, branch: str) -> str | None:
     if not head or not tip or history.is_ancestor(repository, tip, head):
         return None
     conflicts = merge_tree.merge(repository, head, tip).conflicts
-    only_statuses = bool(conflicts) and all(
-        files.only_status_differs(p, head, tip) for p in conflicts
-    )
-    return f"git merge {'-X theirs ' * only_statuses}{shlex.quote(branch)}"
+    is_easy = conflicts and all(files.only_status_differs(path, head, tip) for path in conflicts)
+    return f"git merge {'-X theirs ' if is_easy else ''}{shlex.quote(branch)}"
 
 
 def _denied(snapshot: Snapshot, spec: str) -> dict[str, list[str]]:
@@ -128,9 +126,8 @@ def _reason(snapshot: Snapshot, task: Task, state: State) -> Reason:
     if attempt and attempt.state != "ended":
         return why_taken(task.id, attempt, snapshot.now)
     in_checkout = state.rules.in_checkout
-    if reason := ticket and (
-        why_not_ready(snapshot, ticket) or why_not_for_a_worker(ticket, in_checkout)
-    ):
+    reason = ticket and why_not_ready(snapshot, ticket)
+    if reason := reason or (ticket and why_not_for_a_worker(ticket, in_checkout)):
         return reason
     if attempt and attempt.ending.verdict in CUT_SHORT:
         return Reason(f"attempt {attempt.number} was interrupted, and its work is kept")

@@ -10,7 +10,7 @@ from typing import Literal
 from tracker import agents, disk, folders, logs
 from tracker.attempts import prompts
 from tracker.errors import TrackerError
-from tracker.ledger.attempt import Attempt
+from tracker.ledger.attempt import Attempt, AttemptId
 from tracker.run.events import Done
 from tracker.run.worker import Worker
 from tracker.statuses.snapshot import Snapshot
@@ -20,7 +20,7 @@ State = Literal["due", "passed", "findings", "fixed"]
 _FINDINGS_BYTES = 100_000
 
 
-def explore(worker: Worker) -> Done:
+def explore(worker: Worker) -> None:
     """Leave notes for every worker, unless that has been done. Workers can do without them."""
     lifecycle, task = worker.lifecycle, worker.task
     # A branch that begins afresh from other code is explored afresh.
@@ -28,16 +28,15 @@ def explore(worker: Worker) -> Done:
     done = folders.brief(lifecycle.repository, task.id) / f"done-{record and record.base}"
     notes, log = folders.notes(lifecycle.repository, task.spec), worker.log(1, "explore")
     if done.exists() and notes.exists():
-        return Done("")
+        return
     command = lifecycle.settings.run.explore or ""
     if complaint := _call(worker, command, prompts.EXPLORE, notes / "explore.md", log).complaint:
         worker.journal.add("failed", task.id, f"it {complaint}; going on without its notes", log)
-        return Done("")
+        return
     if not any(notes.iterdir()) and (text := logs.tail(log, _FINDINGS_BYTES)):
         disk.replace(notes / "explore.md", f"{text}\n".encode())
     disk.replace(done, b"")
     worker.journal.add("done", task.id, f"its notes are in {notes}")
-    return Done("")
 
 
 def state(snapshot: Snapshot, spec: str) -> State:
@@ -74,14 +73,15 @@ def perform(worker: Worker, attempt: Attempt) -> Done:
         file.unlink(missing_ok=True)
         instruction += prompts.REVIEW_BY_AGENT.format(file=file)
     reply = _call(worker, command, instruction, file, log)
+    of = AttemptId(task.id, attempt.number)
     if reply.denied:
-        lifecycle.record_denied(task.id, attempt.number, reply.denied)
+        lifecycle.record_denied(of, reply.denied)
     code = reply.exit.code
     if reply.complaint and (file or reply.exit.timed_out_after or code in (126, 127) or code < 0):
         message = f"the review {reply.complaint}; its output is in {log}"
         raise TrackerError("review-failed", message, "Run again to repeat it.")
     found = logs.tail(file, _FINDINGS_BYTES) if file else _output(log) if code else ""
-    lifecycle.accept(task.id, attempt.number, "failed" if found else "complete", found)
+    lifecycle.conclude(of, found)
     return Done("it has findings" if found else "no findings")
 
 
@@ -93,7 +93,8 @@ def _output(log: Path) -> str:
 def _call(
     worker: Worker, command: str, instruction: str, answer: Path | None, log: Path
 ) -> agents.Reply:
-    with worker.pool.use(worker.tip()) as space:
+    with worker.pool.use(worker.tip) as space:
         worker.pool.set_up(space, log, worker.cancel)
-        call = worker.briefing(space, worker.task.kind).call(instruction, None, answer)
-        return worker.call(agents.named(command), call, space, log)
+        briefing = worker.briefing(space, worker.task.kind)
+        briefing.answer = answer
+        return worker.call(agents.named(command), briefing.call(instruction, None), space, log)

@@ -1,7 +1,8 @@
 """`run`: from a spec's tickets to one finished integration branch."""
 
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,14 +21,11 @@ from tracker.project import Project
 from tracker.run import plan, preflight, report
 from tracker.run.decide import Rules, State
 from tracker.run.driver import Driver
-from tracker.settings import Tier
 from tracker.statuses import journal, problems
 from tracker.statuses.journal import Entry, Journal, Listener
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.watcher import Watcher
 from tracker.tickets.catalog import Catalog
-from tracker.worktrees.checkout import Checkout
-from tracker.worktrees.pool import Pool
 
 DEFAULT_TTL = 300.0
 
@@ -37,7 +35,6 @@ class Options(NamedTuple):
 
     base: str | None = None
     branch: str | None = None
-    tier: Tier | None = None
     retry: bool = False
     in_checkout: bool = False
     pull_request: bool = False
@@ -48,21 +45,13 @@ class Run:
 
     def __init__(self, project: Project, spec: str | None = None, **flags: Any) -> None:
         self.project, self.spec = project, project.spec(project.snapshot(), spec)
-        self._options = Options(
-            **{name: flags.pop(name) for name in Options._fields & flags.keys()}
-        )
-        self._settings, self._repository = project.settings.overridden(**flags), project.repository
-        self._checkout = Checkout(project.repository, project.store.roots)
+        own = {name: flags.pop(name) for name in Options._fields & flags.keys()}
+        self._options, self._settings = Options(**own), project.settings.overridden(**flags)
+        self._repository, self._lifecycle = project.repository, Lifecycle(project)
         self._watcher, self._stop = Watcher(project.repository, refs=False), threading.Event()
-        run = self._settings.run
-        self._rules = Rules(
-            run.jobs,
-            run.attempts,
-            run.ttl or DEFAULT_TTL,
-            self._options.in_checkout,
-            bool(run.remote),
-        )
-        self._driver: Driver | None = None
+        run, in_checkout = self._settings.run, self._options.in_checkout
+        rules = Rules(run.jobs, run.attempts, run.ttl or DEFAULT_TTL, in_checkout, bool(run.remote))
+        self._state = State(rules)
         self._draft: Job[str | None] | None = None
 
     def plan(self) -> plan.Plan:
@@ -70,11 +59,9 @@ class Run:
         if options.base:
             integration.require_base(self._repository, options.base)
         preflight.require_sound(self.project.store, self._settings, snapshot, spec)
-        tickets, left_out = plan.startable(snapshot, spec, options.retry, options.in_checkout)
+        startable = plan.startable(snapshot, spec, options.retry, options.in_checkout)
         branch = options.branch or snapshot.branches[spec]
-        return plan.plan(
-            self._settings, self.project.top, snapshot, options.tier, branch, tickets, left_out
-        )
+        return plan.plan(self._settings, self.project.top, snapshot, branch, startable)
 
     def interrupt(self) -> None:
         """Ask the run to stop its workers and return. A signal handler may call this."""
@@ -85,11 +72,10 @@ class Run:
         spec, repository = self.spec.name, self._repository
         repository.require_commits()
         with recovery.sole_run(repository, spec):
-            self._checkout.recover()
+            self._lifecycle.checkout.recover()
             self._preflight(self.project.snapshot())
-            self._listener, self._journal = (
-                listener,
-                Journal(journal.file_of(repository, spec), self._told),
+            self._journal = Journal(
+                journal.file_of(repository, spec), partial(self._told, listener)
             )
             try:
                 ended = self._work()
@@ -106,7 +92,7 @@ class Run:
         return page if self._settings.steps and page.exists() else None
 
     def merge_command(self, branch: str) -> str | None:
-        files = Lifecycle(self.project).ticket_files(self.project.catalog())
+        files = self._lifecycle.ticket_files(self.project.catalog())
         return report.merge_command(files, branch)
 
     def _preflight(self, snapshot: Snapshot) -> None:
@@ -119,11 +105,10 @@ class Run:
         tickets, _ = plan.startable(snapshot, spec, options.retry, options.in_checkout)
         integration.require_branches(repository, branch, (ticket.id for ticket in tickets))
         base = integration.require_base(repository, options.base)
-        preflight.require_programs(
-            repository, self._settings, tickets, repository.tip(branch) or base
-        )
+        start = repository.tip(branch) or base
+        preflight.require_programs(repository, self._settings, tickets, start)
         if any(ticket.needs_checkout for ticket in tickets):
-            self._checkout.require_clean()
+            self._lifecycle.checkout.require_clean()
 
     def _work(self) -> report.Report:
         project, spec, options = self.project, self.spec.name, self._options
@@ -138,7 +123,7 @@ class Run:
         snapshot = project.snapshot(self._drive(branch, bool(before.unfinished(spec))))
         with suppress(TrackerError):
             lifecycle.catch_up(snapshot, spec)
-        for path, why in cleanup.tidy(self._repository, ledger, snapshot, spec).kept.items():
+        for path, why in cleanup.tidy(ledger, snapshot, spec).kept.items():
             self._journal.add("note", "", f"the worktree {path} is kept for you: {why}")
         for id_ in report.closed_unlanded(before, snapshot, spec):
             where = f"its file says complete, but its work is only on {ticket_branch(id_)}"
@@ -158,53 +143,37 @@ class Run:
         self._journal.add("opened", "", branch)
         if caught_up:
             self._journal.add("note", "", f"{branch} was behind HEAD, and has caught up")
-        if base and not history.is_ancestor(
-            repository, base, integration.tip_of(repository, branch)
-        ):
+        tip = integration.tip_of(repository, branch)
+        if base and not history.is_ancestor(repository, base, tip):
             self._journal.add("note", "", f"{branch} exists already, so it does not have {base}")
 
     def _drive(self, branch: str, has_work: bool) -> Catalog:
         """Gives the tickets as they were last seen."""
-        run, options, watcher = self._settings.run, self._options, self._watcher
-        state = State(self._rules, "to-explore" if run.explore and has_work else "working")
-        # The first workers should not wait for the watcher to start.
-        starter = threading.Timer(0.3, watcher.watch, [self.project.store.roots])
-        with closing(watcher), closing(Pool(self._checkout, run, self.spec.name, "run")) as pool:
-            self._driver = Driver(
-                self._lifecycle,
-                self.spec,
-                branch,
-                pool,
-                watcher,
-                self._journal,
-                state,
-                options.tier,
-            )
-            starter.start()
-            try:
-                self._driver.run(self._stop)
-            finally:
-                starter.cancel()
-                starter.join()
-        return self._driver.observer.scan()
+        explores = self._settings.run.explore and has_work
+        state = self._state._replace(phase="to-explore") if explores else self._state
+        driver = Driver(self._lifecycle, self.spec, self._journal, self._watcher, state)
+        try:
+            driver.run(branch, self._stop)
+        finally:
+            self._state = driver.state
+        return driver.observer.scan()
 
     def _report(self, snapshot: Snapshot) -> report.Report:
-        spec, state = self.spec.name, self._driver.state if self._driver else State(self._rules)
+        spec, state = self.spec.name, self._state
         errors = problems.errors(self.project.store, self._settings, snapshot, spec)
         reviews = bool(self._settings.run.review)
         return report.report(self._repository, snapshot, spec, state, errors, reviews)
 
-    def _told(self, entry: Entry) -> None:
-        self._listener(entry)
+    def _told(self, listener: Listener, entry: Entry) -> None:
+        listener(entry)
         if entry.kind == "landed" and self._options.pull_request and not self._draft:
             self._draft = Job(lambda _: self._publish(ready=False), self._watcher.signal)
 
     def _publish(self, *, ready: bool) -> str | None:
         try:
             remote = Remote(self._repository, self._settings.run.remote or "origin", self._stop)
-            return pull_request.publish(
-                self._lifecycle.ledger, remote, self.project.snapshot(), self.spec.name, ready=ready
-            )
+            ledger, snapshot = self._lifecycle.ledger, self.project.snapshot()
+            return pull_request.publish(ledger, remote, snapshot, self.spec.name, ready=ready)
         except TrackerError as error:
             note = f"the pull request is not up to date: {error.message}. {error.hint}"
             self._journal.add("note", "", note)

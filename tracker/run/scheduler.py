@@ -19,9 +19,8 @@ def choose(
         return chosen
     for task in ranked:
         others = (other.ticket for other in (*ours, *theirs, *chosen) if other.ticket)
-        if (task.ticket and collides(task.ticket, others)) or (
-            _runs_alone(task) and (ours or chosen)
-        ):
+        overlaps = task.ticket and collides(task.ticket, others)
+        if overlaps or (_runs_alone(task) and (ours or chosen)):
             continue
         chosen.append(task)
         if len(chosen) == slots or _runs_alone(task):

@@ -1,14 +1,13 @@
 """Calling a task's worker. Each call is a fresh process, with a briefing that is current."""
 
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from tracker import agents, logs
 from tracker.attempts.briefing import Briefing
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.execution.cancel import Cancel
-from tracker.landing.integration import tip_of
 from tracker.statuses.journal import Journal
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import Spec
@@ -17,28 +16,23 @@ from tracker.worktrees.pool import Pool
 from tracker.worktrees.workspace import Workspace
 
 
-@dataclass
-class Worker:
+class Worker(NamedTuple):
     lifecycle: Lifecycle
     pool: Pool
     journal: Journal
     spec: Spec
-    branch: str
     catalog: Catalog
+    # Of the integration branch, as the task starts.
+    tip: str
     task: Task
     cancel: Cancel
 
-    def tip(self) -> str:
-        return tip_of(self.lifecycle.repository, self.branch)
-
     def log(self, number: int, stage: str) -> Path:
-        return logs.file(self.lifecycle.repository, self.task.id, number, stage)
+        return logs.file(self.pool.repository, self.task.id, number, stage)
 
     def briefing(self, space: Workspace, stage: str | None) -> Briefing:
-        lifecycle = self.lifecycle
-        briefing = Briefing(
-            lifecycle.repository, lifecycle.project.store, self.spec, self.task, space.path
-        )
+        store = self.lifecycle.project.store
+        briefing = Briefing(self.pool.repository, store, self.spec, self.task, space.path)
         briefing.env |= {"TRACKER_STEP": stage} if stage else {}
         return briefing
 

@@ -38,15 +38,11 @@ class ClosingCommits:
         repository: Repository,
         store: Store,
         catalog: Catalog,
-        contents: Contents,
+        ledger: Contents,
         span: CommitRange,
     ) -> None:
-        self._repository, self._store, self._catalog, self._contents = (
-            repository,
-            store,
-            catalog,
-            contents,
-        )
+        self._repository, self._store = repository, store
+        self._catalog, self._contents = catalog, ledger
         self._span = span
         self._log = RangeLog(repository, span)
 

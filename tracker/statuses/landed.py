@@ -1,7 +1,6 @@
 """What each integration branch holds, remembered so that history is read only when it moves."""
 
 import zlib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +10,14 @@ from tracker.git.merge_tree import absorbs
 from tracker.git.names import safe
 from tracker.git.repository import Repository
 from tracker.ledger.contents import Contents
+from tracker.statuses.messages import landed_by
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.store import Store
 
 # For each ticket, the commit that brought its work in and that commit's time.
-Landings = Mapping[str, tuple[str, int]]
+Landings = dict[str, tuple[str, int]]
+# The tickets and the ledger, as one look found them.
+Known = tuple[Catalog, Contents]
 
 
 class Landed:
@@ -25,88 +27,62 @@ class Landed:
         self._cache = cache
         self._known: dict[str, Any] = {}
 
-    def into(
-        self, catalog: Catalog, contents: Contents, spec: str, branch: str, tip: str
-    ) -> Landings:
+    def into(self, known: Known, spec: str, branch: str, tip: str) -> Landings:
         """The spec's tickets that have merged into its integration branch."""
-        record = contents.spec(spec)
-        base = record.base if record else None
-        name = f"merged-{safe(spec)}"
-        spent = {id_: one.spent for id_, one in contents.records.items() if one.spent}
+        (catalog, ledger), name = known, f"merged-{safe(spec)}"
+        base = record.base if (record := ledger.spec(spec)) else None
+        spent = {id_: one.spent for id_, one in ledger.records.items() if one.spent}
         key = branch, base, spent, zlib.crc32("\0".join(t.id for t in catalog.of(spec)).encode())
         old_key, old_tip, old = self._recall(name) or (None, "", {})
         if (old_key, old_tip) == (key, tip):
             return dict(old)
         newer = self._only_landings(spec, old_tip, tip) if old_key == key else None
-        found = (
-            self._search(catalog, contents, spec, branch, base, tip)
-            if newer is None
-            else newer | old
-        )
+        found = self._search(known, spec, branch, base, tip) if newer is None else newer | old
         self._remember(name, (key, tip, found))
         return found
 
     def lacking(
-        self,
-        catalog: Catalog,
-        contents: Contents,
-        spec: str,
-        start: str,
-        head: str,
-        blockers: Landings,
+        self, known: Known, spec: str, start: str, head: str, blockers: Landings
     ) -> list[str]:
         """Those complete blockers whose work is not in `start`, where a spec's tickets begin.
 
         A blocker with an empty commit has not landed anywhere: only its file says complete.
         """
-        name, key = f"lacking-{safe(spec)}", (start, head, dict(blockers))
+        repository, name, key = self._repository, f"lacking-{safe(spec)}", (start, head, blockers)
         old_key, found = self._recall(name) or (None, [])
         if old_key != key:
             landings = {id_: commit for id_, (commit, _) in blockers.items() if commit}
-            if len(landings) < len(blockers) and not history.is_ancestor(
-                self._repository, head, start
-            ):
-                ahead = self._search(catalog, contents, None, "HEAD", start, head)
+            if len(landings) < len(blockers) and not history.is_ancestor(repository, head, start):
+                ahead = self._search(known, None, "HEAD", start, head)
                 landings = {id_: ahead[id_][0] for id_ in blockers if id_ in ahead} | landings
-            absent = (
-                history.missing_from(self._repository, start, landings.values()) if landings else ()
-            )
+            absent = history.missing_from(repository, start, landings.values()) if landings else ()
+            lacking = {
+                known[0].tickets[id_].path: id_ for id_ in landings if landings[id_] in absent
+            }
             found = [
-                id_
-                for id_, commit in landings.items()
-                if commit in absent and not self._came_by_squash(catalog, id_, commit, start)
+                i for path, i in lacking.items() if not self._was_squashed(path, landings[i], start)
             ]
             self._remember(name, (key, found))
         return list(found)
 
-    def _came_by_squash(self, catalog: Catalog, id_: str, commit: str, start: str) -> bool:
-        path = catalog.tickets[id_].path
+    def _was_squashed(self, path: str, commit: str, start: str) -> bool:
         closed_there = self._store.says_finished(path, self._repository.file_at(start, path))
         return closed_there or absorbs(self._repository, start, commit)
 
     def _search(
-        self,
-        catalog: Catalog,
-        contents: Contents,
-        spec: str | None,
-        branch: str,
-        base: str | None,
-        tip: str,
-    ) -> dict[str, tuple[str, int]]:
+        self, known: Known, spec: str | None, branch: str, base: str | None, tip: str
+    ) -> Landings:
         from tracker.statuses.closing_commits import ClosingCommits
         from tracker.statuses.commit_range import CommitRange
 
-        closing = ClosingCommits(
-            self._repository, self._store, catalog, contents, CommitRange(branch, base, tip)
-        )
-        found = closing.of([ticket.id for ticket in catalog.of(spec)])
+        span = CommitRange(branch, base, tip)
+        closing = ClosingCommits(self._repository, self._store, *known, span)
+        found = closing.of([ticket.id for ticket in known[0].of(spec)])
         own = (id_ for id_ in found if spec in (None, id_.partition("/")[0]))
         return {id_: (found[id_].commit, found[id_].time) for id_ in own}
 
-    def _only_landings(self, spec: str, old: str, new: str) -> dict[str, tuple[str, int]] | None:
+    def _only_landings(self, spec: str, old: str, new: str) -> Landings | None:
         """A spec's landings from one tip to the next. None if anything else happened between."""
-        from tracker.statuses.messages import landed_by
-
         commits = history.log(self._repository, new, old, "--first-parent")
         found = {landed_by(commit.message) or "": (commit.sha, commit.time) for commit in commits}
         follows = commits and old in commits[-1].parents[:1]

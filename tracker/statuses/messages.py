@@ -52,9 +52,8 @@ def closed_names(message: str, ids: Container[str]) -> Iterator[str]:
     """What a message says that it closes. Not every name need be a ticket's."""
     named = trailers(message, CLOSES)
     for value in named:
-        yield from (
-            [value] if value in ids else (n.strip(_MARKS) for n in re.split(r"[,\s]+", value))
-        )
+        names = (name.strip(_MARKS) for name in re.split(r"[,\s]+", value))
+        yield from [value] if value in ids else names
     # A squash quotes the subjects of landings, and a ticket's title closes nothing.
     titles = tuple(f"{name}: " for name in named)
     for line in message.split("\n"):
@@ -90,6 +89,5 @@ def merged_branches(subject: str) -> list[str]:
     """The ticket branches that a merge's subject, or a line of a reflog, says were brought in."""
     if not re.match(r"(?i)merged? |pull |rebase ", subject):
         return []
-    return re.findall(
-        r"(?<![\w-])ticket/[^\s/'\":]+/[^\s/'\":]*[^\s/'\":.,)]", subject.split(" into ")[0]
-    )
+    sources = subject.split(" into ")[0]
+    return re.findall(r"(?<![\w-])ticket/[^\s/'\":]+/[^\s/'\":]*[^\s/'\":.,)]", sources)

@@ -69,9 +69,8 @@ def _waiting(snapshot: Snapshot, ticket: Ticket) -> Reason:
     if not absent:
         return Reason(f"waits on {', '.join(blockers)}")
     landed = absent in snapshot.merged
-    source = (
-        snapshot.branches[snapshot.catalog.tickets[absent].spec] if landed else "the current branch"
-    )
+    theirs = snapshot.branches[snapshot.catalog.tickets[absent].spec]
+    source = theirs if landed else "the current branch"
     target = snapshot.branches[ticket.spec] if ticket.spec in snapshot.tips else None
     remedy = f"git merge {shlex.quote(source) if landed else '-'}"
     return Reason(

@@ -22,9 +22,8 @@ class Snapshot:
         # A landing moves the branch and then the ledger. Reading them the other way round, we
         # can never see an attempt that has ended without the landing that ended it.
         self.branches = {spec: integration_branch(spec) for spec in catalog.specs}
-        found = ledger.repository.resolve(
-            [REF, "HEAD", *(HEADS + b for b in self.branches.values())]
-        )
+        usual = (HEADS + branch for branch in self.branches.values())
+        found = ledger.repository.resolve([REF, "HEAD", *usual])
         self.ledger = ledger.at(found.get(REF))
         self.branches |= {r.spec: r.branch for r in self.ledger.specs if r.spec in self.branches}
         if named := [HEADS + b for s, b in self.branches.items() if b != integration_branch(s)]:
@@ -34,12 +33,16 @@ class Snapshot:
         # For each ticket that has merged, the commit that brought it in and that commit's time.
         self.merged: dict[str, tuple[str, int]] = {}
         for spec, tip in self.tips.items():
-            self.merged.update(landed.into(catalog, self.ledger, spec, self.branches[spec], tip))
+            self.merged.update(landed.into((catalog, self.ledger), spec, self.branches[spec], tip))
         self.statuses = {id_: ticket.status for id_, ticket in catalog.tickets.items()}
         for id_ in (self.merged.keys() | self.ledger.records.keys()) & self.statuses.keys():
-            self.statuses[id_] = status_of(
-                self.statuses[id_], id_ in self.merged, self.attempt(id_)
-            )
+            in_file = self.statuses[id_]
+            self.statuses[id_] = status_of(in_file, id_ in self.merged, self.attempt(id_))
+
+    @property
+    def every_spec(self) -> list[str]:
+        """Also those that have had a run, and whose files are not here."""
+        return sorted({*self.catalog.specs, *(record.spec for record in self.ledger.specs)})
 
     def attempt(self, id_: str) -> Attempt | None:
         """A ticket's open attempt, or else its last."""
@@ -79,11 +82,8 @@ class Snapshot:
 
     def under_way(self, spec: str | None) -> list[Ticket]:
         """The tickets that somebody holds a live lease on."""
-        return [
-            ticket
-            for ticket in self._in_progress(spec)
-            if (attempt := self.attempt(ticket.id)) and attempt.is_live(self.now)
-        ]
+        attempts = ((ticket, self.attempt(ticket.id)) for ticket in self._in_progress(spec))
+        return [ticket for ticket, attempt in attempts if attempt and attempt.is_live(self.now)]
 
     def _in_progress(self, spec: str | None) -> list[Ticket]:
         found = (self.catalog.tickets[i] for i, s in self.statuses.items() if s == "in-progress")
@@ -126,11 +126,10 @@ class Snapshot:
                     doubtful[ticket.spec][id_] = merged[id_]
                 elif id_ not in merged and ticket.spec in self.tips:
                     doubtful[ticket.spec][id_] = "", 0
+        known = self.catalog, self.ledger
         return {
             (spec, id_)
             for spec, blockers in doubtful.items()
             if (start := self.tips.get(spec, self.head))
-            for id_ in self._landed.lacking(
-                self.catalog, self.ledger, spec, start, self.head or start, blockers
-            )
+            for id_ in self._landed.lacking(known, spec, start, self.head or start, blockers)
         }

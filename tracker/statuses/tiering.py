@@ -11,13 +11,11 @@ from tracker.workflow import steps, tiers
 from tracker.workflow.tiers import Choice
 
 
-def tier_of(
-    settings: Settings, top: Path, snapshot: Snapshot, ticket: Ticket, override: Tier | None = None
-) -> Choice | None:
+def tier_of(settings: Settings, top: Path, snapshot: Snapshot, ticket: Ticket) -> Choice | None:
     """None where there are no `[steps]`. A tier never drops from one attempt to the next."""
     if not settings.steps:
         return None
-    choice = tiers.choose(ticket, top, settings.risky, override)
+    choice = tiers.choose(ticket, top, settings.risky, settings.tier)
     attempt = snapshot.attempt(ticket.id)
     if not attempt or not attempt.tier or attempt.tier == choice.tier:
         return choice

@@ -53,9 +53,8 @@ def add_field(document: Document, dialect: str, key: str, value: Value) -> Docum
         changed = _add_to_header(document, DIALECTS[dialect].keys.get(name, key), value)
         return _verified(document, changed, key, value)
     if name == "title":
-        return document.splice(
-            document.body_start, document.body_start, f"# {as_heading(text)}\n\n"
-        )
+        at = document.body_start
+        return document.splice(at, at, f"# {as_heading(text)}\n\n")
     changed = _add_label(document, key, text)
     if not find(changed, dialect, name):
         raise Unreadable(f"`{key}` cannot be written as a label; use a shorter, plainer name")
@@ -157,9 +156,8 @@ def scalar(value: str, like: str = "") -> str:
     if not like.startswith('"') and _SAFE.fullmatch(value) and not _TYPED.fullmatch(value):
         return value
     quoted = json.dumps(value, ensure_ascii=False)
-    return re.sub(
-        r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda m: f"\\u{ord(m[0]):04x}", quoted
-    )
+    unsafe = r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+    return re.sub(unsafe, lambda match: f"\\u{ord(match[0]):04x}", quoted)
 
 
 def render(value: Value) -> str:

@@ -81,9 +81,7 @@ def _identify(
             for one, other in pairs:
                 message = f"duplicate id {twin.id}: {other.path} has it too"
                 problem = Problem("duplicate-id", "error", one.path, 1, message)
-                problems.append(
-                    problem._replace(severity="warning") if len(pairs) == 1 else problem
-                )
+                problems.append(problem if pairs[1:] else problem._replace(severity="warning"))
             tickets[twin.id] = twin._replace(aliases=(twin.key,))
             ticket = ticket._replace(aliases=(twin.key,))
             by_stem = f"{ticket.spec}/{stem(ticket.path)}"

@@ -41,9 +41,8 @@ class Parser:
         for path in sorted(places, key=natural):
             stamp, place, entry = stamps[path], places[path], known.get(path)
             fresh = stamp and entry and entry[:2] == (stamp, place)
-            readings[path] = (
-                entry if entry and fresh else (stamp, place, self._parse(path, place, content))
-            )
+            reading = entry[2] if entry and fresh else self._parse(path, place, content)
+            readings[path] = stamp, place, reading
         if self._readings is None and readings != known:
             rows = {path: (s, tuple(p), _flatten(r)) for path, (s, p, r) in readings.items()}
             disk.remember(self._cache, [self._rules, rows])
@@ -67,19 +66,13 @@ class Parser:
 
     def _recall_readings(self) -> dict[str, tuple[Stamp, Place, Reading]]:
         rules, rows = disk.recall(self._cache) or (None, {})
-        return {
-            path: (
-                stamp,
-                Place._make(place),
-                Reading(
-                    ticket and Ticket._make(ticket),
-                    tuple(map(Problem._make, problems)),
-                    tuple(map(Mention._make, mentions)),
-                ),
-            )
-            for path, (stamp, place, (ticket, problems, mentions)) in rows.items()
-            if rules == self._rules
-        }
+        kept: dict[str, Any] = rows if rules == self._rules else {}
+        return {path: (s, Place._make(p), _unflatten(*r)) for path, (s, p, r) in kept.items()}
+
+
+def _unflatten(ticket: Any, problems: Any, mentions: Any) -> Reading:
+    found = tuple(map(Problem._make, problems)), tuple(map(Mention._make, mentions))
+    return Reading(ticket and Ticket._make(ticket), *found)
 
 
 def _flatten(reading: Reading) -> Any:

@@ -171,10 +171,8 @@ def _status(
         problems.append(source.problem("unknown-status", "warning", line, message))
         return "blocked", raw
     for other in found[1:]:
-        if found[0].form != "header" and words.status_of(other.text, team_words) not in (
-            None,
-            status,
-        ):
+        said = words.status_of(other.text, team_words)
+        if found[0].form != "header" and said not in (None, status):
             message = f"a second status, `{other.text}`; the one on line {line} counts"
             problems.append(source.problem("second-status", "warning", other.line, message))
     if status == "not-started" and shelf == "complete":

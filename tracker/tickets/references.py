@@ -181,11 +181,8 @@ def _stands_out(match: re.Match[str], tail: str, separator: str) -> bool:
         return True
     if match["name"]:
         return bool(re.match(r"\d+[a-z]?-|.*\.md$|.*/\d", match["name"]))
-    if (
-        _DASH.match(tail)
-        or "#" in match[0]
-        or (match["number"] and not match["whole"][0].isdigit())
-    ):
+    is_marked = "#" in match[0] or (match["number"] and not match["whole"][0].isdigit())
+    if is_marked or _DASH.match(tail):
         return True
     if "\n" in separator or match["alias"]:
         return not tail.strip() if "\n" in separator else match["alias"][0].isupper()
@@ -208,9 +205,8 @@ def _resolve(
         if named := lookup.by_name(match.string[match.start("first") : match.end("last")]):
             return [Reference(text, named, start, end)]
         ids = lookup.by_range(match["first"], match["last"])
-        return [Reference(text, [id_], start, end) for id_ in ids] or [
-            Reference(text, [], start, end)
-        ]
+        each = [[id_] for id_ in ids] or [[]]
+        return [Reference(text, matches, start, end) for matches in each]
     if match["link"]:
         text = match["target"].strip()
         matches = lookup.by_name(text) or lookup.by_title(match["text"])

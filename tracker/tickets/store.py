@@ -171,9 +171,8 @@ def _shared(tickets: list[Ticket]) -> list[tuple[Any, ...]]:
     seen: dict[Any, Any] = {}
 
     def one(value: Any) -> Any:
-        return seen.setdefault(
-            tuple(value.items()) if type(value) is dict else (type(value), value), value
-        )
+        key = tuple(value.items()) if type(value) is dict else (type(value), value)
+        return seen.setdefault(key, value)
 
     return [tuple(map(one, ticket)) for ticket in tickets]
 

@@ -48,11 +48,8 @@ def meaning(document: Document, dialect: str, name: str) -> object:
     """What a field says, such that two spellings of one value are equal."""
     field = edits.find(document, dialect, name)
     if not field or not field.items:
-        return (
-            (edits.one_line(document.heading.text),)
-            if name == "title" and document.heading
-            else None
-        )
+        heading = document.heading if name == "title" else None
+        return (edits.one_line(heading.text),) if heading else None
     if name == "priority" and (number := words.priority_of(field.text)) is not None:
         return number
     return tuple(edits.one_line(value).strip("`") for value in field.values)

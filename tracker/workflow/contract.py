@@ -93,9 +93,8 @@ def _fault(data: Any) -> str | None:
 
 
 def _exists(folder: Path, path: str) -> bool:
-    matches = (
-        iglob(path, root_dir=folder, recursive=True) if "*" in path and "\0" not in path else ()
-    )
+    is_glob = "*" in path and "\0" not in path
+    matches = iglob(path, root_dir=folder, recursive=True) if is_glob else ()
     return os.path.exists(folder / path) or any(matches)
 
 

@@ -64,9 +64,7 @@ def higher(one: Tier, other: Tier | None) -> Tier:
 
 def _first_risky(paths: Sequence[str], globs: Sequence[str]) -> str | None:
     """A glob may match the whole path, a folder on it, or any one of its names."""
-    forms = {
-        form.casefold() for glob in globs for form in (glob.strip("/"), glob.replace("**/", ""))
-    }
+    forms = {f.casefold() for glob in globs for f in (glob.strip("/"), glob.replace("**/", ""))}
     for path in paths:
         parts = path.casefold().split("/")
         names = {*parts, *("/".join(parts[: n + 1]) for n in range(len(parts)))}

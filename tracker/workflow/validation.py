@@ -34,9 +34,8 @@ def validate(settings: Settings, top: Path) -> Iterator[Problem]:
         TopologicalSorter({name: step.needs for name, step in settings.steps.items()}).prepare()
     except CycleError as error:
         cycle = " -> ".join(reversed(error.args[1]))
-        yield at(
-            table(error.args[1][0]), "step-cycle", f"steps need each other in a cycle: {cycle}"
-        )
+        message = f"steps need each other in a cycle: {cycle}"
+        yield at(table(error.args[1][0]), "step-cycle", message)
     for tier, names in settings.tiers.items():
         for code, fault in _tier_faults(names, settings):
             yield at(rf"{tier}\s*=", code, f"tier `{tier}` {fault}")

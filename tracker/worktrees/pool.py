@@ -119,11 +119,8 @@ class Pool:
         tree = space.tree
         tip = space.save() if space.marker.branch and space.is_marked else space.marker.start
         # Switching leaves a submodule where it was, and that would read as the next ticket's work.
-        intact = (
-            tree.exists
-            and (tree.path / ".git").is_file()
-            and not (tree.git_dir / "modules").exists()
-        )
+        intact = tree.exists and (tree.path / ".git").is_file()
+        intact = intact and not (tree.git_dir / "modules").exists()
         if space.unsaved or not (intact and space.is_reusable):
             retire(self.repository, tree)
             return
@@ -163,10 +160,8 @@ def _copy(source: Path, worktree: Path, path: str, tracked: set[str]) -> None:
 
 
 def is_ours(repository: Repository, tree: Worktree) -> bool:
-    return (
-        tree.path.is_relative_to(folders.worktrees(repository))
-        or (tree.git_dir / HOME_FILE).exists()
-    )
+    is_marked = (tree.git_dir / HOME_FILE).exists()
+    return is_marked or tree.path.is_relative_to(folders.worktrees(repository))
 
 
 def left_by(repository: Repository, spec: str, owner: str) -> list[Worktree]:

@@ -53,11 +53,8 @@ class Workspace:
     @classmethod
     def found_in(cls, repository: Repository, tree: Worktree) -> "Workspace | None":
         file = tree.git_dir / _MARKER
-        return (
-            cls(repository, tree, Marker(**json.loads(file.read_bytes())))
-            if file.exists()
-            else None
-        )
+        marker = Marker(**json.loads(file.read_bytes())) if file.exists() else None
+        return cls(repository, tree, marker) if marker else None
 
     @property
     def path(self) -> Path:
@@ -74,9 +71,8 @@ class Workspace:
     def mark(self) -> None:
         """Call this before anything runs here that may change files."""
         self._saved = None
-        disk.replace(
-            self.tree.git_dir / _MARKER, json.dumps(asdict(self.marker)).encode(), durable=False
-        )
+        data = json.dumps(asdict(self.marker)).encode()
+        disk.replace(self.tree.git_dir / _MARKER, data, durable=False)
 
     def unmark(self) -> None:
         (self.tree.git_dir / _MARKER).unlink(missing_ok=True)
@@ -146,11 +142,8 @@ class Workspace:
             return here
         merged = merge_tree.merge(self.repository, tip, here)
         message = f"Bring the work back to {self.marker.branch}"
-        return (
-            self.repository.database.commit(merged.tree, [tip, here], message)
-            if merged.clean
-            else tip
-        )
+        database = self.repository.database
+        return database.commit(merged.tree, [tip, here], message) if merged.clean else tip
 
     def _settle_on(self, tip: str, here: str) -> None:
         """Leave the worktree on its branch with nothing in progress, ready for another step."""

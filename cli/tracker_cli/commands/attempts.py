@@ -41,7 +41,7 @@ def _named(ticket: str | None, attempt: int | None) -> tuple[str, int]:
 def _inherited(ticket: str) -> int | None:
     """Inside a ticket's worker, the number of its attempt."""
     own, number = os.environ.get("TRACKER_TICKET"), os.environ.get("TRACKER_ATTEMPT", "")
-    is_own = own and number.isdecimal() and attempts.ledger_id(open_project(), ticket) == own
+    is_own = own and number.isdecimal() and open_project().task_id(ticket) == own
     return int(number) if is_own else None
 
 
@@ -73,11 +73,8 @@ def dispatch(name: str | None, best: bool, as_json: bool, **options: Any) -> Non
 def renew(ticket: str | None, attempt: int | None, as_json: bool, **options: Any) -> None:
     """Extend an attempt's lease."""
     lease = attempts.renew(open_project(), *_named(ticket, attempt), **options)
-    output.emit(
-        lease,
-        as_json,
-        lambda it: output.say(f"{it.ticket}, attempt {it.attempt}: leased until {it.expires}"),
-    )
+    said = f"{lease.ticket}, attempt {lease.attempt}: leased until {lease.expires}"
+    output.emit(lease, as_json, lambda _: output.say(said))
 
 
 @click.command()
@@ -97,9 +94,8 @@ def finish(
     """Record the worker's own result."""
     if not result and not options["step"]:
         raise click.UsageError(f"give --result: one of {', '.join(RESULTS)}")
-    finished = attempts.finish(
-        open_project(), *_named(ticket, attempt), result or "complete", **options
-    )
+    named = _named(ticket, attempt)
+    finished = attempts.finish(open_project(), *named, result or "complete", **options)
     output.emit(finished, as_json, lambda it: _finish(it, options["step"]))
 
 
@@ -123,9 +119,8 @@ def accept(ticket: str, attempt: int | None, as_json: bool, **options: Any) -> N
     """Land an attempt through the gate, and release its dependents."""
 
     def render(it: attempts.Accepted) -> None:
-        output.say(
-            f"{it.ticket}: {it.result}" + (f", landed as {it.landed[:10]}" if it.landed else "")
-        )
+        landed = f", landed as {it.landed[:10]}" if it.landed else ""
+        output.say(f"{it.ticket}: {it.result}{landed}")
         if it.ready:
             output.say(f"Now ready: {', '.join(it.ready)}")
 

@@ -48,9 +48,8 @@ def local_time(time: str | None) -> str:
 
 def _specs(found: Specs) -> None:
     done = {s.spec: f"{s.counts['complete']}/{s.total}" for s in found.specs}
-    output.table(
-        [(s.spec, done[s.spec], f"{len(s.ready)} ready", totals(s.counts)) for s in found.specs]
-    )
+    rows = [(s.spec, done[s.spec], f"{len(s.ready)} ready", totals(s.counts)) for s in found.specs]
+    output.table(rows)
     if not found.specs:
         output.tell('No specs. Start one: `tracker new "TITLE" --spec NAME`.')
     output.report(found.problems)

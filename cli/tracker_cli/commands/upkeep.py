@@ -44,6 +44,5 @@ def _cleaned(cleaned: Cleaned) -> None:
 
 def _synced(synced: Synced) -> None:
     moves = [word for word in ("received", "sent") if getattr(synced, word)]
-    output.say(
-        f"{synced.remote}: {' and '.join(moves) + ' changes' if moves else 'already in step'}"
-    )
+    said = f"{' and '.join(moves)} changes" if moves else "already in step"
+    output.say(f"{synced.remote}: {said}")

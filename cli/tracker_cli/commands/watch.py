@@ -45,9 +45,8 @@ def _print_json(feed: Feed) -> None:
 def _print_screens(feed: Feed) -> None:
 
     for moment in feed:
-        output.say(
-            "".join(line.plain.rstrip() + "\n" for line in screen(moment.overview, moment.stages))
-        )
+        lines = screen(moment.overview, moment.stages)
+        output.say("".join(f"{line.plain.rstrip()}\n" for line in lines))
 
 
 def _draw(feed: Feed) -> None:

@@ -99,8 +99,5 @@ def _result(value: dict[str, Any], *, is_error: bool = False) -> CallToolResult:
     # A file's name need not be valid UTF-8, but a message must be.
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     text = text.encode(errors="replace").decode()
-    return CallToolResult(
-        content=[TextContent(type="text", text=text)],
-        structured_content=json.loads(text),
-        is_error=is_error,
-    )
+    content: list[Any] = [TextContent(type="text", text=text)]
+    return CallToolResult(content=content, structured_content=json.loads(text), is_error=is_error)
