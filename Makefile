@@ -1,14 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# About 2 GB, so every clone shares one copy.
+AGENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tracker-test-agents
 
-.PHONY: demo test lint docs bench torture
+.PHONY: demo test test-agents lint docs bench torture
 
 demo: $(VENV)/.demo
 	$(BIN)/tracker demo
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n auto -rs
+
+test-agents: $(VENV)/.test
+	PYTHON="$(PYTHON)" sh tests/agents/real/install.sh "$(AGENTS)"
+	INSTALLED_AGENTS="$(AGENTS)" $(BIN)/pytest -n 3 --dist worksteal -rs tests/agents/real
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

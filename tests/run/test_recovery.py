@@ -185,7 +185,7 @@ def test_a_child_that_escapes_its_group_cannot_write_into_the_next_ticket(repo, 
     repo.spec({"01": [], "02": ["01"]})
     up, second, wrote = (tmp_path / name for name in ("up", "second", "wrote"))
     stray = f"touch {up}; until [ -e {second} ]; do sleep 0.02; done; touch stray; touch {wrote}"
-    worker = f"""if [ $TRACKER_TICKET = app/01 ]; then setsid sh -c '{stray}' & file={up}
+    worker = f"""if [ $TRACKER_TICKET = app/01 ]; then env -i setsid sh -c '{stray}' & file={up}
         else touch {second}; file={wrote}; fi; until [ -e $file ]; do sleep 0.02; done; {TOUCH}"""
 
     repo.tracker("run", "--worker", worker)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import logs
+from tracker import disk, logs
 from tracker.agents.agent import Agent, Call, Event, Parser, parsed
 from tracker.execution.command import Command, Exit
 
@@ -33,7 +33,7 @@ def call(agent: Agent, call: Call, run: Callable[[Command, Path], Exit], log: Pa
         ended, events = run(command, log), agent.afterwards(call)
     else:
         raw, exited = log.with_suffix(".jsonl"), threading.Event()
-        raw.parent.mkdir(parents=True, exist_ok=True)
+        disk.make_folder(raw.parent)
         raw.write_bytes(b"")
         with ThreadPoolExecutor(1) as thread:
             reading = thread.submit(_transcribe, agent.events, _follow(raw, exited), log)

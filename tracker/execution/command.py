@@ -12,6 +12,8 @@ class Command(NamedTuple):
     argv: Sequence[str]
     env: Mapping[str, str] = {}
     stdin: Path = Path(os.devnull)
+    # Whether it may leave a daemon running, as `setup` may start a database.
+    may_detach: bool = False
 
 
 class Exit(NamedTuple):

@@ -1,4 +1,8 @@
-"""Running the user's commands, each in a process group that cannot outlive us."""
+"""Running the user's commands, so that nothing they start outlives them, or us.
+
+Each gets a process group, and a mark: a variable with a name of its own, which its descendants
+inherit. Where there is a /proc, the mark finds those that have left the group.
+"""
 
 import os
 import select
@@ -12,33 +16,45 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tracker import disk
 from tracker.execution.cancel import Cancel
 from tracker.execution.command import SHELL, Command, Exit
 from tracker.git import program
 
 # How long a group has between being asked to end and being killed.
 _GRACE = 2.0
-# The guard is told the live groups whenever they change. Its input ends when we die, however
-# we die, and then it kills them. Git needs the TERM to drop its locks, and the pause is short
-# because the next run saves these worktrees at once.
+# The guard is told each live GROUP:MARK whenever they change. Its input ends when we die,
+# however we die, and then it kills them. Git needs the TERM to drop its locks, and the pause is
+# short because the next run saves these worktrees at once.
 _GUARD = """
+groups() {
+  for command in $live; do
+    echo "-${command%:*}"
+    [ "$1" ] && for file in $(grep -lsF "${command#*:}=" "$1"/[0-9]*/environ); do
+      stat=$(cat "${file%/*}/stat") && (set -- ${stat##*) }; echo "-$3")
+    done
+  done | sort -u
+}
 while read -r now; do live=$now; done
-[ -z "$live" ] || { kill -s TERM -- $live; sleep 0.1; kill -s KILL -- $live; }
+[ "$live" ] || exit
+found=$(groups "$1"); kill -s TERM -- $found; sleep 0.1; kill -s KILL -- $found $(groups "$1")
 """
 # A command waits for a line, which it gets only once the guard knows of its group.
 _START = 'read -r _ && exec "$@" <"$0"'
+_PROC = "/proc"
 _OF_AN_ATTEMPT = ("TICKET", "TICKET_FILE", "ATTEMPT", "FEEDBACK", "STEP", "TIER", "CONTEXT")
 
 
 class Runner:
     def __init__(self, timeout: float | None) -> None:
         self._timeout = timeout
-        self._groups: set[int] = set()
+        self._live: set[str] = set()
+        self._marks = _Marks()
         self._telling = threading.Lock()
         self._environment = _environment()
         quiet = subprocess.DEVNULL
         self._guard = subprocess.Popen(
-            [SHELL, "-c", _GUARD],
+            [SHELL, "-c", _GUARD, "guard", _PROC if self._marks.is_available else ""],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=quiet,
@@ -48,7 +64,10 @@ class Runner:
 
     def run(self, command: Command, folder: Path, log: Path, cancel: Cancel) -> Exit:
         """Run a command to its end. Its output goes straight to `log`, never through us."""
-        log.parent.mkdir(parents=True, exist_ok=True)
+        disk.make_folder(log.parent)
+        # The name differs, not the value, so a run inside a worker keeps the outer mark too.
+        mark = f"TRACKER_COMMAND_{os.urandom(8).hex().upper()}"
+        marks = {} if command.may_detach else {mark: "1"}
         # Every descendant inherits one end of this pipe, so the other tells when all are gone.
         ours, theirs = os.pipe()
         with open(ours, "rb") as tether:
@@ -57,15 +76,15 @@ class Runner:
                     [SHELL, "-c", _START, command.stdin, *command.argv],
                     bufsize=0,
                     cwd=folder,
-                    env={**self._environment, "PWD": str(folder), **command.env},
+                    env={**self._environment, "PWD": str(folder), **command.env, **marks},
                     stdin=subprocess.PIPE,
                     stdout=output,
                     stderr=subprocess.STDOUT,
                     pass_fds=[theirs],
                     start_new_session=True,
                 )
-            group = _Group(process, tether.fileno())
-            with self._guarded(process.pid), group, cancel.calling(group.end):
+            group = _Group(process, tether.fileno(), lambda: self._marks.groups(mark))
+            with self._guarded(f"{process.pid}:{mark}"), group, cancel.calling(group.end):
                 timed_out = group.wait(self._timeout)
             if process.returncode or timed_out:
                 cancel.check()
@@ -75,25 +94,55 @@ class Runner:
         self._guard.communicate()
 
     @contextmanager
-    def _guarded(self, group: int) -> Iterator[None]:
-        self._tell(self._groups.add, group)
+    def _guarded(self, command: str) -> Iterator[None]:
+        self._tell(self._live.add, command)
         try:
             yield
         finally:
-            self._tell(self._groups.discard, group)
+            self._tell(self._live.discard, command)
 
-    def _tell(self, change: Callable[[int], None], group: int) -> None:
+    def _tell(self, change: Callable[[str], None], command: str) -> None:
         assert self._guard.stdin
         with self._telling, suppress(BrokenPipeError):
-            change(group)
-            self._guard.stdin.write(" ".join(f"-{id_}" for id_ in self._groups).encode() + b"\n")
+            change(command)
+            self._guard.stdin.write(" ".join(self._live).encode() + b"\n")
+
+
+class _Marks:
+    """Finds the processes that carry a mark."""
+
+    def __init__(self) -> None:
+        self.is_available = False
+        # In the /proc of another pid namespace, the same number means another process.
+        with suppress(OSError):
+            self.is_available = os.readlink(f"{_PROC}/self") == str(os.getpid())
+        # None of these can be ours, and reading them all after each command would be slow.
+        self._older = self._processes()
+
+    def groups(self, mark: str) -> set[int]:
+        """A group never spans sessions and a command starts one, so these hold no outsider."""
+        found = set()
+        for pid, _ in self._processes() - self._older:
+            with suppress(OSError), open(f"{_PROC}/{pid}/environ", "rb", buffering=0) as file:
+                if f"{mark}=".encode() in file.read():
+                    found.add(os.getpgid(int(pid)))
+        return found
+
+    def _processes(self) -> set[tuple[str, int]]:
+        """The inode tells a process from an earlier one with the same id."""
+        entries = os.scandir(_PROC) if self.is_available else ()
+        return {(entry.name, entry.inode()) for entry in entries if entry.name.isdecimal()}
 
 
 class _Group:
     """A command and its children. Leaving the `with` block leaves none of them."""
 
-    def __init__(self, leader: "subprocess.Popen[bytes]", tether: int) -> None:
+    def __init__(
+        self, leader: "subprocess.Popen[bytes]", tether: int, marked: Callable[[], set[int]]
+    ) -> None:
         self._leader = leader
+        self._marked = marked
+        self._groups = {leader.pid}
         self._tether = select.poll()
         self._tether.register(tether)
         self._timers: list[threading.Timer] = []
@@ -115,8 +164,12 @@ class _Group:
         pass
 
     def __exit__(self, *_: object) -> None:
-        if self._signal(signal.SIGTERM):
+        if self._signal(signal.SIGTERM) or not self._tether.poll(0):
+            deadline = time.monotonic() + _GRACE / 4
             self._tether.poll(_GRACE * 250)
+            # Node and Python close the pipe in their children, which need their time too.
+            while self._marked() and time.monotonic() < deadline:
+                time.sleep(0.01)
             self._signal(signal.SIGKILL)
         with self._leader:
             self.strays = not self._tether.poll(200)
@@ -130,11 +183,14 @@ class _Group:
         timer.start()
 
     def _signal(self, number: int) -> bool:
-        try:
-            os.killpg(self._leader.pid, number)
-        except (ProcessLookupError, PermissionError):
-            return False
-        return True
+        # A group is remembered, since its only marked member may be the first to end.
+        self._groups = groups = self._groups | self._marked()
+        reached = False
+        for group in groups:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, number)
+                reached = True
+        return reached
 
 
 def _environment() -> dict[str, str]:

@@ -75,7 +75,9 @@ class Pool:
             return True
         slot.prepared_for = None
         try:
-            ended = self._runner.run(shell(setup), space.path, log, cancel)
+            ended = self._runner.run(
+                shell(setup)._replace(may_detach=True), space.path, log, cancel
+            )
         finally:
             # What `setup` wrote is nobody's work, and the gate must see the tree that lands.
             slot.tree.git("reset", "-q", "--hard", "--no-recurse-submodules")

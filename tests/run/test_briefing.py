@@ -1,10 +1,7 @@
-"""Each preset, against a stand-in that records how it was started."""
+"""Which worker a ticket gets, and what that is told."""
 
-import json
 import os
 import sys
-
-import pytest
 
 from sandbox import TOUCH, Repo
 
@@ -20,38 +17,11 @@ if step == "review":
     open(re.search(r"(/\\S+findings.md)", call["stdin"])[1], "w").write("Rename the thing.")
 json.dump(call, open(step + ".json", "w"))
 """
-BYPASSES = ("dangerous", "bypass", "yolo", "danger-full-access")
 
 
 def install(tmp_path, name):
     Repo(tmp_path).write(f"bin/{name}", STAND_IN).chmod(0o755)
     return {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
-
-
-@pytest.mark.parametrize(
-    ("name", "permission"),
-    [
-        ("claude", "-p --permission-mode acceptEdits"),
-        ("codex", "exec --sandbox workspace-write"),
-        ("gemini", "--approval-mode auto_edit"),
-        ("opencode", '"edit": "allow"'),
-        ("aider", "--yes-always"),
-    ],
-)
-def test_a_preset_gets_the_prompt_and_may_edit_but_bypasses_nothing(
-    repo, tmp_path, name, permission
-):
-    repo.spec({"01": []})
-
-    repo.tracker("run", "--worker", name, env=install(tmp_path, name))
-
-    call = json.loads(repo.git("show", "integration/app:work.json"))
-    flags = " ".join(word for word in call["argv"][1:] if "/" not in word) + (call["config"] or "")
-    assert "app/01, attempt 1" in call["stdin"] + " ".join(call["argv"])
-    assert permission in flags and not any(
-        word in " ".join(flags.split('"')[:1]) for word in BYPASSES
-    )
-    assert repo.git("diff", "--name-only", "main", "integration/app", ":!tickets") == "work.json"
 
 
 def test_a_tickets_agent_field_picks_its_worker(repo, tmp_path):
