@@ -2,10 +2,10 @@
 
 import sys
 
-from benchmarks import clones, reading, running
+from benchmarks import clones, reading, routes, running
 from sandbox import scratch
 
-GROUPS = {"reading": reading, "running": running, "clones": clones}
+GROUPS = {"reading": reading, "running": running, "clones": clones, "routes": routes}
 
 missed = False
 for name in sys.argv[1:] or GROUPS:

@@ -86,15 +86,16 @@ def test_tickets_go_by_priority_and_then_by_the_longest_path(repo):
     assert repo.json("run", "--worker", TOUCH, "-j", 1)["landed"][:2] == ["app/04", "app/02"]
 
 
-def test_no_more_than_the_given_number_of_workers_run_at_once(repo, tmp_path):
-    repo.spec({f"0{n}": [] for n in range(6)})
-    live, counts = tmp_path / "live", tmp_path / "counts"
-    live.mkdir()
-    worker = f"touch {live}/$$; sleep 0.1; ls {live} | wc -l >> {counts}; rm {live}/$$; {TOUCH}"
+def test_the_given_number_of_workers_run_at_once_and_no_more(repo, tmp_path):
+    repo.spec({f"0{n}": [] for n in range(4)})
+    up, go = tmp_path / "up", tmp_path / "go"
+    run = repo.start("run", "-j", 3, "--worker", f"echo >> {up}; {until(go)}; {TOUCH}")
+    wait_for(lambda: up.exists() and len(up.read_text()) >= 3)
 
-    repo.tracker("run", "--worker", worker, "-j", 2)
-
-    assert max(map(int, counts.read_text().split())) <= 2
+    # Tickets that may start together are claimed together, so a fourth would show by now.
+    assert sorted(repo.statuses().values()) == ["in-progress"] * 3 + ["not-started"]
+    go.touch()
+    assert finish(run).code == 0
 
 
 def test_a_ticket_out_of_attempts_holds_up_only_its_dependents(repo):

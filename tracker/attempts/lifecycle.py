@@ -189,11 +189,8 @@ class Lifecycle:
         task, number = entry.task, entry.attempt.number
 
         def change(contents: Contents) -> Change:
-            record = contents.record(task.id)
-            # A person may accept an attempt that has failed, but not one that fails meanwhile.
-            if record.holder(number).state == "failed" != entry.attempt.state:
-                raise record.stale(number)
-            record = transitions.accept(record, number, self.ledger.now())
+            now, queued_as = self.ledger.now(), entry.attempt.state
+            record = transitions.land(contents.record(task.id), number, now, queued_as)
             edited = [task.ticket.path] if task.ticket else []
             return Change(f"{task.id}: attempt {number} landed", [record], landing.move, edited)
 

@@ -10,7 +10,7 @@ from tracker.git.program import Reply, cause, git
 from tracker.git.repository import Repository
 
 # The seconds that one exchange may take, and may take once the user has asked to stop.
-_PATIENCE, _LAST_PATIENCE = 120.0, 3.0
+_PATIENCE, _LAST_PATIENCE = 120.0, 2.0
 _RACE = re.compile(
     r"fetch first|non-fast-forward|stale info|cannot lock ref|failed to (?:update|lock)"
     r"|atomic transaction failed|incorrect old value|reference already exists"

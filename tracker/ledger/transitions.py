@@ -104,6 +104,13 @@ def accept(record: Record, number: int, now: str, reason: str = "", evidence: st
     return _forgive(_end(record, attempt, Ending(now, "accepted", reason, evidence)))
 
 
+def land(record: Record, number: int, now: str, queued_as: State) -> Record:
+    """A person may land an attempt that has failed, but none lands that fails on its way."""
+    if record.holder(number).state == "failed" != queued_as:
+        raise record.stale(number)
+    return accept(record, number, now)
+
+
 def conclude(record: Record, number: int, now: str, findings: str) -> Record:
     """End a review, which has findings in place of work."""
     record = finish(record, number, now, "failed" if findings else "complete", None)
