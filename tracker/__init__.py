@@ -26,26 +26,10 @@ if TYPE_CHECKING:
     from tracker.views import TicketView
 
 __all__ = [
-    "Claim",
-    "Project",
-    "Refused",
-    "TicketView",
-    "TrackerError",
-    "accept",
-    "dispatch",
-    "dispatch_next",
-    "finish",
-    "log",
-    "next_ticket",
-    "ready",
-    "reclaim",
-    "renew",
-    "set_fields",
-    "settle",
-    "show",
-    "specs",
-    "status",
-]
+    "Claim", "Project", "Refused", "TicketView", "TrackerError", "accept", "dispatch",
+    "dispatch_next", "finish", "log", "next_ticket", "ready", "reclaim", "renew", "set_fields",
+    "settle", "show", "specs", "status",
+]  # fmt: skip
 
 _MODULES = {
     "errors": "Refused TrackerError",

@@ -1,7 +1,6 @@
 """The files that a repository may start from. Nothing that is there is replaced."""
 
 import shutil
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from tracker.errors import TrackerError
 from tracker.git import creation
 from tracker.project import Project
 
-_TEMPLATES = files("tracker.workflow") / "templates"
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
 class Initialized(NamedTuple):
@@ -56,7 +55,7 @@ def _workflow(project: Project) -> tuple[dict[str, bytes], bytes]:
     if project.settings.tiers:
         message = f"{settings.FILE} has [tiers] but no [steps]"
         raise TrackerError("bad-settings", message, "Remove [tiers], then try again.")
-    skills = {Path(one.name).stem: one.read_bytes() for one in (_TEMPLATES / "skills").iterdir()}
+    skills = {one.stem: one.read_bytes() for one in (_TEMPLATES / "skills").iterdir()}
     # Beside someone's own skills, ours would collide with them or make them look like drift.
     there = (project.top / "skills").glob("*/SKILL.md")
     crowded = any(skills.get(file.parent.name) != file.read_bytes() for file in there)

@@ -29,7 +29,7 @@ class Objects:
         # dulwich is not safe for threads.
         self._reading = threading.Lock()
         self._commit = lru_cache(64)(lambda sha: self._load(Commit, sha))
-        self._tree = lru_cache(64)(lambda sha: self._load(Tree, sha) if sha else Tree())
+        self._tree = lru_cache(16)(lambda sha: self._load(Tree, sha) if sha else Tree())
 
     def tree_of(self, commit: str) -> str:
         return bytes(self._commit(commit).tree).decode()

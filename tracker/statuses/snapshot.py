@@ -33,7 +33,7 @@ class Snapshot:
         # For each ticket that has merged, the commit that brought it in and that commit's time.
         self.merged: dict[str, tuple[str, int]] = {}
         for spec, tip in self.tips.items():
-            self.merged.update(landed.into((catalog, self.ledger), spec, self.branches[spec], tip))
+            self.merged.update(landed.into(catalog, self.ledger, spec, self.branches[spec], tip))
         self.statuses = {id_: ticket.status for id_, ticket in catalog.tickets.items()}
         for id_ in (self.merged.keys() | self.ledger.records.keys()) & self.statuses.keys():
             in_file = self.statuses[id_]
@@ -131,5 +131,5 @@ class Snapshot:
             (spec, id_)
             for spec, blockers in doubtful.items()
             if (start := self.tips.get(spec, self.head))
-            for id_ in self._landed.lacking(known, spec, start, self.head or start, blockers)
+            for id_ in self._landed.lacking(*known, spec, (start, self.head or start), blockers)
         }

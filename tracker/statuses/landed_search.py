@@ -1,0 +1,63 @@
+"""Reading history for what a branch holds. `ready` comes here only when a branch has moved."""
+
+from typing import NamedTuple
+
+from tracker.git import history
+from tracker.git.merge_tree import absorbs
+from tracker.git.repository import Repository
+from tracker.ledger.contents import Contents
+from tracker.statuses.closing_commits import ClosingCommits
+from tracker.statuses.commit_range import CommitRange
+from tracker.statuses.messages import landed_by
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.store import Store
+
+# For each ticket, the commit that brought its work in and that commit's time.
+Landings = dict[str, tuple[str, int]]
+
+
+class Search(NamedTuple):
+    repository: Repository
+    store: Store
+
+    def all(
+        self,
+        catalog: Catalog,
+        ledger: Contents,
+        spec: str | None,
+        branch: str,
+        base: str | None,
+        tip: str,
+    ) -> Landings:
+        closing = ClosingCommits(*self, catalog, ledger, CommitRange(branch, base, tip))
+        found = closing.of([ticket.id for ticket in catalog.of(spec)])
+        own = (id_ for id_ in found if spec in (None, id_.partition("/")[0]))
+        return {id_: (found[id_].commit, found[id_].time) for id_ in own}
+
+    def since(self, spec: str, old: str, new: str) -> Landings | None:
+        """A spec's landings from one tip to the next. None if anything else happened between."""
+        commits = history.log(self.repository, new, old, "--first-parent")
+        found = {landed_by(commit.message) or "": (commit.sha, commit.time) for commit in commits}
+        follows = commits and old in commits[-1].parents[:1]
+        return found if follows and all(id_.startswith(f"{spec}/") for id_ in found) else None
+
+    def lacking(
+        self, catalog: Catalog, ledger: Contents, start: str, head: str, blockers: Landings
+    ) -> list[str]:
+        """Those complete blockers whose work is not in `start`, where a spec's tickets begin.
+
+        A blocker with an empty commit has not landed anywhere: only its file says complete.
+        """
+        repository = self.repository
+        landings = {id_: commit for id_, (commit, _) in blockers.items() if commit}
+        if len(landings) < len(blockers) and not history.is_ancestor(repository, head, start):
+            ahead = self.all(catalog, ledger, None, "HEAD", start, head)
+            landings = {id_: ahead[id_][0] for id_ in blockers if id_ in ahead} | landings
+        absent = history.missing_from(repository, start, landings.values()) if landings else ()
+
+        def was_squashed(id_: str) -> bool:
+            path = catalog.tickets[id_].path
+            closed_there = self.store.says_finished(path, repository.file_at(start, path))
+            return closed_there or absorbs(repository, start, landings[id_])
+
+        return [id_ for id_ in landings if landings[id_] in absent and not was_squashed(id_)]
