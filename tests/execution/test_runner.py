@@ -111,6 +111,17 @@ def test_a_workers_server_ends_however_the_run_does(repo, server, ending):
     assert bystander.is_running
 
 
+def test_setup_may_leave_a_server_for_the_workers(repo, server):
+    database = server()
+    repo.write("start.sh", database.start)
+    repo.write("tracker.toml", '[run]\nsetup = "sh start.sh"')
+    repo.spec({"01": []})
+
+    repo.tracker("run", "--worker", "touch work")
+
+    assert database.is_running
+
+
 @pytest.mark.parametrize("proc", ["missing", "foreign"])
 def test_without_our_own_proc_only_the_group_is_ended(tmp_path, server, monkeypatch, proc):
     (tmp_path / "foreign").mkdir()

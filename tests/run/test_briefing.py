@@ -45,6 +45,17 @@ def test_an_agent_reviews_by_writing_its_findings_to_a_file(repo, tmp_path):
     assert repo.git("show", "integration/app:fixed") == "Rename the thing."
 
 
+def test_an_agent_that_leaves_no_answer_has_not_reviewed(repo, tmp_path):
+    repo.spec({"01": []})
+    run, env = ("run", "--worker", TOUCH, "--review", "claude"), install(tmp_path, "claude")
+    Repo(tmp_path).write("bin/claude", "#!/bin/sh\necho It looks good to me.")
+
+    report = repo.json(*run, env=env, code=1)
+
+    assert report["review"] == "due" and "left no answer" in report["unfinished"][0]["reason"]
+    assert repo.json(*run, env=install(tmp_path, "claude"))["review"] == "fixed"
+
+
 def test_the_prompt_is_short_and_holds_pointers_not_content(repo):
     repo.ticket("app/01")
     repo.ticket("app/02", "01", body="A secret ingredient.")

@@ -187,6 +187,12 @@ def test_a_tier_only_rises(repo, flag, does, tier, steps):
     assert (attempt["tier"], attempt["steps"]) == (tier, steps)
 
 
+def test_a_run_says_why_it_escalated(repo):
+    done = repo.tracker("run", "--quick", "--worker", f"echo x > app/routes.py; {report()}")
+
+    assert "escalated to full: it changed app/routes.py, which is risky" in done.out + done.err
+
+
 def test_an_orchestrator_outside_meets_the_same_contract(repo):
     claim = repo.json("dispatch", "01", "--worktree")
     tree, context = Repo(claim["worktree"]), Repo(claim["context"])

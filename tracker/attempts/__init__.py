@@ -9,24 +9,7 @@ from tracker.attempts.sharing import Synced, sync
 from tracker.ledger.attempt import RESULTS, Result
 
 __all__ = [
-    "RESULTS",
-    "Accepted",
-    "Claim",
-    "Cleaned",
-    "Finish",
-    "Outcomes",
-    "Result",
-    "Synced",
-    "accept",
-    "clean",
-    "close",
-    "dispatch",
-    "dispatch_next",
-    "finish",
-   
-    "reclaim",
-    "renew",
-    "reopen",
-    "settle",
+    "RESULTS", "Accepted", "Claim", "Cleaned", "Finish", "Outcomes", "Result", "Synced", "accept",
+    "clean", "close", "dispatch", "dispatch_next", "finish", "reclaim", "renew", "reopen", "settle",
     "sync",
 ]  # fmt: skip

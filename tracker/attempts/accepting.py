@@ -72,11 +72,8 @@ def accept(
         was_ready = {ticket.id for ticket in before.frontier(None)}
         released = [ticket.id for ticket in after.frontier(None) if ticket.id not in was_ready]
         # This comes last, since it may remove the very worktree that we were started in.
-        cleanup.tidy(
-            ledger if judge.top == repository.home else Ledger(Repository(repository.home)),
-            after,
-            task.spec,
-        )
+        at_home = ledger if judge.top == repository.home else Ledger(Repository(repository.home))
+        cleanup.tidy(at_home, after, task.spec)
     landed = after.merged[task.id][0] if task.id in after.merged else None
     last = record.current.number if record.current else None
     return Accepted(task.id, "accepted" if is_new else "already-accepted", last, landed, released)

@@ -132,9 +132,8 @@ def _open(
             if isinstance(error, KeyboardInterrupt):
                 lifecycle.ledger.stop_waiting()
             with suppress(TrackerError, OSError):
-                lifecycle.release(
-                    AttemptId(task.id, attempt.number), "its worktree could not be made"
-                )
+                of = AttemptId(task.id, attempt.number)
+                lifecycle.release(of, "its worktree could not be made")
             raise
     return None
 

@@ -114,17 +114,20 @@ class Lifecycle:
     def renew(self, of: AttemptId, ttl: float) -> None:
         self._move(of, "renewed", transitions.renew, ttl)
 
-    def due_steps(self, of: AttemptId, work: Work | None = None) -> list[Step]:
-        """What is still to do. A quick ticket whose `work` is too large takes a longer path."""
+    def due_steps(self, of: AttemptId) -> list[Step]:
         attempt = self.holder(of)
-        due = tiering.due_steps(self.settings, attempt.tier, attempt.steps)
-        if due or not work or attempt.tier != "quick":
-            return due
+        return tiering.due_steps(self.settings, attempt.tier, attempt.steps)
+
+    def escalate(self, of: AttemptId, work: Work) -> str | None:
+        """Give a quick ticket whose finished work is too large a longer path, and say why."""
+        if self.holder(of).tier != "quick" or self.due_steps(of):
+            return None
         code = sorted(set(work.changed) - self.project.catalog().by_path.keys())
         if longer := tiers.outgrown(code, self.settings.risky):
             what = f"escalated to {longer.tier}: {longer.reason}"
             self._move(of, what, transitions.escalate, longer.tier)
-        return self.due_steps(of)
+            return what
+        return None
 
     def complete_step(
         self, of: AttemptId, step: Step, worktree: Path, work: Work, output: str
@@ -155,7 +158,8 @@ class Lifecycle:
         return self._move(of, "settled", transitions.settle, last_message)
 
     def require_steps(self, of: AttemptId, work: Work) -> None:
-        if due := self.due_steps(of, work):
+        self.escalate(of, work)
+        if due := self.due_steps(of):
             names = ", ".join(step.name for step in due)
             message = f"{of.task} has steps of the {self.holder(of).tier} tier to do: {names}"
             hint = f"Do the first, then `{_finish(of)} --step {due[0].name}`."

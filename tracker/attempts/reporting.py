@@ -153,7 +153,8 @@ def _submit(
     work = branch.work(branch.save(), tips.get(spec_of(of.task)) or "HEAD")
     if step:
         is_new = _finish_step(lifecycle, of, step, work, note or "")
-        if due := lifecycle.due_steps(of, work):
+        lifecycle.escalate(of, work)
+        if due := lifecycle.due_steps(of):
             return is_new, due[0].name
     lifecycle.require_steps(of, work)
     lifecycle.submit(of, work if work.changed else work._replace(commit=None), note)

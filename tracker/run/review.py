@@ -78,10 +78,8 @@ def perform(worker: Worker, attempt: Attempt) -> Done:
         lifecycle.record_denied(of, reply.denied)
     code = reply.exit.code
     # A command reports findings by failing, so only some of its failures mean that it broke.
-    broke = reply.complaint and (
-        file or reply.exit.timed_out_after or code in (126, 127) or code < 0
-    )
-    if broke or (file and not file.exists()):
+    broke = reply.exit.timed_out_after or code in (126, 127) or code < 0
+    if broke or (file and (reply.complaint or not file.exists())):
         message = f"the review {reply.complaint or 'left no answer'}; its output is in {log}"
         raise TrackerError("review-failed", message, "Run again to repeat it.")
     found = logs.tail(file, _FINDINGS_BYTES) if file else _output(log) if code else ""

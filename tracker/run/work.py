@@ -41,7 +41,7 @@ class _Work:
     def perform(self) -> Outcome:
         lifecycle, (*_, catalog, tip, task, cancel) = self._lifecycle, self._worker
         if self._attempt.submission.work and (commit := self._branch.take_over()):
-            self._worker.journal.add("note", task.id, "its work was finished before")
+            self._note("its work was finished before")
             return self._submit(self._branch.work(commit, tip), resolved=False)
         try:
             with lifecycle.prepare(
@@ -69,27 +69,30 @@ class _Work:
         return history.is_ancestor(self._lifecycle.repository, worker.tip, commit or "")
 
     def _build(self, space: Workspace) -> Work:
-        lifecycle, tier = self._lifecycle, self._attempt.tier
-        if not tier and not self._attempt.conflicted:
+        lifecycle = self._lifecycle
+        if not self._attempt.tier and not self._attempt.conflicted:
             if self._worker.task.kind == "fix":
                 self._call(space, "fix", prompts.FIX)
             else:
                 self._call(space, None, lifecycle.settings.run.prompt or prompts.WORK)
         work = self._save(space)
-        while due := lifecycle.due_steps(self._of, work):
-            if (now := lifecycle.holder(self._of).tier) != tier:
-                self._worker.journal.add("note", self._of.task, f"escalated to {(tier := now)}")
+        while True:
+            if why := lifecycle.escalate(self._of, work):
+                self._note(why)
+            if not (due := lifecycle.due_steps(self._of)):
+                return work
             work = self._step(space, due[0])
-        return work
 
     def _step(self, space: Workspace, step: Step) -> Work:
-        lifecycle = self._lifecycle
+        lifecycle, tier = self._lifecycle, self._lifecycle.holder(self._of).tier
         self._call(space, step.name, lifecycle.settings.run.prompt or prompts.STEP, step)
         work, output = self._save(space), handoffs.end_of(self._message)
         try:
             lifecycle.complete_step(self._of, step, space.path, work, output)
         except contract.Incomplete as error:
             raise self._reject(error.message, error.hint) from error
+        if (now := lifecycle.holder(self._of).tier) != tier:
+            self._note(f"{step.name} escalated to {now}")
         return work
 
     def _call(
@@ -131,6 +134,9 @@ class _Work:
         assert work.commit
         self._lifecycle.submit(self._of, work, None, self._message)
         return Submitted(work.commit, resolved)
+
+    def _note(self, text: str) -> None:
+        self._worker.journal.add("note", self._of.task, text)
 
     def _reject(self, reason: str, advice: str = "") -> _Ended:
         why = Rejection.shown_by(self._log, reason) if self._log else Rejection(reason)

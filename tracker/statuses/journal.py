@@ -1,4 +1,4 @@
-"""What a spec's runs have done, one JSON object a line. Every view of a run reads this."""
+"""What a spec's runs have done, one JSON object a line. The terminal and `watch` show this."""
 
 import json
 import time

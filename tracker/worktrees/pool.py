@@ -73,11 +73,9 @@ class Pool:
         manifests = slot.tree.manifest(self._options.manifests)
         if slot.prepared_for == manifests:
             return True
-        slot.prepared_for = None
+        slot.prepared_for, command = None, shell(setup)._replace(may_detach=True)
         try:
-            ended = self._runner.run(
-                shell(setup)._replace(may_detach=True), space.path, log, cancel
-            )
+            ended = self._runner.run(command, space.path, log, cancel)
         finally:
             # What `setup` wrote is nobody's work, and the gate must see the tree that lands.
             slot.tree.git("reset", "-q", "--hard", "--no-recurse-submodules")
