@@ -10,6 +10,7 @@ import pytest
 import tracker
 from reference import reference
 from sandbox import Repo
+from tracker.ledger.transitions import NEXT
 from tracker.settings import RunSettings, Settings
 
 TOP = Path(__file__).parents[1]
@@ -75,6 +76,12 @@ def test_every_example_of_settings_is_valid(repo):
     for text in (text for page in PAGES for text in examples(page, "toml")):
         repo.write("tracker.toml", text)
         assert tracker.Project(repo.path).settings != Settings()
+
+
+def test_the_diagram_of_states_is_the_codes():
+    drawn = re.findall(r"(\w+) --> (\w+)", examples("docs/architecture.md", "mermaid")[0])
+
+    assert set(drawn) == {(state, then) for state in NEXT for then in NEXT[state]}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
