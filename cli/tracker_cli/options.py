@@ -8,10 +8,9 @@ import click
 
 from tracker.errors import TrackerError
 from tracker.project import Project
+from tracker_cli import output
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-
-json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 remote_option = click.option(
     "--remote", metavar="NAME", help="Share the work through this git remote."
@@ -31,6 +30,17 @@ class _Seconds(click.types.FloatParamType):
 
 
 SECONDS = _Seconds()
+
+
+def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
+    """A command that also takes `--json`, which `output.emit` obeys."""
+    about = "Print one JSON object."
+    flag = click.option("--json", is_flag=True, expose_value=False, callback=_note_json, help=about)
+    return lambda function: flag(click.command(name)(function))
+
+
+def _note_json(ctx: click.Context, _: click.Parameter, given: bool) -> None:
+    ctx.meta[output.JSON] = given
 
 
 def start_folder(ctx: click.Context | None = None) -> str:

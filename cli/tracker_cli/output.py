@@ -12,6 +12,8 @@ import click
 from tracker.views import Problem, plain
 
 _T = TypeVar("_T")
+# The key in click's `meta` that says whether `--json` was given.
+JSON = "tracker.json"
 # Control characters other than tab and newline, and the marks that reorder text.
 _CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 # Chinese and Japanese have no spaces, and a line may end at any of their characters.
@@ -61,9 +63,13 @@ def json(value: Any) -> None:
     _write(sys.stdout, dumps(plain(value)))
 
 
-def emit(result: _T, as_json: bool, render: Callable[[_T], object]) -> None:
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta[JSON])
+
+
+def emit(result: _T, render: Callable[[_T], object]) -> None:
     """Print a command's result, as one JSON object or for a person."""
-    (json if as_json else render)(result)
+    (json if wants_json() else render)(result)
 
 
 def report(problems: Iterable[Problem]) -> None:

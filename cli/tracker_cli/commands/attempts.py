@@ -11,7 +11,7 @@ from tracker import attempts
 from tracker.attempts import RESULTS, Claim, Finish, Result
 from tracker.views import Outcome
 from tracker_cli import output
-from tracker_cli.options import SECONDS, json_flag, open_project, remote_option, ticket_argument
+from tracker_cli.options import SECONDS, command, open_project, remote_option, ticket_argument
 
 _ttl = click.option(
     "--ttl", type=SECONDS, metavar="SECONDS", help="The length of the lease.  [default: 3600]"
@@ -24,10 +24,10 @@ _verdict_on = click.option(
 )
 
 
-def _own_attempt(command: Callable[..., Any]) -> Callable[..., Any]:
+def _own_attempt(function: Callable[..., Any]) -> Callable[..., Any]:
     about = "The attempt's number. Inside a worker, it and TICKET default from the environment."
-    command = click.option("--attempt", type=click.IntRange(1), metavar="N", help=about)(command)
-    return ticket_argument(required=False)(command)
+    function = click.option("--attempt", type=click.IntRange(1), metavar="N", help=about)(function)
+    return ticket_argument(required=False)(function)
 
 
 def _named(ticket: str | None, attempt: int | None) -> tuple[str, int]:
@@ -45,7 +45,7 @@ def _inherited(ticket: str) -> int | None:
     return int(number) if is_own else None
 
 
-@click.command()
+@command()
 @ticket_argument("name", required=False, metavar="TICKET | --next [SPEC]")
 @click.option(
     "--next", "best", is_flag=True, help="Take the best ready ticket, and print its id too."
@@ -53,8 +53,7 @@ def _inherited(ticket: str) -> int | None:
 @_ttl
 @click.option("--worktree", is_flag=True, help="Also make its branch, and a worktree on it.")
 @remote_option
-@json_flag
-def dispatch(name: str | None, best: bool, as_json: bool, **options: Any) -> None:
+def dispatch(name: str | None, best: bool, **options: Any) -> None:
     """Open an attempt under a lease, and print its number."""
     if best:
         claim = attempts.dispatch_next(open_project(), name, **options)
@@ -62,22 +61,21 @@ def dispatch(name: str | None, best: bool, as_json: bool, **options: Any) -> Non
         claim = attempts.dispatch(open_project(), name, **options)
     else:
         raise click.UsageError("give a TICKET, or --next")
-    output.emit(claim, as_json, lambda claim: _claim(claim, best))
+    output.emit(claim, lambda claim: _claim(claim, best))
 
 
-@click.command()
+@command()
 @_own_attempt
 @_ttl
 @remote_option
-@json_flag
-def renew(ticket: str | None, attempt: int | None, as_json: bool, **options: Any) -> None:
+def renew(ticket: str | None, attempt: int | None, **options: Any) -> None:
     """Extend an attempt's lease."""
     lease = attempts.renew(open_project(), *_named(ticket, attempt), **options)
     said = f"{lease.ticket}, attempt {lease.attempt}: leased until {lease.expires}"
-    output.emit(lease, as_json, lambda _: output.say(said))
+    output.emit(lease, lambda _: output.say(said))
 
 
-@click.command()
+@command()
 @_own_attempt
 @click.option(
     "--result",
@@ -87,35 +85,30 @@ def renew(ticket: str | None, attempt: int | None, as_json: bool, **options: Any
 @click.option("--note", help="A summary, the cause of a failure, or the question.")
 @click.option("--step", metavar="NAME", help="Complete this one step, and print its handoff.")
 @remote_option
-@json_flag
-def finish(
-    ticket: str | None, attempt: int | None, result: Result | None, as_json: bool, **options: Any
-) -> None:
+def finish(ticket: str | None, attempt: int | None, result: Result | None, **options: Any) -> None:
     """Record the worker's own result."""
     if not result and not options["step"]:
         raise click.UsageError(f"give --result: one of {', '.join(RESULTS)}")
     named = _named(ticket, attempt)
     finished = attempts.finish(open_project(), *named, result or "complete", **options)
-    output.emit(finished, as_json, lambda it: _finish(it, options["step"]))
+    output.emit(finished, lambda it: _finish(it, options["step"]))
 
 
-@click.command()
+@command()
 @_own_attempt
 @click.option("--return-text", required=True, help="The worker's last message, or - to read stdin.")
-@json_flag
-def settle(ticket: str | None, attempt: int | None, return_text: str, as_json: bool) -> None:
+def settle(ticket: str | None, attempt: int | None, return_text: str) -> None:
     """Record that the launch ended. This changes no status."""
     text = sys.stdin.buffer.read().decode(errors="replace") if return_text == "-" else return_text
-    output.emit(attempts.settle(open_project(), *_named(ticket, attempt), text), as_json, _outcome)
+    output.emit(attempts.settle(open_project(), *_named(ticket, attempt), text), _outcome)
 
 
-@click.command()
+@command()
 @ticket_argument()
 @_verdict_on
 @click.option("--gate", metavar="CMD", help="The command that must pass before it lands.")
 @remote_option
-@json_flag
-def accept(ticket: str, attempt: int | None, as_json: bool, **options: Any) -> None:
+def accept(ticket: str, attempt: int | None, **options: Any) -> None:
     """Land an attempt through the gate, and release its dependents."""
 
     def render(it: attempts.Accepted) -> None:
@@ -125,10 +118,10 @@ def accept(ticket: str, attempt: int | None, as_json: bool, **options: Any) -> N
             output.say(f"Now ready: {', '.join(it.ready)}")
 
     accepted = attempts.accept(open_project(), ticket, attempt or _inherited(ticket), **options)
-    output.emit(accepted, as_json, render)
+    output.emit(accepted, render)
 
 
-@click.command()
+@command()
 @ticket_argument()
 @_verdict_on
 @click.option("--reason", help="Why it is sent back.")
@@ -137,11 +130,10 @@ def accept(ticket: str, attempt: int | None, as_json: bool, **options: Any) -> N
     "--attempts", type=click.IntRange(1), metavar="N", help="Allow this many attempts in all."
 )
 @remote_option
-@json_flag
-def reclaim(ticket: str, attempt: int | None, as_json: bool, **options: Any) -> None:
+def reclaim(ticket: str, attempt: int | None, **options: Any) -> None:
     """Send a ticket back for another attempt."""
     outcome = attempts.reclaim(open_project(), ticket, attempt or _inherited(ticket), **options)
-    output.emit(outcome, as_json, _outcome)
+    output.emit(outcome, _outcome)
     if outcome.result == "failed":
         output.tell("Its work will not land, and it has no attempts left. --attempts allows more.")
 

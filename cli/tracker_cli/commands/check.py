@@ -1,23 +1,20 @@
 """`check`."""
 
-import click
-
 from tracker import queries
 from tracker.queries import Findings
 from tracker_cli import output
-from tracker_cli.options import json_flag, open_project, spec_argument
+from tracker_cli.options import command, open_project, spec_argument
 
 
-@click.command()
+@command()
 @spec_argument
-@json_flag
-def check(spec: str | None, as_json: bool) -> int:
+def check(spec: str | None) -> int:
     """Validate the tickets, their graph and the steps.
 
     Prints `path:line: message` for each problem, and exits 1 if any is an error.
     """
     findings = queries.check(open_project(), spec)
-    output.emit(findings, as_json, render)
+    output.emit(findings, render)
     return 1 if findings.errors else 0
 
 

@@ -9,36 +9,34 @@ from tracker.attempts import Outcomes
 from tracker.hooks import Closed
 from tracker_cli import output
 from tracker_cli.commands.editing import print_outcome
-from tracker_cli.options import json_flag, open_project, ticket_argument
+from tracker_cli.options import command, open_project, ticket_argument
 
 
-@click.command()
+@command()
 @ticket_argument("tickets", nargs=-1)
 @click.option("--merged", is_flag=True, help="Close, and commit, those whose work has merged.")
-@json_flag
-def close(tickets: Sequence[str], merged: bool, as_json: bool) -> None:
+def close(tickets: Sequence[str], merged: bool) -> None:
     """Mark tickets complete."""
     if merged == bool(tickets):
         raise click.UsageError("give either TICKETS or --merged", click.get_current_context())
     project = open_project()
     if not merged:
-        output.emit(attempts.close(project, *tickets), as_json, _outcomes)
+        output.emit(attempts.close(project, *tickets), _outcomes)
         return
-    output.emit(hooks.close_merged(project), as_json, _caught_up)
+    output.emit(hooks.close_merged(project), _caught_up)
     if project.repository.is_shallow:
         output.tell("warning: this clone is shallow, so older merges were not seen", "yellow")
         output.tell("hint: Run `git fetch --unshallow`, or check out with `fetch-depth: 0`.")
 
 
-@click.command()
+@command()
 @ticket_argument("tickets", nargs=-1, required=True)
-@json_flag
-def reopen(tickets: Sequence[str], as_json: bool) -> None:
+def reopen(tickets: Sequence[str]) -> None:
     """Make tickets not started again.
 
     For one that has merged, this adds a commit to its integration branch. Its code stays.
     """
-    output.emit(attempts.reopen(open_project(), *tickets), as_json, _outcomes)
+    output.emit(attempts.reopen(open_project(), *tickets), _outcomes)
 
 
 def _outcomes(outcomes: Outcomes) -> None:

@@ -11,17 +11,16 @@ from tracker.project import Project
 from tracker.run import Run
 from tracker_cli import output
 from tracker_cli.commands import running
-from tracker_cli.options import json_flag, start_folder
+from tracker_cli.options import command, start_folder
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the sample inside the package. An editable install finds it in the checkout.
 _SAMPLES = (_PACKAGE / "sample-repo", _PACKAGE.parents[1] / "sample-repo")
 
 
-@click.command()
+@command()
 @click.argument("folder", required=False, metavar="[DIR]")
-@json_flag
-def demo(folder: str | None, as_json: bool) -> int:
+def demo(folder: str | None) -> int:
     """Make a git repository from the sample project, and run it.
 
     DIR must be new or empty, and is a temporary folder by default. The sample's worker is a
@@ -30,6 +29,6 @@ def demo(folder: str | None, as_json: bool) -> int:
     top = Path(start_folder(), folder or tempfile.mkdtemp(prefix="tracker-demo-")).resolve()
     copy_sample(next(sample for sample in _SAMPLES if sample.is_dir()), top)
     output.tell(f"The sample is in {top}. A script stands in for the coding agent.")
-    report = running.perform(Run(Project(top)), as_json)
+    report = running.perform(Run(Project(top)))
     output.tell(f"Look around: cd {shlex.quote(str(top))} && tracker status && tracker board")
     return running.exit_code(report)

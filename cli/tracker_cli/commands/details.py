@@ -12,8 +12,8 @@ from tracker_cli import output
 from tracker_cli.commands.listing import print_listing, print_tickets, state_of
 from tracker_cli.commands.progress import local_time, totals
 from tracker_cli.options import (
+    command,
     complete_specs,
-    json_flag,
     open_project,
     target_argument,
     ticket_argument,
@@ -22,31 +22,27 @@ from tracker_cli.options import (
 _OUTPUT_LINES = 12
 
 
-@click.command()
+@command()
 @click.argument("text", nargs=-1, required=True)
 @click.option("--spec", shell_complete=complete_specs, help="Look only in this spec.")
-@json_flag
-def search(text: tuple[str, ...], spec: str | None, as_json: bool) -> None:
+def search(text: tuple[str, ...], spec: str | None) -> None:
     """Find the tickets that hold every word of TEXT."""
-
     found = queries.search(open_project(), " ".join(text), spec)
-    output.emit(found, as_json, lambda found: print_listing(found, "No ticket matches."))
+    output.emit(found, lambda found: print_listing(found, "No ticket matches."))
 
 
-@click.command()
+@command()
 @target_argument(metavar="TICKET | SPEC")
-@json_flag
-def show(target: str, as_json: bool) -> None:
+def show(target: str) -> None:
     """Show a ticket and why it waits, or a spec."""
-    output.emit(queries.show(open_project(), target), as_json, _detail)
+    output.emit(queries.show(open_project(), target), _detail)
 
 
-@click.command()
+@command()
 @ticket_argument()
-@json_flag
-def log(ticket: str, as_json: bool) -> None:
+def log(ticket: str) -> None:
     """Show a ticket's attempts, their verdicts and their output."""
-    output.emit(queries.log(open_project(), ticket), as_json, _log)
+    output.emit(queries.log(open_project(), ticket), _log)
 
 
 def _detail(found: TicketDetail | SpecDetail) -> None:

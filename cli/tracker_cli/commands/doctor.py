@@ -2,26 +2,22 @@
 
 from pathlib import Path
 
-import click
-
 from tracker.doctor import Diagnosis, diagnose
 from tracker_cli import output
-from tracker_cli.options import json_flag, start_folder
+from tracker_cli.options import command, start_folder
 
 _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 
 
-@click.command()
-@json_flag
-def doctor(as_json: bool) -> int:
+@command()
+def doctor() -> int:
     """Check the set-up, and say how to mend what is wrong.
 
     Looks at git, the settings, the hooks, the merge driver, the worker, leases and worktrees.
     Changes nothing, and exits 1 if it finds an error.
     """
-
     diagnosis = diagnose(Path(start_folder()).resolve())
-    output.emit(diagnosis, as_json, _render)
+    output.emit(diagnosis, _render)
     return 0 if diagnosis.is_sound else 1
 
 

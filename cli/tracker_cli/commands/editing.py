@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from select import select
+from typing import Any
 
 import click
 
@@ -15,9 +16,9 @@ from tracker.errors import TrackerError
 from tracker.views import Outcome
 from tracker_cli import output
 from tracker_cli.options import (
+    command,
     complete_specs,
     complete_tickets,
-    json_flag,
     open_project,
     target_argument,
     ticket_argument,
@@ -39,7 +40,7 @@ def _pairs(ctx: click.Context, _: click.Parameter, typed: Sequence[str]) -> dict
     return {key.strip(): value for key, _, value in (pair.partition("=") for pair in typed)}
 
 
-@click.command()
+@command()
 @click.argument("title")
 @click.option("--spec", shell_complete=complete_specs, help="The spec, which is made if need be.")
 @click.option(
@@ -53,80 +54,63 @@ def _pairs(ctx: click.Context, _: click.Parameter, typed: Sequence[str]) -> dict
 @click.option(
     "--set", "fields", multiple=True, metavar="KEY=VALUE", callback=_pairs, help="Another field."
 )
-@json_flag
-def new(
-    title: str,
-    spec: str | None,
-    blocked_by: Sequence[str],
-    body: str | None,
-    fields: dict[str, str],
-    as_json: bool,
-) -> None:
+def new(title: str, spec: str | None, body: str | None, **options: Any) -> None:
     """Write a ticket, and print its id."""
     if body == "-" or (body is None and _is_piped()):
         body = _stdin()
-    made = edits.new(
-        open_project(), title, spec, blocked_by=blocked_by, body=body or "", fields=fields
-    )
-    output.emit(made, as_json, _created)
+    output.emit(edits.new(open_project(), title, spec, body=body or "", **options), _created)
 
 
-@click.command()
+@command()
 @target_argument(metavar="TICKET | SPEC")
-@json_flag
-def edit(target: str, as_json: bool) -> int:
+def edit(target: str) -> int:
     """Open a ticket in $EDITOR, then check it.
 
     What you save is kept even if it is wrong, and then the exit code is 1.
     """
     edited = edits.edit(open_project(), target, _open_editor)
-    output.emit(edited, as_json, _edited)
+    output.emit(edited, _edited)
     return int(any(problem.severity == "error" for problem in edited.problems))
 
 
-@click.command("set")
+@command("set")
 @target_argument(metavar="TICKET | SPEC")
 @click.argument("fields", nargs=-1, required=True, metavar="KEY=VALUE...", callback=_pairs)
-@json_flag
-def set_(target: str, fields: dict[str, str], as_json: bool) -> None:
+def set_(target: str, fields: dict[str, str]) -> None:
     """Set fields of a ticket or a spec.
 
     A list is `labels=a,b`. `KEY=` removes a field, and `KEY=[]` empties a list.
     """
-    output.emit(edits.set_fields(open_project(), target, fields), as_json, _edited)
+    output.emit(edits.set_fields(open_project(), target, fields), _edited)
 
 
-@click.command()
+@command()
 @ticket_argument()
 @click.argument("text", nargs=-1, required=True)
-@json_flag
-def note(ticket: str, text: tuple[str, ...], as_json: bool) -> None:
+def note(ticket: str, text: tuple[str, ...]) -> None:
     """Add a dated note to a ticket. A TEXT of `-` reads stdin."""
     said = _stdin() if text == ("-",) else " ".join(text)
-    output.emit(edits.note(open_project(), ticket, said), as_json, print_outcome)
+    output.emit(edits.note(open_project(), ticket, said), print_outcome)
 
 
-@click.command()
+@command()
 @ticket_argument()
 @_by
-@json_flag
-def block(ticket: str, by: Sequence[str], as_json: bool) -> None:
+def block(ticket: str, by: Sequence[str]) -> None:
     """Make a ticket wait for another."""
-    output.emit(edits.block(open_project(), ticket, *by), as_json, print_outcome)
+    output.emit(edits.block(open_project(), ticket, *by), print_outcome)
 
 
-@click.command()
+@command()
 @ticket_argument()
 @_by
-@json_flag
-def unblock(ticket: str, by: Sequence[str], as_json: bool) -> None:
+def unblock(ticket: str, by: Sequence[str]) -> None:
     """Stop a ticket waiting for another."""
-    output.emit(edits.unblock(open_project(), ticket, *by), as_json, print_outcome)
+    output.emit(edits.unblock(open_project(), ticket, *by), print_outcome)
 
 
 def _is_piped() -> bool:
     """Agents' shells often leave stdin open and silent, which must not hang the command."""
-
     if not sys.stdin or sys.stdin.isatty():
         return False
     if not (spoke := bool(select([sys.stdin], [], [], 0.25)[0])):

@@ -11,7 +11,7 @@ from tracker.queries import Graph, spell
 from tracker.views import TicketView
 from tracker_cli import output
 from tracker_cli.commands.listing import state_of
-from tracker_cli.options import json_flag, open_project, spec_argument
+from tracker_cli.options import command, open_project, spec_argument
 
 _CRITICAL = "#d1242f"
 
@@ -77,15 +77,14 @@ _FORMATS: dict[str, Callable[[Graph], None]] = {
 }
 
 
-@click.command()
+@command()
 @spec_argument
 @click.option("--format", "form", type=click.Choice([*_FORMATS]), default="text", show_default=True)
-@json_flag
-def graph(spec: str | None, form: str, as_json: bool) -> None:
+def graph(spec: str | None, form: str) -> None:
     """Draw the tickets and their blockers, with the critical path."""
 
     def render(found: Graph) -> None:
         _FORMATS[form](found)
         output.report(found.problems)
 
-    output.emit(queries.graph(open_project(), spec), as_json, render)
+    output.emit(queries.graph(open_project(), spec), render)

@@ -15,7 +15,7 @@ from tracker.hooks import CLOSING, Event, Installed
 from tracker.project import Project
 from tracker_cli import output
 from tracker_cli.commands.closing import print_closed
-from tracker_cli.options import json_flag, open_project, start_folder
+from tracker_cli.options import command, open_project, start_folder
 
 _PATIENCE = 15
 _SWITCHES = ("TRACKER_DISABLED_HOOKS", "CLAUDE_SKILLS_DISABLED_HOOKS")
@@ -24,29 +24,24 @@ _LENIENT = {"ignore_unknown_options": True, "allow_extra_args": True}
 _Hook = Callable[..., int | None]
 
 
-@click.group("hooks")
-def group() -> None:
-    """Install the hooks that close tickets on merge."""
-
-
-@group.command()
+@command()
 @click.option("--claude", is_flag=True, help="Also add the agent hooks to .claude/settings.json.")
 @click.option("--pre-commit", is_flag=True, help="Also check staged tickets before each commit.")
-@json_flag
-def install(claude: bool, pre_commit: bool, as_json: bool) -> None:
+def install(claude: bool, pre_commit: bool) -> None:
     """Install the git hooks and the merge driver. Existing hooks keep running."""
-
-    done = hooks.install(open_project(), claude=claude, pre_commit=pre_commit)
-    output.emit(done, as_json, _installed)
+    output.emit(hooks.install(open_project(), claude=claude, pre_commit=pre_commit), _installed)
 
 
-@group.command()
+@command()
 @click.option("--claude", is_flag=True, help="Remove only the agent hooks.")
-@json_flag
-def uninstall(claude: bool, as_json: bool) -> None:
+def uninstall(claude: bool) -> None:
     """Remove all that `install` added, and put back the hooks that were there."""
+    output.emit(hooks.uninstall(open_project(), only_claude=claude), _installed)
 
-    output.emit(hooks.uninstall(open_project(), only_claude=claude), as_json, _installed)
+
+@click.group("hooks", commands=[install, uninstall])
+def group() -> None:
+    """Install the hooks that close tickets on merge."""
 
 
 def _installed(done: Installed) -> None:
@@ -104,7 +99,6 @@ def subagent_stop() -> None:
 
     Reads Claude Code's SubagentStop event on stdin. Always exits 0.
     """
-
     event = hooks.read_event(sys.stdin.buffer.read())
     hooks.subagent_stopped(Project(_folder(event)), event)
 
@@ -116,7 +110,6 @@ def stop() -> None:
 
     Reads Claude Code's Stop event on stdin. Always exits 0.
     """
-
     sent = b"" if sys.stdin.isatty() else sys.stdin.buffer.read().strip()
     folder = _folder(hooks.read_event(sent or b"{}"))
     if hooks.has_steps(folder):
@@ -130,7 +123,6 @@ def _folder(event: Event) -> str:
 
 @_harmless(remedy="`tracker close --merged` catches up.")
 def _after_git() -> None:
-
     name, action = click.get_current_context().info_name, os.environ.get("GIT_REFLOG_ACTION")
     print_closed(hooks.after_git(open_project(), name or "", action or ""), "tracker: ")
 
@@ -143,7 +135,6 @@ for _name in CLOSING:
 @click.argument("files", nargs=-1)
 @_harmless()
 def pre_commit(files: tuple[str, ...]) -> int:
-
     # `git commit -a` and `git commit PATH` show their hooks an index of their own.
     index = os.environ.get("GIT_INDEX_FILE")
     problems = hooks.check_staged(open_project(), index and os.path.abspath(index), files)
@@ -158,5 +149,4 @@ def pre_commit(files: tuple[str, ...]) -> int:
 @click.argument("path")
 @_harmless(otherwise=1, remedy="Merged as plain text.")
 def merge_driver(versions: tuple[Path, Path, Path], path: str) -> int:
-
     return 0 if hooks.merge_files(open_project(), path, *versions) else 3

@@ -4,16 +4,15 @@ import click
 
 from tracker.importers import Imported, import_tickets
 from tracker_cli import output
-from tracker_cli.options import complete_specs, json_flag, open_project
+from tracker_cli.options import command, complete_specs, open_project
 
 
-@click.command("import")
+@command("import")
 @click.argument("kind", type=click.Choice(["beads", "sam", "github"]))
 @click.argument("source")
 @click.option("--spec", shell_complete=complete_specs, help="The spec to put the tickets in.")
 @click.option("--label", help="For github: take this label's issues from the repository SOURCE.")
-@json_flag
-def import_(kind: str, source: str, spec: str | None, label: str | None, as_json: bool) -> None:
+def import_(kind: str, source: str, spec: str | None, label: str | None) -> None:
     """Bring in tickets from beads, a SAM plan or GitHub.
 
     SOURCE is beads' issues.jsonl, a plan's YAML file, or on GitHub an issue that has sub-issues
@@ -21,7 +20,7 @@ def import_(kind: str, source: str, spec: str | None, label: str | None, as_json
     """
     if label and kind != "github":
         raise click.UsageError("--label is only for github", click.get_current_context())
-    output.emit(import_tickets(open_project(), kind, source, spec, label), as_json, _render)
+    output.emit(import_tickets(open_project(), kind, source, spec, label), _render)
 
 
 def _render(done: Imported) -> None:

@@ -5,18 +5,17 @@ import click
 from tracker import edits
 from tracker.edits import Initialized
 from tracker_cli import output
-from tracker_cli.options import json_flag, open_project
+from tracker_cli.options import command, open_project
 
 
-@click.command()
+@command()
 @click.option("--workflow", is_flag=True, help="Also write three tiers of steps, and their skills.")
-@json_flag
-def init(workflow: bool, as_json: bool) -> None:
+def init(workflow: bool) -> None:
     """Write tracker.toml and a folder for tickets.
 
     Other commands work without this. Files that are already there are kept.
     """
-    output.emit(edits.init(open_project(), workflow=workflow), as_json, _render)
+    output.emit(edits.init(open_project(), workflow=workflow), _render)
 
 
 def _render(done: Initialized) -> None:

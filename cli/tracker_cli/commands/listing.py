@@ -9,7 +9,7 @@ from tracker import listing
 from tracker.listing import Listing
 from tracker.views import TicketView
 from tracker_cli import output
-from tracker_cli.options import json_flag, open_project, spec_argument
+from tracker_cli.options import command, open_project, spec_argument
 
 _FILTERS = {
     "status": ("status", "with this status"),
@@ -21,33 +21,31 @@ _FILTERS = {
 }
 
 
-def _filters(command: Callable[..., Any]) -> Callable[..., Any]:
+def _filters(function: Callable[..., Any]) -> Callable[..., Any]:
     for flag, (field, which) in reversed(_FILTERS.items()):
         about = f"Only tickets {which}. Repeat for any of several."
-        command = click.option(f"--{flag}", field, multiple=True, help=about)(command)
-    return command
+        function = click.option(f"--{flag}", field, multiple=True, help=about)(function)
+    return function
 
 
-@click.command("list")
+@command("list")
 @spec_argument
 @click.option("--all", "everything", is_flag=True, help="Include finished tickets.")
 @_filters
-@json_flag
-def list_(spec: str | None, everything: bool, as_json: bool, **where: Sequence[str]) -> None:
+def list_(spec: str | None, everything: bool, **where: Sequence[str]) -> None:
     """List the unfinished tickets."""
     found = listing.tickets(open_project(), spec, all=everything, where=where)
     empty = "No tickets." if everything or any(where.values()) else "No unfinished tickets."
-    output.emit(found, as_json, lambda found: print_listing(found, empty))
+    output.emit(found, lambda found: print_listing(found, empty))
 
 
-@click.command()
+@command()
 @spec_argument
 @_filters
-@json_flag
-def ready(spec: str | None, as_json: bool, **where: Sequence[str]) -> None:
+def ready(spec: str | None, **where: Sequence[str]) -> None:
     """List the frontier: the tickets that can start now."""
     found = listing.ready(open_project(), spec, where=where)
-    output.emit(found, as_json, lambda found: print_listing(found, "No ticket is ready."))
+    output.emit(found, lambda found: print_listing(found, "No ticket is ready."))
 
 
 def state_of(ticket: TicketView) -> str:

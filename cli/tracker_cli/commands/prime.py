@@ -1,10 +1,8 @@
 """`prime`."""
 
-import click
-
 from tracker import queries
 from tracker_cli import output
-from tracker_cli.options import json_flag, open_project
+from tracker_cli.options import command, open_project
 
 _BRIEF = """\
 Tickets here are markdown files, and `tracker` manages them. Every command takes --json.
@@ -33,9 +31,8 @@ _STEPS = (
 _MOST_SPECS = 5
 
 
-@click.command()
-@json_flag
-def prime(as_json: bool) -> None:
+@command()
+def prime() -> None:
     """Print a short brief that tells an agent how to use the tracker here."""
     project = open_project()
     specs = sorted(queries.specs(project).specs, key=lambda spec: not spec.ready)
@@ -49,4 +46,4 @@ def prime(as_json: bool) -> None:
         steps=_STEPS if project.settings.steps else "",
         gate=" through the gate" if project.settings.run.gate else "",
     )
-    output.emit({"text": brief}, as_json, lambda _: output.say(brief))
+    output.emit({"text": brief}, lambda _: output.say(brief))

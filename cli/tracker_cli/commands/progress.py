@@ -5,37 +5,32 @@ import sys
 from collections.abc import Mapping
 from datetime import date, datetime
 
-import click
-
 from tracker import queries
 from tracker.queries import Next, Progress, Specs
 from tracker.views import Status
 from tracker_cli import output
 from tracker_cli.commands.listing import state_of
-from tracker_cli.options import json_flag, open_project, spec_argument, target_argument
+from tracker_cli.options import command, open_project, spec_argument, target_argument
 
 
-@click.command()
-@json_flag
-def specs(as_json: bool) -> None:
+@command()
+def specs() -> None:
     """List the specs, with their counts."""
-    output.emit(queries.specs(open_project()), as_json, _specs)
+    output.emit(queries.specs(open_project()), _specs)
 
 
-@click.command()
+@command()
 @spec_argument
-@json_flag
-def status(spec: str | None, as_json: bool) -> None:
+def status(spec: str | None) -> None:
     """Show one spec's progress, frontier and expired leases."""
-    output.emit(queries.status(open_project(), spec), as_json, _status)
+    output.emit(queries.status(open_project(), spec), _status)
 
 
-@click.command("next")
+@command("next")
 @target_argument(required=False, metavar="[SPEC | TICKET]")
-@json_flag
-def next_(target: str | None, as_json: bool) -> None:
+def next_(target: str | None) -> None:
     """Name the best ready ticket and why, or a ticket's next step."""
-    output.emit(queries.next_ticket(open_project(), target), as_json, _next)
+    output.emit(queries.next_ticket(open_project(), target), _next)
 
 
 def totals(counts: Mapping[Status, int]) -> str:

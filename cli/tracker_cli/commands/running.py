@@ -11,13 +11,13 @@ import click
 from tracker.run import PRESETS, Report, Run
 from tracker.settings import TIERS
 from tracker_cli import output, run_output
-from tracker_cli.options import SECONDS, json_flag, open_project, remote_option, spec_argument
+from tracker_cli.options import SECONDS, command, open_project, remote_option, spec_argument
 
 _COUNT = click.IntRange(1)
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-@click.command()
+@command()
 @spec_argument
 @click.option("--worker", metavar="CMD", help=f"A shell command, or one of {', '.join(PRESETS)}.")
 @click.option("--gate", metavar="CMD", help="What must pass before anything lands.")
@@ -51,8 +51,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 @click.option(
     "--pr", "pull_request", is_flag=True, help="Push the branch and open a pull request, with `gh`."
 )
-@json_flag
-def run(spec: str | None, dry_run: bool, as_json: bool, **flags: Any) -> int:
+def run(spec: str | None, dry_run: bool, **flags: Any) -> int:
     """Take a spec's tickets to one finished integration branch.
 
     Exits 0 when every ticket is finished, and 1 when some need a person. Run it again to resume.
@@ -62,12 +61,12 @@ def run(spec: str | None, dry_run: bool, as_json: bool, **flags: Any) -> int:
         raise click.UsageError(f"--{tiers[0]} and --{tiers[1]} exclude each other")
     job = Run(open_project(), spec, tier=next(iter(tiers), None), **flags)
     if dry_run:
-        output.emit(job.plan(), as_json, run_output.plan)
+        output.emit(job.plan(), run_output.plan)
         return 0
-    return exit_code(perform(job, as_json, _lasting_flags()))
+    return exit_code(perform(job, _lasting_flags()))
 
 
-def perform(job: Run, as_json: bool, flags: Sequence[str] = ()) -> Report:
+def perform(job: Run, flags: Sequence[str] = ()) -> Report:
     """Carry out a run in view of the user."""
     if sys.stderr.isatty():
         from tracker_cli.run_table import live as display
@@ -75,7 +74,7 @@ def perform(job: Run, as_json: bool, flags: Sequence[str] = ()) -> Report:
         display = run_output.lines
     with _signals(job), display(job) as listener:
         report = job.perform(listener)
-    output.emit(report, as_json, lambda report: run_output.summary(job, report, flags))
+    output.emit(report, lambda report: run_output.summary(job, report, flags))
     return report
 
 

@@ -5,30 +5,28 @@ import click
 from tracker import attempts
 from tracker.attempts import Cleaned, Synced
 from tracker_cli import output
-from tracker_cli.options import json_flag, open_project
+from tracker_cli.options import command, open_project
 
 
-@click.command()
-@json_flag
-def clean(as_json: bool) -> None:
+@command()
+def clean() -> None:
     """Remove leftover worktrees and the branches of landed tickets.
 
     Whatever a worktree holds is committed to its ticket's branch first. Active runs, and the
     worktrees of dispatched tickets that are not finished, are left alone.
     """
-    output.emit(attempts.clean(open_project()), as_json, _cleaned)
+    output.emit(attempts.clean(open_project()), _cleaned)
 
 
-@click.command()
+@command()
 @click.argument("remote", required=False)
-@json_flag
-def sync(remote: str | None, as_json: bool) -> None:
+def sync(remote: str | None) -> None:
     """Exchange the ledger with a git remote.
 
     REMOTE defaults to `remote` in tracker.toml, and then to origin. Histories that diverged
     offline are joined, and no attempt is lost.
     """
-    output.emit(attempts.sync(open_project(), remote), as_json, _synced)
+    output.emit(attempts.sync(open_project(), remote), _synced)
 
 
 def _cleaned(cleaned: Cleaned) -> None:

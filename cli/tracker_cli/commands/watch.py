@@ -43,14 +43,12 @@ def _print_json(feed: Feed) -> None:
 
 
 def _print_screens(feed: Feed) -> None:
-
     for moment in feed:
         lines = screen(moment.overview, moment.stages)
         output.say("".join(f"{line.plain.rstrip()}\n" for line in lines))
 
 
 def _draw(feed: Feed) -> None:
-
     console = Console(no_color=not output.has_colour(sys.stdout))
     signal.signal(signal.SIGWINCH, lambda *_: feed.repeat())
     if console.is_dumb_terminal:
