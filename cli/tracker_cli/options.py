@@ -2,34 +2,14 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 import click
 
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker_cli import output
-
-_F = TypeVar("_F", bound=Callable[..., Any])
-
-remote_option = click.option(
-    "--remote", metavar="NAME", help="Share the work through this git remote."
-)
-
-
-class _Seconds(click.types.FloatParamType):
-    name = "seconds"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        seconds = click.FLOAT.convert(value, param, ctx)
-        if not 0 < seconds < 1e9:
-            self.fail(f"{value} is not a time above 0", param, ctx)
-        return seconds
-
-
-SECONDS = _Seconds()
 
 
 def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
@@ -53,29 +33,35 @@ def open_project(ctx: click.Context | None = None) -> Project:
     return Project(start_folder(ctx))
 
 
-def ticket_argument(name: str = "ticket", **settings: Any) -> Callable[[_F], _F]:
-    return click.argument(name, shell_complete=complete_tickets, **settings)
+def _seconds(typed: Any) -> float:
+    seconds: float = click.FLOAT(typed)
+    if not 0 < seconds < 1e9:
+        raise click.BadParameter(f"{typed} is not a time above 0")
+    return seconds
 
 
-def target_argument(**settings: Any) -> Callable[[_F], _F]:
-    """A ticket or a spec."""
-    return click.argument("target", shell_complete=_completer(True, True), **settings)
+def _complete(
+    ctx: click.Context, _: click.Parameter, typed: str, specs: bool = False, tickets: bool = False
+) -> list[str]:
+    try:
+        catalog = open_project(ctx).store.load()
+    except TrackerError:
+        return []
+    names = [*(catalog.specs if specs else ()), *(catalog.tickets if tickets else ())]
+    return [n for n in names if n.startswith(typed) or n.partition("/")[2].startswith(typed)]
 
 
-def _completer(
-    tickets: bool, specs: bool
-) -> Callable[[click.Context, click.Parameter, str], list[str]]:
-    def complete(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
-        try:
-            catalog = open_project(ctx).store.load()
-        except TrackerError:
-            return []
-        names = [*(catalog.specs if specs else ()), *(catalog.tickets if tickets else ())]
-        return [n for n in names if n.startswith(typed) or n.partition("/")[2].startswith(typed)]
+_specs, _tickets = partial(_complete, specs=True), partial(_complete, tickets=True)
 
-    return complete
+spec_argument = click.argument("spec", required=False, shell_complete=_specs)
+ticket_argument = partial(click.argument, shell_complete=_tickets)
+# A ticket or a spec.
+target_argument = partial(click.argument, "target", shell_complete=partial(_specs, tickets=True))
 
-
-complete_tickets = _completer(tickets=True, specs=False)
-complete_specs = _completer(tickets=False, specs=True)
-spec_argument = click.argument("spec", required=False, shell_complete=complete_specs)
+spec_option = partial(click.option, "--spec", shell_complete=_specs)
+tickets_option = partial(click.option, multiple=True, metavar="TICKET", shell_complete=_tickets)
+count_option = partial(click.option, type=click.IntRange(1), metavar="N")
+seconds_option = partial(click.option, type=_seconds, metavar="SECONDS")
+remote_option = click.option(
+    "--remote", metavar="NAME", help="Share the work through this git remote."
+)

@@ -11,23 +11,23 @@ from tracker import attempts
 from tracker.attempts import RESULTS, Claim, Finish, Result
 from tracker.views import Outcome
 from tracker_cli import output
-from tracker_cli.options import SECONDS, command, open_project, remote_option, ticket_argument
+from tracker_cli.options import (
+    command,
+    count_option,
+    open_project,
+    remote_option,
+    seconds_option,
+    ticket_argument,
+)
 
-_ttl = click.option(
-    "--ttl", type=SECONDS, metavar="SECONDS", help="The length of the lease.  [default: 3600]"
-)
-_verdict_on = click.option(
-    "--attempt",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Refuse unless this is the current attempt.",
-)
+_ttl = seconds_option("--ttl", help="The length of the lease.  [default: 3600]")
+_verdict_on = count_option("--attempt", help="Refuse unless this is the current attempt.")
 
 
 def _own_attempt(function: Callable[..., Any]) -> Callable[..., Any]:
     about = "The attempt's number. Inside a worker, it and TICKET default from the environment."
-    function = click.option("--attempt", type=click.IntRange(1), metavar="N", help=about)(function)
-    return ticket_argument(required=False)(function)
+    function = count_option("--attempt", help=about)(function)
+    return ticket_argument("ticket", required=False)(function)
 
 
 def _named(ticket: str | None, attempt: int | None) -> tuple[str, int]:
@@ -104,7 +104,7 @@ def settle(ticket: str | None, attempt: int | None, return_text: str) -> None:
 
 
 @command()
-@ticket_argument()
+@ticket_argument("ticket")
 @_verdict_on
 @click.option("--gate", metavar="CMD", help="The command that must pass before it lands.")
 @remote_option
@@ -122,13 +122,11 @@ def accept(ticket: str, attempt: int | None, **options: Any) -> None:
 
 
 @command()
-@ticket_argument()
+@ticket_argument("ticket")
 @_verdict_on
 @click.option("--reason", help="Why it is sent back.")
 @click.option("--response", help="What the next attempt is told, such as the answer to a question.")
-@click.option(
-    "--attempts", type=click.IntRange(1), metavar="N", help="Allow this many attempts in all."
-)
+@count_option("--attempts", help="Allow this many attempts in all.")
 @remote_option
 def reclaim(ticket: str, attempt: int | None, **options: Any) -> None:
     """Send a ticket back for another attempt."""

@@ -11,20 +11,14 @@ from tracker.views import AttemptView
 from tracker_cli import output
 from tracker_cli.commands.listing import print_listing, print_tickets, state_of
 from tracker_cli.commands.progress import local_time, totals
-from tracker_cli.options import (
-    command,
-    complete_specs,
-    open_project,
-    target_argument,
-    ticket_argument,
-)
+from tracker_cli.options import command, open_project, spec_option, target_argument, ticket_argument
 
 _OUTPUT_LINES = 12
 
 
 @command()
 @click.argument("text", nargs=-1, required=True)
-@click.option("--spec", shell_complete=complete_specs, help="Look only in this spec.")
+@spec_option(help="Look only in this spec.")
 def search(text: tuple[str, ...], spec: str | None) -> None:
     """Find the tickets that hold every word of TEXT."""
     found = queries.search(open_project(), " ".join(text), spec)
@@ -39,7 +33,7 @@ def show(target: str) -> None:
 
 
 @command()
-@ticket_argument()
+@ticket_argument("ticket")
 def log(ticket: str) -> None:
     """Show a ticket's attempts, their verdicts and their output."""
     output.emit(queries.log(open_project(), ticket), _log)

@@ -17,21 +17,14 @@ from tracker.views import Outcome
 from tracker_cli import output
 from tracker_cli.options import (
     command,
-    complete_specs,
-    complete_tickets,
     open_project,
+    spec_option,
     target_argument,
     ticket_argument,
+    tickets_option,
 )
 
-_by = click.option(
-    "--by",
-    multiple=True,
-    required=True,
-    metavar="TICKET",
-    shell_complete=complete_tickets,
-    help="The blocker. May be repeated.",
-)
+_by = tickets_option("--by", required=True, help="The blocker. May be repeated.")
 
 
 def _pairs(ctx: click.Context, _: click.Parameter, typed: Sequence[str]) -> dict[str, str]:
@@ -42,14 +35,8 @@ def _pairs(ctx: click.Context, _: click.Parameter, typed: Sequence[str]) -> dict
 
 @command()
 @click.argument("title")
-@click.option("--spec", shell_complete=complete_specs, help="The spec, which is made if need be.")
-@click.option(
-    "--blocked-by",
-    multiple=True,
-    metavar="TICKET",
-    shell_complete=complete_tickets,
-    help="A blocker. May be repeated.",
-)
+@spec_option(help="The spec, which is made if need be.")
+@tickets_option("--blocked-by", help="A blocker. May be repeated.")
 @click.option("--body", help="What to build. `-` reads stdin, as does a pipe with no --body.")
 @click.option(
     "--set", "fields", multiple=True, metavar="KEY=VALUE", callback=_pairs, help="Another field."
@@ -85,7 +72,7 @@ def set_(target: str, fields: dict[str, str]) -> None:
 
 
 @command()
-@ticket_argument()
+@ticket_argument("ticket")
 @click.argument("text", nargs=-1, required=True)
 def note(ticket: str, text: tuple[str, ...]) -> None:
     """Add a dated note to a ticket. A TEXT of `-` reads stdin."""
@@ -94,7 +81,7 @@ def note(ticket: str, text: tuple[str, ...]) -> None:
 
 
 @command()
-@ticket_argument()
+@ticket_argument("ticket")
 @_by
 def block(ticket: str, by: Sequence[str]) -> None:
     """Make a ticket wait for another."""
@@ -102,7 +89,7 @@ def block(ticket: str, by: Sequence[str]) -> None:
 
 
 @command()
-@ticket_argument()
+@ticket_argument("ticket")
 @_by
 def unblock(ticket: str, by: Sequence[str]) -> None:
     """Stop a ticket waiting for another."""

@@ -4,13 +4,13 @@ import click
 
 from tracker.importers import Imported, import_tickets
 from tracker_cli import output
-from tracker_cli.options import command, complete_specs, open_project
+from tracker_cli.options import command, open_project, spec_option
 
 
 @command("import")
 @click.argument("kind", type=click.Choice(["beads", "sam", "github"]))
 @click.argument("source")
-@click.option("--spec", shell_complete=complete_specs, help="The spec to put the tickets in.")
+@spec_option(help="The spec to put the tickets in.")
 @click.option("--label", help="For github: take this label's issues from the repository SOURCE.")
 def import_(kind: str, source: str, spec: str | None, label: str | None) -> None:
     """Bring in tickets from beads, a SAM plan or GitHub.

@@ -11,9 +11,15 @@ import click
 from tracker.run import PRESETS, Report, Run
 from tracker.settings import TIERS
 from tracker_cli import output, run_output
-from tracker_cli.options import SECONDS, command, open_project, remote_option, spec_argument
+from tracker_cli.options import (
+    command,
+    count_option,
+    open_project,
+    remote_option,
+    seconds_option,
+    spec_argument,
+)
 
-_COUNT = click.IntRange(1)
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -21,9 +27,9 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 @spec_argument
 @click.option("--worker", metavar="CMD", help=f"A shell command, or one of {', '.join(PRESETS)}.")
 @click.option("--gate", metavar="CMD", help="What must pass before anything lands.")
-@click.option("-j", "--jobs", type=_COUNT, metavar="N", help="Workers at once.  [default: 16]")
-@click.option("--attempts", type=_COUNT, metavar="N", help="Tries for each ticket.  [default: 3]")
-@click.option("--timeout", type=SECONDS, metavar="SECONDS", help="The limit for each command.")
+@count_option("-j", "--jobs", help="Workers at once.  [default: 16]")
+@count_option("--attempts", help="Tries for each ticket.  [default: 3]")
+@seconds_option("--timeout", help="The limit for each command.")
 @click.option("--retry", is_flag=True, help="Give failed tickets a new allowance.")
 @click.option("--dry-run", is_flag=True, help="Show the order and the tiers, and change nothing.")
 @click.option(
@@ -42,12 +48,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     "--in-checkout", is_flag=True, help="Let `worktree: false` tickets use this checkout."
 )
 @remote_option
-@click.option(
-    "--ttl",
-    type=SECONDS,
-    metavar="SECONDS",
-    help="How long a dead machine keeps its tickets.  [default: 300]",
-)
+@seconds_option("--ttl", help="How long a dead machine keeps its tickets.  [default: 300]")
 @click.option(
     "--pr", "pull_request", is_flag=True, help="Push the branch and open a pull request, with `gh`."
 )
