@@ -21,7 +21,7 @@ _WORD = "(\\s*)([\u3040-\u9fff][\u3001\u3002\uff0c\uff09]*|[^\\s\u3040-\u9fff]+)
 # Wrapping into fewer cells than this is harder to read than a long line.
 _NARROWEST = 16
 
-# The colour of each status, and of `ready`.
+# The colour of each status, of `ready`, and of what `check` and `doctor` find.
 COLOURS = {
     "ready": "cyan",
     "not-started": None,
@@ -31,6 +31,9 @@ COLOURS = {
     "deferred": "bright_black",
     "skipped": "bright_black",
     "failed": "red",
+    "ok": "green",
+    "warning": "yellow",
+    "error": "red",
 }
 
 
@@ -74,11 +77,11 @@ def emit(result: _T, render: Callable[[_T], object]) -> None:
 
 def report(problems: Iterable[Problem]) -> None:
     for problem in problems:
-        tell(str(problem), "red" if problem.severity == "error" else "yellow")
+        tell(str(problem), COLOURS[problem.severity])
 
 
-def table(rows: Sequence[Sequence[str]], colours: Sequence[str | None] = ()) -> None:
-    """Print aligned columns. `colours` has one for each row's second cell.
+def table(rows: Sequence[Sequence[str]], *, statuses: bool = False) -> None:
+    """Print aligned columns. With `statuses`, each row's second cell is one, and has its colour.
 
     On a terminal the last cell wraps within its column. In a pipe a row is always one line.
     """
@@ -98,9 +101,14 @@ def table(rows: Sequence[Sequence[str]], colours: Sequence[str | None] = ()) -> 
         gap = "\n" + " " * indent
         last = [gap.join(_wrapped(cell, room)) if measure(cell) > room else cell for cell in last]
     columns.append(last)
-    if colours and has_colour(sys.stdout):
-        columns[1] = [paint(*pair, sys.stdout) for pair in zip(columns[1], colours, strict=True)]
+    if statuses and has_colour(sys.stdout):
+        columns[1] = [paint(cell, COLOURS.get(cell.rstrip()), sys.stdout) for cell in columns[1]]
     _write(sys.stdout, "\n".join(map(str.rstrip, map("  ".join, zip(*columns, strict=True)))))
+
+
+def keys(ids: Iterable[str], spec: str) -> str:
+    """A list of tickets, in which those of `spec` go by their keys."""
+    return ", ".join(id_.removeprefix(f"{spec}/") for id_ in ids)
 
 
 def counted(count: int, noun: str) -> str:

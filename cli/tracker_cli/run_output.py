@@ -53,7 +53,7 @@ def summary(job: Run, report: Report, flags: Sequence[str]) -> None:
     """`flags` are those that the next run needs again."""
     spec = job.spec.name
     output.say(f"Branch: {report.branch}")
-    names = ", ".join(id_.removeprefix(f"{spec}/") for id_ in report.landed)
+    names = output.keys(report.landed, spec)
     count = output.counted(len(report.landed), "ticket")
     output.say(f"Landed {count}: {names}" if names else f"Landed {count}", "green")
     if report.review in _REVIEWS:

@@ -124,8 +124,7 @@ def _problem(problem: Problem, width: int | None) -> Text:
         name = problem.path.rpartition("/")[2]
         room = max(cell_len(problem.path) - excess, width // 4)
         problem = problem._replace(path=_padded(name, room).rstrip())
-    colour = "red" if problem.severity == "error" else "yellow"
-    return Text.assemble(("! ", colour), _flat(str(problem)))
+    return Text.assemble(("! ", output.COLOURS[problem.severity] or ""), _flat(str(problem)))
 
 
 def _shares(wanted: Sequence[int], height: int | None) -> list[int]:

@@ -20,7 +20,7 @@ def check(spec: str | None) -> int:
 
 def render(findings: Findings) -> None:
     for problem in findings.problems:
-        output.say(str(problem), "red" if problem.severity == "error" else "yellow")
+        output.say(str(problem), output.COLOURS[problem.severity])
     errors = len(findings.errors)
     counts = (errors, "error"), (len(findings.problems) - errors, "warning")
     said = ", ".join(output.counted(count, noun) for count, noun in counts if count)

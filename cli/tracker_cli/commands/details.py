@@ -74,7 +74,7 @@ def _ticket(found: TicketDetail) -> None:
             w.id: f"  (waits on {', '.join(w.waiting_on)})" for w in found.chain if w.waiting_on
         }
         rows = [(f"  {w.id}", w.status, w.title + after.get(w.id, "")) for w in found.chain]
-        output.table(rows, [output.COLOURS[wait.status] for wait in found.chain])
+        output.table(rows, statuses=True)
     _markdown(found.body)
 
 

@@ -6,8 +6,6 @@ from tracker.doctor import Diagnosis, diagnose
 from tracker_cli import output
 from tracker_cli.options import command, start_folder
 
-_COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
-
 
 @command()
 def doctor() -> int:
@@ -23,9 +21,8 @@ def doctor() -> int:
 
 def _render(diagnosis: Diagnosis) -> None:
     rows: list[tuple[str, str, str]] = []
-    colours: list[str] = []
     for check in diagnosis.checks:
-        rows += [(check.name, check.status, check.message)]
-        rows += [("", "", check.hint)] if check.hint else []
-        colours += [_COLOURS[check.status]] * (len(rows) - len(colours))
-    output.table(rows, colours)
+        rows.append((check.name, check.status, check.message))
+        if check.hint:
+            rows.append(("", "", check.hint))
+    output.table(rows, statuses=True)

@@ -22,7 +22,7 @@ def _text(graph: Graph) -> None:
         (f"{'*' if t.id in critical else ' '} {t.id}", state_of(t), t.title + _after(t))
         for t in graph.tickets
     ]
-    output.table(rows, [output.COLOURS[row[1]] for row in rows])
+    output.table(rows, statuses=True)
     if critical:
         output.say(f"\n* Critical path: {spell(graph.critical_path)}")
     elif not rows:
@@ -30,7 +30,7 @@ def _text(graph: Graph) -> None:
 
 
 def _after(ticket: TicketView) -> str:
-    names = ", ".join(id_.removeprefix(f"{ticket.spec}/") for id_ in ticket.blocked_by)
+    names = output.keys(ticket.blocked_by, ticket.spec)
     return names and f"  <- {names}"
 
 

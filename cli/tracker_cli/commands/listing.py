@@ -57,7 +57,7 @@ def print_tickets(tickets: Sequence[TicketView]) -> None:
         (t.id, state_of(t), "" if t.priority is None else f"P{t.priority}", t.title + _waits(t))
         for t in tickets
     ]
-    output.table(rows, [output.COLOURS[row[1]] for row in rows])
+    output.table(rows, statuses=True)
 
 
 def print_listing(found: Listing, empty: str) -> None:
@@ -68,7 +68,5 @@ def print_listing(found: Listing, empty: str) -> None:
 
 
 def _waits(ticket: TicketView) -> str:
-    if not ticket.waiting_on:
-        return ""
-    names = (id_.removeprefix(f"{ticket.spec}/") for id_ in ticket.waiting_on)
-    return f"  (waits on {', '.join(names)})"
+    names = output.keys(ticket.waiting_on, ticket.spec)
+    return names and f"  (waits on {names})"

@@ -51,31 +51,25 @@ def _specs(found: Specs) -> None:
 
 
 def _status(found: Progress) -> None:
-    def short(id_: str) -> str:
-        return id_.removeprefix(f"{found.spec}/")
-
     def when(time: str | None) -> str:
         """Two whole dates do not fit on a terminal, and today's goes without saying."""
         return local_time(time).removeprefix(f"{date.today()} " * sys.stdout.isatty())
 
     output.say(f"{found.spec}: {totals(found.counts)}")
     output.say(f"Branch: {found.branch}")
-    output.say(f"Ready: {', '.join(map(short, found.ready)) or 'none'}")
+    output.say(f"Ready: {output.keys(found.ready, found.spec) or 'none'}")
     for id_ in found.expired:
         output.say(f"Lease expired: {id_}; `tracker reclaim {shlex.quote(id_)}` frees it", "red")
     head = ("TICKET", "STATUS", "PRIORITY", "AGENT", "COMPLEXITY", "STARTED", "COMPLETED")
-    rows = [
-        (
-            *(short(t.id), state_of(t), "" if t.priority is None else f"P{t.priority}"),
-            *(t.agent or "", t.complexity or "", when(t.started), when(t.completed)),
-        )
-        for t in found.tickets
-    ]
+    rows = []
+    for t in found.tickets:
+        key, priority = t.id.partition("/")[2], "" if t.priority is None else f"P{t.priority}"
+        times = when(t.started), when(t.completed)
+        rows.append((key, state_of(t), priority, t.agent or "", t.complexity or "", *times))
     used = [index for index in range(len(head)) if any(row[index] for row in rows)]
     if rows:
         output.say()
-        colours = [None, *(output.COLOURS[row[1]] for row in rows)]
-        output.table([[row[index] for index in used] for row in (head, *rows)], colours)
+        output.table([[row[index] for index in used] for row in (head, *rows)], statuses=True)
     output.report(found.problems)
 
 
