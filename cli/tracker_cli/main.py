@@ -111,7 +111,7 @@ def _run() -> int:
 def _fail(error: TrackerError, code: int) -> int:
     arguments = sys.argv[1 : sys.argv.index("--")] if "--" in sys.argv else sys.argv[1:]
     if "--json" in arguments:
-        output.json({"error": {"code": error.code, "message": error.message, "hint": error.hint}})
+        output.json(output.failure(error))
     else:
         label = f"refused ({error.code})" if isinstance(error, Refused) else "error"
         output.tell(f"{label}: {error.message}", "red")

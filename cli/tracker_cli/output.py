@@ -9,6 +9,7 @@ from typing import Any, TextIO, TypeVar
 
 import click
 
+from tracker.errors import TrackerError
 from tracker.views import Problem, plain
 
 _T = TypeVar("_T")
@@ -64,6 +65,10 @@ def json(value: Any) -> None:
     from json import dumps
 
     _write(sys.stdout, dumps(plain(value)))
+
+
+def failure(error: TrackerError) -> dict[str, Any]:
+    return {"error": {"code": error.code, "message": error.message, "hint": error.hint}}
 
 
 def wants_json() -> bool:

@@ -17,8 +17,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from tracker.errors import TrackerError, suggest
 from tracker.project import Project
+from tracker_cli import output
 from tracker_cli.mcp import paging, tools
-from tracker_cli.mcp.tools import Function
 
 _INSTRUCTIONS = (
     "Tickets are markdown files in this git repository. To do one: `ready`, `dispatch` with "
@@ -35,7 +35,7 @@ class Server(MCPServer[None]):
             "tracker", instructions=_INSTRUCTIONS, version=version("tracker"), log_level="WARNING"
         )
         self._open_project = open_project
-        self._functions = {f.__name__.rstrip("_"): f for f in (*tools.READING, *tools.WRITING)}
+        self._functions = {f.__name__.rstrip("_"): f for f in tools.ALL}
         self._arguments = {name: _model(name, f) for name, f in self._functions.items()}
 
     async def list_tools(self) -> list[Tool]:
@@ -55,7 +55,7 @@ class Server(MCPServer[None]):
         try:
             return _result(await anyio.to_thread.run_sync(self._call, name, arguments))
         except (TrackerError, OSError) as error:
-            return _failure(TrackerError.of(error))
+            return _result(output.failure(TrackerError.of(error)), is_error=True)
 
     def _call(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         if name not in self._functions:
@@ -69,7 +69,7 @@ class Server(MCPServer[None]):
         return paging.reply(self._functions[name](self._open_project(), **checked))
 
 
-def _model(name: str, function: Function) -> type[BaseModel]:
+def _model(name: str, function: Callable[..., object]) -> type[BaseModel]:
     _project, *parameters = inspect.signature(function).parameters.values()
     fields: dict[str, Any] = {
         p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
@@ -88,11 +88,6 @@ def _untitled(schema: dict[str, Any]) -> dict[str, Any]:
 def _usage(name: str, error: ValidationError, known: Iterable[str]) -> TrackerError:
     faults = (f"`{'.'.join(map(str, e['loc']))}`: {e['msg']}" for e in error.errors())
     return TrackerError("usage", "; ".join(faults), f"`{name}` takes {', '.join(known)}.")
-
-
-def _failure(error: TrackerError) -> CallToolResult:
-    about = {"code": error.code, "message": error.message, "hint": error.hint}
-    return _result({"error": about}, is_error=True)
 
 
 def _result(value: dict[str, Any], *, is_error: bool = False) -> CallToolResult:

@@ -4,7 +4,7 @@ No tool takes a command or a remote: a client can run only what `tracker.toml` s
 """
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
@@ -24,6 +24,7 @@ Ticket = Annotated[str, Field(description="An id, a unique shorthand or a path."
 Target = Annotated[str, Field(description="A ticket or a spec.")]
 Spec = Annotated[str | None, Field(description="A spec's name or path.")]
 Several = Annotated[Sequence[str], BeforeValidator(lambda v: [v] if type(v) in (str, int) else v)]
+OneOrMore = Annotated[Several, Field(min_length=1)]
 Value = Annotated[str | list[str], BeforeValidator(_as_typed)]
 Fields = dict[str, Value]
 Number = Annotated[int, Field(ge=1, description="The attempt's number, which `dispatch` gave.")]
@@ -133,24 +134,22 @@ def note(project: Project, ticket: Ticket, text: str) -> object:
     return edits.note(project, ticket, text)
 
 
-def close(project: Project, tickets: Annotated[Several, Field(min_length=1)]) -> object:
+def close(project: Project, tickets: OneOrMore) -> object:
     """Mark tickets complete in their files. To land an attempt's work, use `accept`."""
     return attempts.close(project, *tickets)
 
 
-def reopen(project: Project, tickets: Annotated[Several, Field(min_length=1)]) -> object:
+def reopen(project: Project, tickets: OneOrMore) -> object:
     """Make tickets not started again. Code that has landed stays."""
     return attempts.reopen(project, *tickets)
 
 
-def block(project: Project, ticket: Ticket, by: Annotated[Several, Field(min_length=1)]) -> object:
+def block(project: Project, ticket: Ticket, by: OneOrMore) -> object:
     """Make a ticket wait for others."""
     return edits.block(project, ticket, *by)
 
 
-def unblock(
-    project: Project, ticket: Ticket, by: Annotated[Several, Field(min_length=1)]
-) -> object:
+def unblock(project: Project, ticket: Ticket, by: OneOrMore) -> object:
     """Stop a ticket waiting for others."""
     return edits.unblock(project, ticket, *by)
 
@@ -219,20 +218,7 @@ def reclaim(
     return attempts.reclaim(project, ticket, attempt, reason=reason, response=response)
 
 
-Function = Callable[..., Any]
-READING: tuple[Function, ...] = (
-    list_,
-    ready,
-    search,
-    next_,
-    status,
-    specs,
-    show,
-    log,
-    graph,
-    check,
-)
-WRITING: tuple[Function, ...] = (
-    *(new, set_, note, close, reopen, block, unblock),
-    *(dispatch, renew, finish, settle, accept, reclaim),
-)
+READING = (list_, ready, search, next_, status, specs, show, log, graph, check)
+EDITING = (new, set_, note, close, reopen, block, unblock)
+ATTEMPTING = (dispatch, renew, finish, settle, accept, reclaim)
+ALL: tuple[Callable[..., object], ...] = (*READING, *EDITING, *ATTEMPTING)
