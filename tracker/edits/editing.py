@@ -49,7 +49,9 @@ def note(project: Project, ticket: str, text: str) -> Outcome:
     when = f"{datetime.now():%Y-%m-%d %H:%M}"
     with project.store.locked():
         found = project.ticket(project.store.load(), ticket)
-        project.store.edit(found.path, lambda document: edits.add_note(document, when, text))
+        revision = Revision.of(project, found)
+        revision.apply(lambda document: edits.add_note(document, when, text))
+        revision.save()
     return Outcome(found.id, "noted")
 
 

@@ -1,6 +1,5 @@
 """One file on its way through an edit. Nothing is written until every change is known to work."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
@@ -59,8 +58,8 @@ class Revision:
         if not committed or meaning(committed) != now:
             return
         # What a person has typed there since the commit, such as a comment, is not ours to undo.
-        kept = self._words(before, name) & self._words(self.document, name)
-        if kept <= self._words(committed, name):
+        words_in = partial(edits.words_in, dialect=self.dialect, name=name)
+        if words_in(before) & words_in(self.document) <= words_in(committed):
             with suppress(Unreadable):
                 restored = edits.restore_field(committed, self.document, self.dialect, name)
                 if meaning(restored) == meaning(committed):
@@ -114,9 +113,3 @@ class Revision:
         if not ticket or not ticket.raw_status:
             return ticket and ticket.status
         return words.status_of(ticket.raw_status, self._store.team_words) and ticket.status
-
-    def _words(self, document: Document, name: str) -> set[str]:
-        field = edits.find(document, self.dialect, name)
-        return set(
-            re.findall(r"\w+", document.text[field.value_start : field.end] if field else "")
-        )

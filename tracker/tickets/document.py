@@ -79,6 +79,13 @@ class Document:
         in_header = next((field for field in self.header if field.name == name), None)
         return in_header or next((field for field in self.labels if field.name == name), None)
 
+    def text_of(self, field: Field) -> str:
+        """A field's lines, without the last line end."""
+        return self.text[field.start : field.end].rstrip("\r\n")
+
+    def shares_line(self, field: Field) -> bool:
+        return sum(other.start == field.start for other in self.labels) > 1
+
     def splice(self, start: int, end: int, new: str) -> "Document":
         """Replace a span. Line ends in `new` become the file's own."""
         new = new.replace("\r\n", "\n").replace("\n", self.newline)

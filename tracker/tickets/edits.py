@@ -28,6 +28,12 @@ def find(document: Document, dialect: str, name: str) -> Field | None:
     return next((field for field in fields if field.name == name), None)
 
 
+def words_in(document: Document, dialect: str, name: str) -> set[str]:
+    """The words of a field's value, and of any remark beside it."""
+    field = find(document, dialect, name)
+    return set(re.findall(r"\w+", document.text[field.value_start : field.end] if field else ""))
+
+
 def set_field(document: Document, dialect: str, key: str, value: Value) -> Document:
     """Give a field a value, adding the field if the file lacks it."""
     name = words.field_name(key)
@@ -75,7 +81,7 @@ def remove_field(document: Document, dialect: str, key: str) -> Document:
     field = find(document, dialect, words.field_name(key))
     if not field:
         return document
-    if sum(other.start == field.start for other in document.labels) > 1:
+    if document.shares_line(field):
         return document.splice(field.value_start, field.value_end, "")
     text, start, end = document.text, field.start, field.end
     before, after = text[document.body_start : start], text[end:]
@@ -102,11 +108,10 @@ def copy_field(source: Document, target: Document, dialect: str, name: str) -> D
         ours = find(target, dialect, name)
     if not ours or (ours.form == "header") != (theirs.form == "header"):
         return target
-    if sum(other.start == ours.start for other in target.labels) > 1:
+    if target.shares_line(ours):
         return replace_value(target, ours, theirs.text)
-    lines = source.text[theirs.start : theirs.end].rstrip("\r\n")
-    end = ours.start + len(target.text[ours.start : ours.end].rstrip("\r\n"))
-    return target.splice(ours.start, end, lines)
+    end = ours.start + len(target.text_of(ours))
+    return target.splice(ours.start, end, source.text_of(theirs))
 
 
 def restore_field(source: Document, target: Document, dialect: str, name: str) -> Document:
@@ -248,10 +253,9 @@ def _add_label(document: Document, key: str, text: str) -> Document:
     limit = next((heading.line.start for heading in sections), len(document.text))
     known = [f for f in document.labels if f.start < limit and f.name in words.KNOWN_FIELDS]
     if model := next((f for f in known if f.form == "line" and f.items), None):
-        source = document.text[model.start : model.end].rstrip("\r\n")
+        source = document.text_of(model)
         dress = document.text[model.start : model.value_start]
-        alone = sum(other.start == model.start for other in document.labels) == 1
-        if alone and "\n" not in dress and "]" not in dress:
+        if not document.shares_line(model) and "\n" not in dress and "]" not in dress:
             closing = source[model.value_end - model.start :]
             line = dress.replace(model.label, label, 1) + text + closing
             end = model.start + len(source)

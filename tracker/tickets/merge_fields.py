@@ -82,9 +82,9 @@ def _differing(versions: _Versions, dialect: str) -> list[str]:
 def _spelling(document: Document, dialect: str, name: str) -> str | None:
     """A field's lines, or only its value where it shares a line with another."""
     field = edits.find(document, dialect, name)
-    if field and sum(other.start == field.start for other in document.labels) > 1:
+    if field and document.shares_line(field):
         return field.text
-    return field and document.text[field.start : field.end].rstrip("\r\n")
+    return field and document.text_of(field)
 
 
 def _settle(
@@ -152,8 +152,7 @@ def _take(source: Document, target: Document, dialect: str, name: str) -> Docume
     above = next((f for f in fields_of(source, dialect) if f.end == new.start), None)
     anchor = above and edits.find(target, dialect, above.name)
     if anchor and anchor.form == new.form and target.text[: anchor.end].endswith("\n"):
-        lines = source.text[new.start : new.end].rstrip("\r\n") + "\n"
-        return target.splice(anchor.end, anchor.end, lines)
+        return target.splice(anchor.end, anchor.end, source.text_of(new) + "\n")
     return edits.copy_field(source, target, dialect, name)
 
 

@@ -5,20 +5,12 @@ import re
 from tracker.tickets import blockers, edits, words
 from tracker.tickets.document import Document
 from tracker.tickets.fields import Field
-from tracker.tickets.references import Reference, references
+from tracker.tickets.index import Index, Viewpoint
+from tracker.tickets.model import Ticket
+from tracker.tickets.references import references
 
-
-class _NoTickets:
-    """In the middle of a merge the other files cannot be trusted, so blockers compare as text."""
-
-    def by_name(self, name: str) -> list[str]:
-        return []
-
-    def by_title(self, title: str) -> list[str]:
-        return []
-
-    def by_range(self, first: str, last: str) -> list[str]:
-        return []
+# In the middle of a merge the other files cannot be trusted, so blockers compare as text.
+_NO_TICKETS = Viewpoint(Index({}), Ticket(id="", spec="", path="", title=""))
 
 
 def is_list(*versions: Field | None) -> bool:
@@ -41,8 +33,8 @@ def combine(
         gone = [entry for entry in has if entry in old and entry not in new]
         added = [entry for entry in new if entry not in old and entry not in has]
         merged = _changed(target, dialect, name, gone, added)
-        written = _words(source, dialect, name) - _words(base, dialect, name)
-        if not new or written <= _words(merged, dialect, name):
+        written = edits.words_in(source, dialect, name) - edits.words_in(base, dialect, name)
+        if not new or written - {"and", "x"} <= edits.words_in(merged, dialect, name):
             return merged
     return None
 
@@ -57,7 +49,7 @@ def _entries(document: Document, dialect: str, name: str) -> list[str]:
         return [
             item.text[found.start : found.end].strip()
             for item in field.items
-            for found in references(item.text, _NoTickets(), item.loose)
+            for found in references(item.text, _NO_TICKETS, item.loose)
         ]
     return [part.strip() for part in re.split("[,，、]", field.text) if part.strip()]
 
@@ -68,23 +60,13 @@ def _changed(
     field = edits.find(document, dialect, name)
     assert field
     if name == "blocked_by" and field.form != "header":
-        leads = {found.text for entry in gone for found in references(entry, _NoTickets())}
-
-        def is_gone(found: Reference) -> bool:
-            return found.text in leads
-
-        document = blockers.remove(document, dialect, is_gone, _NoTickets())
+        leads = {found.text for entry in gone for found in references(entry, _NO_TICKETS)}
+        document = blockers.remove(document, dialect, lambda one: one.text in leads, _NO_TICKETS)
         for entry in added:
-            document = blockers.add(document, dialect, entry, _NoTickets())
+            document = blockers.add(document, dialect, entry, _NO_TICKETS)
         return document
     entries = [entry for entry in _entries(document, dialect, name) if entry not in gone] + added
     if field.form != "header" and field.is_list:
         bullet = document.text[: field.value_start].rpartition("\n")[2]
         return edits.replace_value(document, field, f"\n{bullet}".join(entries))
     return edits.set_field(document, dialect, field.label, entries)
-
-
-def _words(document: Document, dialect: str, name: str) -> set[str]:
-    field = edits.find(document, dialect, name)
-    text = document.text[field.value_start : field.end] if field else ""
-    return set(re.findall(r"\w+", text)) - {"and", "x"}

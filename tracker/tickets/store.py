@@ -8,7 +8,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -105,21 +105,9 @@ class Store:
         with naming(path):
             return self._parser.document(self._bytes(path))
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Hold this from reading the tickets until `edit` or `write` has returned."""
-        with disk.locked(self._lock):
-            yield
-
-    def edit(self, path: str, change: Callable[["Document"], "Document"]) -> bool:
-        """Apply a change to a file, and say whether any byte differs."""
-        before = self.document(path)
-        with naming(path):
-            after = change(before)
-            type(after).decode(after.encode())
-        if after.text != before.text:
-            self.write(path, after.encode())
-        return after.text != before.text
+    def locked(self) -> AbstractContextManager[None]:
+        """Hold this from reading the tickets until `write` has returned."""
+        return disk.locked(self._lock)
 
     def write(self, path: str, data: bytes) -> None:
         disk.replace(self.writable(path), data)
