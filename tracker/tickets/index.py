@@ -63,15 +63,12 @@ class Index:
     def at_url(self, url: str) -> list[str]:
         return list(self._urls.get(url.partition("#")[0].rstrip("/").casefold(), ()))
 
-    def numbers(self, spec: str) -> set[str]:
-        return self._numbers.get(spec, set())
-
     @cached_property
     def specs(self) -> set[str]:
         return {ticket.spec for ticket in self.tickets.values()}
 
     @cached_property
-    def _numbers(self) -> dict[str, set[str]]:
+    def numbers(self) -> dict[str, set[str]]:
         numbers = defaultdict(set)
         for spec, number in self._names[1]:
             numbers[spec].add(number)
@@ -191,8 +188,8 @@ class Viewpoint:
         index, numbered = self._index, _NUMBERED.fullmatch(name)
         if not numbered or len(index.specs) == 1 or " " in name:
             return []
-        own = index.numbers(self._ticket.spec)
-        owners = [spec for spec in index.specs if _fold(numbered[1]) in index.numbers(spec)]
-        if len(owners) != 1 or len(own) < 2 or own & index.numbers(owners[0]):
+        own = index.numbers[self._ticket.spec]
+        owners = [spec for spec in index.specs if _fold(numbered[1]) in index.numbers[spec]]
+        if len(owners) != 1 or len(own) < 2 or own & index.numbers[owners[0]]:
             return []
         return index.named(owners[0], name)

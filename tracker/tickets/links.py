@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tracker.tickets.index import Index, Viewpoint
 from tracker.tickets.layout import stem
-from tracker.tickets.model import FINISHED, Problem, Ticket
+from tracker.tickets.model import FINISHED, Problem, Severity, Ticket
 from tracker.tickets.references import Reference, references
 
 
@@ -98,5 +98,5 @@ def _unsound(ticket: Ticket, mention: Mention, reference: Reference) -> Problem:
         code, cause = "unresolved-blocker", "matches no ticket"
     line = mention.line + mention.text.count("\n", 0, reference.start)
     role = "blocked ticket" if mention.reverse else "blocker"
-    problem = Problem(code, "error", ticket.path, line, f"{role} `{reference.text}` {cause}")
-    return problem._replace(severity="warning") if mention.reverse else problem
+    severity: Severity = "warning" if mention.reverse else "error"
+    return Problem(code, severity, ticket.path, line, f"{role} `{reference.text}` {cause}")

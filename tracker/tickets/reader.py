@@ -32,9 +32,10 @@ class _Source(NamedTuple):
     place: Place
     document: Document
     fields: list[Field]
+    problems: list[Problem]
 
-    def problem(self, code: str, severity: Severity, line: int, message: str) -> Problem:
-        return Problem(code, severity, self.path, line, message)
+    def report(self, code: str, line: int, message: str, severity: Severity = "warning") -> None:
+        self.problems.append(Problem(code, severity, self.path, line, message))
 
 
 def read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]) -> Reading:
@@ -90,15 +91,14 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
         raise _conflict(marker)
     keys = None if document.header_end is None else {field.label for field in document.header}
     dialect = dialect_of(place.root, keys)
-    source = _Source(path, place, document, fields_of(document, dialect))
+    source = _Source(path, place, document, fields_of(document, dialect), problems=[])
     first = {field.name: field for field in reversed(source.fields)}
     if not _is_ticket(source, dialect, first):
         return Reading(None, ())
     _check_format(first.get("tracker-format"))
 
-    problems = list(_near_misses(source))
-    is_faulty = any(problem.severity == "error" for problem in problems)
-    status, raw_status = _status(source, team_words, problems)
+    _report_near_misses(source)
+    status, raw_status = _status(source, team_words)
     ids = [first[key].text for key in ("task", "id") if key in first and first[key].text]
     own_id = next((first[key].text for key in DIALECTS[dialect].id_keys if key in first), None)
     key = own_id or (stem(path).partition("--")[0] if dialect == "beans" else stem(path))
@@ -113,15 +113,14 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
         title=" ".join(title.split()),
         status=status,
         raw_status=raw_status,
-        priority=_priority(source, first.get("priority"), problems),
-        is_faulty=is_faulty,
+        priority=_priority(source, first.get("priority")),
         dialect=dialect,
         fields={name: _values(first[name]) for name in sorted(_KEPT & first.keys())} or None,
         aliases=tuple(name for name in ids if name != key),
         shelf=place.shelf,
     )
-    mentions = tuple(_mentions(source, problems))
-    return Reading(ticket, tuple(problems), mentions)
+    mentions = tuple(_mentions(source))
+    return Reading(ticket, tuple(source.problems), mentions)
 
 
 def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> bool:
@@ -153,9 +152,7 @@ def _check_format(field: Field | None) -> None:
         raise Unreadable(message, field.line, "newer-format")
 
 
-def _status(
-    source: _Source, team_words: Mapping[str, Status], problems: list[Problem]
-) -> tuple[Status, str | None]:
+def _status(source: _Source, team_words: Mapping[str, Status]) -> tuple[Status, str | None]:
     found = [field for field in source.fields if field.name == "status"]
     shelf = source.place.shelf
     if not found or not found[0].items:
@@ -168,26 +165,26 @@ def _status(
             f"unknown status `{word}`, read as blocked; "
             "say what it means under [statuses] in tracker.toml"
         )
-        problems.append(source.problem("unknown-status", "warning", line, message))
+        source.report("unknown-status", line, message)
         return "blocked", raw
     for other in found[1:]:
         said = words.status_of(other.text, team_words)
         if found[0].form != "header" and said not in (None, status):
             message = f"a second status, `{other.text}`; the one on line {line} counts"
-            problems.append(source.problem("second-status", "warning", other.line, message))
+            source.report("second-status", other.line, message)
     if status == "not-started" and shelf == "complete":
         message = f"the status `{raw}` counts, though the folder says that the ticket is done"
-        problems.append(source.problem("second-status", "warning", line, message))
+        source.report("second-status", line, message)
     elif status == "not-started" and shelf:
         return shelf, raw
     return status, raw
 
 
-def _priority(source: _Source, field: Field | None, problems: list[Problem]) -> int | None:
+def _priority(source: _Source, field: Field | None) -> int | None:
     priority = words.priority_of(field.text) if field else None
     if field and field.items and priority is None:
         message = f"unknown priority `{field.text}`; use a number, P1, high, medium or low"
-        problems.append(source.problem("unknown-priority", "warning", field.line, message))
+        source.report("unknown-priority", field.line, message)
     return priority
 
 
@@ -199,7 +196,7 @@ def _values(field: Field) -> tuple[str, ...]:
     return tuple(filter(None, (value.strip().strip("`") for value in values)))
 
 
-def _mentions(source: _Source, problems: list[Problem]) -> Iterator[Mention]:
+def _mentions(source: _Source) -> Iterator[Mention]:
     fields = [field for field in source.fields if field.name == "blocked_by"]
     for field in fields:
         if words.squash(field.label) == words.TWO_WAY_LABEL:
@@ -207,7 +204,7 @@ def _mentions(source: _Source, problems: list[Problem]) -> Iterator[Mention]:
             if re.search(r"\d", field.text):
                 reading = "read as blockers" if used else "ignored beside the other label"
                 message = f"`{field.label}` can point either way, and is {reading}"
-                problems.append(source.problem("two-way-label", "warning", field.line, message))
+                source.report("two-way-label", field.line, message)
             if not used:
                 continue
         yield from (Mention(item.text, item.line, item.loose, False) for item in field.items)
@@ -216,7 +213,7 @@ def _mentions(source: _Source, problems: list[Problem]) -> Iterator[Mention]:
             yield from (Mention(item.text, item.line, False, True) for item in field.items)
 
 
-def _near_misses(source: _Source) -> Iterator[Problem]:
+def _report_near_misses(source: _Source) -> None:
     """A misspelt `blocked_by` or `status` would start a ticket wrongly, so it is an error."""
     suspects = [(f.label, f.line) for f in source.fields if f.name not in words.KNOWN_FIELDS]
     if source.document.header_end is None:
@@ -227,7 +224,7 @@ def _near_misses(source: _Source) -> Iterator[Problem]:
         if meant := _meant(label):
             severity: Severity = "error" if meant in ("blocked_by", "status") else "warning"
             message = f"unknown key `{label}`; did you mean `{meant}`?"
-            yield source.problem("near-miss", severity, line, message)
+            source.report("near-miss", line, message, severity)
 
 
 @lru_cache(maxsize=4096)

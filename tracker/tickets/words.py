@@ -14,38 +14,33 @@ def squash(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
 
 
-def _table(rows: Mapping[str, str]) -> dict[str, str]:
-    return {word: name for name, words in rows.items() for word in words.split()}
-
-
-_FIELDS = _table(
-    {
-        "title": "title",
-        "status": "status 状态 狀態 статус estado statut ステータス 상태",
-        "blocked_by": "blockedby blockedon blocker blockers deps dependson dependency"
-        " dependencies depends dependsupon prerequisite prerequisites blockingedges"
-        " waitingon waitson waitingfor ブロック元 依存先 선행"
-        " 前置依赖 前置 前置任务 前置工单 阻塞于 阻塞 被阻塞 被阻塞于 被谁阻塞 依赖 依赖于"
-        " 前置依賴 前置任務 阻塞於 被阻塞於 依賴於 선행작업 зависитот заблокировано блокеры"
-        " bloqueadopor bloqueadapor dependede bloquépar blockiertdurch blockiertvon bloccatoda",
-        "blocking": "blocking",
-        "priority": "priority 优先级 приоритет",
-        "labels": "labels label tags 标签",
-        "assignee": "assignee assignees",
-        "type": "type 类型",
-        "parent": "parent parenttaskid",
-        "agent": "agent",
-        "skills": "skills",
-        "complexity": "complexity",
-        "accuracy-risk": "accuracyrisk",
-        "files": "files",
-        "tier": "tier",
-        "worktree": "worktree",
-        "imported-from": "importedfrom",
-        "tracker-format": "trackerformat",
-    }
-)
-KNOWN_FIELDS = frozenset(_FIELDS.values())
+_LABELS = {
+    "title": "title",
+    "status": "status 状态 狀態 статус estado statut ステータス 상태",
+    "blocked_by": "blockedby blockedon blocker blockers deps dependson dependency"
+    " dependencies depends dependsupon prerequisite prerequisites blockingedges"
+    " waitingon waitson waitingfor ブロック元 依存先 선행"
+    " 前置依赖 前置 前置任务 前置工单 阻塞于 阻塞 被阻塞 被阻塞于 被谁阻塞 依赖 依赖于"
+    " 前置依賴 前置任務 阻塞於 被阻塞於 依賴於 선행작업 зависитот заблокировано блокеры"
+    " bloqueadopor bloqueadapor dependede bloquépar blockiertdurch blockiertvon bloccatoda",
+    "blocking": "blocking",
+    "priority": "priority 优先级 приоритет",
+    "labels": "labels label tags 标签",
+    "assignee": "assignee assignees",
+    "type": "type 类型",
+    "parent": "parent parenttaskid",
+    "agent": "agent",
+    "skills": "skills",
+    "complexity": "complexity",
+    "accuracy-risk": "accuracyrisk",
+    "files": "files",
+    "tier": "tier",
+    "worktree": "worktree",
+    "imported-from": "importedfrom",
+    "tracker-format": "trackerformat",
+}
+_FIELDS = {label: name for name, labels in _LABELS.items() for label in labels.split()}
+KNOWN_FIELDS = frozenset(_LABELS)
 LIST_FIELDS = frozenset({"blocked_by", "blocking", "labels", "skills", "files"})
 # Under these labels people also list libraries and services, which are not blockers.
 LOOSE_LABELS = frozenset(
