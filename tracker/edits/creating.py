@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from tracker import disk
@@ -12,6 +11,7 @@ from tracker.edits.blocking import find_blocker
 from tracker.errors import TrackerError
 from tracker.git import history
 from tracker.git.names import safe
+from tracker.git.repository import Repository
 from tracker.project import Project
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets import blockers, drafts, edits, layout, values, words
@@ -20,7 +20,7 @@ from tracker.tickets.dialects import DIALECTS, ROOTS
 from tracker.tickets.document import Document
 from tracker.tickets.links import unsound
 from tracker.tickets.model import Problem, Spec, Ticket
-from tracker.tickets.store import naming
+from tracker.tickets.store import Store, naming
 
 # In a root that has no tickets yet: the folder below a spec's that they go in, and their dialect.
 _FIRST_TICKET = {".scratch": ("issues", "markdown"), "backlog": ("tasks", "backlog")}
@@ -57,17 +57,21 @@ def new(
         path = f"{posixpath.dirname(model.path)}/{file}"
         ticket = model._replace(id=f"{home.name}/{key}", path=path)
         names = list(dict.fromkeys(blockers.name_for(blocker, ticket) for blocker in waits))
+        others, bold = _fields(fields or {}, model.dialect), _is_bold(project.store, catalog, model)
+        status = catalog.word_for(model, "not-started")
+        body = values.require_text(body).removeprefix("\ufeff")
         with naming(ticket.path):
-            document = _draft(project, catalog, model, key, title, names, body, fields or {})
-        problems = _verify(project, catalog, ticket, document)
+            document = drafts.opening(model.dialect, key, title, status, names, bold)
+            document = drafts.filled(document, model.dialect, others, body)
+        problems = _verify(project.store, catalog, ticket, document)
         project.store.write(ticket.path, document.encode())
-        remember_names(project, home, [key])
+        _remember_names(project.repository, home, [key])
     return Created(ticket.id, ticket.path, problems)
 
 
 def spec_for(project: Project, snapshot: Snapshot, name: str | None) -> Spec:
     """The spec to write in: one that exists, or else the place for one of that name."""
-    catalog, root = snapshot.catalog, _root(project, snapshot.catalog, name)
+    catalog, root = snapshot.catalog, _root(project.store, snapshot.catalog, name)
     flat = Spec(posixpath.basename(root).lstrip("."), root, None)
     if name is None:
         return project.spec(snapshot, None) if catalog.specs else flat
@@ -89,31 +93,31 @@ def used_names(project: Project, snapshot: Snapshot, spec: Spec) -> list[str]:
     return [
         *(p for p in paths if p.endswith(".md") and catalog.spec_at(p) in (spec.name, None)),
         *(id_ for id_ in ids if id_.startswith(f"{spec.name}/")),
-        *_issued(project, spec),
+        *_issued(project.repository, spec),
     ]
 
 
-def remember_names(project: Project, spec: Spec, keys: Sequence[str]) -> None:
+def _remember_names(repository: Repository, spec: Spec, keys: Sequence[str]) -> None:
     """Git never hears of a ticket that is deleted before it is committed, or that is ignored."""
-    text = "".join(f"{key}\n" for key in (*_issued(project, spec), *keys))
-    disk.replace(project.repository.local / "issued" / safe(spec.name), text.encode())
+    text = "".join(f"{key}\n" for key in (*_issued(repository, spec), *keys))
+    disk.replace(repository.local / "issued" / safe(spec.name), text.encode())
 
 
-def _issued(project: Project, spec: Spec) -> list[str]:
-    file = project.repository.local / "issued" / safe(spec.name)
+def _issued(repository: Repository, spec: Spec) -> list[str]:
+    file = repository.local / "issued" / safe(spec.name)
     return file.read_text("utf-8", errors="replace").split() if file.exists() else []
 
 
-def _root(project: Project, catalog: Catalog, name: str | None) -> str:
+def _root(store: Store, catalog: Catalog, name: str | None) -> str:
     """Where a new spec goes: beside the others, unless another program owns their folder."""
-    roots = project.store.roots
+    roots = store.roots
     ours = [root for root in roots if ROOTS.get(root, "tracker") == "tracker"]
     used = [
         r for r in ours if any(f"{s.folder}/".startswith(f"{r}/") for s in catalog.specs.values())
     ]
     # A folder named `plan` is as likely to hold anything else.
     fitting = [r for r in roots if r in ours or (r != "plan" and name in (None, r.lstrip(".")))]
-    unused = [r for r in fitting if not catalog.specs and (project.top / r).is_dir()]
+    unused = [r for r in fitting if not catalog.specs and (store.top / r).is_dir()]
     return (used or unused or ours or roots)[0]
 
 
@@ -136,36 +140,26 @@ def model_for(catalog: Catalog, spec: Spec) -> Ticket:
     return model._replace(dialect=dialect, path=f"{folder}/{posixpath.basename(model.path)}")
 
 
-def _draft(
-    project: Project,
-    catalog: Catalog,
-    model: Ticket,
-    key: str,
-    title: str,
-    blocked_by: Sequence[str],
-    body: str,
-    typed: Mapping[str, values.Typed],
-) -> Document:
-    dialect = model.dialect
+def _fields(typed: Mapping[str, values.Typed], dialect: str) -> dict[str, edits.Value]:
     fields = {k: v for k in typed if (v := values.parse(k, typed[k], dialect)) is not None}
     if own := {"title", "blocked_by"}.intersection(map(words.field_name, fields)):
         message = f"`{own.pop()}` is not set as a field of a new ticket"
         raise TrackerError("bad-field", message, "It has an argument of its own.")
-    bold = False
-    if not DIALECTS[dialect].foreign and model.path in catalog.by_path:
-        beside = project.store.document(model.path)
-        label = edits.find(beside, dialect, "status")
-        bold = label is not None and beside.text.startswith("**", label.start)
-    status, now = catalog.word_for(model, "not-started"), datetime.now(UTC)
-    body = values.require_text(body).removeprefix("\ufeff")
-    return drafts.text(dialect, key, title, status, blocked_by, body, fields, now, bold)
+    return fields
 
 
-def _verify(
-    project: Project, catalog: Catalog, ticket: Ticket, document: Document
-) -> list[Problem]:
+def _is_bold(store: Store, catalog: Catalog, model: Ticket) -> bool:
+    """Whether the model's labels are, as in `**Status:**`."""
+    if DIALECTS[model.dialect].foreign or model.path not in catalog.by_path:
+        return False
+    beside = store.document(model.path)
+    label = edits.find(beside, model.dialect, "status")
+    return label is not None and beside.text.startswith("**", label.start)
+
+
+def _verify(store: Store, catalog: Catalog, ticket: Ticket, document: Document) -> list[Problem]:
     """Refuse a text that would not be read as a sound ticket. Gives its lesser problems."""
-    reading = project.store.read(ticket.path, document.encode())
+    reading = store.read(ticket.path, document.encode())
     for problem in reading.problems:
         if problem.severity == "error":
             raise TrackerError(problem.code, problem.message, "Nothing was written.")

@@ -19,7 +19,7 @@ from tracker.statuses.closing_commits import ClosingCommits
 from tracker.statuses.commit_range import CommitRange
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Ticket
-from tracker.tickets.store import Store, naming
+from tracker.tickets.store import naming
 
 
 class Closed(NamedTuple):
@@ -108,7 +108,13 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
         unclosed = (t for t in arrived if t.status not in FINISHED)
         tickets = [t for t in unclosed if not store.says_finished(t.path, saved[t.id])]
         tracked = [ticket for ticket in tickets if saved[ticket.id]]
-        commit = _write(repository, store, catalog, tickets, tracked, ref, span.tip)
+        # The status is set in a new commit, the index and the files, each as it is.
+        files = {t.path: _completed(catalog, t, store.document(t.path).encode()) for t in tickets}
+        commit = _commit(repository, catalog, tracked, ref, span.tip) if tracked else None
+        for path, data in files.items():
+            store.write(path, data)
+        if tracked:
+            checkouts.refresh(repository, [ticket.path for ticket in tracked])
     for ticket in arrived:
         if ticket in tickets or ticket.status in FINISHED:
             # Git has no history of an untracked ticket, so the ledger notes what has closed it.
@@ -118,29 +124,13 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
     return Closed(closed, _released_by(project, closed), commit)
 
 
-def _write(
-    repository: Repository,
-    store: Store,
-    catalog: Catalog,
-    tickets: list[Ticket],
-    tracked: list[Ticket],
-    ref: str,
-    tip: str,
+def _commit(
+    repository: Repository, catalog: Catalog, tickets: list[Ticket], ref: str, tip: str
 ) -> str | None:
-    """Set the status in a new commit, the index and the files, each as it is."""
-    commit = None
+    repository.database.identity(required=True)
+    message = messages.follow_up([ticket.id for ticket in tickets])
     changes = {ticket.path: partial(_completed, catalog, ticket) for ticket in tickets}
-    files = {path: change(store.document(path).encode()) for path, change in changes.items()}
-    if tracked:
-        repository.database.identity(required=True)
-        message = messages.follow_up([ticket.id for ticket in tracked])
-        committed = {ticket.path: changes[ticket.path] for ticket in tracked}
-        commit = checkouts.commit_beside(repository, ref, tip, committed, message)
-    for path, data in files.items():
-        store.write(path, data)
-    if tracked:
-        checkouts.refresh(repository, [ticket.path for ticket in tracked])
-    return commit
+    return checkouts.commit_beside(repository, ref, tip, changes, message)
 
 
 def _completed(catalog: Catalog, ticket: Ticket, data: bytes) -> bytes:

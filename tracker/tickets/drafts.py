@@ -5,7 +5,7 @@ import re
 import secrets
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from tracker.tickets import edits
@@ -67,42 +67,39 @@ def name(dialect: str, title: str, neighbour: str | None, used: Iterable[str]) -
     return key, form.file.format(**parts, key=key, lower=key.lower()) + ".md"
 
 
-def text(
-    dialect: str,
-    key: str,
-    title: str,
-    status: str,
-    blockers: Sequence[str],
-    body: str,
-    fields: Mapping[str, edits.Value],
-    now: datetime,
-    bold: bool = False,
+def opening(
+    dialect: str, key: str, title: str, status: str, blockers: Sequence[str], bold: bool
 ) -> Document:
-    form, label = _FORMS[dialect], DIALECTS[dialect].blockers
-    title, body = edits.one_line(title), body.strip("\r\n")
-    body = body and f"\n{body}\n"
+    """What every ticket has: its title, status and blockers, in a header or as labels."""
+    form, label, title = _FORMS[dialect], DIALECTS[dialect].blockers, edits.one_line(title)
     if not form.header:
         mark = "**" * bold
-        document = Document(
+        return Document(
             f"# {edits.as_heading(title)}\n\n{mark}Status:{mark} {status}\n\n"
             f"{mark}{label}:{mark} {', '.join(blockers) or 'None'}\n"
         )
-    else:
-        moment = f"{now:%Y-%m-%dT%H:%M:%SZ}"
-        values = {
-            **dict.fromkeys(("id", "task"), edits.scalar(key, '"' * key.isdigit())),
-            **dict.fromkeys(("created", "created_at"), moment),
-            "created_date": f"'{now:%Y-%m-%d %H:%M}'",
-            "title": edits.scalar(title),
-            "status": edits.scalar(status),
-        }
-        lines = "".join(f"{field}: {values.get(field, '[]')}\n" for field in form.header)
-        heading = "" if "title" in form.header else f"# {edits.as_heading(title)}\n"
-        document = Document(f"---\n{lines}---\n{heading}")
-        if blockers or not DIALECTS[dialect].foreign:
-            document = edits.set_field(document, dialect, label, blockers)
-        if body and dialect == "backlog":
-            body = "\n## Description\n" + body
+    now = datetime.now(UTC)
+    values = {
+        **dict.fromkeys(("id", "task"), edits.scalar(key, '"' * key.isdigit())),
+        **dict.fromkeys(("created", "created_at"), f"{now:%Y-%m-%dT%H:%M:%SZ}"),
+        "created_date": f"'{now:%Y-%m-%d %H:%M}'",
+        "title": edits.scalar(title),
+        "status": edits.scalar(status),
+    }
+    lines = "".join(f"{field}: {values.get(field, '[]')}\n" for field in form.header)
+    heading = "" if "title" in form.header else f"# {edits.as_heading(title)}\n"
+    document = Document(f"---\n{lines}---\n{heading}")
+    if blockers or not DIALECTS[dialect].foreign:
+        document = edits.set_field(document, dialect, label, blockers)
+    return document
+
+
+def filled(
+    document: Document, dialect: str, fields: Mapping[str, edits.Value], body: str
+) -> Document:
     for field, value in fields.items():
         document = edits.set_field(document, dialect, field, value)
-    return Document.decode((document.text + body.replace("\r\n", "\n")).encode())
+    heading = "\n## Description\n" if dialect == "backlog" else ""
+    body = body.strip("\r\n")
+    body = body and f"{heading}\n{body}\n".replace("\r\n", "\n")
+    return Document.decode((document.text + body).encode())
