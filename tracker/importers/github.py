@@ -35,25 +35,25 @@ def read(folder: Path, source: str, label: str | None = None) -> Batch:
     if label and not match:
         raise bad_source(f"`{source}` is not a repository, as OWNER/NAME")
     named = match.groupdict() if match else {}
-    site, repo = _Site(folder, named.get("host")), named.get("repo") or _HERE
+    api, repo = _Api(folder, named.get("host")), named.get("repo") or _HERE
     if number := named.get("number"):
-        top = site.issue(repo, number)
-        title, issues = top["title"], site.descendants(top)
+        top = api.issue(repo, number)
+        title, issues = top["title"], api.descendants(top)
         about = f"{top['html_url']}\n\n{top.get('body') or ''}"
     else:
         title = label or (unquote(named["label"]) if match else source)
-        found = site.pages(f"repos/{repo}/issues", f"labels={quote(title, safe='')}&state=all&")
+        found = api.pages(f"repos/{repo}/issues", f"labels={quote(title, safe='')}&state=all&")
         issues = [(issue, None) for issue in found if "pull_request" not in issue]
         about = ""
     if not issues:
         raise bad_source(f"{source} has no {'sub-issues' if number else 'issues'}")
-    graph = _Graph(site, [issue for issue, _ in issues])
+    graph = _Graph(api, [issue for issue, _ in issues])
     tickets = [graph.ticket(issue, parent) for issue, parent in issues]
     about = about and f"# {edits.one_line(title)}\n\n{about}".rstrip() + "\n"
     return Batch(drafts.slug(title), about, tickets, graph.lost)
 
 
-class _Site:
+class _Api:
     def __init__(self, folder: Path, host: str | None) -> None:
         self._folder = folder
         self._host = ("--hostname", host) if host and host != "github.com" else ()
@@ -97,8 +97,8 @@ class _Site:
 class _Graph:
     """The issues being imported, and what a blocker in one of them can mean."""
 
-    def __init__(self, site: _Site, issues: list[_Issue]) -> None:
-        self._site = site
+    def __init__(self, api: _Api, issues: list[_Issue]) -> None:
+        self._api = api
         self._inside = {issue["html_url"].casefold(): issue for issue in issues}
         self._known = dict(self._inside)
         self.lost: list[str] = []
@@ -126,7 +126,7 @@ class _Graph:
         if (issue.get("issue_dependencies_summary") or {}).get("total_blocked_by") == 0:
             return
         try:
-            found = self._site.pages(f"{_path(issue)}/dependencies/blocked_by")
+            found = self._api.pages(f"{_path(issue)}/dependencies/blocked_by")
         except TrackerError as error:
             _unless_absent(error)
             loss = "its blocked-by links, which the server does not offer"
@@ -147,7 +147,7 @@ class _Graph:
         other, match = self._known.get(blocker.casefold()), _ISSUE.fullmatch(blocker)
         if not other and match and match["host"] == _match(issue["html_url"])["host"]:
             try:
-                other = self._site.issue(match["repo"], match["number"])
+                other = self._api.issue(match["repo"], match["number"])
                 self._known[blocker.casefold()] = other
             except TrackerError as error:
                 _unless_absent(error)
