@@ -10,7 +10,7 @@ from typing import Any, TextIO, TypeVar
 import click
 
 from tracker.errors import TrackerError
-from tracker.views import Problem, plain
+from tracker.views import Problem, TicketView, plain
 
 _T = TypeVar("_T")
 # The key in click's `meta` that says whether `--json` was given.
@@ -109,6 +109,14 @@ def table(rows: Sequence[Sequence[str]], *, statuses: bool = False) -> None:
     if statuses and has_colour(sys.stdout):
         columns[1] = [paint(cell, COLOURS.get(cell.rstrip()), sys.stdout) for cell in columns[1]]
     _write(sys.stdout, "\n".join(map(str.rstrip, map("  ".join, zip(*columns, strict=True)))))
+
+
+def state(ticket: TicketView) -> str:
+    return "ready" if ticket.ready else ticket.status
+
+
+def priority(ticket: TicketView) -> str:
+    return "" if ticket.priority is None else f"P{ticket.priority}"
 
 
 def keys(ids: Iterable[str], spec: str) -> str:

@@ -67,7 +67,7 @@ def _specs(specs: Sequence[SpecSummary]) -> list[Text]:
 
 def _row(entry: Entry, found: Overview, stage: str | None) -> _Row:
     ticket = entry.view
-    state = "ready" if ticket.ready else ticket.status
+    state = output.state(ticket)
     expired = ticket.id in found.expired
     remark = Text("lease expired", "red") if expired else Text(_flat(_remark(entry, stage)), "dim")
     name = ticket.id if len(found.specs) > 1 else ticket.id.partition("/")[2]
@@ -78,7 +78,7 @@ def _remark(entry: Entry, stage: str | None) -> str:
     ticket = entry.view
     attempt = next((a for a in entry.attempts if a.number == ticket.attempt), None)
     if ticket.ready:
-        return "" if ticket.priority is None else f"P{ticket.priority}"
+        return output.priority(ticket)
     if attempt is None or attempt.verdict not in (None, "failed"):
         said = ticket.raw_status or ticket.status
         is_same = said.lower().replace(" ", "-") == ticket.status

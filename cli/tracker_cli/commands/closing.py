@@ -18,7 +18,7 @@ from tracker_cli.options import command, open_project, ticket_argument
 def close(tickets: Sequence[str], merged: bool) -> None:
     """Mark tickets complete."""
     if merged == bool(tickets):
-        raise click.UsageError("give either TICKETS or --merged", click.get_current_context())
+        raise click.UsageError("give either TICKETS or --merged")
     project = open_project()
     if not merged:
         output.emit(attempts.close(project, *tickets), _outcomes)

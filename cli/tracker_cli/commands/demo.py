@@ -29,6 +29,6 @@ def demo(folder: str | None) -> int:
     top = Path(start_folder(), folder or tempfile.mkdtemp(prefix="tracker-demo-")).resolve()
     copy_sample(next(sample for sample in _SAMPLES if sample.is_dir()), top)
     output.tell(f"The sample is in {top}. A script stands in for the coding agent.")
-    report = running.perform(Run(Project(top)))
+    code = running.perform(Run(Project(top)))
     output.tell(f"Look around: cd {shlex.quote(str(top))} && tracker status && tracker board")
-    return running.exit_code(report)
+    return code

@@ -9,7 +9,7 @@ from tracker import queries
 from tracker.queries import Log, SpecDetail, TicketDetail
 from tracker.views import AttemptView
 from tracker_cli import output
-from tracker_cli.commands.listing import print_listing, print_tickets, state_of
+from tracker_cli.commands.listing import print_listing, print_tickets
 from tracker_cli.commands.progress import local_time, totals
 from tracker_cli.options import command, open_project, spec_option, target_argument, ticket_argument
 
@@ -57,11 +57,11 @@ def _ticket(found: TicketDetail) -> None:
     ticket = found.view
     output.say(f"{ticket.id}  {ticket.title}", "bright_white")
     facts = {
-        "Status": state_of(ticket) + (f" ({found.why})" if found.why else ""),
+        "Status": output.state(ticket) + (f" ({found.why})" if found.why else ""),
         "To go on": found.remedy,
         "File": ticket.path,
         "Blocked by": ", ".join(ticket.blocked_by),
-        "Priority": None if ticket.priority is None else f"P{ticket.priority}",
+        "Priority": output.priority(ticket),
         **{name.capitalize(): ", ".join(values) for name, values in found.fields.items()},
         "Tier": found.tier and f"{found.tier} ({found.tier_reason})",
         "Attempt": found.attempts and _summary(found.attempts[-1]),

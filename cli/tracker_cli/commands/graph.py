@@ -10,7 +10,6 @@ from tracker import queries
 from tracker.queries import Graph, spell
 from tracker.views import TicketView
 from tracker_cli import output
-from tracker_cli.commands.listing import state_of
 from tracker_cli.options import command, open_project, spec_argument
 
 _CRITICAL = "#d1242f"
@@ -19,7 +18,7 @@ _CRITICAL = "#d1242f"
 def _text(graph: Graph) -> None:
     critical = set(graph.critical_path)
     rows = [
-        (f"{'*' if t.id in critical else ' '} {t.id}", state_of(t), t.title + _after(t))
+        (f"{'*' if t.id in critical else ' '} {t.id}", output.state(t), t.title + _after(t))
         for t in graph.tickets
     ]
     output.table(rows, statuses=True)
@@ -63,7 +62,7 @@ def _dot(graph: Graph) -> Iterator[str]:
 
 
 def _label(ticket: TicketView) -> tuple[str, ...]:
-    return ticket.id, output.clean(ticket.title), state_of(ticket)
+    return ticket.id, output.clean(ticket.title), output.state(ticket)
 
 
 def _quoted(*lines: str) -> str:

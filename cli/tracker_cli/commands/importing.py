@@ -19,7 +19,7 @@ def import_(kind: str, source: str, spec: str | None, label: str | None) -> None
     (12, OWNER/REPO#12 or its URL) or a label. Importing again adds only what is new.
     """
     if label and kind != "github":
-        raise click.UsageError("--label is only for github", click.get_current_context())
+        raise click.UsageError("--label is only for github")
     output.emit(import_tickets(open_project(), kind, source, spec, label), _render)
 
 

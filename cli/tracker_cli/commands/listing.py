@@ -48,15 +48,8 @@ def ready(spec: str | None, **where: Sequence[str]) -> None:
     output.emit(found, lambda found: print_listing(found, "No ticket is ready."))
 
 
-def state_of(ticket: TicketView) -> str:
-    return "ready" if ticket.ready else ticket.status
-
-
 def print_tickets(tickets: Sequence[TicketView]) -> None:
-    rows = [
-        (t.id, state_of(t), "" if t.priority is None else f"P{t.priority}", t.title + _waits(t))
-        for t in tickets
-    ]
+    rows = [(t.id, output.state(t), output.priority(t), t.title + _waits(t)) for t in tickets]
     output.table(rows, statuses=True)
 
 

@@ -9,7 +9,6 @@ from tracker import queries
 from tracker.queries import Next, Progress, Specs
 from tracker.views import Status
 from tracker_cli import output
-from tracker_cli.commands.listing import state_of
 from tracker_cli.options import command, open_project, spec_argument, target_argument
 
 
@@ -63,9 +62,9 @@ def _status(found: Progress) -> None:
     head = ("TICKET", "STATUS", "PRIORITY", "AGENT", "COMPLEXITY", "STARTED", "COMPLETED")
     rows = []
     for t in found.tickets:
-        key, priority = t.id.partition("/")[2], "" if t.priority is None else f"P{t.priority}"
+        key, about = t.id.partition("/")[2], (t.agent or "", t.complexity or "")
         times = when(t.started), when(t.completed)
-        rows.append((key, state_of(t), priority, t.agent or "", t.complexity or "", *times))
+        rows.append((key, output.state(t), output.priority(t), *about, *times))
     used = [index for index in range(len(head)) if any(row[index] for row in rows)]
     if rows:
         output.say()

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from tracker.run import PRESETS, Report, Run
+from tracker.run import PRESETS, Run
 from tracker.settings import TIERS
 from tracker_cli import output, run_output
 from tracker_cli.options import (
@@ -64,11 +64,11 @@ def run(spec: str | None, dry_run: bool, **flags: Any) -> int:
     if dry_run:
         output.emit(job.plan(), run_output.plan)
         return 0
-    return exit_code(perform(job, _lasting_flags()))
+    return perform(job, _lasting_flags())
 
 
-def perform(job: Run, flags: Sequence[str] = ()) -> Report:
-    """Carry out a run in view of the user."""
+def perform(job: Run, flags: Sequence[str] = ()) -> int:
+    """Carry out a run in view of the user, and give its exit code."""
     if sys.stderr.isatty():
         from tracker_cli.run_table import live as display
     else:
@@ -76,10 +76,6 @@ def perform(job: Run, flags: Sequence[str] = ()) -> Report:
     with _signals(job), display(job) as listener:
         report = job.perform(listener)
     output.emit(report, lambda report: run_output.summary(job, report, flags))
-    return report
-
-
-def exit_code(report: Report) -> int:
     if report.interrupted:
         return 130
     return 0 if report.done else 1
