@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from tracker.edits.revision import Change, Revision
 from tracker.errors import Refused, TrackerError
@@ -19,19 +20,21 @@ from tracker.views import Outcome
 def block(project: Project, ticket: str, *by: str) -> Outcome:
     """Make a ticket wait for others."""
     with project.store.locked():
-        edges = _edges_of(project, ticket)
-        edges.add([find_blocker(project, edges.catalog, edges.ticket.spec, name) for name in by])
+        catalog = project.store.load()
+        edges = Edges(project, catalog, project.ticket(catalog, ticket))
+        edges.add([find_blocker(project, catalog, edges.ticket.spec, name) for name in by])
         return Outcome(edges.ticket.id, "blocked" if edges.save() else "already-blocked")
 
 
 def unblock(project: Project, ticket: str, *by: str) -> Outcome:
     """Stop a ticket waiting for others. A name may also be a blocker that matches no ticket."""
     with project.store.locked():
-        edges = _edges_of(project, ticket)
+        catalog = project.store.load()
+        edges = Edges(project, catalog, project.ticket(catalog, ticket))
         spec = edges.ticket.spec
         broken = [reference.text for reference in edges.written() if len(reference.matches) != 1]
         sound = [name for name in by if not any(_names(name, spec, text) for text in broken)]
-        ids = {find_blocker(project, edges.catalog, spec, name).id for name in sound}
+        ids = {find_blocker(project, catalog, spec, name).id for name in sound}
         edges.remove(ids, lambda one: any(_names(name, spec, one.text) for name in by))
         return Outcome(edges.ticket.id, "unblocked" if edges.save() else "already-unblocked")
 
@@ -46,7 +49,7 @@ class Edges:
     """The blockers of one ticket, in its own file and in others' `blocking` lists."""
 
     def __init__(self, project: Project, catalog: Catalog, ticket: Ticket) -> None:
-        self._project, self.catalog, self.ticket = project, catalog, ticket
+        self._project, self._catalog, self.ticket = project, catalog, ticket
         self.revision, self._others = Revision.of(project, ticket), list[Revision]()
         self._lookup = Viewpoint(catalog.index, ticket)
 
@@ -55,10 +58,13 @@ class Edges:
         return [one for m in mentions for one in references(m.text, self._lookup, m.loose)]
 
     def add(self, wanted: Iterable[Ticket]) -> None:
+        dialect = self.ticket.dialect
         for blocker in wanted:
             if blocker.id not in self.ticket.blocked_by and blocker.id not in self._meaning():
                 self._refuse_cycle(blocker)
-                self._add(blocker)
+                name = blockers.name_for(blocker, self.ticket)
+                add = partial(blockers.add, dialect=dialect, name=name, lookup=self._lookup)
+                self._change(add, self._meaning() | {blocker.id})
 
     def remove(self, ids: set[str], broken: Callable[[Reference], bool]) -> None:
         """Remove the edges to `ids`, and those unsound references that `broken` picks."""
@@ -67,15 +73,15 @@ class Edges:
             return one.matches[0] in ids if len(one.matches) == 1 else broken(one)
 
         dialect = self.ticket.dialect
-        expected = {_meant(one) for one in self.written() if not unwanted(one)}
+        expected = {one.meaning for one in self.written() if not unwanted(one)}
         self._change(lambda doc: blockers.remove(doc, dialect, unwanted, self._lookup), expected)
         for id_ in ids.intersection(self.ticket.blocked_by):
-            self._remove_reverse(self.catalog.tickets[id_])
+            self._remove_reverse(self._catalog.tickets[id_])
 
     def replace(self, names: Sequence[str] | None) -> None:
         """Leave exactly these blockers. None takes the field away too."""
         project, dialect = self._project, self.ticket.dialect
-        wanted = [find_blocker(project, self.catalog, self.ticket.spec, n) for n in names or ()]
+        wanted = [find_blocker(project, self._catalog, self.ticket.spec, n) for n in names or ()]
         before = self.revision.document
         if names is None:
             self.revision.apply(lambda doc: edits.remove_field(doc, dialect, "blocked_by"))
@@ -87,13 +93,8 @@ class Edges:
         saved = [revision.save() for revision in (*self._others, self.revision)]
         return any(saved)
 
-    def _add(self, blocker: Ticket) -> None:
-        name, expected = blockers.name_for(blocker, self.ticket), self._meaning() | {blocker.id}
-        dialect = self.ticket.dialect
-        self._change(lambda doc: blockers.add(doc, dialect, name, self._lookup), expected)
-
     def _remove_reverse(self, other: Ticket) -> None:
-        revision, lookup = Revision.of(self._project, other), Viewpoint(self.catalog.index, other)
+        revision, lookup = Revision.of(self._project, other), Viewpoint(self._catalog.index, other)
         revision.apply(
             lambda document: blockers.remove(
                 document, other.dialect, lambda r: r.matches == [self.ticket.id], lookup, "blocking"
@@ -111,10 +112,10 @@ class Edges:
             raise TrackerError("unwritable", message, hint)
 
     def _meaning(self, document: Document | None = None) -> set[str]:
-        return set(map(_meant, self.written(document)))
+        return {one.meaning for one in self.written(document)}
 
     def _refuse_cycle(self, blocker: Ticket) -> None:
-        graph = {id_: ticket.blocked_by for id_, ticket in self.catalog.tickets.items()}
+        graph = {id_: ticket.blocked_by for id_, ticket in self._catalog.tickets.items()}
         if way_back := paths.route(graph, [blocker.id], self.ticket.id):
             message = f"that would make a cycle: {paths.spell([self.ticket.id, *way_back])}"
             if len(way_back) == 1:
@@ -128,12 +129,3 @@ def _names(name: str, spec: str, written: str) -> bool:
     key, text = name.removeprefix(f"{spec}/"), written.rpartition("/")[2].removesuffix(".md")
     bare = text.lstrip("#0")
     return name == written or key.lstrip("#0") in (bare, bare.split("-")[0])
-
-
-def _meant(reference: Reference) -> str:
-    return reference.matches[0] if len(reference.matches) == 1 else reference.text
-
-
-def _edges_of(project: Project, name: str) -> Edges:
-    catalog = project.store.load()
-    return Edges(project, catalog, project.ticket(catalog, name))

@@ -139,8 +139,7 @@ class _Graph:
         lookup = _Lookup(issue["html_url"], [*self._inside.values()])
         for field in labels.read(prose(issue.get("body") or "", 0)):
             for item in field.items if field.name == "blocked_by" else ():
-                for reference in references(item.text, lookup, item.loose):
-                    yield reference.matches[0] if len(reference.matches) == 1 else reference.text
+                yield from (one.meaning for one in references(item.text, lookup, item.loose))
 
     def _edge(self, issue: _Issue, blocker: str) -> Iterator[str]:
         """A blocker outside the import is kept unless it is closed. It then holds its ticket."""

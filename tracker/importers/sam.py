@@ -10,7 +10,6 @@ from tracker.importers.batch import Batch, Incoming, bad_source, read_source, se
 from tracker.tickets import drafts, edits, header, words
 from tracker.tickets.model import Unreadable
 
-_NULLS = ("", "~", "null")
 _PROSE = frozenset({"description", "body", "objective", "context", "notes", "handoff"})
 _LONGEST_FIELD = 80
 # YAML would cut `title: Fix #12` short, and reject `title: a: b`.
@@ -48,7 +47,7 @@ def _name(file: Path, number: int, task: Any) -> str:
 
 
 def _ticket(name: str, task: dict[str, Any], origins: dict[str, str], lost: list[str]) -> Incoming:
-    rest = {key: value for key, value in task.items() if value and value not in _NULLS}
+    rest = {key: value for key, value in task.items() if value and value not in header.NULLS}
     rest.pop("id" if rest.get("id") else "task")
     title = _markdown(rest.pop("title", "") or rest.pop("name", "") or rest.pop("task", ""))
     status = edits.one_line(_markdown(rest.pop("status", "not-started")))
@@ -74,7 +73,7 @@ def _blockers(value: Any, origins: dict[str, str]) -> list[str]:
     """A name that is no task's is kept as written, for `check` to report."""
     items = map(_markdown, value) if isinstance(value, list) else _markdown(value).split(",")
     names = (re.sub(r"(?i)^task\s+", "", item.strip()) for item in items)
-    return [origins.get(name.casefold(), name) for name in names if name not in _NULLS]
+    return [origins.get(name.casefold(), name) for name in names if name not in header.NULLS]
 
 
 def _is_field(key: str, field: str, value: Any) -> bool:
@@ -93,7 +92,7 @@ def _heading(key: str) -> str:
 
 def _markdown(value: Any) -> str:
     if isinstance(value, str):
-        return "" if value in _NULLS else value
+        return "" if value in header.NULLS else value
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "\n".join("- " + item.strip().replace("\n", "\n  ") for item in value)
     return f"```yaml\n{yaml.safe_dump(value, allow_unicode=True, sort_keys=False)}```"

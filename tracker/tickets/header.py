@@ -29,7 +29,7 @@ _FLOW_WORD = re.compile(rf"{QUOTED}|(?<=[\[,\s])((?:@|#\d)[^,\]\n]*)")
 _BLOCK_ITEM = re.compile(r"^([ \t]*-[ \t]+)(.*?)(\r?)$", re.MULTILINE)
 _MISREAD = re.compile(r"^[@`%#]|:\s|:$|\s#")
 _NESTING = re.compile(r"[\[{]|[-?] |:\s*$", re.MULTILINE)
-_NULLS = ("", "~", "null")
+NULLS = ("", "~", "null")
 
 
 def locate(text: str) -> tuple[int, int, int] | None:
@@ -166,7 +166,7 @@ def _quote(value: str) -> str:
 
 def _filled(text: str, field: Field, value: object) -> Field:
     source = text[field.value_start : field.value_end]
-    values = value if isinstance(value, list) else [] if source in _NULLS else [value]
+    values = value if isinstance(value, list) else [] if source in NULLS else [value]
     bullets = [source.count("\n", 0, match.start()) for match in _BLOCK_ITEM.finditer(source)]
     offsets = bullets if len(bullets) == len(values) else [0] * len(values)
     items = tuple(

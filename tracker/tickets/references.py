@@ -77,6 +77,11 @@ class Reference(NamedTuple):
     start: int
     end: int
 
+    @property
+    def meaning(self) -> str:
+        """The ticket that it names, or its own text if it is unsound."""
+        return self.matches[0] if len(self.matches) == 1 else self.text
+
 
 def references(item: str, lookup: Lookup, loose: bool = False) -> list[Reference]:
     whole = item.strip()
