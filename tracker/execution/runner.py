@@ -86,7 +86,8 @@ class Runner:
             group = _Group(process, tether.fileno(), lambda: self._marks.groups(mark))
             with self._guarded(f"{process.pid}:{mark}"), group, cancel.calling(group.end):
                 timed_out = group.wait(self._timeout)
-            if process.returncode or timed_out:
+            # A program may exit 0 when it is told to end, with its work half done.
+            if process.returncode or group.was_cut_short:
                 cancel.check()
             return Exit(process.returncode, self._timeout if timed_out else None, group.strays)
 
@@ -146,7 +147,7 @@ class _Group:
         self._tether = select.poll()
         self._tether.register(tether)
         self._timers: list[threading.Timer] = []
-        self.strays = False
+        self.strays = self.was_cut_short = False
 
     def wait(self, timeout: float | None) -> bool:
         """Let the command start, and wait for it. Says whether its time ran out."""
@@ -157,6 +158,7 @@ class _Group:
         return bool(timeout and time.monotonic() - started >= timeout)
 
     def end(self) -> None:
+        self.was_cut_short |= self._leader.returncode is None
         self._signal(signal.SIGTERM)
         self._after(_GRACE, lambda: self._signal(signal.SIGKILL))
 
