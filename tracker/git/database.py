@@ -44,6 +44,11 @@ class Database(Objects):
         super().__init__(self._repo.object_store, top)
         self._common, self._refs_lock = common, refs_lock
         self._using_refs = threading.Lock()
+        if self._store.shared_perm:
+            # What is made in these folders later follows them.
+            disk.make_folder(locks := refs_lock.parent)
+            ours = (*locks.parent.iterdir(), *locks.iterdir())
+            self.share(*(str(path.relative_to(common)) for path in ours))
 
     def identity(self, *, required: bool = False, role: str = "COMMITTER") -> bytes:
         """Who commits. The ledger may be written anonymously; a branch may not."""

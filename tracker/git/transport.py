@@ -1,6 +1,7 @@
 """Fetching and pushing. Nothing else in the library reaches a network."""
 
 import re
+import time
 from collections.abc import Sequence
 from threading import Event
 
@@ -9,7 +10,8 @@ from tracker.git.names import safe
 from tracker.git.program import Reply, cause, git
 from tracker.git.repository import Repository
 
-# The seconds that one exchange may take, and may take once the user has asked to stop.
+# The seconds that one exchange may take. Once the user has asked to stop, it may take only a
+# little longer than the slowest so far.
 _PATIENCE, _LAST_PATIENCE = 120.0, 2.0
 _RACE = re.compile(
     r"fetch first|non-fast-forward|stale info|cannot lock ref|failed to (?:update|lock)"
@@ -31,6 +33,7 @@ class Remote:
         self.stop = stop or Event()
         self.repository = repository
         self._failure: Unreachable | None = None
+        self._slowest = 0.0
         # Not `refs/remotes/`: a person's own fetch must not change what we believe.
         self._mirror = f"refs/tracker/remotes/{safe(name)}/"
 
@@ -72,10 +75,14 @@ class Remote:
         if self._failure and self.stop.is_set():
             raise self._failure
         self._failure = None
-        return git(self.repository.top, *args, ok=None, hooks=hooks, patience=self._patience)
+        started = time.monotonic()
+        reply = git(self.repository.top, *args, ok=None, hooks=hooks, patience=self._patience)
+        if not reply.code:
+            self._slowest = max(self._slowest, time.monotonic() - started)
+        return reply
 
     def _patience(self) -> float:
-        return _LAST_PATIENCE if self.stop.is_set() else _PATIENCE
+        return self._slowest + _LAST_PATIENCE if self.stop.is_set() else _PATIENCE
 
     def _unreachable(self, why: str) -> Unreachable:
         message = f"the remote `{self.name}` cannot be reached: {why}"

@@ -12,8 +12,10 @@ from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.recovery import runner_names
 from tracker.errors import Refused, TrackerError
 from tracker.execution.job import Job
+from tracker.git.transport import Unreachable
 from tracker.landing.integration import tip_of
 from tracker.landing.queue import Entry
+from tracker.ledger.attempt import AttemptId
 from tracker.run import actions as do
 from tracker.run import events as saw
 from tracker.run import review, work
@@ -129,8 +131,7 @@ class Driver:
                     again = lifecycle.send_back(of, why, limit, free=free)
                     journal.add("sent back" if again else "failed", of.task, why.reason, why.log)
             case do.Release(of, reason):
-                with suppress(Refused):
-                    lifecycle.release(of, reason)
+                self._release(of, reason)
             case do.Renew(tokens):
                 lifecycle.renew_all(spec, tokens, self.state.rules.ttl)
             case do.Tell(kind, id_, detail):
@@ -143,6 +144,16 @@ class Driver:
                 self._thorough = True
             case _:
                 assert_never(action)
+
+    def _release(self, of: AttemptId, reason: str) -> None:
+        try:
+            with suppress(Refused):
+                self._lifecycle.release(of, reason)
+        except Unreachable as error:
+            if self.state.phase != "over":
+                raise
+            note = f"other clones must wait for its lease, and lack its work: {error.message}"
+            self._journal.add("note", of.task, note)
 
     def _start(self, task: Task, perform: Callable[[Worker], saw.Outcome | None]) -> None:
         shared = self._lifecycle, self._pool, self._journal, self._spec, self._snapshot.catalog
