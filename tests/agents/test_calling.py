@@ -123,6 +123,24 @@ def test_a_failure_is_a_complaint_even_after_exit_0(call, log, name):
     assert exited.complaint == "exited with 1" and "Bad key" in log.read_text()
 
 
+def test_claudes_denials_are_named_even_if_it_then_fails(call, log):
+    reply = play("claude", call, log, stream(REFUSED_MAKE["claude"][-1] | FAILURES["claude"]))
+
+    assert (reply.complaint, reply.denied) == ("failed: Bad key", ("Bash make",))
+
+
+def test_an_explorers_answer_is_its_notes_and_its_denials_are_reported(repo, tmp_path):
+    script = f"#!/bin/sh\ncat <<'END'\n{stream(*REFUSED_MAKE['claude'])}END"
+    Repo(tmp_path).write("bin/claude", script).chmod(0o755)
+    repo.spec({"01": []})
+    run = ("run", "--explore", "claude", "--worker", 'cp "$TRACKER_NOTES/explore.md" read')
+
+    report = repo.json(*run, env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"})
+
+    assert repo.git("show", "integration/app:read") == "All done."
+    assert report["denied"] == {"app/.explore": ["Bash make"]}
+
+
 def damaged(value):
     """Every copy of a JSON value that has one part replaced by something of another shape."""
     yield from (None, 7, "text", [], [None], {})

@@ -42,7 +42,7 @@ def afterwards(call: Call) -> list[Event]:
     history = logs.tail(call.prompt.with_name("aider-chat.md"), 10_000_000) + "  \n"
     replies = _find("reply", history)
     # A reply that names a file is followed by another, so the last may not hold the answer.
-    if call.answer and (answers := _find("answer", *replies) or replies):
+    if call.answer and (answers := _find("answer", *replies) or [*filter(None, replies)]):
         disk.replace(call.answer, answers[-1].encode(), durable=False)
     # An error before the last reply was retried, and the retry worked.
     failures = _find("failure", history.rpartition("\n> Tokens: ")[2])

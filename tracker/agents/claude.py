@@ -21,7 +21,8 @@ def events(record: object) -> list[Event] | None:
         case {"type": "tool_result", "content": content}:
             return [Event("output", content)] if isinstance(content, str) else []
         case {"type": "result", "is_error": True, **rest}:
-            return [Event("failure", str(rest.get("result") or rest.get("subtype")))]
+            failure = Event("failure", str(rest.get("result") or rest.get("subtype")))
+            return [*(events({**rest, "type": "result"}) or ()), failure]
         case {"type": "result", "permission_denials": list(denials)}:
             return _each(denials)
         case {"type": "thinking"} | {"subtype": "init" | "permission_denied" | "vcs_state_changed"}:

@@ -30,10 +30,12 @@ def explore(worker: Worker) -> None:
     if done.exists() and notes.exists():
         return
     command = lifecycle.settings.run.explore or ""
-    if complaint := _call(worker, command, prompts.EXPLORE, notes / "explore.md", log).complaint:
+    reply = _call(worker, command, prompts.EXPLORE, notes / "explore.md", log)
+    if complaint := reply.complaint:
         worker.journal.add("failed", task.id, f"it {complaint}; going on without its notes", log)
         return
-    if not any(notes.iterdir()) and (text := logs.tail(log, _FINDINGS_BYTES)):
+    text = reply.message if command in agents.PRESETS else logs.tail(log, _FINDINGS_BYTES)
+    if text and not any(notes.iterdir()):
         disk.replace(notes / "explore.md", f"{text}\n".encode())
     disk.replace(done, b"")
     worker.journal.add("done", task.id, f"its notes are in {notes}")
@@ -79,7 +81,7 @@ def perform(worker: Worker, attempt: Attempt) -> Done:
     code = reply.exit.code
     # A command reports findings by failing, so only some of its failures mean that it broke.
     broke = reply.exit.timed_out_after or code in (126, 127) or code < 0
-    if broke or (file and (reply.complaint or not file.exists())):
+    if broke or (file and (reply.complaint or reply.question or not file.exists())):
         message = f"the review {reply.complaint or 'left no answer'}; its output is in {log}"
         raise TrackerError("review-failed", message, "Run again to repeat it.")
     found = logs.tail(file, _FINDINGS_BYTES) if file else _output(log) if code else ""

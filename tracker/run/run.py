@@ -53,6 +53,8 @@ class Run:
         rules = Rules(run.jobs, run.attempts, run.ttl or DEFAULT_TTL, in_checkout, bool(run.remote))
         self._state = State(rules)
         self._draft: Job[str | None] | None = None
+        # The exploration has no attempt, so the ledger cannot tell what it was denied.
+        self._denied: dict[str, list[str]] = {}
 
     def plan(self) -> plan.Plan:
         snapshot, options, spec = self.project.snapshot(), self._options, self.spec.name
@@ -77,15 +79,18 @@ class Run:
             self._journal = Journal(
                 journal.file_of(repository, spec), partial(self._told, listener)
             )
+            ended = None
             try:
                 ended = self._work()
             except Unreachable:
                 if not self._stop.is_set():
                     raise
                 ended = self._report(self.project.snapshot())
-            ended = ended._replace(interrupted=self._stop.is_set())
-            self._journal.add("closed", "", "finished" if ended.done else "unfinished")
-        return ended
+            finally:
+                self._journal.add(
+                    "closed", "", "finished" if ended and ended.done else "unfinished"
+                )
+        return ended._replace(interrupted=self._stop.is_set(), denied=self._denied | ended.denied)
 
     def dashboard(self) -> Path | None:
         page = folders.dashboard(self._repository, self.spec.name)
@@ -131,7 +136,7 @@ class Run:
         lifecycle.refresh_dashboard(spec)
         ended = self._report(snapshot)
         if self._draft and not self._stop.is_set():
-            self._draft.join()
+            self._draft.outcome()
         if options.pull_request and not self._stop.is_set():
             ended = ended._replace(pull_request=self._publish(ready=ended.done))
         return ended
@@ -166,6 +171,8 @@ class Run:
 
     def _told(self, listener: Listener, entry: Entry) -> None:
         listener(entry)
+        if entry.kind == "denied":
+            self._denied.setdefault(entry.ticket, []).append(entry.detail)
         if entry.kind == "landed" and self._options.pull_request and not self._draft:
             self._draft = Job(lambda _: self._publish(ready=False), self._watcher.signal)
 

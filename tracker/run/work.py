@@ -39,14 +39,14 @@ class _Work:
         self._said_complete = False
 
     def perform(self) -> Outcome:
-        lifecycle, (*_, catalog, tip, task, cancel) = self._lifecycle, self._worker
+        lifecycle, worker = self._lifecycle, self._worker
+        task, catalog, tip = worker.task, worker.catalog, worker.tip
         if self._attempt.submission.work and (commit := self._branch.take_over()):
             self._note("its work was finished before")
             return self._submit(self._branch.work(commit, tip), resolved=False)
         try:
-            with lifecycle.prepare(
-                task, self._of.number, catalog, tip, self._worker.pool, cancel
-            ) as space:
+            number = self._of.number
+            with lifecycle.prepare(task, number, catalog, tip, worker.pool, worker.cancel) as space:
                 resolved = space.tree.is_busy and self._resolve(space)
                 work = self._build(space)
             if not self._said_complete:
