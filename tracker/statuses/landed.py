@@ -56,6 +56,10 @@ class Landed:
             self._remember(name, (key, found := self._search.lacking(catalog, ledger, *key)))
         return list(found)
 
+    def detached_at(self, head: str | None) -> str | None:
+        """The ticket whose landing is checked out, on no branch."""
+        return self._search.landed_in(head) if head and not self._repository.branch() else None
+
     def _recall(self, name: str) -> Any:
         if name not in self._known:
             self._known[name] = disk.recall(self._cache / name)

@@ -41,6 +41,9 @@ class Search(NamedTuple):
         follows = commits and old in commits[-1].parents[:1]
         return found if follows and all(id_.startswith(f"{spec}/") for id_ in found) else None
 
+    def landed_in(self, commit: str) -> str | None:
+        return landed_by(history.log(self.repository, commit, None, "-1")[0].message)
+
     def lacking(
         self, catalog: Catalog, ledger: Contents, start: str, head: str, blockers: Landings
     ) -> list[str]:

@@ -37,7 +37,15 @@ class Snapshot:
         self.statuses = {id_: ticket.status for id_, ticket in catalog.tickets.items()}
         for id_ in (self.merged.keys() | self.ledger.records.keys()) & self.statuses.keys():
             in_file = self.statuses[id_]
+            if in_file == "complete" and self._is_at_its_gate(id_):
+                in_file = "not-started"
             self.statuses[id_] = status_of(in_file, id_ in self.merged, self.attempt(id_))
+
+    def _is_at_its_gate(self, id_: str) -> bool:
+        """A gate checks out a landing, whose file says complete before the ticket is."""
+        attempt = None if id_ in self.merged else self.attempt(id_)
+        is_due = attempt and attempt.ending.verdict != "accepted"
+        return bool(is_due and self._landed.detached_at(self.head) == id_)
 
     @property
     def every_spec(self) -> list[str]:

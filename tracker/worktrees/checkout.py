@@ -45,22 +45,37 @@ class Checkout:
             finally:
                 _restore(space)
 
-    def recover(self) -> None:
+    def recover(self, *, wait: bool = True) -> bool:
         """Give the checkout back after a kill, unless its owner has since taken it elsewhere."""
-        space = Workspace.found_in(self.repository, self._tree)
-        if not space or not space.marker.restore:
-            return
-        with disk.locked(self.repository.lock("checkout")):
+        space, lock = (
+            Workspace.found_in(self.repository, self._tree),
+            self.repository.lock("checkout"),
+        )
+        if not (space and space.marker.restore) or (not wait and disk.is_locked(lock)):
+            return False
+        with disk.locked(lock):
             start, branch = space.marker.start, space.marker.branch
             as_left = self._tree.branch == branch and (branch or self._tree.heads() == [start])
             if space.is_marked and as_left:
                 _restore(space)
             space.unmark()
+        return True
 
 
 def _restore(space: Workspace) -> None:
-    assert space.marker.restore
-    if space.marker.branch:
+    """A gate's result does not stand if its tree was changed in a way that we cannot carry back."""
+    tree, marker, what = space.tree, space.marker, None
+    assert marker.restore
+    back = (*_SWITCH, marker.restore, "--")
+    if marker.branch:
         space.save()
-    space.tree.git(*_SWITCH, space.marker.restore, "--")
+        tree.git(*back)
+    elif tree.branch:
+        what = f"was switched to {tree.branch} during the gate"
+    elif tree.heads() != [marker.start] or tree.git(*back, check=False).code:
+        what = f"was changed during the gate; the changes are kept as {space.keep_apart()}"
+        tree.git(*back)
     space.unmark()
+    if what:
+        hint = "Try again. Neither you nor the gate may change the checkout meanwhile."
+        raise TrackerError("checkout-changed", f"the checkout {what}", hint)

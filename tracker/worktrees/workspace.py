@@ -121,6 +121,12 @@ class Workspace:
         self._saved = tip
         return tip
 
+    def keep_apart(self) -> str:
+        """Commit what is here on no branch, and give the ref that holds it."""
+        commit = self._commit_files()
+        self.tree.detach(commit)
+        return keep(self.repository, "checkout", commit)
+
     def set_aside(self) -> None:
         """Leave this worktree on disk for a person, because not all of it could be committed."""
         (self.tree.git_dir / _SET_ASIDE).write_text(self.unsaved, "utf-8")
@@ -132,7 +138,8 @@ class Workspace:
         if len(parents) == 1 and tree == self.repository.database.tree_of(parents[0]):
             return parents[0]
         what = "Merge the integration branch into" if len(parents) > 1 else "Save the work on"
-        return self.repository.database.commit(tree, parents, f"{what} {self.marker.branch}")
+        message = f"{what} {self.marker.branch or 'a detached HEAD'}"
+        return self.repository.database.commit(tree, parents, message)
 
     def _joined(self, tip: str, here: str) -> str:
         """The work, when the worker left its branch: what it did there and what it did here."""
@@ -166,8 +173,9 @@ class Workspace:
         return os.lstat(self.path / path).st_mtime_ns if os.path.lexists(self.path / path) else 0
 
 
-def keep(repository: Repository, branch: str, commit: str) -> None:
-    repository.database.swap(Move(f"{KEPT}{branch}/{commit[:12]}", None, commit), None)
+def keep(repository: Repository, branch: str, commit: str) -> str:
+    repository.database.swap(Move(ref := f"{KEPT}{branch}/{commit[:12]}", None, commit), None)
+    return ref
 
 
 def why_set_aside(tree: Worktree) -> str | None:

@@ -1,6 +1,7 @@
 """The commands with which an outside orchestrator drives attempts."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +11,7 @@ import click
 from tracker import attempts
 from tracker.attempts import RESULTS, Claim, Finish, Result
 from tracker.views import Outcome
-from tracker_cli import output
+from tracker_cli import output, signals
 from tracker_cli.options import (
     command,
     count_option,
@@ -117,7 +118,9 @@ def accept(ticket: str, attempt: int | None, **options: Any) -> None:
         if it.ready:
             output.say(f"Now ready: {', '.join(it.ready)}")
 
-    accepted = attempts.accept(open_project(), ticket, attempt or _inherited(ticket), **options)
+    # The gate may have the user's checkout, which must be given back.
+    with signals.handled_by(signal.default_int_handler):
+        accepted = attempts.accept(open_project(), ticket, attempt or _inherited(ticket), **options)
     output.emit(accepted, render)
 
 

@@ -2,15 +2,14 @@
 
 import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from tracker.run import PRESETS, Run
 from tracker.settings import TIERS
-from tracker_cli import output, run_output
+from tracker_cli import output, run_output, signals
 from tracker_cli.options import (
     command,
     count_option,
@@ -19,8 +18,6 @@ from tracker_cli.options import (
     seconds_option,
     spec_argument,
 )
-
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @command()
@@ -69,11 +66,17 @@ def run(spec: str | None, dry_run: bool, **flags: Any) -> int:
 
 def perform(job: Run, flags: Sequence[str] = ()) -> int:
     """Carry out a run in view of the user, and give its exit code."""
+
+    def stop(*_: object) -> None:
+        """The first signal stops it in good order. A second Ctrl-C ends it at once, as safely."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        job.interrupt()
+
     if sys.stderr.isatty():
         from tracker_cli.run_table import live as display
     else:
         display = run_output.lines
-    with _signals(job), display(job) as listener:
+    with signals.handled_by(stop), display(job) as listener:
         report = job.perform(listener)
     output.emit(report, lambda report: run_output.summary(job, report, flags))
     if report.interrupted:
@@ -91,21 +94,3 @@ def _lasting_flags() -> list[str]:
         text = f"{value:g}" if isinstance(value, float) else str(value)
         words += [option.opts[-1]] if value is True else [option.opts[-1], text]
     return words
-
-
-@contextmanager
-def _signals(job: Run) -> Iterator[None]:
-    """The first signal stops the run in good order. A second Ctrl-C ends it at once, as safely."""
-
-    def stop(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        job.interrupt()
-
-    # `nohup` asks for hangups to be ignored.
-    wanted = [n for n in _SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]
-    previous = {number: signal.signal(number, stop) for number in wanted}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
