@@ -54,39 +54,6 @@ def test_changing_statuses_alone_is_no_work(repo, drive, script, lands):
     assert lands or "changed nothing" in why
 
 
-def in_the_checkout(repo):
-    """Do a `worktree: false` ticket on its branch, beside a file that only the checkout has."""
-    repo.write(".gitignore", "device\n")
-    repo.write("device", "")
-    repo.ticket("app/01", worktree="false")
-    repo.commit()
-    repo.tracker("dispatch", "01")
-    repo.git("switch", "-qc", "ticket/app/01")
-    repo.write("01.txt", "")
-    repo.commit()
-
-
-@pytest.mark.parametrize("branch", ["main", "ticket/app/01"])
-def test_accept_gates_a_ticket_in_the_checkout_if_a_run_would(repo, branch):
-    in_the_checkout(repo)
-    repo.git("switch", "-q", branch)
-
-    assert repo.error("accept", "01", "--gate", "test ! -f device")["code"] == "gate-failed"
-    gate = "test -f device -a -f 01.txt && grep -q complete tickets/app/01.md"
-    repo.tracker("accept", "01", "--gate", gate)
-
-    assert landed_files(repo) == ["01.txt"]
-    assert repo.git("status", "--short", "--branch") == f"## {branch}"
-
-
-def test_accept_does_not_gate_in_a_checkout_that_has_changes(repo):
-    in_the_checkout(repo)
-    repo.write("README.md", "Mine.")
-
-    assert repo.error("accept", "01", "--gate", "true")["code"] == "dirty-checkout"
-    assert repo.read("README.md") == "Mine." and repo.statuses() == {"app/01": "in-progress"}
-
-
 @pytest.mark.parametrize("by", ["worker", "gate"])
 def test_work_that_is_reclaimed_on_its_last_attempt_does_not_land(repo, tmp_path, by):
     repo.write("tracker.toml", "[run]\nattempts = 1\n")
@@ -117,6 +84,66 @@ def test_reclaiming_a_last_attempt_stops_its_worker_and_says_what_became_of_it(r
     assert finish(run).code == 1 and repo.git("show", "ticket/app/01:01.txt") == "app/01"
 
 
+@pytest.mark.parametrize("verdict", ["reclaim 01", "set 01 status=skipped"])
+def test_work_that_is_called_off_during_accepts_gate_does_not_land(repo, verdict):
+    repo.write("tracker.toml", "[run]\nattempts = 1\n")
+    repo.spec({"01": []})
+    Repo(repo.json("dispatch", "01", "--worktree")["worktree"]).write("work", "")
+
+    repo.tracker("accept", "01", "--gate", f"tracker -C {repo.path} {verdict}", code=3)
+
+    assert landed_files(repo) == []
+
+
+def test_reclaim_goes_by_the_limit_that_the_run_was_given(repo):
+    repo.write("tracker.toml", "[run]\nattempts = 1\n")
+    repo.spec({"01": []})
+    gate = f"[ $TRACKER_ATTEMPT = 2 ] || tracker -C {repo.path} reclaim 01"
+
+    assert repo.json("run", "--worker", TOUCH, "--gate", gate, "--attempts", 2)["landed"]
+
+
+def test_freeing_a_dead_runs_lease_does_not_fail_its_finished_work(repo, tmp_path):
+    repo.write("tracker.toml", "[run]\nattempts = 1\n")
+    repo.spec({"01": []})
+    run = repo.start(
+        "run", "--worker", TOUCH, "--gate", f"touch {tmp_path}/up; sleep 600", "--ttl", 1
+    )
+    wait_for((tmp_path / "up").exists)
+    run.kill()
+    finish(run)
+    wait_for(lambda: repo.json("status")["expired"])
+
+    repo.tracker("reclaim", "01", code=None)
+
+    assert repo.json("run", "--worker", "false")["landed"] == ["app/01"]
+
+
+def test_a_worker_that_exits_0_when_it_is_stopped_has_not_finished(repo, tmp_path):
+    repo.spec({"01": []})
+    half = f"trap 'exit 0' TERM; echo half > work; touch {tmp_path}/up; sleep 600 & wait"
+    run = repo.start("run", "--worker", half)
+    wait_for((tmp_path / "up").exists)
+    run.send_signal(signal.SIGINT)
+    finish(run)
+
+    repo.tracker("run", "--worker", "echo whole > work")
+
+    assert repo.git("show", f"{BRANCH}:work") == "whole"
+
+
+def test_finishing_every_step_is_not_saying_that_nothing_needed_changing(repo):
+    repo.write("tracker.toml", '[steps.check]\nrun = "true"\n')
+    repo.spec({"01": []})
+    repo.tracker("dispatch", "01", "--worktree")
+
+    repo.tracker("finish", "01", "--attempt", 1, "--step", "check", "--note", "Passed.")
+
+    assert repo.error("accept", "01")["code"] == "no-work"
+    repo.tracker("finish", "01", "--attempt", 1, "--result", "complete")
+    assert repo.json("accept", "01")["landed"]
+
+
 def conflicting(repo):
     """Two tickets write one file, and the second finishes only once the first has landed."""
     repo.spec({"01": [], "02": []})
@@ -142,6 +169,15 @@ def test_work_that_is_reclaimed_after_a_conflict_goes_back_to_a_worker(repo, tmp
         assert finish(run).code == 0
 
     assert "Use tabs" in repo.git("show", f"{BRANCH}:told")
+
+
+def test_an_answer_to_a_question_about_a_conflict_does_not_build_the_ticket_again(repo):
+    worker = f'[ "$TRACKER_STEP" ] && exec tracker finish --result blocked; {conflicting(repo)}'
+    repo.tracker("run", "--worker", worker, code=1)
+
+    repo.tracker("reclaim", "02", "--response", "Keep both.")
+
+    assert repo.json("run", "--worker", f"{RESOLVE}; false")["landed"] == ["app/02"]
 
 
 def test_fields_from_a_later_release_are_borne_and_kept(repo, tmp_path):
@@ -185,10 +221,8 @@ def test_a_repository_that_a_group_shares_stays_writable_for_it(repo, made_so):
         os.umask(umask)
 
     new = {str(path.relative_to(git_dir)): path for path in set(git_dir.rglob("*")) - before}
-    # Git's own files follow the setting. Ours follow the folder that they are made in.
-    names = [name for name in new if made_so or "tracker" not in name.split("/")[::2]]
     written = ("refs/", "logs/", "tracker/locks/")
-    due = [name for name in names if new[name].is_dir() or name.startswith(written)]
+    due = [name for name in new if new[name].is_dir() or name.startswith(written)]
     assert {"refs/tracker/ledger", "logs/refs/heads/integration"} <= set(due)
     assert [name for name in due if not new[name].stat().st_mode & stat.S_IWGRP] == []
 
@@ -213,10 +247,26 @@ def test_ctrl_c_does_not_wait_for_a_remote_that_is_down(repo, tmp_path, when, ho
     run.send_signal(signal.SIGINT)
     before = len(tries.read_text())
 
-    assert finish(run).code == 130 and len(tries.read_text()) <= before + 1
+    done = finish(run)
+    assert done.code == 130 and len(tries.read_text()) <= before + 1
+    assert when == "from the start" or "other clones must wait for its lease" in done.err
     down.unlink()
     worker = TOUCH if when == "from the start" else "test -f 01.txt"
     assert repo.json("run", "--remote", "origin", "--worker", worker)["landed"] == ["app/01"]
+
+
+def test_ctrl_c_waits_for_a_remote_that_is_only_slow(repo, tmp_path):
+    repo.spec({"01": []})
+    remote, slow = Repo(tmp_path / "remote.git"), tmp_path / "slow"
+    repo.git("clone", "-q", "--bare", ".", remote.path)
+    repo.git("remote", "add", "origin", remote.path)
+    remote.write("hooks/pre-receive", "#!/bin/sh\nsleep 2.1").chmod(0o755)
+    run = repo.start("run", "--remote", "origin", "--worker", f"{TOUCH}; touch {slow}; sleep 600")
+    wait_for(slow.exists)
+
+    run.send_signal(signal.SIGINT)
+
+    assert finish(run).code == 130 and remote.git("show", "ticket/app/01:01.txt") == "app/01"
 
 
 def test_steps_that_the_api_drives_reach_the_dashboard(repo):

@@ -272,3 +272,21 @@ def test_a_run_finishes_on_its_branch_when_gh_fails(repo):
     done = clone.tracker("run", "--pr", "--worker", TOUCH, env=with_gh(site, code=1))
 
     assert "gh pr create failed" in done.err and clone.statuses() == {"app/01": "complete"}
+
+
+@pytest.mark.parametrize("branch_arrives", [True, False])
+def test_work_that_another_clone_finished_is_landed_or_missed_by_name(repo, branch_arrives):
+    site = Site(repo, {"01": []})
+    boss, hand = site.clones(2)
+    boss.tracker("dispatch", "01", *SHARED)
+    hand.git("switch", "-qc", "ticket/app/01")
+    hand.write("work", "Done.")
+    hand.commit()
+    hand.tracker("finish", "01", "--attempt", 1, "--result", "complete", *SHARED)
+
+    if branch_arrives:
+        boss.tracker("accept", "01", *SHARED)
+        assert site.remote.git("show", f"{BRANCH}:work") == "Done."
+    else:
+        site.remote.git("branch", "-D", "ticket/app/01")
+        assert boss.error("accept", "01", *SHARED)["code"] == "work-missing"

@@ -48,6 +48,8 @@ def accept(
 
     If that raises `conflict` or `gate-failed`, the attempt stays open.
     """
+    if Lifecycle(project).checkout.recover(wait=False):
+        project = Project(project.cwd)
     task, repository = Task.of(project.ticket(project.catalog(), ticket)), project.repository
     # Work is not judged by a gate of its own making, or in its own worktree.
     judge = Project(repository.home) if repository.is_managed else project
@@ -95,14 +97,22 @@ def _require_acceptable(
     id_, name = record.ticket, shlex.quote(record.ticket)
     # A run lands its own work, and another clone's is not all here until that has finished.
     far = ledger.is_shared and attempt.lease.clone != ledger.clone and attempt.state == "working"
-    if (attempt.lease.runner or far) and attempt.is_live(snapshot.now):
+    if attempt.is_with_a_run(snapshot.now) or (far and attempt.is_live(snapshot.now)):
         raise record.leased(attempt)
-    if (status := snapshot.statuses[id_]) in ("skipped", "deferred"):
-        hint = f"If it should land, first `tracker set {name} status=not-started`."
-        raise Refused("not-ready", f"{id_} is {status}", hint)
+    _require_wanted(snapshot, id_)
+    if (work := attempt.submission.work) and not ledger.repository.commit(work):
+        message = f"{id_} was finished at {work[:10]}, and this clone does not have that commit"
+        hint = f"Fetch {ticket_branch(id_)}, or accept it in the clone that did the work."
+        raise TrackerError("work-missing", message, hint)
     if attempt.state == "ended":
         message = f"{id_}, attempt {attempt.number} was accepted, and the ticket is open again"
         raise Refused("attempt-closed", message, f"Open another: `tracker dispatch {name}`.")
+
+
+def _require_wanted(snapshot: Snapshot, id_: str) -> None:
+    if (status := snapshot.statuses.get(id_)) in ("skipped", "deferred"):
+        hint = f"If it should land, first `tracker set {shlex.quote(id_)} status=not-started`."
+        raise Refused("not-ready", f"{id_} is {status}", hint)
 
 
 def _conclude(lifecycle: Lifecycle, snapshot: Snapshot, task: Task, attempt: Attempt) -> None:
@@ -135,10 +145,9 @@ def _through_queue(lifecycle: Lifecycle, snapshot: Snapshot, branch: str, entry:
     repository, spec = lifecycle.repository, entry.task.spec
     for tree in left_by(repository, spec, "accept"):
         retire(repository, tree)
-    if entry.task.needs_checkout:
-        lifecycle.checkout.recover()
     woken = threading.Event()
     with (
+        disk.locked(lifecycle.landing_lock(entry.task.id)),
         lifecycle.pool(spec, "accept") as pool,
         lifecycle.queue(branch, pool, woken.set) as queue,
     ):
@@ -148,6 +157,7 @@ def _through_queue(lifecycle: Lifecycle, snapshot: Snapshot, branch: str, entry:
             for _, outcome in queue.advance(lifecycle.ticket_files(snapshot.catalog)):
                 return outcome
             woken.wait()
+            _require_wanted(lifecycle.project.snapshot(), entry.task.id)
 
 
 def _advice(repository: Repository, id_: str, branch: str, why: Rejection) -> TrackerError:

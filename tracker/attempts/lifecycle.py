@@ -50,6 +50,7 @@ from tracker.worktrees.workspace import Workspace
 
 _P = ParamSpec("_P")
 _Transition = Callable[Concatenate[Record, int, str, _P], Record]
+_Move = Callable[[Record, str], Record]
 
 
 class NoWork(TrackerError):
@@ -86,13 +87,15 @@ class Lifecycle:
             now, records, before = self.ledger.now(), [], snapshot.ledger
             for task in (t for t in tasks if contents.record(t.id) == before.record(t.id)):
                 token = tokens.setdefault(task.id, os.urandom(6).hex())
-                new = Attempt(0, now, Lease(later(now, ttl), token, self.ledger.clone, runner))
-                new = self._with_steps(new, snapshot, task)
+                lease = Lease(later(now, ttl), token, self.ledger.clone, runner, limit=raised)
+                new = self._with_steps(Attempt(0, now, lease), snapshot, task)
                 records.append(transitions.claim(before.record(task.id), new))
             names = ", ".join(f"{r.ticket}, attempt {r.attempts[-1].number}" for r in records)
             return Change(f"dispatch {names}", records) if records else None
 
         tokens: dict[str, str] = {}
+        limit = self.settings.run.attempts
+        raised = limit if limit > self.project.settings.run.attempts else None
         after = self.ledger.update(change)
         current = ((task, after.record(task.id).current) for task in tasks)
         return [(task, a) for task, a in current if a and a.lease.token == tokens.get(task.id)]
@@ -220,8 +223,22 @@ class Lifecycle:
         )
         return self.ledger.read().record(of.task).attempt(of.number).state == "ended"
 
-    def reclaim(self, of: AttemptId, why: Ending, limit: int) -> None:
-        self._move(of, "reclaimed", transitions.reclaim, why, limit)
+    def reclaim(self, of: AttemptId, why: Ending, limit: int | None) -> None:
+        """Only the clone that did the work shares it: another's copy of the branch may be old."""
+        record = self.ledger.read().record(of.task)
+        lease = (record.current or record.holder(of.number)).lease
+        limit = limit or lease.limit or self.settings.run.attempts
+
+        def reclaimed(record: Record, now: str) -> Record:
+            is_landing = disk.is_locked(self.landing_lock(of.task))
+            return transitions.reclaim(record, of.number, now, why, limit, is_landing=is_landing)
+
+        message = f"{of.task}: attempt {of.number} reclaimed"
+        self._apply([of.task], message, reclaimed, share=lease.clone == self.ledger.clone)
+
+    def landing_lock(self, id_: str) -> Path:
+        """Held while `accept` has the task in its queue."""
+        return self.repository.lock(f"landing-{id_}")
 
     def release(self, of: AttemptId, reason: str) -> None:
         self._move(of, "interrupted", transitions.release, reason)
@@ -292,7 +309,7 @@ class Lifecycle:
         return new._replace(tier=choice.tier, steps=kept)
 
     def _is_running(self, id_: str, attempt: Attempt, now: str) -> bool:
-        if not (attempt.lease.runner and attempt.is_live(now)):
+        if not attempt.is_with_a_run(now):
             return False
         lock = self.repository.lock(f"run-{spec_of(id_)}")
         return attempt.lease.clone != self.ledger.clone or disk.is_locked(lock)
@@ -300,11 +317,13 @@ class Lifecycle:
     def _move(
         self, of: AttemptId, what: str, move: _Transition[_P], *args: _P.args, **kw: _P.kwargs
     ) -> bool:
-        """Other clones also get the task's branch, if it was worked on here."""
+        """A move by the attempt's holder, so other clones get the task's branch with it."""
+
+        def moved(record: Record, now: str) -> Record:
+            return move(record, of.number, now, *args, **kw)
+
         message = f"{of.task}: attempt {of.number} {what}"
-        return self._apply(
-            [of.task], message, lambda r, now: move(r, of.number, now, *args, **kw), True
-        )
+        return self._apply([of.task], message, moved, share=True)
 
     def _move_all(
         self,
@@ -323,21 +342,14 @@ class Lifecycle:
         ids = [id_ for id_ in self.ledger.read().records if spec_of(id_) == spec]
         self._apply(ids, f"{spec}: {what}", moved)
 
-    def _apply(
-        self,
-        ids: list[str],
-        message: str,
-        move: Callable[[Record, str], Record],
-        share: bool = False,
-    ) -> bool:
+    def _apply(self, ids: list[str], message: str, move: _Move, *, share: bool = False) -> bool:
         """Change some tasks' records in one commit, and say whether any differs."""
         changed: list[Record] = []
 
         def change(contents: Contents) -> Change | None:
             records, now = map(contents.record, ids), self.ledger.now()
             changed[:] = [new for old in records if (new := move(old, now)) != old]
-            own = [r for r in changed if r.current and r.current.lease.clone == self.ledger.clone]
-            branches = [ticket_branch(record.ticket) for record in own if share]
+            branches = [ticket_branch(record.ticket) for record in changed if share]
             return Change(message, changed, share=branches) if changed else None
 
         self.ledger.update(change)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tracker import disk, folders, logs
 from tracker.attempts.branches import TicketBranch, Work
 from tracker.attempts.dispatching import lease_length
-from tracker.attempts.lifecycle import Lifecycle
+from tracker.attempts.lifecycle import Lifecycle, NoWork
 from tracker.attempts.sharing import ledger_for
 from tracker.errors import TrackerError, suggest
 from tracker.git.names import ticket_branch
@@ -106,17 +106,17 @@ def reclaim(
 ) -> Outcome:
     """Send a ticket back. `response` reaches its next attempt, and `attempts` raises the limit.
 
-    The result is `failed` where this stopped a run's attempt, and the ticket has no other left.
+    The result is `failed` where this stopped work on its way to landing, with no attempt left.
     """
     id_ = project.task_id(ticket)
     ledger = ledger_for(project, remote, spec_of(id_))
     record = ledger.read().record(id_)
     current = record.current or record.holder(1)
-    number, limit = attempt or current.number, attempts or project.settings.run.attempts
+    number = attempt or current.number
     gate_log = logs.file(project.repository, id_, number, "gate")
     evidence = logs.excerpt(gate_log) if gate_log.exists() and not current.lease.runner else None
     why = Ending(reason=reason, evidence=evidence, response=response)
-    Lifecycle(project, ledger).reclaim(AttemptId(id_, number), why, limit)
+    Lifecycle(project, ledger).reclaim(AttemptId(id_, number), why, attempts)
     verdict = ledger.read().record(id_).attempt(number).ending.verdict
     return Outcome(id_, f"{'already-' * (verdict == current.ending.verdict)}{verdict}", number)
 
@@ -156,6 +156,11 @@ def _submit(
         lifecycle.escalate(of, work)
         if due := lifecycle.due_steps(of):
             return is_new, due[0].name
+        try:
+            lifecycle.require_work(of, lifecycle.project.catalog(), work)
+        except NoWork:
+            # To finish the last step is not to say that nothing needed changing.
+            return is_new, None
     lifecycle.require_steps(of, work)
     lifecycle.submit(of, work if work.changed else work._replace(commit=None), note)
     return True, None

@@ -37,6 +37,8 @@ class Lease(NamedTuple):
     runner: str | None = None
     # The number that its holder knows it by, if `sync` had to give it another.
     renumbered_from: int | None = None
+    # How many attempts its run allows, if that is more than the settings do.
+    limit: int | None = None
 
 
 class StepRecord(NamedTuple):
@@ -111,6 +113,9 @@ class Attempt(NamedTuple):
 
     def is_live(self, now: str) -> bool:
         return self.state in LEASED and self.lease.expires > now
+
+    def is_with_a_run(self, now: str) -> bool:
+        return bool(self.lease.runner) and self.is_live(now)
 
 
 def state_after(report: Report, ending: Ending) -> State:

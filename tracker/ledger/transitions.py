@@ -10,7 +10,6 @@ from typing import Any
 from tracker.errors import Refused
 from tracker.ledger.attempt import (
     CUT_SHORT,
-    LEASED,
     Attempt,
     Ending,
     Launch,
@@ -127,19 +126,23 @@ def reject(
     return _send_back(_with(record, attempt, report=report, **changes), now, why, limit)
 
 
-def reclaim(record: Record, number: int, now: str, why: Ending, limit: int) -> Record:
+def reclaim(
+    record: Record, number: int, now: str, why: Ending, limit: int, *, is_landing: bool = False
+) -> Record:
     """A person sends work back. It no longer stands, whatever had become of it."""
     last = record.current
     attempt = last if last and last.number == number else record.holder(number)
     if attempt.ending.verdict == "accepted":
         raise _closed(record, attempt)
-    # A run would go on to land the work, so its attempt is stopped even if no other may follow.
-    is_running = attempt.lease.runner and attempt.state in LEASED
-    if attempt.state != "ended" and not is_running and _is_last(record, attempt, limit):
+    # Work that would go on to land is stopped, even if no other attempt may follow.
+    would_land = attempt.is_with_a_run(now) or (is_landing and attempt.is_open)
+    if attempt.state != "ended" and not would_land and _is_last(record, attempt, limit):
         message = f"{record.ticket} has used {record.used} of {limit} attempts"
         more = f"tracker reclaim {shlex.quote(record.ticket)} --attempts {record.used + 1}"
         raise Refused("attempts-exhausted", message, f"Allow more: `{more}`.")
-    return _send_back(_with(record, attempt, conflicted=False), now, why, limit)
+    only_answers = attempt.state == "parked" and not why.reason
+    record = _with(record, attempt, conflicted=attempt.conflicted and only_answers)
+    return _send_back(record, now, why, limit)
 
 
 def release(record: Record, number: int, now: str, reason: str) -> Record:
