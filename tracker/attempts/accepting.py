@@ -118,10 +118,7 @@ def _require_wanted(snapshot: Snapshot, id_: str) -> None:
 def _conclude(lifecycle: Lifecycle, snapshot: Snapshot, task: Task, attempt: Attempt) -> None:
     repository, ledger, catalog = lifecycle.repository, lifecycle.ledger, snapshot.catalog
     branch, tip = TicketBranch(ledger, task.id), snapshot.tips.get(task.spec)
-    # Begun from the ticket's own branch, the integration branch would hold its work ungated.
-    base = repository.default_branch() if repository.branch() == branch.name else None
-    work = branch.work(branch.save(), tip or base or "HEAD")
-    of = AttemptId(task.id, attempt.number)
+    work, of = branch.saved_work(tip), AttemptId(task.id, attempt.number)
     if attempt.is_open:
         lifecycle.require_steps(of, work)
     # With no integration branch, one that changes nothing may have been merged by hand.
@@ -133,7 +130,7 @@ def _conclude(lifecycle: Lifecycle, snapshot: Snapshot, task: Task, attempt: Att
         return
     repository.require_commits()
     integration.require_branches(repository, snapshot.branches[task.spec], [])
-    name = integration.open_branch(ledger, task.spec, base)
+    name = integration.open_branch(ledger, task.spec, branch.base)
     outcome = _through_queue(lifecycle, snapshot, name, Entry(task, attempt, work.commit))
     if isinstance(outcome, Rejection):
         raise _advice(repository, task.id, name, outcome)

@@ -32,6 +32,16 @@ class TicketBranch:
             return Work(commit, tip, [])
         return Work(commit, tip, history.changed_paths(self._repository, tip, commit))
 
+    def saved_work(self, tip: str | None) -> Work:
+        """What an orchestrator outside hands in. `tip` is the integration branch's, if any."""
+        return self.work(self.save(), tip or self.base or "HEAD")
+
+    @property
+    def base(self) -> str | None:
+        """Where an integration branch must begin, if HEAD would give it this work ungated."""
+        repository = self._repository
+        return repository.default_branch() if repository.branch() == self.name else None
+
     def require_free(self) -> None:
         """Git lets only one worktree have a branch, and a person's is not ours to take."""
         tree = holder(self._repository, self.name)

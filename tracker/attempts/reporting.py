@@ -149,15 +149,15 @@ def _submit(
     lifecycle: Lifecycle, of: AttemptId, step: str | None, note: str | None
 ) -> tuple[bool, str | None]:
     """Says whether anything was new, and the step that is due if the attempt is not finished."""
-    branch, tips = TicketBranch(lifecycle.ledger, of.task), lifecycle.project.snapshot().tips
-    work = branch.work(branch.save(), tips.get(spec_of(of.task)) or "HEAD")
+    snapshot = lifecycle.project.snapshot()
+    work = TicketBranch(lifecycle.ledger, of.task).saved_work(snapshot.tips.get(spec_of(of.task)))
     if step:
         is_new = _finish_step(lifecycle, of, step, work, note or "")
         lifecycle.escalate(of, work)
         if due := lifecycle.due_steps(of):
             return is_new, due[0].name
         try:
-            lifecycle.require_work(of, lifecycle.project.catalog(), work)
+            lifecycle.require_work(of, snapshot.catalog, work)
         except NoWork:
             # To finish the last step is not to say that nothing needed changing.
             return is_new, None
