@@ -163,11 +163,11 @@ class Repository:
         return valid and name != "HEAD" and not name.startswith("-")
 
 
-def checked_out(git_dir: Path) -> str | None:
+def checked_out(git_dir: Path | str) -> str | None:
     """The branch that a worktree has checked out, or is rebasing."""
     for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
-        with suppress(OSError):
-            ref = os.fsdecode((git_dir / name).read_bytes()).removeprefix("ref: ").strip()
+        with suppress(OSError), open(f"{git_dir}/{name}", "rb", buffering=0) as file:
+            ref = os.fsdecode(file.read()).removeprefix("ref: ").strip()
             if ref.startswith(HEADS):
                 return ref.removeprefix(HEADS)
     return None

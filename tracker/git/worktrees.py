@@ -178,20 +178,26 @@ def current(repository: Repository) -> Worktree:
     return Worktree(repository.top, repository.git_dir)
 
 
-def worktrees(repository: Repository) -> list[Worktree]:
-    """The main checkout and every linked worktree, even one whose folder is gone."""
-    main = repository.top if repository.git_dir == repository.common else repository.common.parent
-    found = [Worktree(main, repository.common)] if (main / ".git").exists() else []
-    for link in (repository.common / "worktrees").glob("*/gitdir"):
-        with suppress(OSError):
-            target = os.path.normpath(link.parent / os.fsdecode(link.read_bytes()).strip())
-            found.append(Worktree(Path(target).parent, link.parent))
+def worktrees(repository: Repository, branch: str | None = None) -> list[Worktree]:
+    """The main checkout and every linked worktree, even one whose folder is gone.
+
+    With a `branch`, only those that have it. A run asks that four times for each ticket.
+    """
+    common, found = repository.common, []
+    main = repository.top if repository.git_dir == common else common.parent
+    if (not branch or checked_out(common) == branch) and (main / ".git").exists():
+        found.append(Worktree(main, common))
+    with suppress(FileNotFoundError), os.scandir(common / "worktrees") as entries:
+        for entry in (Path(e) for e in entries if not branch or checked_out(e.path) == branch):
+            with suppress(OSError):
+                link = os.fsdecode((entry / "gitdir").read_bytes()).strip()
+                found.append(Worktree(Path(os.path.normpath(entry / link)).parent, entry))
     return found
 
 
 def holder(repository: Repository, branch: str) -> Worktree | None:
     """The worktree that has a branch checked out."""
-    return next((tree for tree in worktrees(repository) if tree.branch == branch), None)
+    return next(iter(worktrees(repository, branch)), None)
 
 
 def erase(path: Path) -> None:
