@@ -10,7 +10,7 @@ demo: $(VENV)/.demo
 	$(BIN)/tracker demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n auto -rs
+	$(BIN)/pytest -n auto --dist worksteal -rs
 
 test-agents: $(VENV)/.test
 	PYTHON="$(PYTHON)" sh tests/agents/real/install.sh "$(AGENTS)"
