@@ -149,6 +149,7 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
         ("", "empty"),
         ("x" * (1 << 20) + "x", "1 MiB"),
         (f"---\n{BOMB}---\n", "aliases"),
+        (f"---\nb: &b {'x' * 900_000}\nlabels: [{'*b, ' * 900}]\n---\n", "100000 characters"),
         (f"---\na: {'[' * 5000}{']' * 5000}\n---\n", "nesting"),
         ("---\ntracker-format: 2\n---\n", "upgrade"),
     ],

@@ -7,6 +7,7 @@ short. Such values are quoted in a copy before it is loaded. Every scalar stays 
 
 import json
 import re
+from collections import Counter
 from typing import Any
 
 from tracker.tickets import plain
@@ -15,7 +16,7 @@ from tracker.tickets.model import Unreadable
 from tracker.tickets.words import KNOWN_FIELDS, field_name, squash
 
 MAX_DEPTH = 32
-MAX_ALIASED_NODES = 1000
+MAX_ALIASED = {"values": 1000, "characters": 100_000}
 
 QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'"""
 _OPEN = re.compile(r"\ufeff?\s*---[ \t]*\r?\n")
@@ -91,23 +92,27 @@ def load(source: str, first_line: int = 1) -> Any:
 def _check_limits(source: str, first_line: int) -> None:
     import yaml
 
-    sizes: dict[str | None, int] = {}
-    stack: list[tuple[str | None, int]] = []
-    nodes = aliased = 0
+    # Each is a count of values and of their characters.
+    total, aliased = Counter[str](), Counter[str]()
+    sizes: dict[str | None, Counter[str]] = {}
+    stack: list[tuple[str | None, Counter[str]]] = []
     for event in yaml.parse(source, Loader=yaml.CBaseLoader):
-        nodes += 1
-        if isinstance(event, yaml.CollectionStartEvent):
-            stack.append((event.anchor, nodes))
+        if isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = Counter(values=1, characters=len(event.value))
+            total += sizes[event.anchor]
+        elif isinstance(event, yaml.CollectionStartEvent):
+            stack.append((event.anchor, total.copy()))
+            total["values"] += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, opened = stack.pop()
-            sizes[anchor] = nodes - opened
+            sizes[anchor] = total - opened
         elif isinstance(event, yaml.AliasEvent):
-            nodes += sizes.get(event.anchor, 1)
-            aliased += sizes.get(event.anchor, 1)
+            size = sizes.get(event.anchor, Counter(values=1))
+            total, aliased = total + size, aliased + size
         if len(stack) > MAX_DEPTH:
             raise Unreadable(f"YAML nesting is over {MAX_DEPTH} levels deep", first_line, "limit")
-        if aliased > MAX_ALIASED_NODES:
-            message = f"YAML aliases expand to over {MAX_ALIASED_NODES} values"
+        for unit in (unit for unit in aliased if aliased[unit] > MAX_ALIASED[unit]):
+            message = f"YAML aliases expand to over {MAX_ALIASED[unit]} {unit}"
             raise Unreadable(message, first_line, "limit")
 
 
