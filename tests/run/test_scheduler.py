@@ -1,10 +1,13 @@
 """Choosing work, with no clock, no processes and no git."""
 
 from itertools import combinations
+from unittest.mock import Mock
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tracker.graph import overlap
 from tracker.run.scheduler import choose, rehearse
 from tracker.tickets.model import Ticket
 from tracker.workflow.task import Task
@@ -49,3 +52,32 @@ def test_every_ticket_starts_once_after_its_blockers_and_within_the_limits(shape
         assert all(a.fields != b.fields for a, b in combinations(together, 2))
         started += [one.id for one in together]
     assert sorted(started, key=int) == [one.id for one in tickets]
+
+
+PARTS = ["a", "ab", "b.py", "ab.py", "*", "a*", "*.py", "**", "?.py", "[ab].py"]
+ENTRY = st.lists(st.sampled_from(PARTS), min_size=1, max_size=3).map("/".join)
+
+
+@given(st.lists(st.tuples(ENTRY, st.integers(0, 9)), max_size=12), st.integers(1, 12))
+def test_a_rehearsal_starts_what_a_run_would(shapes, slots):
+    left = [
+        ticket(key, files=entry, worktree=str(bool(chance)))
+        for key, (entry, chance) in enumerate(shapes)
+    ]
+
+    for together in rehearse(left, slots, lambda one: int(one.id)):
+        assert together == [one.ticket for one in choose(map(Task.of, left), slots, [])]
+        left = [one for one in left if one not in together]
+
+
+@pytest.mark.parametrize("shape", ["src/{}.py", "src/{}/**", "**/test_{}.py", "src/{}_*.py", "one"])
+def test_tickets_with_files_are_not_compared_pair_by_pair(monkeypatch, shape):
+    compared = Mock(wraps=overlap._overlap)
+    monkeypatch.setattr(overlap, "_overlap", compared)
+    tickets = [ticket(key, files=shape.format(f"{key:04}")) for key in range(1000)]
+
+    rounds = rehearse(tickets, 1000, lambda one: int(one.id))
+    pairs = list(overlap.unordered_pairs(tickets))
+
+    assert (len(rounds), len(pairs)) == ((1000, 999) if shape == "one" else (1, 0))
+    assert compared.call_count < 5000

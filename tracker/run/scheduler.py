@@ -1,11 +1,10 @@
 """Choosing which tasks start together."""
 
-from bisect import insort
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tracker.graph import paths
-from tracker.graph.overlap import collides
+from tracker.graph.overlap import collides, collisions
 from tracker.tickets.model import Ticket
 from tracker.workflow.task import Task
 
@@ -31,20 +30,24 @@ def choose(
 def rehearse(
     tickets: Sequence[Ticket], slots: int, rank: Callable[[Ticket], Any]
 ) -> list[list[Ticket]]:
-    """What would start together, if every ticket took as long as every other."""
-    by_id = {ticket.id: ticket for ticket in tickets}
+    """What `choose` would start together, if every ticket took as long as every other."""
+    ranked = sorted(tickets, key=rank)
+    # Sets of tickets are bit masks, so a round costs only as much as it chooses.
+    bits = {ticket.id: 1 << place for place, ticket in enumerate(ranked)}
+    rivals, alone = collisions(ranked), sum(bits[t.id] for t in ranked if _runs_alone(Task.of(t)))
     dependents = paths.reverse({ticket.id: ticket.blocked_by for ticket in tickets})
-    waits = {t.id: sum(blocker in by_id for blocker in t.blocked_by) for t in tickets}
-    ready = sorted((ticket for ticket in tickets if not waits[ticket.id]), key=rank)
-    rounds = []
-    while ready:
-        rounds.append([by_id[task.id] for task in choose(map(Task.of, ready), slots, ())])
-        for ticket in rounds[-1]:
-            ready.remove(ticket)
-            for id_ in dependents[ticket.id]:
-                waits[id_] -= 1
-                if not waits[id_]:
-                    insort(ready, by_id[id_], key=rank)
+    waits = {t.id: sum(blocker in bits for blocker in t.blocked_by) for t in tickets}
+    ready, rounds = sum(bits[id_] for id_ in bits if not waits[id_]), []
+    while free := ready:
+        rounds.append(chosen := list[Ticket]())
+        while free and len(chosen) < slots:
+            best = free & -free
+            chosen.append(ranked[place := best.bit_length() - 1])
+            ready ^= best
+            free = 0 if best & alone else free & ~(best | rivals[place] | alone)
+        for id_ in (id_ for ticket in chosen for id_ in dependents[ticket.id]):
+            waits[id_] -= 1
+            ready |= 0 if waits[id_] else bits[id_]
     return rounds
 
 
