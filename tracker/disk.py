@@ -1,5 +1,6 @@
 """Writes that a kill cannot tear, and locks that a kill cannot leave behind."""
 
+import errno
 import marshal
 import os
 import stat
@@ -13,6 +14,7 @@ from typing import Any
 
 # Raise this whenever a cached value, or the way that it is computed, changes.
 _CACHE_FORMAT = f"4 {sys.implementation.cache_tag}\n".encode()
+_ROOM = 1 << 16
 _TURNS: dict[Path, threading.Lock] = {}
 
 
@@ -49,6 +51,18 @@ def share(path: Path) -> None:
     with suppress(OSError):
         if path.parent.stat().st_mode & shared == shared:
             path.chmod(path.stat().st_mode | (0o2070 if path.is_dir() else 0o060))
+
+
+def require_room(*folders: Path) -> None:
+    """Raise if a folder's disk is full. A program there may have failed, or cut a file short."""
+    for folder in filter(os.path.exists, folders):
+        disk = os.statvfs(folder)
+        blocks, files = (
+            (disk.f_bavail, disk.f_favail) if os.geteuid() else (disk.f_bfree, disk.f_ffree)
+        )
+        # Some file systems give no figures.
+        if (disk.f_blocks and blocks * disk.f_frsize < _ROOM) or (disk.f_files and not files):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
 
 
 @contextmanager

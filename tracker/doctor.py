@@ -8,23 +8,28 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tracker import disk, settings
+from tracker import disk, logs, settings
 from tracker.errors import TrackerError
 from tracker.execution.programs import missing_program
-from tracker.git import program, setup
+from tracker.git import links, program, setup
+from tracker.git.fast_forward import half_moved
+from tracker.git.locks import stale_locks
 from tracker.git.names import ticket_branch
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree
 from tracker.hooks import git_hooks, hook_managers, installation, merge_driver
 from tracker.hooks.closing import NAME_THE_DEFAULT
 from tracker.hooks.git_hooks import CLOSING, SCRIPT
+from tracker.ledger import upkeep
 from tracker.project import Project
 from tracker.tickets.model import FINISHED
 from tracker.workflow.validation import validate
 from tracker.worktrees import pool
-from tracker.worktrees.workspace import why_set_aside
+from tracker.worktrees.kept import kept_refs
+from tracker.worktrees.workspace import Workspace, why_set_aside
 
 _INSTALL = "Run `tracker hooks install`."
+_CLEAN = "Run `tracker clean`."
 _Status = Literal["ok", "warning", "error"]
 # A status and a message, and unless all is well, the remedy.
 _Verdict = tuple[_Status, str, str | None]
@@ -56,6 +61,8 @@ def diagnose(folder: Path) -> Diagnosis:
         "hooks": lambda: _hooks(repository),
         "driver": lambda: _driver(project()),
         "worker": lambda: _programs(project().settings),
+        "state": lambda: _state(repository),
+        "ledger": lambda: _ledger(repository),
         "leases": lambda: _leases(project()),
         "worktrees": lambda: _worktrees(project()),
     }
@@ -65,7 +72,8 @@ def diagnose(folder: Path) -> Diagnosis:
             checks += [Check(name, *verdict) for verdict in examine()]
         except (TrackerError, OSError) as raised:
             error = TrackerError.of(raised)
-            if all(check.message != error.message for check in checks):
+            is_known = error.code == "bad-ledger" and any(c.name == "ledger" for c in checks)
+            if not is_known and all(check.message != error.message for check in checks):
                 checks.append(Check(name, "error", error.message, error.hint))
     return Diagnosis(checks)
 
@@ -131,6 +139,41 @@ def _programs(configured: settings.Settings) -> Iterator[_Verdict]:
         yield "ok", run.worker, None
 
 
+def _state(repository: Repository) -> Iterator[_Verdict]:
+    """What a crash, a full disk or a move has left. With none of it, there is nothing to say."""
+    for place in (repository.common, repository.state):
+        try:
+            disk.require_room(place)
+        except OSError:
+            yield (
+                "error",
+                f"the disk of {place} is full",
+                "Free some space, then run `tracker clean`.",
+            )
+    for lock in stale_locks(repository.common):
+        hint = f"If no git is running, run `rm {shlex.quote(str(lock))}`."
+        yield "error", f"{lock} was left behind", hint
+    for tree in half_moved(repository):
+        yield "error", f"{tree.path} was left half-way to a landing", _CLEAN
+    for entry in (file.parent for file in repository.common.glob(f"worktrees/*/{links.HOME_FILE}")):
+        folder = links.folder_of(entry)
+        if folder and links.is_copied(entry, folder):
+            yield "warning", f"{folder} belongs to the repository that this is a copy of", _CLEAN
+        elif folder and links.entry_of(folder) not in (entry, None):
+            yield "warning", f"{folder} points to where this repository was", _CLEAN
+    for log in logs.oversized(repository):
+        yield "warning", f"{log} is over the cap for a log", _CLEAN
+    for ref in kept_refs(repository):
+        quoted = shlex.quote(ref)
+        hint = f"See `git show {quoted}`, then run `git update-ref -d {quoted}`."
+        yield "warning", f"{ref} holds work that is on no branch", hint
+
+
+def _ledger(repository: Repository) -> Iterator[_Verdict]:
+    upkeep.require_whole(repository)
+    yield from ()
+
+
 def _leases(project: Project) -> Iterator[_Verdict]:
     snapshot = project.snapshot()
     expired = [ticket.id for ticket in snapshot.catalog.of(None) if snapshot.has_expired(ticket)]
@@ -147,9 +190,23 @@ def _worktrees(project: Project) -> Iterator[_Verdict]:
             hint = "Take what you need from it, delete the folder, and run `tracker clean`."
             yield "warning", f"{tree.path} is kept for you: {why}", hint
         else:
-            yield "warning", f"{tree.path} is left over", "Run `tracker clean`."
-    if not left:
+            yield "warning", f"{tree.path} is left over", _CLEAN
+    for id_, tree in (broken := list(_broken(project))):
+        again = f"tracker reclaim {shlex.quote(id_)}"
+        yield "error", f"{tree.path} was deleted under the worker of {id_}", f"Run `{again}`."
+    if not (left or broken):
         yield "ok", "none is left over", None
+
+
+def _broken(project: Project) -> Iterator[tuple[str, Worktree]]:
+    """The worktrees of dispatched tickets of which only a part is left."""
+    repository, snapshot = project.repository, project.snapshot()
+    taken = {ticket_branch(id_): id_ for id_, r in snapshot.ledger.records.items() if r.is_taken}
+    for spec in snapshot.every_spec:
+        for tree in pool.left_by(repository, spec, "ticket"):
+            space = Workspace.found_in(repository, tree)
+            if space and space.marker.branch in taken and tree.exists and not tree.is_whole:
+                yield taken[space.marker.branch], tree
 
 
 def _leftovers(project: Project) -> Iterator[Worktree]:

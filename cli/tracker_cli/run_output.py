@@ -65,13 +65,15 @@ def summary(job: Run, report: Report, flags: Sequence[str]) -> None:
     for id_, actions in report.denied.items():
         for action in actions:
             output.say(f"Denied: {id_}: {action}", "red")
+    for place in report.kept:
+        output.say(f"Kept: {place}", "yellow")
     labels = {question.ticket: "Question" for question in report.questions}
     labels |= dict.fromkeys(report.failed, "Failed")
     for id_, reason, remedy, log in sorted(report.unfinished, key=lambda left: bool(left.remedy)):
         label = labels.get(id_, "Waiting")
         text = textwrap.indent(reason, "    ").lstrip()
         output.say(f"{label}: {id_}: {text}", {"Failed": "red", "Question": "magenta"}.get(label))
-        if log and id_ in report.failed:
+        if log and (id_ in report.failed or id_ == f"{spec}/.tip"):
             output.say(f"    log: {log}")
         if remedy and remedy != retry_command(spec):
             output.say(f"    {remedy}")

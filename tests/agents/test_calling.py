@@ -2,11 +2,10 @@
 
 import json
 import os
-import threading
 
 import pytest
 
-from sandbox import TOUCH, Repo, wait_for
+from sandbox import TOUCH, Repo
 from tracker import agents
 from tracker.execution.cancel import Cancelled
 from tracker.execution.command import Exit
@@ -31,8 +30,10 @@ def stream(*records):
 
 
 def play(name, call, log, output, ended=OK):
-    def run(command, file):
-        file.write_bytes(output if isinstance(output, bytes) else output.encode())
+    def run(command, file, listener):
+        file.write_bytes(data := output if isinstance(output, bytes) else output.encode())
+        for start in range(0, len(data) if listener else 0, 7):
+            listener(data[start : start + 7])
         return ended
 
     return agents.call(agents.named(name), call, run, log)
@@ -166,27 +167,22 @@ def test_half_a_surrogate_pair_does_not_reach_the_message(call, log):
 
 
 def test_the_log_grows_during_the_call_and_is_whole_after_a_cancel(call, log):
-    threads = threading.active_count()
-
-    def run(command, file):
-        second = stream(gemini(" Two."))
-        with file.open("w", buffering=1) as output:
-            print(stream(gemini("One.")) + second[:20], end="", file=output, flush=True)
-            wait_for(lambda: log.exists() and log.read_text() == "One.")
-            output.write(second[20:])
+    def run(command, file, listener):
+        second = stream(gemini(" Two.")).encode()
+        listener(stream(gemini("One.")).encode() + second[:20])
+        assert log.read_text() == "One."
+        listener(second[20:-1])
         raise Cancelled
 
     with pytest.raises(Cancelled):
         agents.call(agents.named("gemini"), call, run, log)
 
-    assert log.read_text() == "One. Two." and threading.active_count() <= threads
+    assert log.read_text() == "One. Two."
 
 
 def test_a_shell_command_writes_straight_to_the_log(call, log):
-    threads = threading.active_count()
-
-    def run(command, file):
-        assert file == log and threading.active_count() <= threads
+    def run(command, file, listener):
+        assert file == log
         assert command.stdin == call.prompt and command.env == call.env
         file.write_text("early\n" * 1000 + "last\n")
         return OK
@@ -241,7 +237,7 @@ def said(text):
 
 
 def play_aider(call, log, *history):
-    def run(command, file):
+    def run(command, file, listener):
         path = command.argv[command.argv.index("--chat-history-file") + 1]
         with open(path, "a") as chat:
             chat.write(own("Aider") + "\n#### Build it.  \n#### NEEDS-INPUT: no  \n")

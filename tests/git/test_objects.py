@@ -17,7 +17,7 @@ def test_trees_are_well_formed_and_hold_what_was_written(repo, changes):
 
     for path, data in changes:
         before, tree = tree, database.write(tree, {path: data})
-        assert database.read(tree, path) == data
+        assert database.blob(database.file(tree, path)) == data
         assert [name for name, blob in database.changes(before, tree) if blob] in ([path], [])
 
     repo.git("fsck", "--strict")

@@ -67,7 +67,7 @@ def test_git_takes_our_worktree_for_one_of_its_own(repo, tmp_path):
     assert not tree.exists
 
 
-def test_a_worktree_inherits_the_checkout_s_own_settings_but_not_its_place(repo, tmp_path):
+def test_a_worktree_inherits_the_checkout_s_own_settings_but_not_its_place_or_cone(repo, tmp_path):
     repo.write("wanted/a", "a")
     repo.write("unwanted/b", "b")
     head = repo.commit()
@@ -78,6 +78,11 @@ def test_a_worktree_inherits_the_checkout_s_own_settings_but_not_its_place(repo,
     tree = add(repo, tmp_path / "tree")
     tree.switch(head)
 
-    assert {path.name for path in tree.path.iterdir()} == {".git", "README.md", "wanted"}
+    assert {path.name for path in tree.path.iterdir()} == {
+        ".git",
+        "README.md",
+        "wanted",
+        "unwanted",
+    }
     assert Repo(tree.path).git("config", "user.name") == "Only Here"
     assert Repo(tree.path).git("rev-parse", "--show-toplevel") == str(tree.path)

@@ -206,3 +206,22 @@ def test_an_interrupt_stops_everything_before_it_releases_anything():
     assert kinds(actions) == [do.Stop, do.Stop, do.Tell, do.Release] and after.phase == "over"
     assert decide(after, saw.Explored())[0].phase == "over"
     assert kinds(decide(after, saw.Returned("b", saw.Submitted("w")))[1]) == [do.Tell, do.Release]
+
+
+def test_nothing_starts_on_our_work_that_went_round_the_gate_until_the_tip_has_passed():
+    look = saw.Looked(0, {"a": ATTEMPT}, {}, {"a"}, "moved")
+    now, _ = decide(state(queued(A)), look)
+
+    now, actions = decide(now, saw.Idle([B]))
+    assert actions == [do.GateTip("moved")] and kinds(decide(now, saw.Idle([B]))[1]) == [do.Wait]
+
+    green, red = (decide(now, saw.TipGated("moved", why))[0] for why in (None, RED))
+    assert decide(green, saw.Idle([B]))[1] == [do.Claim([B])]
+    assert decide(red, saw.Idle([B], is_thorough=True))[0].phase == "over"
+
+
+def test_a_person_s_own_commit_is_built_on_and_gated_only_if_it_is_the_last():
+    now, _ = decide(state(), saw.Looked(0, {}, {}, (), "moved"))
+
+    assert decide(now, saw.Idle([B]))[1] == [do.Claim([B])]
+    assert decide(now, saw.Idle([], is_finished=True))[1] == [do.GateTip("moved")]

@@ -49,16 +49,6 @@ def test_with_an_old_git(repo, tmp_path):
     assert error["code"] == "git-too-old" and "2.34.1" in error["message"]
 
 
-def test_in_a_sha256_repository(tmp_path):
-    repo = Repo(tmp_path / "new")
-    repo.path.mkdir()
-    repo.git("init", "-q", "--object-format=sha256")
-    repo.spec({"01": []})
-
-    assert repo.ready() == ["app/01"]
-    assert "SHA-256" in refused(repo, "--worker", TOUCH)["message"]
-
-
 @pytest.mark.parametrize(
     ("args", "code"),
     [

@@ -1,6 +1,7 @@
 """Interrupts, kills, and workers that misbehave. Work is never discarded."""
 
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -193,17 +194,19 @@ def test_a_child_that_escapes_its_group_cannot_write_into_the_next_ticket(repo, 
     assert "stray" not in files(repo)
 
 
-def test_a_gigabyte_of_output_gives_short_feedback_with_its_end_and_its_path(repo):
+def test_a_flood_of_output_gives_a_capped_log_and_short_feedback_with_its_end(repo):
     repo.spec({"01": []})
-    # A sparse file: the size is real, and no disk is spent on it.
-    flood = "dd bs=1 count=0 seek=1G </dev/null; echo; echo the real cause; exit 1"
+    flood = "echo the start; head -c 50000000 /dev/zero; echo; echo the real cause; exit 1"
     worker = f'[ $TRACKER_ATTEMPT = 2 ] || {{ {flood}; }}; cp "$TRACKER_FEEDBACK" seen'
 
     repo.tracker("run", "--worker", worker)
 
     seen, log = repo.git("show", f"{BRANCH}:seen"), repo.json("log", "01")["attempts"][0]["logs"][0]
     assert len(seen) < 5000 and seen.endswith("the real cause") and log in seen
-    assert os.path.getsize(log) > 1 << 30
+    text = Path(log).read_text()
+    assert len(text) <= 10_000_000 and text.startswith("the start\n")
+    before, left_out, after = re.split(r"\n\[(\d+) bytes are left out here\]\n", text)
+    assert len(before) + int(left_out) + len(after) == 50_000_026
 
 
 def test_a_repository_made_inside_a_worktree_is_kept_for_a_person(repo):

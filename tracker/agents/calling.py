@@ -2,17 +2,18 @@
 
 import json
 import re
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import disk, logs
+from tracker import logs
 from tracker.agents.agent import Agent, Call, Event, Parser, parsed
 from tracker.execution.command import Command, Exit
+from tracker.execution.output import Listener
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_LONGEST_TEXT = 100_000
 _LABELS = {"tool": "> ", "denied": "Denied: ", "failure": "Failed: "}
 
 
@@ -26,69 +27,87 @@ class Reply(NamedTuple):
     question: str | None
 
 
-def call(agent: Agent, call: Call, run: Callable[[Command, Path], Exit], log: Path) -> Reply:
-    """`run` blocks. A structured stream goes to a `.jsonl` file, and to `log` as a conversation."""
-    command = agent.command(call)
+# Runs a command to its end, with its output going to a log and to a listener.
+Run = Callable[[Command, Path, Listener | None], Exit]
+
+
+def call(agent: Agent, call: Call, run: Run, log: Path) -> Reply:
+    """A structured stream goes to a `.jsonl` file, and to `log` as a conversation."""
+    command, said = agent.command(call), _Summary()
     if not agent.events:
-        ended, events = run(command, log), agent.afterwards(call)
+        ended = run(command, log, None)
+        for event in agent.afterwards(call):
+            said.add(event)
     else:
-        raw, exited = log.with_suffix(".jsonl"), threading.Event()
-        disk.make_folder(raw.parent)
-        raw.write_bytes(b"")
-        with ThreadPoolExecutor(1) as thread:
-            reading = thread.submit(_transcribe, agent.events, _follow(raw, exited), log)
-            try:
-                ended = run(command, raw)
-            finally:
-                exited.set()
-        events = reading.result()
-    # JSON can hold half of a surrogate pair, which no later reader could encode.
-    events = [it._replace(text=it.text.encode(errors="replace").decode()) for it in events]
-    last = {event.kind: event.text for event in events}
+        with closing(_Transcript(agent.events, log, said)) as transcript:
+            ended = run(command, log.with_suffix(".jsonl"), transcript.feed)
+    last = said.last
     failure = f"failed: {_short(last['failure'], 400)}" if "failure" in last else None
-    denied = dict.fromkeys(_short(event.text, 140) for event in events if event.kind == "denied")
     message = last.get("text", "").strip() or logs.tail(log, 2000)
-    return Reply(ended, ended.complaint or failure, message, tuple(denied), last.get("question"))
+    return Reply(ended, ended.complaint or failure, message, (*said.denied,), last.get("question"))
 
 
-def _follow(file: Path, exited: threading.Event) -> Iterator[str]:
-    """A file's lines as they are written, until its writer has exited."""
-    with file.open("rb") as stream:
-        is_last, line = False, b""
-        while not is_last:
-            is_last = exited.wait(0.1)
-            while (line := line + stream.readline()).endswith(b"\n") or (is_last and line):
-                yield _COLOUR.sub("", line.decode(errors="replace")).rstrip("\r\n")
-                line = b""
+class _Summary:
+    """All that is remembered of a call, however much it prints."""
+
+    def __init__(self) -> None:
+        self.last: dict[str, str] = {}
+        self.denied: dict[str, None] = {}
+
+    def add(self, event: Event) -> None:
+        # JSON can hold half of a surrogate pair, which no later reader could encode.
+        self.last[event.kind] = text = event.text[-_LONGEST_TEXT:].encode(errors="replace").decode()
+        if event.kind == "denied":
+            self.denied[_short(text, 140)] = None
 
 
-def _transcribe(parse: Parser, lines: Iterator[str], log: Path) -> list[Event]:
-    events: list[Event] = []
-    tools: dict[str, str] = {}
-    previous = None
-    with log.open("w", encoding="utf-8", errors="replace") as file:
-        for line in lines:
-            try:
-                found = parsed(parse, json.loads(line))
-            except (ValueError, RecursionError):
-                found = parsed(parse, line)
-            for kind, text, id_ in found:
-                if kind == "tool":
-                    tools[id_] = text
-                elif kind == "denied" and id_:
-                    text = tools.get(id_, text)
-                if kind == previous == "fragment":
-                    events[-1] = Event("text", events[-1].text + text)
-                elif kind != "output":
-                    events.append(Event("text" if kind == "fragment" else kind, text))
-                if kind == "fragment":
-                    file.write(text)
-                elif text or previous == "fragment":
-                    start = "\n" if previous == "fragment" else ""
-                    file.write(f"{start}{_LABELS.get(kind, '')}{text.rstrip()}\n")
-                previous = kind
-            file.flush()
-    return events
+class _Transcript:
+    def __init__(self, parse: Parser, log: Path, summary: _Summary) -> None:
+        self._parse, self._log, self._summary = parse, logs.Writer(log), summary
+        self._tools: dict[str, str] = {}
+        self._line = bytearray()
+        self._in_text = False
+
+    def feed(self, data: bytes) -> None:
+        *ends, rest = data.split(b"\n")
+        for end in ends:
+            self._line += end
+            self._end_line()
+        self._line += rest
+        if len(self._line) > logs.CAP:
+            self._end_line()
+
+    def close(self) -> None:
+        if self._line:
+            self._end_line()
+        self._log.close()
+
+    def _end_line(self) -> None:
+        line = _COLOUR.sub("", self._line.decode(errors="replace")).rstrip("\r")
+        self._line.clear()
+        try:
+            events = parsed(self._parse, json.loads(line))
+        except (ValueError, RecursionError):
+            events = parsed(self._parse, line)
+        for event in events:
+            self._log.write(self._take(event).encode(errors="replace"))
+
+    def _take(self, event: Event) -> str:
+        """Add an event to the summary, and give what the log shows of it."""
+        kind, text, id_ = event
+        was_in_text, self._in_text = self._in_text, kind == "fragment"
+        if kind == "fragment":
+            self._summary.add(
+                Event("text", self._summary.last["text"] + text if was_in_text else text)
+            )
+            return text
+        if kind == "tool":
+            self._tools[id_] = text
+        elif kind == "denied" and id_:
+            text = self._tools.get(id_, text)
+        self._summary.add(Event(kind, text))
+        line = f"{_LABELS.get(kind, '')}{text.rstrip()}\n"
+        return f"\n{line}" if was_in_text else line if text else ""
 
 
 def _short(text: str, limit: int) -> str:

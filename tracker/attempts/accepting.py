@@ -16,6 +16,7 @@ from tracker.git.worktrees import holder
 from tracker.landing import integration
 from tracker.landing.queue import Entry, Outcome
 from tracker.landing.rejection import Rejection
+from tracker.landing.tip import Tip
 from tracker.ledger.attempt import CUT_SHORT, Attempt, AttemptId
 from tracker.ledger.records import Record
 from tracker.ledger.store import Ledger
@@ -58,6 +59,9 @@ def accept(
     lifecycle = Lifecycle(project, ledger, settings)
     with disk.locked(repository.lock(f"accept-{task.spec}")):
         before = project.snapshot()
+        if tip := before.tips.get(task.spec):
+            checked = Tip(repository, task.spec, before.branches[task.spec], "ticket").read()
+            before = before if checked == tip else project.snapshot()
         record = before.ledger.record(task.id)
         is_closed = before.statuses[task.id] == "complete" and not record.is_taken
         is_new = task.id not in before.merged and not is_closed
@@ -146,7 +150,7 @@ def _through_queue(lifecycle: Lifecycle, snapshot: Snapshot, branch: str, entry:
     with (
         disk.locked(lifecycle.landing_lock(entry.task.id)),
         lifecycle.pool(spec, "accept") as pool,
-        lifecycle.queue(branch, pool, woken.set) as queue,
+        lifecycle.queue(Tip(repository, spec, branch), pool, woken.set) as queue,
     ):
         queue.add(entry)
         while True:

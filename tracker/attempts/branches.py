@@ -1,5 +1,6 @@
 """A ticket's branch: finding its latest work, and bringing it to where work starts."""
 
+import shlex
 from typing import NamedTuple
 
 from tracker.errors import TrackerError
@@ -9,8 +10,9 @@ from tracker.git.worktrees import holder
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger.store import Ledger
 from tracker.workflow.task import spec_of
+from tracker.worktrees.kept import keep
 from tracker.worktrees.pool import is_ours, left_by
-from tracker.worktrees.workspace import Workspace, keep, retire
+from tracker.worktrees.workspace import Workspace, retire
 
 
 class Work(NamedTuple):
@@ -24,7 +26,7 @@ class Work(NamedTuple):
 class TicketBranch:
     def __init__(self, ledger: Ledger, id_: str) -> None:
         self._repository, self._ledger, self._spec = ledger.repository, ledger, spec_of(id_)
-        self.name = ticket_branch(id_)
+        self._id, self.name = id_, ticket_branch(id_)
         self._ref = HEADS + self.name
 
     def work(self, commit: str | None, tip: str) -> Work:
@@ -61,8 +63,9 @@ class TicketBranch:
                 raise TrackerError("conflict", message, "Resolve them there, then try again.")
             space.save()
             space.mark()
-            if space.unsaved:
-                hint = "Mend that there, then try again."
+            if space.complaint:
+                again = f"Send it back: `tracker reclaim {shlex.quote(self._id)}`."
+                hint = "Mend that there, then try again." if space.unsaved else again
                 raise TrackerError("unsaved-work", space.complaint, hint)
         return self._latest()
 

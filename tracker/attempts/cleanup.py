@@ -5,19 +5,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import disk
+from tracker import disk, folders, logs
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.recovery import recover, sole_run
 from tracker.errors import Refused, TrackerError
 from tracker.git import history
-from tracker.git.names import HEADS, ticket_branch
+from tracker.git.names import HEADS, safe, ticket_branch
 from tracker.git.repository import Repository
-from tracker.git.worktrees import Worktree, worktrees
+from tracker.git.worktrees import Worktree, erase, worktrees
+from tracker.landing.queue import QUEUED
+from tracker.ledger import upkeep
 from tracker.ledger.store import Ledger
 from tracker.project import Project
 from tracker.statuses import messages
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED
+from tracker.workflow.task import spec_of
 from tracker.worktrees import pool
 from tracker.worktrees.workspace import Workspace, retire_all, why_set_aside
 
@@ -28,24 +31,49 @@ class Cleaned(NamedTuple):
     worktrees: list[Path]
     branches: list[str]
     kept: dict[str, str]
+    # The finished specs whose logs, notes and step context are gone, and what was put right.
+    freed: list[str]
+    mended: list[str]
 
 
 def clean(project: Project) -> Cleaned:
     """Tidy every spec that no run is working on. Whatever a worktree holds is saved first."""
-    repository, cleaned = project.repository, Cleaned([], [], {})
+    repository, cleaned = project.repository, Cleaned([], [], {}, [], [])
+    if upkeep.mend(repository):
+        cleaned.mended.append("the ledger")
     lifecycle = Lifecycle(project)
-    lifecycle.checkout.recover()
+    if lifecycle.checkout.recover():
+        cleaned.mended.append("the checkout")
     for spec in project.snapshot().every_spec:
         with suppress(Refused), sole_run(repository, spec):
             cleaned.worktrees.extend(recover(lifecycle, spec))
-            with suppress(TimeoutError), disk.locked(repository.lock(f"accept-{spec}"), timeout=0):
-                left = pool.left_by(repository, spec, "accept")
-                cleaned.worktrees.extend(retire_all(repository, left))
-            tidied = tidy(project.ledger, project.snapshot(), spec)
+            tidied = tidy(project.ledger, snapshot := project.snapshot(), spec)
             cleaned.worktrees.extend(tidied.worktrees)
             cleaned.branches.extend(tidied.branches)
             cleaned.kept.update(tidied.kept)
+            with suppress(TimeoutError), disk.locked(repository.lock(f"accept-{spec}"), timeout=0):
+                left = pool.left_by(repository, spec, "accept")
+                cleaned.worktrees.extend(retire_all(repository, left))
+                repository.database.delete(repository.refs(QUEUED + safe(spec)))
+                cleaned.freed.extend([spec] * _free(repository, snapshot, spec))
+    project.ledger.pack()
     return cleaned
+
+
+def _free(repository: Repository, snapshot: Snapshot, spec: str) -> bool:
+    """Delete what a finished spec's workers left, and say whether there was anything."""
+    records = (r for id_, r in snapshot.ledger.records.items() if spec_of(id_) == spec)
+    in_use = any(r.is_taken and snapshot.statuses.get(r.ticket) not in FINISHED for r in records)
+    is_broken = any(problem.severity == "error" for problem in snapshot.problems(spec))
+    left = logs.folder(repository, spec), folders.spec_folder(repository, spec)
+    if not snapshot.catalog.of(spec) or snapshot.unfinished(spec) or in_use or is_broken:
+        for log in left[0].glob("*/*"):
+            logs.cap(log)
+        return False
+    found = any(map(Path.exists, left))
+    for folder in left:
+        erase(folder)
+    return found
 
 
 def tidy(ledger: Ledger, snapshot: Snapshot, spec: str) -> Cleaned:
@@ -56,7 +84,7 @@ def tidy(ledger: Ledger, snapshot: Snapshot, spec: str) -> Cleaned:
     owners = ("run", "accept", "ticket")
     ours = (tree for owner in owners for tree in pool.left_by(repository, spec, owner))
     kept = {str(tree.path): why for tree in ours if (why := why_set_aside(tree))}
-    return Cleaned(removed, deleted, kept)
+    return Cleaned(removed, deleted, kept, [], [])
 
 
 def _finished_worktrees(

@@ -109,8 +109,8 @@ def _undo_merge(project: Project, snapshot: Snapshot, ticket: Ticket) -> bool:
     if tip is None:
         return True
     tree = database.tree_of(tip)
-    if repository.branch() != branch and (data := database.read(tree, ticket.path)):
-        tree = database.write(tree, {ticket.path: _as_open(project, snapshot, ticket, data)})
+    if repository.branch() != branch and (data := repository.read(tree, ticket.path)):
+        tree = repository.write(tree, {ticket.path: _as_open(project, snapshot, ticket, data)})
     commit = database.commit(tree, [tip], f"Reopen {ticket.id}\n\n{messages.REOPENS}: {ticket.id}")
     return branches.advance(repository, Move(HEADS + branch, tip, commit), f"reopen {ticket.id}")
 

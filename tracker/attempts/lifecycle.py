@@ -23,6 +23,7 @@ from tracker.landing.gate import Gate
 from tracker.landing.queue import Entry, Queue
 from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
+from tracker.landing.tip import Tip
 from tracker.ledger import transitions
 from tracker.ledger.attempt import (
     Attempt,
@@ -39,7 +40,7 @@ from tracker.ledger.records import Record
 from tracker.ledger.store import Change, Ledger
 from tracker.project import Project
 from tracker.settings import Settings, Step
-from tracker.statuses import tiering
+from tracker.statuses import messages, tiering
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 from tracker.workflow import contract, tiers
@@ -75,8 +76,8 @@ class Lifecycle:
     def pool(self, spec: str, owner: str) -> closing[Pool]:
         return closing(Pool(self.checkout, self.settings.run, spec, owner))
 
-    def queue(self, branch: str, pool: Pool, wake: Callable[[], None]) -> closing[Queue]:
-        return closing(Queue(branch, Gate(pool, self.settings.run), self._land, wake))
+    def queue(self, tip: Tip, pool: Pool, wake: Callable[[], None]) -> closing[Queue]:
+        return closing(Queue(tip, pool.owner, Gate(pool, self.settings.run), self._land, wake))
 
     def claim(
         self, snapshot: Snapshot, tasks: Sequence[Task], ttl: float, runner: str | None = None
@@ -93,6 +94,7 @@ class Lifecycle:
             names = ", ".join(f"{r.ticket}, attempt {r.attempts[-1].number}" for r in records)
             return Change(f"dispatch {names}", records) if records else None
 
+        self.repository.record_identity()
         tokens: dict[str, str] = {}
         limit = self.settings.run.attempts
         raised = limit if limit > self.project.settings.run.attempts else None
@@ -108,6 +110,7 @@ class Lifecycle:
         branch = TicketBranch(self.ledger, task.id)
         start, conflicts = branch.start(self.ticket_files(catalog), tip)
         with pool.use(start, branch.name, in_checkout=task.needs_checkout) as space:
+            space.marker.base, space.marker.subject = tip, messages.work(task)
             log = logs.file(self.repository, task.id, number, "setup")
             pool.set_up(space, log, cancel, must_pass=start == tip)
             if conflicts:

@@ -5,23 +5,24 @@ from tracker.workflow.contract import SHAPE
 WORK = (
     "Read the ticket, then the spec as far as you need it. Write a failing test first, then make"
     " it pass. Stay within the ticket: other workers have the others. Work in this folder, on this"
-    " branch. Leave every ticket's status alone, and do not merge or push. You need not commit."
+    " branch. Leave every ticket's status alone. Do not merge, push or stash: the branches and"
+    " the stash are shared. You need not commit."
 )
 STEP = (
     "Follow the skill for this one step, and stay within the ticket. Work in this folder, on this"
-    " branch. Leave every ticket's status alone, and do not merge or push."
+    " branch. Leave every ticket's status alone, and do not merge, push or stash."
 )
 RESOLVE = (
     "A merge of the integration branch is in progress in this folder. Resolve each conflict that"
     " the feedback lists, keeping the intent of both sides, and run the tests. Change nothing"
-    " else, and do not abort the merge. You need not commit."
+    " else, and do not abort the merge or stash. You need not commit."
 )
 FINISH_MERGE = (
     "First finish the merge that is in progress there: the feedback lists its conflicts. "
 )
 FIX = (
     "Fix all of the review's findings, which are in the feedback, and run the tests. Change"
-    " nothing else, and do not push. You need not commit."
+    " nothing else, and do not push or stash. You need not commit."
 )
 EXPLORE = (
     "Other workers are about to build this spec, one ticket each. Explore the code, and write what"

@@ -8,7 +8,10 @@ from pathlib import Path
 from tracker import disk
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.errors import Refused
+from tracker.git.names import safe
 from tracker.git.repository import Repository
+from tracker.landing.queue import QUEUED
+from tracker.landing.tip import Tip
 from tracker.ledger.store import Ledger
 from tracker.worktrees.pool import left_by
 from tracker.worktrees.workspace import retire_all
@@ -26,19 +29,30 @@ def sole_run(repository: Repository, spec: str) -> Iterator[None]:
         yield
 
 
-def runner_names(ledger: Ledger) -> tuple[str, str]:
-    """What this clone's runs go by, alone and shared: machines from one image look the same."""
-    file = ledger.repository.local / "clone"
+def runner_names(ledger: Ledger) -> list[str]:
+    """What this clone's runs go by, alone and shared: machines from one image look the same.
+
+    After those two come the lone runs of the repositories that this is a copy of.
+    """
+    file, identity = ledger.repository.local / "clone", ledger.repository.identity
     if not file.exists():
         disk.replace(file, os.urandom(4).hex().encode(), durable=False)
-    return f"run@{ledger.clone}", f"run@{ledger.clone}-{file.read_text('ascii')}"
+    shared = f"{identity.clone}-{file.read_text('ascii')}"
+    return [f"run@{name}" for name in (identity.clone, shared, *identity.originals)]
 
 
 def recover(lifecycle: Lifecycle, spec: str) -> list[Path]:
     """Save the work of a dead run and free its tickets, at once. Hold `sole_run` for this."""
-    repository = lifecycle.repository
+    repository, runners = lifecycle.repository, runner_names(lifecycle.ledger)
     repository.database.unlock_objects()
-    removed = retire_all(repository, left_by(repository, spec, "run"))
+    for tree in left_by(repository, spec, "ticket"):
+        if tree.is_managed and tree.is_whole:
+            tree.link(repository)
+    left, record = left_by(repository, spec, "run"), lifecycle.ledger.read().spec(spec)
+    if left and record and repository.tip(record.branch):
+        Tip(repository, spec, record.branch).read()
+    removed = retire_all(repository, left)
+    repository.database.delete(repository.refs(f"{QUEUED}{safe(spec)}/run"))
     lifecycle.catch_up(lifecycle.project.snapshot(), spec)
-    lifecycle.release_dead(spec, runner_names(lifecycle.ledger))
+    lifecycle.release_dead(spec, runners)
     return removed

@@ -13,16 +13,19 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from tracker import disk
 from tracker.execution.cancel import Cancel
 from tracker.execution.command import SHELL, Command, Exit
+from tracker.execution.output import Listener, Output
 from tracker.git import program
 
 # How long a group has between being asked to end and being killed.
 _GRACE = 2.0
+# A command's time is counted in ticks. A longer one means that the machine slept, or that we were
+# stopped, and that is not the command's time.
+_TICK, _LONGEST_TICK = 0.1, 0.4
 # The guard is told each live GROUP:MARK whenever they change. Its input ends when we die,
 # however we die, and then it kills them. Git needs the TERM to drop its locks, and the pause is
 # short because the next run saves these worktrees at once.
@@ -46,12 +49,13 @@ _OF_AN_ATTEMPT = ("TICKET", "TICKET_FILE", "ATTEMPT", "FEEDBACK", "STEP", "TIER"
 
 
 class Runner:
-    def __init__(self, timeout: float | None) -> None:
+    def __init__(self, timeout: float | None, tools: Path | None = None) -> None:
+        """`tools` is a folder for the front of each command's PATH."""
         self._timeout = timeout
         self._live: set[str] = set()
         self._marks = _Marks()
         self._telling = threading.Lock()
-        self._environment = _environment()
+        self._environment = _environment(tools)
         quiet = subprocess.DEVNULL
         self._guard = subprocess.Popen(
             [SHELL, "-c", _GUARD, "guard", _PROC if self._marks.is_available else ""],
@@ -62,30 +66,27 @@ class Runner:
             start_new_session=True,
         )
 
-    def run(self, command: Command, folder: Path, log: Path, cancel: Cancel) -> Exit:
-        """Run a command to its end. Its output goes straight to `log`, never through us."""
-        disk.make_folder(log.parent)
+    def run(
+        self,
+        command: Command,
+        folder: Path,
+        log: Path,
+        cancel: Cancel,
+        listener: Listener | None = None,
+    ) -> Exit:
+        """Run a command to its end. Its output goes to `log`, and to the listener."""
         # The name differs, not the value, so a run inside a worker keeps the outer mark too.
         mark = f"TRACKER_COMMAND_{os.urandom(8).hex().upper()}"
         marks = {} if command.may_detach else {mark: "1"}
         # Every descendant inherits one end of this pipe, so the other tells when all are gone.
         ours, theirs = os.pipe()
-        with open(ours, "rb") as tether:
-            with open(theirs, "wb"), log.open("wb") as output:
-                process = subprocess.Popen(
-                    [SHELL, "-c", _START, command.stdin, *command.argv],
-                    bufsize=0,
-                    cwd=folder,
-                    env={**self._environment, "PWD": str(folder), **command.env, **marks},
-                    stdin=subprocess.PIPE,
-                    stdout=output,
-                    stderr=subprocess.STDOUT,
-                    pass_fds=[theirs],
-                    start_new_session=True,
-                )
+        with open(ours, "rb") as tether, ExitStack() as stack:
+            with open(theirs, "wb"):
+                output = stack.enter_context(closing(Output(log, listener)))
+                process = self._start(command, folder, marks, output.inlet, theirs)
             group = _Group(process, tether.fileno(), lambda: self._marks.groups(mark))
             with self._guarded(f"{process.pid}:{mark}"), group, cancel.calling(group.end):
-                timed_out = group.wait(self._timeout)
+                timed_out = group.wait(self._timeout, output)
             # A program may exit 0 when it is told to end, with its work half done.
             if process.returncode or group.was_cut_short:
                 cancel.check()
@@ -93,6 +94,22 @@ class Runner:
 
     def close(self) -> None:
         self._guard.communicate()
+
+    def _start(
+        self, command: Command, folder: Path, marks: dict[str, str], output: int, tether: int
+    ) -> "subprocess.Popen[bytes]":
+        with open(output, "wb"):
+            return subprocess.Popen(
+                [SHELL, "-c", _START, command.stdin, *command.argv],
+                bufsize=0,
+                cwd=folder,
+                env={**self._environment, "PWD": str(folder), **command.env, **marks},
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                pass_fds=[tether],
+                start_new_session=True,
+            )
 
     @contextmanager
     def _guarded(self, command: str) -> Iterator[None]:
@@ -149,13 +166,23 @@ class _Group:
         self._timers: list[threading.Timer] = []
         self.strays = self.was_cut_short = False
 
-    def wait(self, timeout: float | None) -> bool:
+    def wait(self, timeout: float | None, output: Output) -> bool:
         """Let the command start, and wait for it. Says whether its time ran out."""
-        started = time.monotonic()
-        if timeout:
-            self._after(timeout, self.end)
-        self._leader.communicate(b"\n")
-        return bool(timeout and time.monotonic() - started >= timeout)
+        leader, timed_out = self._leader, False
+        assert leader.stdin
+        with suppress(BrokenPipeError), leader.stdin:
+            leader.stdin.write(b"\n")
+        awake, last = 0.0, time.monotonic()
+        while leader.poll() is None:
+            if timeout and awake >= timeout and not timed_out:
+                timed_out = True
+                self.end()
+            if not output.copy(_TICK) and output.has_ended:
+                with suppress(subprocess.TimeoutExpired):
+                    leader.wait(_TICK)
+            awake += min((now := time.monotonic()) - last, _LONGEST_TICK)
+            last = now
+        return timed_out
 
     def end(self) -> None:
         self.was_cut_short |= self._leader.returncode is None
@@ -195,13 +222,14 @@ class _Group:
         return reached
 
 
-def _environment() -> dict[str, str]:
+def _environment(tools: Path | None) -> dict[str, str]:
     """Ours, less what an enclosing run set, and with `tracker` itself within reach."""
     env = {
         name: value
         for name, value in program.environment().items()
         if name.removeprefix("TRACKER_") not in _OF_AN_ATTEMPT or not name.startswith("TRACKER_")
     }
-    if not shutil.which("tracker"):
-        env["PATH"] = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
+    first = [str(tools)] if tools and os.pathsep not in str(tools) else []
+    last = [] if shutil.which("tracker") else [os.path.dirname(sys.executable)]
+    env["PATH"] = os.pathsep.join([*first, *os.get_exec_path(), *last])
     return program.without_maintenance(env)

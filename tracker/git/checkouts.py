@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from tracker.errors import TrackerError
+from tracker.git.names import OURS
 from tracker.git.program import git
 from tracker.git.repository import Repository
 
@@ -58,15 +59,14 @@ def commit_beside(
     """
     database, before = repository.database, staged(repository, changes)
     tree = database.tree_of(tip)
-    files = {path: change(database.read(tree, path) or b"") for path, change in changes.items()}
+    files = {path: change(repository.read(tree, path) or b"") for path, change in changes.items()}
     # A hook inherits the author of the commit that it follows, who may be someone else.
-    commit = database.commit(database.write(tree, files), [tip], message, author="COMMITTER")
-    after = {
-        path: (mode, database.add_blob(changes[path](database.blob(sha))))
-        for path, (mode, sha) in before.items()
-    }
+    commit = database.commit(repository.write(tree, files), [tip], message, author="COMMITTER")
+    files = {p: changes[p](repository.content(p, sha)) for p, (_, sha) in before.items()}
+    stored = repository.filters.cleaned(files)
+    after = {p: (before[p][0], database.add_blob(data or b"")) for p, data in stored.items()}
     _stage(repository, after)
-    why = "tracker: " + message.partition("\n")[0]
+    why = OURS + message.partition("\n")[0]
     try:
         git(repository.top, "update-ref", "-m", why, ref, commit, tip)
     except TrackerError:

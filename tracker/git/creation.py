@@ -13,8 +13,9 @@ def create(top: Path, message: str, mark: str) -> None:
     if git(top, "var", "GIT_COMMITTER_IDENT", ok=None).code:
         git(top, "config", "user.name", f"tracker {mark}")
         git(top, "config", "user.email", f"{mark}@example.invalid")
+    git(top, "config", "commit.gpgSign", "false")
     git(top, "add", "--all", "--force")
-    git(top, "commit", "-q", "--no-gpg-sign", "-m", message)
+    git(top, "commit", "-q", "-m", message)
     (top / ".git" / f"tracker-{mark}").touch()
 
 

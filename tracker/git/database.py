@@ -1,50 +1,59 @@
-"""Commits and refs, through dulwich: build in memory, then publish with one conditional update."""
+"""Commits and refs: build in memory, then publish with one conditional update."""
 
-import os
-import threading
 import time
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from dulwich.config import ConfigFile
 from dulwich.file import adjust_shared_perm
+from dulwich.object_format import get_object_format
+from dulwich.object_store import DiskObjectStore
 from dulwich.objects import Commit, ObjectID, parse_timezone
-from dulwich.refs import Ref
-from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
+from dulwich.repo import parse_shared_repository
 
 from tracker import disk
 from tracker.errors import TrackerError
-from tracker.git.names import Move
-from tracker.git.objects import Objects, patiently, remove_dead_lock
-from tracker.git.program import git
+from tracker.git.locks import remove_dead_lock
+from tracker.git.names import OURS, Move
+from tracker.git.objects import Objects
+from tracker.git.program import cause, git
+from tracker.git.refs import FileRefs, Refs
 
-_UNSUPPORTED = {
-    "objectformat": ("sha256", "SHA-256", "Use a SHA-1 repository."),
-    "refstorage": ("reftable", "reftable", "Run `git refs migrate --ref-format=files`."),
-}
+# Any other may change how objects must be written.
+_KNOWN_EXTENSIONS = frozenset(
+    {"noop", "noop-v1", "objectformat", "partialclone", "preciousobjects", "refstorage"}
+    | {"relativeworktrees", "submodulepathconfig", "worktreeconfig"}
+)
+# Seconds for a signer, which may be asking for a passphrase or a touch.
+_SIGNING_PATIENCE = 120.0
 
 
 class Database(Objects):
     def __init__(self, top: Path, common: Path, refs_lock: Path) -> None:
-        try:
-            self._repo = Repo(common, bare=True)
-        except (UnsupportedExtension, UnsupportedVersion) as error:
-            message = f"the repository uses a git extension that is not supported: {error}"
-            raise TrackerError("unsupported-repository", message, "Use a plain clone.") from error
-        weakref.finalize(self, self._repo.close)
-        for key, value in self._repo.get_config().items((b"extensions",)):
-            refused, name, hint = _UNSUPPORTED.get(key.decode().lower(), ("", "", ""))
-            if name and value.decode() == refused:
-                message = f"{name} repositories are not supported"
-                raise TrackerError("unsupported-repository", message, hint)
-        # Git's own level for loose objects, and three times as fast as dulwich's.
-        self._repo.object_store.loose_compression_level = 1
-        super().__init__(self._repo.object_store, top)
-        self._common, self._refs_lock = common, refs_lock
-        self._using_refs = threading.Lock()
-        if self._store.shared_perm:
+        config = ConfigFile.from_path(common / "config")
+        core, extensions = (_section(config, name) for name in (b"core", b"extensions"))
+        unknown = sorted(extensions.keys() - _KNOWN_EXTENSIONS)
+        if unknown and core.get("repositoryformatversion") == "1":
+            message = f"the repository uses a git extension that is not supported: {unknown[0]}"
+            raise TrackerError("unsupported-repository", message, "Use a plain clone.")
+        store = DiskObjectStore(
+            common / "objects",
+            # Git's own level for loose objects, and three times as fast as dulwich's.
+            loose_compression_level=1,
+            shared_perm=parse_shared_repository(core.get("sharedrepository", "false")),
+            object_format=get_object_format(extensions.get("objectformat")),
+        )
+        weakref.finalize(self, store.close)
+        super().__init__(store, top)
+        self._common, usual = common, (top, refs_lock, self.identity)
+        are_files = extensions.get("refstorage", "files") == "files"
+        self._refs = FileRefs(*usual, common) if are_files else Refs(*usual)
+        # The commits for branches that this process has made.
+        self.made: set[str] = set()
+        if store.shared_perm:
             # What is made in these folders later follows them.
             disk.make_folder(locks := refs_lock.parent)
             ours = (*locks.parent.iterdir(), *locks.iterdir())
@@ -63,10 +72,35 @@ class Database(Objects):
         replies = {role: git(self._top, "var", f"GIT_{role}_IDENT", ok=None) for role in roles}
         return {role: b"".join(reply.data.rpartition(b">")[:2]) for role, reply in replies.items()}
 
+    @cached_property
+    def signs(self) -> bool:
+        asked = ("config", "--type=bool", "--get", "commit.gpgSign")
+        return git(self._top, *asked, ok=(0, 1)).text == "true"
+
     def commit(
         self, tree: str, parents: Sequence[str], message: str, *, author: str = "AUTHOR"
     ) -> str:
-        """`author` is the role whose identity is given as the author."""
+        """A commit for a branch, signed if git would sign it. `author` is a role."""
+        make = self._signed_commit if self.signs else self.unsigned_commit
+        self.made.add(commit := make(tree, parents, message, author))
+        return commit
+
+    def _signed_commit(self, tree: str, parents: Sequence[str], message: str, author: str) -> str:
+        name, _, email = self.identity(role=author).decode(errors="replace").partition(" <")
+        env = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email.removesuffix(">")}
+        command = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", "-S", tree]
+        command += [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
+        text, patience = _encoded(message), lambda: _SIGNING_PATIENCE
+        reply = git(self._top, *command, stdin=text, env=env, ok=None, patience=patience)
+        if reply.code:
+            complaint = f"`commit.gpgSign` is set, and git cannot sign: {cause(reply)}"
+            hint = "Mend or unlock the signer, or run `git config commit.gpgSign false`."
+            raise TrackerError("cannot-sign", complaint, hint)
+        return reply.text
+
+    def unsigned_commit(
+        self, tree: str, parents: Sequence[str], message: str, author: str = "AUTHOR"
+    ) -> str:
         commit = Commit()
         commit.tree = ObjectID(tree.encode())
         commit.parents = [ObjectID(parent.encode()) for parent in dict.fromkeys(parents)]
@@ -74,21 +108,21 @@ class Database(Objects):
         commit.author_time = commit.commit_time = int(time.time())
         zone = parse_timezone(time.strftime("%z").encode())[0]
         commit.author_timezone = commit.commit_timezone = zone
-        commit.message = message.replace("\0", "").rstrip().encode(errors="replace") + b"\n"
+        commit.message = _encoded(message)
         return self.add(commit)
 
     def ref(self, name: str) -> str | None:
-        with self._using_refs:
-            sha = self._repo.refs.read_ref(Ref(os.fsencode(name)))
-        return sha.decode() if sha else None
+        return self._refs.read(name)
 
     def swap(self, move: Move, why: str | None) -> bool:
         """Move a ref if it is where we think, and say whether it was. `why` goes in the reflog."""
-        with self._turn() as note:
-            note.write_bytes(os.fsencode(move.ref))
-            moved = patiently(lambda: self._swap(move, why), self._common / f"{move.ref}.lock")
+        moved = self._refs.swap(move, OURS + why if why else None)
         self.share(move.ref, f"logs/{move.ref}")
         return moved
+
+    def delete(self, refs: Mapping[str, str]) -> None:
+        """Delete refs that still have the given values."""
+        self._refs.delete(refs)
 
     def share(self, *names: str) -> None:
         """Apply `core.sharedRepository` to paths in git's directory. dulwich does only objects."""
@@ -99,37 +133,13 @@ class Database(Objects):
 
     def unlock(self, ref: str) -> None:
         """Remove the lock on a ref whose holder is known to be dead."""
-        if ref:
-            remove_dead_lock(self._common / f"{ref}.lock")
+        remove_dead_lock(self._common / f"{ref}.lock")
 
-    def delete(self, refs: Mapping[str, str]) -> None:
-        """Delete refs that still have the given values. dulwich loses races when it packs refs."""
-        script = "".join(f"delete {name} {sha}\n" for name, sha in refs.items())
-        with self._turn():
-            if refs:
-                git(self._top, "update-ref", "--stdin", stdin=os.fsencode(script), ok=None)
 
-    @contextmanager
-    def _turn(self) -> Iterator[Path]:
-        """The sole right to change refs, and a file in which to note one before dulwich locks it.
+def _section(config: ConfigFile, name: bytes) -> dict[str, str]:
+    pairs = config.items((name,))
+    return {key.decode().lower(): value.decode(errors="replace") for key, value in pairs}
 
-        A kill would leave that ref's `.lock` behind, which blocks git too. So each turn begins
-        by removing the lock that a note names.
-        """
-        note = self._refs_lock.with_suffix(".pending")
-        with disk.locked(self._refs_lock):
-            with suppress(FileNotFoundError):
-                self.unlock(os.fsdecode(note.read_bytes()))
-            try:
-                yield note
-            finally:
-                note.unlink(missing_ok=True)
 
-    def _swap(self, move: Move, why: str | None) -> bool:
-        refs, name, new = self._repo.refs, Ref(os.fsencode(move.ref)), ObjectID(move.new.encode())
-        who, message = self.identity(), f"tracker: {why}".encode() if why else None
-        with self._using_refs:
-            if move.old is None:
-                return refs.add_if_new(name, new, committer=who, message=message)
-            old = ObjectID(move.old.encode())
-            return refs.set_if_equals(name, old, new, committer=who, message=message)
+def _encoded(message: str) -> bytes:
+    return message.replace("\0", "").rstrip().encode(errors="replace") + b"\n"

@@ -53,6 +53,11 @@ def missing_from(repository: Repository, tip: str, commits: Iterable[str]) -> se
     return wanted & set(git(repository.top, "rev-list", "--stdin", stdin=asked).text.split())
 
 
+def on_no_branch(repository: Repository, commits: set[str]) -> set[str]:
+    asked = ("rev-list", "--ignore-missing", *commits, "--not", "--branches", "--remotes", "--tags")
+    return commits & set(git(repository.top, *asked).text.split())
+
+
 def first_parents(repository: Repository, tip: str) -> set[str]:
     return set(git(repository.top, "rev-list", "--first-parent", tip).text.split())
 
@@ -65,8 +70,12 @@ def changed_paths(repository: Repository, tip: str, work: str) -> list[str]:
 
 def reflog(repository: Repository, branch: str) -> list[tuple[str, str]]:
     """Where a branch has pointed and why, newest first."""
+    return moves(repository, HEADS + branch)
+
+
+def moves(repository: Repository, ref: str) -> list[tuple[str, str]]:
     options = ("--no-show-signature", "--format=%H %gs")
-    listed = git(repository.top, "reflog", "show", *options, HEADS + branch, "--", ok=None).text
+    listed = git(repository.top, "reflog", "show", *options, ref, "--", ok=None).text
     return [(line.partition(" ")[0], line.partition(" ")[2]) for line in listed.split("\n") if line]
 
 

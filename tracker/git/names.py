@@ -5,6 +5,8 @@ import zlib
 from typing import NamedTuple
 
 HEADS = "refs/heads/"
+# How the reflog's reason starts for a move that we made.
+OURS = "tracker: "
 _UNSAFE = re.compile(r"[^\w.+,=-]|^[.-]|\.(?=\.|lock$|$)")
 _MAX_BYTES = 160
 

@@ -3,24 +3,21 @@
 import os
 import stat
 import threading
-import time
-from collections.abc import Callable, Iterator, Mapping
+import zlib
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar, cast
 
-from dulwich.file import FileLocked
+from dulwich.errors import ChecksumMismatch, FileFormatException
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 
-from tracker.errors import TrackerError
+from tracker.git.locks import patiently, remove_dead_lock
 from tracker.git.program import git
 
-_T = TypeVar("_T")
 _Object = TypeVar("_Object", bound=ShaFile)
 _FILE = stat.S_IFREG | 0o644
-_EMPTY = Tree().id
-_PATIENCE = 5.0
 
 
 class Objects:
@@ -29,7 +26,9 @@ class Objects:
         # dulwich is not safe for threads.
         self._reading = threading.Lock()
         self._commit = lru_cache(64)(lambda sha: self._load(Commit, sha))
-        self._tree = lru_cache(16)(lambda sha: self._load(Tree, sha) if sha else Tree())
+        empty = self._parse(Tree, b"", None)
+        self._empty = empty.get_id(store.object_format)
+        self._tree = lru_cache(16)(lambda sha: self._load(Tree, sha) if sha else empty)
 
     def tree_of(self, commit: str) -> str:
         return bytes(self._commit(commit).tree).decode()
@@ -50,10 +49,15 @@ class Objects:
             mode, tree = _entry(self._tree(tree), name)
         return mode, tree
 
-    def read(self, tree: str, path: str) -> bytes | None:
-        """The content of a regular file in a tree."""
+    def file(self, tree: str, path: str) -> str | None:
+        """The id of a regular file in a tree."""
         found = self.entry(tree, path)
-        return self.blob(found[1]) if found and stat.S_ISREG(found[0]) else None
+        return found[1] if found and stat.S_ISREG(found[0]) else None
+
+    def children(self, tree: str) -> Iterator[tuple[str, bool, str]]:
+        """Each name in a tree, whether it is a folder, and its id."""
+        for name, mode, sha in self._tree(tree).items():
+            yield os.fsdecode(name), stat.S_ISDIR(mode), sha.decode()
 
     def changes(self, old: str | None, new: str | None) -> Iterator[tuple[str, str | None]]:
         """Each file that differs between two trees, with its new id or None."""
@@ -83,9 +87,9 @@ class Objects:
             elif (data := content[""]) is not None:
                 mode, sha = was if stat.S_ISREG(was) else _FILE, self.add_blob(data)
             else:
-                mode, sha = was, _EMPTY.decode()
+                mode, sha = was, self._empty.decode()
             new[key] = mode, ObjectID(sha.encode())
-            if new[key][1] == _EMPTY:
+            if new[key][1] == self._empty:
                 del new[key]
         return self.add(new)
 
@@ -93,7 +97,7 @@ class Objects:
         return self.add(Blob.from_string(data))
 
     def add(self, new: ShaFile) -> str:
-        sha = new.id.decode()
+        sha = new.get_id(self._store.object_format).decode()
         lock = Path(self._store.path, sha[:2], f"{sha[2:]}.lock")
         remove_dead_lock(lock)
         patiently(lambda: self._store.add_object(new), lock)
@@ -108,30 +112,15 @@ class Objects:
         try:
             with self._reading:
                 raw = self._store.get_raw(ObjectID(sha.encode()))[1]
-        except (KeyError, OSError):
-            # A repack can move an object between two of dulwich's looks. Git copes with that.
+        except (KeyError, OSError, ValueError, zlib.error, ChecksumMismatch, FileFormatException):
+            # Git copes with a repack between two looks, fetches what a partial clone lacks, and
+            # names what is damaged.
             raw = git(self._top, "cat-file", kind.type_name.decode(), sha).data
-        return cast(_Object, ShaFile.from_raw_string(kind.type_num, raw, ObjectID(sha.encode())))
+        return self._parse(kind, raw, ObjectID(sha.encode()))
 
-
-def patiently(write: Callable[[], _T], lock: Path) -> _T:
-    """Write what another git may have locked, in a folder that `git gc` may remove meanwhile."""
-    deadline = time.monotonic() + _PATIENCE
-    while True:
-        try:
-            return write()
-        except (FileLocked, FileNotFoundError) as error:
-            if time.monotonic() > deadline:
-                hint = "If no git is running, delete that file."
-                raise TrackerError("ref-locked", f"{lock} is in the way", hint) from error
-            time.sleep(0.01)
-
-
-def remove_dead_lock(lock: Path) -> None:
-    if lock.exists():
-        # Should its holder be alive after all, this is long enough for it to finish.
-        time.sleep(0.1)
-        lock.unlink(missing_ok=True)
+    def _parse(self, kind: type[_Object], raw: bytes, sha: ObjectID | None) -> _Object:
+        hashes = self._store.object_format
+        return cast(_Object, ShaFile.from_raw_string(kind.type_num, raw, sha, object_format=hashes))
 
 
 def _entry(tree: Tree, name: bytes) -> tuple[int, str]:

@@ -78,7 +78,7 @@ def git(
     except FileNotFoundError as error:
         raise TrackerError("git-missing", "git is not on PATH", "Install git.") from error
     with process:
-        data, said = _within(patience, process) if patience else process.communicate(stdin)
+        data, said = _within(patience, process, stdin) if patience else process.communicate(stdin)
     reply = Reply(process.returncode, data, said.decode(errors="replace").strip())
     if ok is not None and reply.code not in ok:
         command = next(arg for arg in args if arg[0] != "-" and "=" not in arg)
@@ -86,12 +86,15 @@ def git(
     return reply
 
 
-def _within(patience: Callable[[], float], git: "subprocess.Popen[bytes]") -> tuple[bytes, bytes]:
+def _within(
+    patience: Callable[[], float], git: "subprocess.Popen[bytes]", stdin: bytes | None
+) -> tuple[bytes, bytes]:
     started = time.monotonic()
     try:
         while time.monotonic() - started < patience():
             with suppress(subprocess.TimeoutExpired):
-                return git.communicate(timeout=0.1)
+                return git.communicate(stdin, timeout=0.1)
+            stdin = None
         return b"", b"no answer in %g s" % patience()
     finally:
         if git.poll() is None:

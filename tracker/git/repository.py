@@ -7,23 +7,21 @@ which then answers far sooner than git starts.
 
 import os
 import shlex
-import zlib
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tracker.errors import TrackerError
 from tracker.git import program
+from tracker.git.links import HOME_FILE, checked_out
 from tracker.git.names import HEADS, safe
 from tracker.git.program import git
 
 if TYPE_CHECKING:
     from tracker.git.database import Database
-
-# In the git directory of a worktree that we made: the checkout that it was made for.
-HOME_FILE = "tracker-home"
+    from tracker.git.filters import Filters
+    from tracker.git.identity import Identity
 
 
 class Repository:
@@ -49,13 +47,28 @@ class Repository:
         return Database(self.top, self.common, self.lock("refs"))
 
     @cached_property
+    def filters(self) -> "Filters":
+        from tracker.git.filters import Filters
+
+        return Filters(self.top)
+
+    @cached_property
+    def identity(self) -> "Identity":
+        from tracker.git.identity import identify
+
+        return identify(self.common, self.local / "identity")
+
+    def record_identity(self) -> None:
+        """Call this before anything is stored under its names, which would not outlast a move."""
+        from tracker.git.identity import record
+
+        if not (file := self.local / "identity").exists():
+            record(self.identity, file)
+
+    @cached_property
     def state(self) -> Path:
         """Worktrees, notes and step context: outside the checkout, and outside `.git`."""
-        from platformdirs import user_state_path
-
-        name = self.common.parent.name if self.common.name == ".git" else self.common.name
-        folder = f"{safe(name)}-{zlib.crc32(os.fsencode(self.common)):08x}"
-        return (user_state_path("tracker") / folder).resolve()
+        return self.identity.state
 
     @property
     def home(self) -> Path:
@@ -121,14 +134,31 @@ class Repository:
         return git(self.top, "config", "--get", key, ok=(0, 1)).text or None
 
     def file_at(self, revision: str, path: str) -> bytes | None:
-        reply = git(self.top, "cat-file", "blob", f"{revision}:{path}", ok=None)
-        return None if reply.code else reply.data
+        """A file of a commit, as a checkout would have it."""
+        name = f"{revision}:{path}"
+        reply = git(self.top, "cat-file", "blob", name, ok=None)
+        if reply.code:
+            return None
+        return self.filters.smudged(path, name) if self.filters.apply_to(path) else reply.data
+
+    def content(self, path: str, blob: str) -> bytes:
+        """The same for a blob, for those that have the database open."""
+        is_filtered = self.filters.apply_to(path)
+        return self.filters.smudged(path, blob) if is_filtered else self.database.blob(blob)
+
+    def read(self, tree: str, path: str) -> bytes | None:
+        blob = self.database.file(tree, path)
+        return self.content(path, blob) if blob else None
+
+    def write(self, tree: str, files: Mapping[str, bytes | None]) -> str:
+        """A new tree with these files, each as `git add` would store it."""
+        return self.database.write(tree, self.filters.cleaned(files))
 
     def committed(self, path: str) -> bytes | None:
         """`file_at("HEAD", path)` for landings, which have the database open."""
         database, branch = self.database, self.branch()
         head = database.ref(HEADS + branch) if branch else self.commit("HEAD")
-        return database.read(database.tree_of(head), path) if head else None
+        return self.read(database.tree_of(head), path) if head else None
 
     def untracked(self, checkout: Path, paths: Iterable[str]) -> list[str]:
         """The files under these paths that the checkout's last commit lacks, ignored ones too."""
@@ -139,13 +169,12 @@ class Repository:
     def require_commits(self) -> None:
         """Refuse, by name and before anything changes, a repository that we cannot commit in."""
         program.version(self.top)
-        if not self.commit("HEAD"):
+        if not (head := self.commit("HEAD")):
             hint = "Make one: `git commit --allow-empty -m Start`."
             raise TrackerError("no-commits", "the current branch has no commits yet", hint)
-        if git(self.top, "config", "--get-regexp", r"\.(promisor|partialclone)$", ok=None).text:
-            message = "partial clones are not supported: landing needs every file offline"
-            raise TrackerError("unsupported-repository", message, "Clone without `--filter`.")
         self.database.identity(required=True)
+        if self.database.signs:
+            self.database.commit(self.database.tree_of(head), [], "Try the signer")
 
     def require_free(self, branches: Iterable[str]) -> None:
         """Git cannot have both `ticket` and `ticket/a`."""
@@ -161,16 +190,6 @@ class Repository:
     def is_branch_name(self, name: str) -> bool:
         valid = git(self.top, "check-ref-format", HEADS + name, ok=None).code == 0
         return valid and name != "HEAD" and not name.startswith("-")
-
-
-def checked_out(git_dir: Path | str) -> str | None:
-    """The branch that a worktree has checked out, or is rebasing."""
-    for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
-        with suppress(OSError), open(f"{git_dir}/{name}", "rb", buffering=0) as file:
-            ref = os.fsdecode(file.read()).removeprefix("ref: ").strip()
-            if ref.startswith(HEADS):
-                return ref.removeprefix(HEADS)
-    return None
 
 
 def _parents(name: str) -> list[str]:

@@ -5,18 +5,29 @@ import re
 import shutil
 import stat
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from tracker import disk
-from tracker.git.names import HEADS
+from tracker.git import history, links
+from tracker.git.links import HOME_FILE, checked_out
+from tracker.git.names import HEADS, OURS
 from tracker.git.program import Reply, git
-from tracker.git.repository import HOME_FILE, Repository, checked_out
+from tracker.git.repository import Repository
 
 # What an interrupted or abandoned git command leaves in a worktree's git directory.
-_LOCKS = ("index.lock", "HEAD.lock", "ORIG_HEAD.lock")
+_LOCKS = ("index.lock", "HEAD.lock", "ORIG_HEAD.lock", "reftable/tables.list.lock")
 _OPERATIONS = ("rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "MERGE_MSG", "MERGE_MODE")
+# In the output of `Worktree.index`: the entries that are assumed unchanged, or are skipped.
+HIDDEN = re.compile(rb"\0([hsS]) [^\t]+\t([^\0]+)")
+# What an entry may hold that changes nothing for the next user of its worktree.
+_HARMLESS = re.compile(
+    r"(ORIG_|FETCH_)?HEAD|COMMIT_EDITMSG|AUTO_MERGE|commondir|gitdir|index|sharedindex\..*|logs"
+    rf"|refs|reftable|lfs|git-crypt|config\.worktree|tracker|{HOME_FILE}"
+)
+_SWITCH = f"{OURS}switch"
 # Seconds for a git that has just listed a worktree to read its entry. It dies if that vanishes.
 _GRACE = 0.05
 
@@ -34,24 +45,75 @@ class Worktree:
         So the entry is written aside, as gitrepository-layout(5) describes it, and renamed in.
         """
         git_dir, draft = repository.common / "worktrees" / path.name, repository.local / "worktree"
+        in_reftable = (repository.common / "reftable").is_dir()
         files = {
-            "HEAD": f"{commit}\n",
+            "HEAD": f"ref: {links.REFTABLE_HEAD}\n" if in_reftable else f"{commit}\n",
             "commondir": "../..\n",
             "gitdir": f"{path / '.git'}\n",
             HOME_FILE: str(repository.top),
         }
         with disk.locked(repository.lock("worktrees")):
             erase(draft)
-            (draft / "info").mkdir(parents=True)
+            (draft / "reftable" if in_reftable else draft).mkdir(parents=True)
             for name, content in files.items():
                 (draft / name).write_bytes(os.fsencode(content))
             _inherit_settings(repository, draft)
+            if in_reftable:
+                git(draft, "--git-dir=.", "update-ref", "--no-deref", "HEAD", commit)
             git_dir.parent.mkdir(exist_ok=True)
             draft.rename(git_dir)
-        repository.database.share(f"worktrees/{path.name}/info")
+        repository.database.share(f"worktrees/{path.name}")
         path.mkdir(parents=True)
-        (path / ".git").write_bytes(os.fsencode(f"gitdir: {git_dir}\n"))
-        return cls(path, git_dir)
+        tree = cls(path, git_dir)
+        tree.seal.touch()
+        tree.link(repository)
+        return tree
+
+    def link(self, repository: Repository) -> None:
+        """Tell one of our worktrees where the repository is, as after a move."""
+        home = self.git_dir / HOME_FILE
+        if not os.path.isdir(home.read_bytes()):
+            disk.replace(home, os.fsencode(repository.top), durable=False)
+        if links.entry_of(self.path) != self.git_dir and not (self.path / ".git").is_dir():
+            (self.path / ".git").write_bytes(os.fsencode(f"gitdir: {self.git_dir}\n"))
+
+    @property
+    def seal(self) -> Path:
+        """A file beside the folder. It stays if a worker removes only its own worktree."""
+        return self.path.with_name(f"{self.path.name}.seal")
+
+    @property
+    def is_managed(self) -> bool:
+        return (self.git_dir / HOME_FILE).exists()
+
+    @property
+    def is_whole(self) -> bool:
+        """A worker deletes files, but not `.git` with them. Whoever deletes the folder does."""
+        if not (self.exists and self.is_managed):
+            return self.exists
+        entry = links.entry_of(self.path)
+        return (
+            bool(entry and entry.name == self.git_dir.name) or not self.git("ls-files", "-d").data
+        )
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is free of index flags, sparse patterns and half-done operations."""
+        if not self.exists or links.entry_of(self.path) != self.git_dir:
+            return False
+        names = os.listdir(self.git_dir)
+        return all(map(_HARMLESS.fullmatch, names)) and not HIDDEN.search(self.index())
+
+    @property
+    def own_config(self) -> bytes:
+        file = self.git_dir / "config.worktree"
+        return file.read_bytes() if file.exists() else b""
+
+    @property
+    def head_name(self) -> str:
+        """What the other worktrees call this one's HEAD."""
+        is_linked = self.git_dir.parent.name == "worktrees"
+        return f"worktrees/{self.git_dir.name}/HEAD" if is_linked else "main-worktree/HEAD"
 
     @property
     def exists(self) -> bool:
@@ -65,11 +127,22 @@ class Worktree:
     def is_busy(self) -> bool:
         """Whether a merge, rebase or cherry-pick is under way."""
         names = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
-        return any((self.git_dir / name).exists() for name in names)
+        if any((self.git_dir / name).exists() for name in names):
+            return True
+        picks = names[-2:] if (self.git_dir / "reftable").exists() else ()
+        return any(
+            self.git("rev-parse", "-q", "--verify", name, check=False).data for name in picks
+        )
 
-    def git(self, *args: str, stdin: bytes = b"", check: bool = True) -> Reply:
+    @property
+    def is_sparse(self) -> bool:
+        return self.git("config", "--type=bool", "core.sparseCheckout", check=False).text == "true"
+
+    def git(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}, check: bool = True
+    ) -> Reply:
         # Naming both folders keeps git off an enclosing repository if `.git` was deleted here.
-        env = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.path)}
+        env = {**env, "GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.path)}
         return git(self.path, *args, stdin=stdin, env=env, ok=(0,) if check else None)
 
     def heads(self) -> list[str]:
@@ -81,8 +154,19 @@ class Worktree:
     def switch(self, target: str, *, detach: bool = False, keep: Iterable[str] = ()) -> None:
         """Make the files those of a branch or commit. Only ignored and `keep` files stay."""
         where = ["--detach", target] if detach else [target]
-        self.git("checkout", "-fq", "--no-recurse-submodules", *where, "--")
+        # In a copy of a repository, git still counts the original's worktrees.
+        options = ("--no-recurse-submodules", "--ignore-other-worktrees")
+        self.git("checkout", "-fq", *options, *where, "--", env={"GIT_REFLOG_ACTION": _SWITCH})
         self.git("clean", "-ffdq", *(f"--exclude=/{_escaped(path)}" for path in keep))
+
+    def abandoned(self, repository: Repository) -> set[str]:
+        """The commits that were made here since the last `switch`, and left with no ref."""
+        if not (self.is_managed and (self.git_dir / "COMMIT_EDITMSG").exists()):
+            return set()
+        moves = history.moves(repository, self.head_name)
+        since = takewhile(lambda pair: pair[0][1] != _SWITCH, pairwise(moves))
+        left = {was for (_, why), (was, _) in since if why.startswith(("reset: ", "checkout: "))}
+        return history.on_no_branch(repository, left) if left else left
 
     def detach(self, commit: str) -> None:
         """Let go of the branch and of any operation in progress. No file changes."""
@@ -105,6 +189,10 @@ class Worktree:
         options = ("--no-ff", "--allow-unrelated-histories", "--no-verify-signatures")
         self.git("merge", "-q", "--no-commit", *options, commit, check=False)
 
+    def index(self) -> bytes:
+        """Each entry's flag, mode, id, stage and path, between NULs."""
+        return b"\0" + self.git("ls-files", "-svz").data
+
     def unmerged(self) -> list[str]:
         return list(dict.fromkeys(e.partition("\t")[2] for e in self.git("ls-files", "-uz").items))
 
@@ -124,53 +212,34 @@ class Worktree:
         specs = [f":(glob){'' if '/' in pattern else '**/'}{pattern}" for pattern in patterns]
         return self.git("ls-files", "-sz", "--", *specs).data if specs else b""
 
-    def write_tree(self, without: Sequence[str] = ()) -> tuple[str, str]:
-        """Stage all that is not ignored. Gives the tree, and why it is not everything, if so."""
-        added = self.git("add", "-A", "--ignore-errors", check=False)
-        if without:
-            names = os.fsencode("\0".join(without))
-            unstage = ("reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul")
-            self.git("--literal-pathspecs", *unstage, stdin=names)
-        lost = added.error if added.code else self._work_in_other_repositories()
-        return self.git("write-tree").text, lost.partition("\n")[0]
-
-    def _work_in_other_repositories(self) -> str:
-        """A repository inside a worktree keeps its objects there, so removal would lose them."""
-        links = re.findall(
-            rb"\x00160000 \S+ \d\t([^\0]+)", b"\0" + self.git("ls-files", "-sz").data
-        )
-        probes = ("status --porcelain", "log -1 --oneline HEAD --not --remotes --tags")
-        for path in map(os.fsdecode, links):
-            if (self.path / path / ".git").exists() and any(
-                git(self.path / path, *probe.split(), ok=None).data for probe in probes
-            ):
-                return f"{path} is a repository of its own, with changes that are not pushed"
-        return ""
-
     def remove(self) -> None:
         """Delete the files first, so that a kill leaves an entry by which to find the rest.
 
         Git passes over an entry that has no `gitdir`. What remains of it is for `sweep`.
         """
         erase(self.path)
+        self.seal.unlink(missing_ok=True)
         (self.git_dir / "gitdir").unlink(missing_ok=True)
 
 
 def _inherit_settings(repository: Repository, entry: Path) -> None:
-    """Copy what git gives a new worktree: the checkout's sparse patterns and its own config."""
-    with suppress(FileNotFoundError):
-        shutil.copy(repository.git_dir / "info/sparse-checkout", entry / "info")
+    """The checkout's own config, less its place and its sparseness: a gate must see every file."""
     with suppress(FileNotFoundError):
         config = shutil.copy(repository.git_dir / "config.worktree", entry)
-        git(repository.top, "config", "-f", str(config), "--unset-all", "core.worktree", ok=(0, 5))
+        for key in ("core.worktree", "core.sparseCheckout", "index.sparse"):
+            git(repository.top, "config", "-f", str(config), "--unset-all", key, ok=(0, 5))
+    # git-crypt looks for its key in each worktree's own git directory.
+    if (repository.common / "git-crypt").exists():
+        (entry / "git-crypt").symlink_to("../../git-crypt")
 
 
 def sweep(repository: Repository) -> None:
-    """Delete the entries of the worktrees that we removed."""
+    """Delete our entries whose worktrees we removed, or are those of the repository's original."""
     ours = (file.parent for file in (repository.common / "worktrees").glob(f"*/{HOME_FILE}"))
-    if removed := [entry for entry in ours if not (entry / "gitdir").exists()]:
+    folders = {entry: links.folder_of(entry) for entry in ours}
+    if stale := [e for e, folder in folders.items() if not folder or links.is_copied(e, folder)]:
         time.sleep(_GRACE)
-        for entry in removed:
+        for entry in stale:
             erase(entry)
 
 
@@ -189,9 +258,8 @@ def worktrees(repository: Repository, branch: str | None = None) -> list[Worktre
         found.append(Worktree(main, common))
     with suppress(FileNotFoundError), os.scandir(common / "worktrees") as entries:
         for entry in (Path(e) for e in entries if not branch or checked_out(e.path) == branch):
-            with suppress(OSError):
-                link = os.fsdecode((entry / "gitdir").read_bytes()).strip()
-                found.append(Worktree(Path(os.path.normpath(entry / link)).parent, entry))
+            if (folder := links.folder_of(entry)) and not links.is_copied(entry, folder):
+                found.append(Worktree(folder, entry))
     return found
 
 

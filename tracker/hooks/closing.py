@@ -103,7 +103,7 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
         due = {t.id: t for t in catalog.of(None) if t.status not in FINISHED or t.id in leased}
         found = ClosingCommits(repository, store, catalog, contents, span).of(due) if due else {}
         arrived = [t for id_, t in due.items() if id_ in found and not found[id_].inherited]
-        saved = {t.id: database.read(database.tree_of(span.tip), t.path) for t in arrived}
+        saved = {t.id: repository.read(database.tree_of(span.tip), t.path) for t in arrived}
         # A file that only the working tree calls open has been reopened, and not yet committed.
         unclosed = (t for t in arrived if t.status not in FINISHED)
         tickets = [t for t in unclosed if not store.says_finished(t.path, saved[t.id])]

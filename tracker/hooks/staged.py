@@ -21,7 +21,7 @@ def check_staged(project: Project, index: str | None, also: Iterable[str] = ()) 
 
     @cache
     def read(path: str, place: Place, sha: str) -> Reading:
-        return reader.read(repository.database.blob(sha), path, place, project.store.team_words)
+        return reader.read(repository.content(path, sha), path, place, project.store.team_words)
 
     def errors(files: Mapping[str, tuple[str, str]]) -> list[Problem]:
         names = (path for path in files if path.endswith((".md", ".MD", ".markdown")))

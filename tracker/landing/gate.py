@@ -1,15 +1,16 @@
 """Running the gate on the very tree that would land."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from tracker import disk, logs
 from tracker.execution.cancel import Cancel
-from tracker.execution.command import shell
+from tracker.execution.command import Command, shell
 from tracker.landing.rejection import Rejection
 from tracker.settings import RunSettings
 from tracker.workflow.task import Task
-from tracker.worktrees.pool import Pool
+from tracker.worktrees.pool import Pool, WorktreeDeleted
 
 
 class Gate:
@@ -20,16 +21,24 @@ class Gate:
 
     def check(self, task: Task, attempt: int, commit: str, cancel: Cancel) -> Rejection | None:
         assert self._command
-        pool = self._pool
-        log = logs.file(pool.repository, task.id, attempt, "gate")
+        log = logs.file(self._pool.repository, task.id, attempt, "gate")
         # A gate that was cancelled may still be writing to the last file of this name.
         log.unlink(missing_ok=True)
         command = shell(self._command, {"TRACKER_TICKET": task.id, "TRACKER_ATTEMPT": str(attempt)})
-        with self._turn(cancel), pool.use(commit, in_checkout=task.needs_checkout) as space:
+        with self._turn(cancel):
+            with suppress(WorktreeDeleted):
+                return self._run(task, commit, command, log, cancel)
+            return self._run(task, commit, command, log, cancel)
+
+    def _run(
+        self, task: Task, commit: str, command: Command, log: Path, cancel: Cancel
+    ) -> Rejection | None:
+        pool = self._pool
+        with pool.use(commit, in_checkout=task.needs_checkout) as space:
             if not pool.set_up(space, log, cancel, must_pass=False):
                 reason = "`setup` failed on the tree to be landed"
                 return Rejection.shown_by(log, reason, "gate-failed")
-            complaint = pool.run(space, command, log, cancel).complaint
+            complaint = pool.run(space, command, log, cancel=cancel).complaint
         reason = f"the gate {complaint}"
         return Rejection.shown_by(log, reason, "gate-failed") if complaint else None
 

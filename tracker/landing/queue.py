@@ -6,22 +6,26 @@ passed, and no ticket is blamed for the code of one that was ahead of it and nev
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 
 from tracker.errors import Refused, TrackerError
 from tracker.execution.job import Job
 from tracker.git.branches import InTheWay
+from tracker.git.names import Move, safe
 from tracker.landing.build import Landing, build
 from tracker.landing.gate import Gate
-from tracker.landing.integration import tip_of
 from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
+from tracker.landing.tip import Tip
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.store import BranchMoved
 from tracker.tickets.catalog import Catalog
 from tracker.workflow.task import Task
 
+QUEUED = "refs/tracker/queued/"
 # The landing, why the work is sent back, or an error that is no fault of the work.
 Outcome = Landing | Rejection | TrackerError
 
@@ -40,12 +44,14 @@ class Entry:
 class Queue:
     def __init__(
         self,
-        branch: str,
+        tip: Tip,
+        owner: str,
         gate: Gate,
         land: Callable[[Entry, Landing, Catalog], None],
         wake: Callable[[], None],
     ) -> None:
-        self._branch, self._gate, self._land, self._wake = branch, gate, land, wake
+        self._tip, self._gate, self._land, self._wake = tip, gate, land, wake
+        self._database, self._ref = tip.repository.database, f"{QUEUED}{safe(tip.spec)}/{owner}"
         self._entries: dict[str, Entry] = {}
         self._cancelled: list[Job[Rejection | None]] = []
 
@@ -60,7 +66,7 @@ class Queue:
         """Do all that can be done without waiting, and give each task that leaves the queue."""
         while self._entries:
             head = next(iter(self._entries.values()))
-            self._speculate(files, tip_of(files.repository, self._branch))
+            self._speculate(files, self._tip.read())
             if head.gate or (outcome := head.outcome) is None:
                 return
             try:
@@ -78,6 +84,10 @@ class Queue:
             self.drop(id_)
         for job in self._cancelled:
             job.join()
+        # If this fails, the next queue takes the ref over.
+        with suppress(TrackerError, OSError):
+            if pinned := self._database.ref(self._ref):
+                self._database.delete({self._ref: pinned})
 
     def _speculate(self, files: TicketFiles, parent: str) -> None:
         room = self._gate.width
@@ -97,10 +107,17 @@ class Queue:
         if ticket := files.catalog.tickets.get(entry.task.id):
             entry.task = Task.of(ticket)
         entry.parent = parent
-        entry.outcome = built = build(files, entry.task, entry.work, self._branch, parent)
+        entry.outcome = built = build(files, entry.task, entry.work, self._tip.branch, parent)
         if self._gate.width and isinstance(built, Landing):
+            self._pin(entry, built)
             check = partial(self._gate.check, entry.task, entry.attempt.number, built.commit)
             entry.gate = Job(check, self._wake)
+
+    def _pin(self, entry: Entry, landing: Landing) -> None:
+        """One ref keeps `git gc` off every landing that waits, as each holds those ahead of it."""
+        self._database.swap(Move(self._ref, self._database.ref(self._ref), landing.commit), None)
+        for behind in takewhile(lambda other: other is not entry, reversed(self._entries.values())):
+            behind.parent = None
 
     def _cancel(self, entry: Entry) -> None:
         if entry.gate:

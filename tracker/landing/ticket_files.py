@@ -1,6 +1,7 @@
 """Ticket files inside commits: merging them, closing one, and undoing a worker's changes."""
 
 import posixpath
+import stat
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -29,31 +30,31 @@ class TicketFiles:
         mended: dict[str, bytes] = {}
         for path, stages in merged.conflicts.items():
             if path in self.catalog.by_path and len(stages) == 3:
-                versions = (database.blob(stages[n]) for n in (1, 2, 3))
+                versions = (self.repository.content(path, stages[n]) for n in (1, 2, 3))
                 text, clean = merge_ticket(self._store, path, *versions)
                 mended |= {path: text} if clean else {}
         conflicts = [path for path in merged.conflicts if path not in mended]
         if not merged.clean and not merged.conflicts:
             conflicts = ["(a renamed folder)"]
-        return database.write(merged.tree, mended), conflicts
+        return self.repository.write(merged.tree, mended), conflicts
 
     def close(self, ticket: Ticket, tree: str, changed: Sequence[str]) -> str:
         """The tree with the ticket's status set, if git tracks it. The worker may have moved it."""
-        database = self._database
+        repository = self.repository
         paths = (ticket.path, *self._moved_to(ticket, changed))
-        path = next((path for path in paths if database.entry(tree, path)), None)
+        path = next((path for path in paths if self._database.entry(tree, path)), None)
         # A ticket that was committed after the integration branch began is not in it yet.
-        data = database.read(tree, path) if path else self.repository.committed(ticket.path)
+        data = repository.read(tree, path) if path else repository.committed(ticket.path)
         if data is None:
             return tree
-        return database.write(tree, {path or ticket.path: completed(self.catalog, ticket, data)})
+        return repository.write(tree, {path or ticket.path: completed(self.catalog, ticket, data)})
 
     def guard(self, own: str, before: str, tree: str, changed: Sequence[str]) -> str:
         """The tree without the changes to tickets that are not a worker's to make."""
         files: dict[str, bytes | None] = {}
         for ticket in filter(None, map(self.catalog.by_path.get, changed)):
             path = ticket.path
-            old, new = self._database.read(before, path), self._database.read(tree, path)
+            old, new = self.repository.read(before, path), self.repository.read(tree, path)
             if old is None:
                 # One that git does not track stays out of the branch, whoever copied it in.
                 if self.repository.committed(path) is None:
@@ -65,20 +66,31 @@ class TicketFiles:
             elif ticket.id != own:
                 # Deleting it, breaking it or moving it to `done/` would change its status too.
                 files |= dict.fromkeys(self._moved_to(ticket, changed)) | {path: old}
-        return self._database.write(tree, files)
+        return self.repository.write(tree, files)
 
     def is_change(self, own: str, tip: str, work: str, changed: Sequence[str]) -> bool:
         """Whether any of what a worker `changed` would be left in its landing."""
-        if not changed or any(path not in self.catalog.by_path for path in changed):
-            return bool(changed)
-        before = self._database.tree_of(history.merge_base(self.repository, tip, work) or work)
-        return self.guard(own, before, self._database.tree_of(work), changed) != before
+        if not changed:
+            return False
+        base = history.merge_base(self.repository, tip, work) or work
+        before, after = self._database.tree_of(base), self._database.tree_of(work)
+        if any(self._differs(p, before, after) for p in changed if p not in self.catalog.by_path):
+            return True
+        after = self.guard(own, before, after, changed)
+        return any(self._differs(path, before, after) for path in changed)
 
     def only_status_differs(self, path: str, one: str, other: str) -> bool:
         """Whether a file is a ticket's, and the same in two commits but for its status."""
-        database, ticket = self._database, self.catalog.by_path.get(path)
-        old, new = (database.read(database.tree_of(commit), path) for commit in (one, other))
+        ticket, trees = self.catalog.by_path.get(path), map(self._database.tree_of, (one, other))
+        old, new = (self.repository.read(tree, path) for tree in trees)
         return bool(ticket and old and new and _with_status_of(old, new, ticket) == old)
+
+    def _differs(self, path: str, before: str, after: str) -> bool:
+        """`git add` rewrites a file that is older than its attributes, which is nobody's work."""
+        old, new = self._database.entry(before, path), self._database.entry(after, path)
+        if old and new and old != new and old[0] == new[0] and stat.S_ISREG(old[0]):
+            return self.repository.filters.added_again(path, old[1]) != new[1]
+        return old != new
 
     def _status(self, path: str, data: bytes) -> Status | None:
         ticket = self._store.read(path, data).ticket

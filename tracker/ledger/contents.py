@@ -28,7 +28,7 @@ class Contents:
         version = files.get("format", b"").decode(errors="replace").strip()
         if commit and version != str(FORMAT):
             if not version.isdigit():
-                raise _damaged("format")
+                raise damaged("its file `format` cannot be read")
             message = f"the ledger has format version {version}, newer than version {FORMAT}"
             raise TrackerError("newer-format", message, "Upgrade tracker.")
         self._records: dict[str, Record] | None = None
@@ -80,11 +80,21 @@ def encode(entries: Iterable[Record | SpecRecord]) -> dict[str, bytes]:
     return files
 
 
+def is_readable(path: str, data: bytes) -> bool:
+    """Whether this could be that file of a ledger."""
+    try:
+        if path.startswith(("tickets/", "specs/")):
+            _decode(codec.record if path.startswith("tickets/") else codec.spec, path, data)
+    except TrackerError:
+        return False
+    return path != "format" or data.strip().isdigit()
+
+
 def _decode(decoder: Callable[[bytes], _T], path: str, data: bytes) -> _T:
     try:
         return decoder(data)
     except (ValueError, TypeError, AttributeError) as error:
-        raise _damaged(path) from error
+        raise damaged(f"its file `{path}` cannot be read") from error
 
 
 def _ticket_path(ticket: str) -> str:
@@ -96,6 +106,6 @@ def _spec_path(spec: str) -> str:
     return f"specs/{safe(spec)}.json"
 
 
-def _damaged(path: str) -> TrackerError:
-    hint = f"`git update-ref -d {REF}` starts a new one; only the history of attempts is lost."
-    return TrackerError("bad-ledger", f"the ledger's file `{path}` cannot be read", hint)
+def damaged(how: str) -> TrackerError:
+    hint = "Run `tracker clean`, which rebuilds it from what is left. No landing is lost."
+    return TrackerError("bad-ledger", f"the ledger is damaged: {how}", hint)

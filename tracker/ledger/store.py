@@ -1,18 +1,21 @@
 """The ledger in this repository: one commit per transition, published by compare-and-swap."""
 
-import os
 import time
-import zlib
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from tracker import disk
+from tracker.errors import TrackerError
 from tracker.git.names import Move
 from tracker.git.repository import Repository
 from tracker.ledger.attempt import timestamp
-from tracker.ledger.contents import REF, Contents, encode
+from tracker.ledger.contents import REF, Contents, damaged, encode
 from tracker.ledger.records import Record, SpecRecord
+
+# Each transition leaves five loose objects, and each of those takes a block of the disk.
+_PACK_EVERY = 500
 
 
 class Change(NamedTuple):
@@ -38,14 +41,14 @@ class Ledger:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self._contents: Contents | None = None
+        self._unpacked = repository.local / "unpacked"
 
     def now(self) -> str:
         return timestamp(time.time())
 
-    @cached_property
+    @property
     def clone(self) -> str:
-        """Names this clone without giving away its path."""
-        return f"{zlib.crc32(os.fsencode(f'{os.uname().nodename} {self.repository.common}')):08x}"
+        return self.repository.identity.clone
 
     def read(self) -> Contents:
         return self.at(self.repository.database.ref(REF))
@@ -54,16 +57,17 @@ class Ledger:
         """The contents at a commit, worked out from the last one that we saw."""
         if commit is None:
             return Contents(None, {})
-        cache = self.repository.local / "cache" / "ledger"
+        cache = cache_file(self.repository)
         contents = self._contents or Contents(*(disk.recall(cache) or (None, {})))
         if contents.commit != commit:
             is_from_disk = contents.commit and not self._contents
             if is_from_disk and not self.repository.commit(contents.commit or ""):
                 contents = Contents(None, {})
             database = self.repository.database
-            old = database.tree_of(contents.commit) if contents.commit else None
-            changed = database.changes(old, database.tree_of(commit))
-            files = {path: database.blob(sha) if sha else None for path, sha in changed}
+            with _blaming_damage():
+                old = database.tree_of(contents.commit) if contents.commit else None
+                changed = database.changes(old, database.tree_of(commit))
+                files = {path: database.blob(sha) if sha else None for path, sha in changed}
             contents = contents.then(commit, files)
             if not self._contents:
                 disk.remember(cache, (commit, contents.files))
@@ -80,7 +84,21 @@ class Ledger:
                     return contents
                 after = self.write(contents, change)
                 if self._publish(contents, after, change):
-                    return after
+                    break
+        # One byte for each transition. Packing is only thrift, so it may fail.
+        with suppress(OSError), self._unpacked.open("ab") as tally:
+            tally.write(b".")
+        self.pack(at_least=_PACK_EVERY)
+        return after
+
+    def pack(self, *, at_least: int = 0) -> None:
+        """Pack its loose objects, if there have been so many transitions since the last time."""
+        from tracker.git import packing
+
+        with suppress(TrackerError, OSError):
+            if not at_least or self._unpacked.stat().st_size >= at_least:
+                self._unpacked.unlink(missing_ok=True)
+                packing.pack(self.repository, REF)
 
     def refresh(self) -> None:
         """Learn what other clones have done. Offline there are none."""
@@ -98,9 +116,11 @@ class Ledger:
     def write(self, contents: Contents, change: Change, *other_parents: str) -> Contents:
         """The commit for a change, not yet published."""
         database, files = self.repository.database, encode(change.entries)
-        tree = database.write(database.tree_of(contents.commit) if contents.commit else None, files)
+        with _blaming_damage():
+            old = database.tree_of(contents.commit) if contents.commit else None
+            tree = database.write(old, files)
         parents = [*filter(None, [contents.commit]), *other_parents]
-        return contents.then(database.commit(tree, parents, change.message), files)
+        return contents.then(database.unsigned_commit(tree, parents, change.message), files)
 
     def _publish(self, before: Contents, after: Contents, change: Change) -> bool:
         from tracker.git.branches import advance
@@ -118,3 +138,17 @@ class Ledger:
         if moved:
             self._contents = after
         return moved
+
+
+def cache_file(repository: Repository) -> Path:
+    return repository.local / "cache" / "ledger"
+
+
+@contextmanager
+def _blaming_damage() -> Iterator[None]:
+    try:
+        yield
+    except TrackerError as error:
+        if error.code == "git-failed":
+            raise damaged(f"an object is lost ({error.message})") from error
+        raise

@@ -13,6 +13,10 @@ class Explore(NamedTuple):
     pass
 
 
+class GateTip(NamedTuple):
+    commit: str
+
+
 class Claim(NamedTuple):
     tasks: Sequence[Task]
 
@@ -70,6 +74,7 @@ class LookThoroughly(NamedTuple):
 
 Action = (
     Explore
+    | GateTip
     | Claim
     | Start
     | Enqueue

@@ -49,7 +49,7 @@ class Active(NamedTuple):
 
 class State(NamedTuple):
     rules: Rules
-    phase: Literal["to-explore", "exploring", "working", "over"] = "working"
+    phase: Literal["to-explore", "exploring", "working", "gating-tip", "over"] = "working"
     active: Mapping[str, Active] = {}
     landed: tuple[str, ...] = ()
     # Tasks that met an error which is no fault of theirs. This run leaves them alone.
@@ -57,6 +57,10 @@ class State(NamedTuple):
     time: float = 0
     renewed: float = 0
     stuck_since: float | None = None
+    # A tip that is no landing, whether it holds work that we had in hand, and what the gate said.
+    ungated: str | None = None
+    is_suspect: bool = False
+    verdicts: Mapping[str, Rejection | None] = {}
 
     def having(self, one: Active) -> "State":
         return self._replace(active={**self.active, one.task.id: one})
@@ -81,6 +85,9 @@ def decide(state: State, event: saw.Event) -> Decision:
             return _returned(state.without(id_), state.active[id_], outcome)
         case saw.Explored():
             return state._replace(phase="working") if state.phase == "exploring" else state, []
+        case saw.TipGated(commit, rejection):
+            phase = "working" if state.phase == "gating-tip" else state.phase
+            return state._replace(phase=phase, verdicts={**state.verdicts, commit: rejection}), []
         case saw.Interrupted():
             reasons = dict.fromkeys(state.active, "the run was stopped")
             return _call_off(state._replace(phase="over"), reasons)
@@ -91,6 +98,8 @@ def decide(state: State, event: saw.Event) -> Decision:
 def _looked(state: State, look: saw.Looked) -> Decision:
     """Stop work that is no longer wanted, and keep the leases on the rest."""
     reasons = {id_: why for id_, one in state.active.items() if (why := _why_unwanted(one, look))}
+    is_suspect = state.is_suspect or any(id_ in look.merged for id_ in state.active)
+    state = state._replace(ungated=look.ungated, is_suspect=is_suspect and bool(look.ungated))
     state, actions = _call_off(state, reasons)
     if state.time - state.renewed >= state.rules.ttl / 3:
         state = state._replace(renewed=state.time)
@@ -131,9 +140,13 @@ def _idle(state: State, idle: saw.Idle) -> Decision:
     wait = do.Wait(min(POLL, state.rules.ttl / 3))
     if state.phase == "to-explore":
         return state._replace(phase="exploring"), [do.Explore()]
-    if state.phase == "exploring":
+    if state.phase in ("exploring", "gating-tip"):
         return state, [wait]
-    if tasks := _to_start(state, idle):
+    # Nothing builds on work that went round the gate, and no spec is finished on it.
+    tip = state.ungated if state.is_suspect or idle.is_finished else None
+    if tip and tip not in state.verdicts:
+        return state._replace(phase="gating-tip"), [do.GateTip(tip)]
+    if not (tip and state.verdicts[tip]) and (tasks := _to_start(state, idle)):
         return state, [do.Claim(tasks)]
     if state.active:
         return state, [wait]

@@ -13,8 +13,9 @@ from tracker.attempts.recovery import runner_names
 from tracker.errors import Refused, TrackerError
 from tracker.execution.job import Job
 from tracker.git.transport import Unreachable
-from tracker.landing.integration import tip_of
+from tracker.landing.gate import Gate
 from tracker.landing.queue import Entry
+from tracker.landing.tip import Tip, ungated
 from tracker.ledger.attempt import AttemptId
 from tracker.run import actions as do
 from tracker.run import events as saw
@@ -39,18 +40,21 @@ class Driver:
         reviews = bool(lifecycle.settings.run.review)
         self.observer = Observer(lifecycle.project, lifecycle.ledger, spec.name, reviews=reviews)
         self._runners = runner_names(lifecycle.ledger)
-        self._jobs: dict[str, Job[saw.Outcome | None]] = {}
-        self._began, self._pause, self._thorough = time.monotonic(), 0.0, False
+        self._jobs: dict[str, Job[saw.Outcome | saw.TipGated | None]] = {}
+        self._began = time.monotonic(), time.time()
+        self._pause, self._thorough = 0.0, False
 
     def run(self, branch: str, stop: threading.Event) -> None:
         """However this ends, no worker or gate is left, and their work is kept."""
-        lifecycle, watcher, self._branch = self._lifecycle, self._watcher, branch
+        lifecycle, watcher = self._lifecycle, self._watcher
+        note = partial(self._journal.add, "note", "")
+        self._tip = Tip(lifecycle.repository, self._spec.name, branch, tell=note)
         # The first workers should not wait for the watcher to start.
         starter = threading.Timer(0.3, watcher.watch, [lifecycle.project.store.roots])
         with (
             closing(watcher),
             lifecycle.pool(self._spec.name, "run") as self._pool,
-            lifecycle.queue(branch, self._pool, watcher.signal) as self._queue,
+            lifecycle.queue(self._tip, self._pool, watcher.signal) as self._queue,
         ):
             starter.start()
             try:
@@ -68,10 +72,16 @@ class Driver:
         self._collect()
         frozen = any(one.task.needs_checkout for one in self.state.active.values())
         self._snapshot = snapshot = self.observer.look(thorough=thorough, frozen=frozen)
+        if (tip := snapshot.tips.get(self._spec.name)) and tip != self._tip.read():
+            self._thorough = thorough
+            return
         self._spec = snapshot.catalog.specs.get(self._spec.name, self._spec)
         attempts = {id_: snapshot.attempt(id_) for id_ in self.state.active}
-        elapsed = time.monotonic() - self._began
-        self._handle(saw.Looked(elapsed, attempts, snapshot.statuses, snapshot.merged))
+        # Leases run out while the machine sleeps, and the monotonic clock stands still.
+        elapsed = max(time.monotonic() - self._began[0], time.time() - self._began[1])
+        gate = self._lifecycle.settings.run.gate
+        tip = ungated(self._lifecycle.repository, snapshot, self._spec.name) if gate else None
+        self._handle(saw.Looked(elapsed, attempts, snapshot.statuses, snapshot.merged, tip))
         is_idle = True
         for id_, outcome in self._queue.advance(self._lifecycle.ticket_files(snapshot.catalog)):
             self._handle(saw.Returned(id_, outcome))
@@ -84,6 +94,8 @@ class Driver:
             outcome = self._jobs.pop(id_).outcome()
             if outcome is None:
                 self._handle(saw.Explored())
+            elif isinstance(outcome, saw.TipGated):
+                self._handle(outcome)
             elif id_ in self.state.active:
                 self._handle(saw.Returned(id_, outcome))
             elif isinstance(outcome, TrackerError):
@@ -110,6 +122,8 @@ class Driver:
         match action:
             case do.Explore():
                 self._start(Task.for_spec(spec, "explore", "Explore"), review.explore)
+            case do.GateTip(commit):
+                self._start(Task.for_spec(spec, "tip", "Gate the tip"), partial(_gate, commit))
             case do.Claim(tasks):
                 runner, ttl = self._runners[lifecycle.ledger.is_shared], self.state.rules.ttl
                 for claimed in lifecycle.claim(self._snapshot, tasks, ttl, runner):
@@ -155,7 +169,15 @@ class Driver:
             note = f"other clones must wait for its lease, and lack its work: {error.message}"
             self._journal.add("note", of.task, note)
 
-    def _start(self, task: Task, perform: Callable[[Worker], saw.Outcome | None]) -> None:
+    def _start(
+        self, task: Task, perform: Callable[[Worker], saw.Outcome | saw.TipGated | None]
+    ) -> None:
         shared = self._lifecycle, self._pool, self._journal, self._spec, self._snapshot.catalog
-        worker = partial(Worker, *shared, tip_of(self._pool.repository, self._branch), task)
+        worker = partial(Worker, *shared, self._tip, self._tip.read(), task)
         self._jobs[task.id] = Job(lambda cancel: perform(worker(cancel)), self._watcher.signal)
+
+
+def _gate(commit: str, worker: Worker) -> saw.TipGated:
+    worker.journal.add("note", "", f"{worker.integration.branch} was moved by hand; gating its tip")
+    gate = Gate(worker.pool, worker.lifecycle.settings.run)
+    return saw.TipGated(commit, gate.check(worker.task, 1, commit, worker.cancel))

@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from tracker.landing import queue
+from tracker.landing.rejection import Rejection
 from tracker.ledger.attempt import Attempt
 from tracker.tickets.model import Status
 from tracker.workflow.task import Task
@@ -17,6 +18,8 @@ class Looked(NamedTuple):
     attempts: Mapping[str, Attempt | None]
     statuses: Mapping[str, Status]
     merged: Container[str]
+    # The integration tip, if there is a gate and a person has moved the branch past it.
+    ungated: str | None = None
 
 
 class Idle(NamedTuple):
@@ -28,6 +31,8 @@ class Idle(NamedTuple):
     # Whether the look took nothing from memory, and if so whether a file of the spec is broken.
     is_thorough: bool = False
     has_errors: bool = False
+    # Whether no ticket is unfinished.
+    is_finished: bool = False
 
 
 class Claimed(NamedTuple):
@@ -66,8 +71,13 @@ class Explored(NamedTuple):
     pass
 
 
+class TipGated(NamedTuple):
+    commit: str
+    rejection: Rejection | None
+
+
 class Interrupted(NamedTuple):
     pass
 
 
-Event = Looked | Idle | Claimed | Returned | Explored | Interrupted
+Event = Looked | Idle | Claimed | Returned | Explored | TipGated | Interrupted

@@ -61,6 +61,6 @@ class Observer:
                 free.append(last)
             elif attempt.is_live(snapshot.now):
                 taken.append(last)
-        project = self._project
+        project, is_finished = self._project, not (ready or snapshot.unfinished(self._spec))
         errors = thorough and problems.errors(project.store, project.settings, snapshot, self._spec)
-        return Idle(free, taken, thorough, bool(errors))
+        return Idle(free, taken, thorough, bool(errors), is_finished)

@@ -1,20 +1,24 @@
 """How a run ended: what landed, and what needs a person."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
 from tracker.git import history, merge_tree
 from tracker.git.repository import Repository
+from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
+from tracker.landing.tip import ungated
 from tracker.ledger.attempt import CUT_SHORT
 from tracker.run import review
 from tracker.run.decide import State
+from tracker.settings import RunSettings
 from tracker.statuses.reasons import Reason, why_not_for_a_worker, why_not_ready, why_taken
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Problem
-from tracker.workflow.task import Task, spec_of
+from tracker.workflow.task import Task, spec_of, task_id
 
 
 class Unfinished(NamedTuple):
@@ -47,6 +51,8 @@ class Report(NamedTuple):
     denied: dict[str, list[str]]
     interrupted: bool = False
     pull_request: str | None = None
+    # The worktrees and refs that hold work which is on no branch.
+    kept: Sequence[str] = ()
 
 
 def report(
@@ -55,8 +61,10 @@ def report(
     spec: str,
     state: State,
     problems: list[Problem],
-    reviews: bool,
+    options: RunSettings,
 ) -> Report:
+    """Whether the spec is done is read from the branch, whatever the run believes it did."""
+    reviews = bool(options.review)
     tickets = snapshot.unfinished(spec)
     unfinished, questions, failed = [], [], []
     for task in filter(None, [*map(Task.of, tickets), review.outstanding(snapshot, spec, reviews)]):
@@ -68,6 +76,12 @@ def report(
             questions.append(Question(task.id, attempt.report.note or ""))
         if snapshot.statuses.get(task.id) == "failed" or (attempt and attempt.state == "failed"):
             failed.append(task.id)
+    named = {left.ticket for left in unfinished} | snapshot.merged.keys()
+    for id_, error in (item for item in state.errors.items() if item[0] not in named):
+        unfinished.append(Unfinished(id_, error.message, error.hint, None))
+    tip = ungated(repository, snapshot, spec) if options.gate else None
+    if tip and (state.verdicts.get(tip) or not (tip in state.verdicts or unfinished)):
+        unfinished.append(_unproved(spec, snapshot.branches[spec], state.verdicts.get(tip)))
     reviewed = review.state(snapshot, spec)
     return Report(
         snapshot.branches.get(spec, ""),
@@ -107,6 +121,14 @@ def merge_command(files: TicketFiles, branch: str) -> str | None:
     conflicts = merge_tree.merge(repository, head, tip).conflicts
     is_easy = conflicts and all(files.only_status_differs(path, head, tip) for path in conflicts)
     return f"git merge {'-X theirs ' if is_easy else ''}{shlex.quote(branch)}"
+
+
+def _unproved(spec: str, branch: str, why: Rejection | None) -> Unfinished:
+    id_, moved = task_id(spec, "tip"), f"{branch} was moved by hand"
+    if not why:
+        return Unfinished(id_, f"{moved}, and its tip has not been gated", None, None)
+    remedy = f"Mend or revert that on {branch}."
+    return Unfinished(id_, f"{moved}, and on its tip {why.reason}", remedy, why.log)
 
 
 def _denied(snapshot: Snapshot, spec: str) -> dict[str, list[str]]:

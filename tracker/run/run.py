@@ -26,8 +26,11 @@ from tracker.statuses.journal import Entry, Journal, Listener
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.watcher import Watcher
 from tracker.tickets.catalog import Catalog
+from tracker.worktrees.kept import kept_refs
 
 DEFAULT_TTL = 300.0
+# In transitions. A pack for every short run would only make many packs.
+_WORTH_A_PACK = 100
 
 
 class Options(NamedTuple):
@@ -128,13 +131,17 @@ class Run:
         snapshot = project.snapshot(self._drive(branch, bool(before.unfinished(spec))))
         with suppress(TrackerError):
             lifecycle.catch_up(snapshot, spec)
-        for path, why in cleanup.tidy(ledger, snapshot, spec).kept.items():
+        trees, refs = cleanup.tidy(ledger, snapshot, spec).kept, kept_refs(self._repository, spec)
+        for path, why in trees.items():
             self._journal.add("note", "", f"the worktree {path} is kept for you: {why}")
+        for ref in refs:
+            self._journal.add("note", "", f"work that is on no branch is kept as {ref}")
+        ledger.pack(at_least=_WORTH_A_PACK)
         for id_ in report.closed_unlanded(before, snapshot, spec):
             where = f"its file says complete, but its work is only on {ticket_branch(id_)}"
             self._journal.add("note", id_, where)
         lifecycle.refresh_dashboard(spec)
-        ended = self._report(snapshot)
+        ended = self._report(snapshot)._replace(kept=[*trees, *refs])
         if self._draft and not self._stop.is_set():
             self._draft.outcome()
         if options.pull_request and not self._stop.is_set():
@@ -166,8 +173,7 @@ class Run:
     def _report(self, snapshot: Snapshot) -> report.Report:
         spec, state = self.spec.name, self._state
         errors = problems.errors(self.project.store, self._settings, snapshot, spec)
-        reviews = bool(self._settings.run.review)
-        return report.report(self._repository, snapshot, spec, state, errors, reviews)
+        return report.report(self._repository, snapshot, spec, state, errors, self._settings.run)
 
     def _told(self, listener: Listener, entry: Entry) -> None:
         listener(entry)

@@ -126,7 +126,7 @@ class _Work:
 
     def _save(self, space: Workspace) -> Work:
         commit = space.save()
-        if space.unsaved:
+        if space.complaint:
             raise self._reject(space.complaint)
         return self._branch.work(commit, self._worker.tip)
 

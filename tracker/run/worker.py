@@ -1,5 +1,6 @@
 """Calling a task's worker. Each call is a fresh process, with a briefing that is current."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -7,7 +8,9 @@ from typing import NamedTuple
 from tracker import agents, logs
 from tracker.attempts.briefing import Briefing
 from tracker.attempts.lifecycle import Lifecycle
+from tracker.errors import TrackerError
 from tracker.execution.cancel import Cancel
+from tracker.landing.tip import Tip
 from tracker.statuses.journal import Journal
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import Spec
@@ -22,6 +25,7 @@ class Worker(NamedTuple):
     journal: Journal
     spec: Spec
     catalog: Catalog
+    integration: Tip
     # Of the integration branch, as the task starts.
     tip: str
     task: Task
@@ -41,7 +45,12 @@ class Worker(NamedTuple):
     ) -> agents.Reply:
         space.marker.extras += agent.litter
         self.journal.add("working", self.task.id, call.env.get("TRACKER_STEP", ""), log)
-        reply = agents.call(agent, call, partial(self.pool.run, space, cancel=self.cancel), log)
+        try:
+            reply = agents.call(agent, call, partial(self.pool.run, space, cancel=self.cancel), log)
+        finally:
+            # Once this worktree is given back, nothing shows that a move was its worker's.
+            with suppress(TrackerError):
+                self.integration.read(space)
         for action in reply.denied:
             self.journal.add("denied", self.task.id, action)
         return reply

@@ -38,6 +38,9 @@ class FileEvents(events.FileSystemEventHandler):
         self._files = {top / settings.FILE for top in checkouts}
         if refs:
             self._files |= {repository.git_dir / "HEAD", repository.common / "packed-refs"}
+            self._files |= {
+                d / "reftable/tables.list" for d in (repository.git_dir, repository.common)
+            }
         # These show a root being made or removed, and those files being replaced.
         self._folders = {p for r in folders for p in r.parents if checkouts & {p, *p.parents}}
         self._folders |= {file.parent for file in self._files}

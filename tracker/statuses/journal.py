@@ -41,6 +41,7 @@ class Journal:
     def __init__(self, file: Path, listener: Listener) -> None:
         self._file, self._listener = file, listener
         disk.make_folder(file.parent)
+        logs.cap(file)
 
     def add(self, kind: Kind, ticket: str = "", detail: str = "", log: Path | None = None) -> None:
         entry = Entry(timestamp(time.time()), kind, ticket, detail, str(log) if log else None)

@@ -9,6 +9,7 @@ CLOSES = "Closes-Ticket"
 REOPENS = "Reopens-Ticket"
 FIXES_REVIEW = "Fixes-Review"
 
+_WORK = "Work on "
 _LEAD = r"^[ \t*>-]*"
 _MARKS = "`'\".:;!()[]*"
 _SAID = (
@@ -19,10 +20,19 @@ _SAID = (
 
 def landing(task: Task) -> str:
     """The title stays on the subject line, where git never looks for a trailer."""
-    title = "".join(char if char.isprintable() else " " for char in task.title)
     trailer = f"{CLOSES}: {task.id}" if task.ticket else f"{FIXES_REVIEW}: {task.spec}"
+    return f"{_subject(task)}\n\n{trailer}"
+
+
+def work(task: Task) -> str:
+    """For the commit that saves what a worker left."""
+    return _WORK + _subject(task)
+
+
+def _subject(task: Task) -> str:
+    title = "".join(char if char.isprintable() else " " for char in task.title)
     title = re.sub(rf"(?i)({CLOSES}|{REOPENS}):", r"\1", title)
-    return f"{task.id}: {title[:100]}\n\n{trailer}"
+    return f"{task.id}: {title[:100]}"
 
 
 def landed_by(message: str) -> str | None:
@@ -57,7 +67,9 @@ def closed_names(message: str, ids: Container[str]) -> Iterator[str]:
     # A squash quotes the subjects of landings, and a ticket's title closes nothing.
     titles = tuple(f"{name}: " for name in named)
     for line in message.split("\n"):
-        if not line.lstrip(" \t*>-").startswith((*titles, 'Revert "')):
+        line = line.lstrip(" \t*>-")
+        is_saved = line.startswith(_WORK) and line[len(_WORK) :].partition(": ")[0] in ids
+        if not (is_saved or line.startswith((*titles, 'Revert "'))):
             for said in re.finditer(_SAID, line):
                 yield from _listed(line[said.end() :], ids)
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from tracker import disk, settings
 from tracker.errors import TrackerError
+from tracker.git.fast_forward import undo_half_moves
 from tracker.git.repository import Repository
 from tracker.git.worktrees import current
 from tracker.worktrees.workspace import Marker, Workspace
@@ -16,6 +17,10 @@ class Checkout:
     def __init__(self, repository: Repository, roots: Sequence[str]) -> None:
         self.repository, self._tree = repository, current(repository)
         self._roots = tuple(f"{root}/" for root in roots)
+
+    @property
+    def is_sparse(self) -> bool:
+        return self._tree.is_sparse
 
     def require_clean(self) -> list[str]:
         """Refuse a checkout that has changes. Gives its untracked tickets, which are no changes."""
@@ -47,12 +52,11 @@ class Checkout:
 
     def recover(self, *, wait: bool = True) -> bool:
         """Give the checkout back after a kill, unless its owner has since taken it elsewhere."""
-        space, lock = (
-            Workspace.found_in(self.repository, self._tree),
-            self.repository.lock("checkout"),
-        )
+        was_half_moved = undo_half_moves(self.repository)
+        space = Workspace.found_in(self.repository, self._tree)
+        lock = self.repository.lock("checkout")
         if not (space and space.marker.restore) or (not wait and disk.is_locked(lock)):
-            return False
+            return was_half_moved
         with disk.locked(lock):
             start, branch = space.marker.start, space.marker.branch
             as_left = self._tree.branch == branch and (branch or self._tree.heads() == [start])

@@ -8,29 +8,45 @@ import os
 import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from glob import glob
 from pathlib import Path
 
-from tracker import folders
+from tracker import disk, folders
 from tracker.errors import TrackerError
 from tracker.execution.cancel import Cancel
 from tracker.execution.command import Command, Exit, shell
+from tracker.execution.output import Listener
 from tracker.execution.runner import Runner
-from tracker.git.repository import HOME_FILE, Repository
+from tracker.git import stash, submodules
+from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase, sweep, worktrees
 from tracker.settings import RunSettings
 from tracker.worktrees.checkout import Checkout
+from tracker.worktrees.stash_guard import guarding_stash
 from tracker.worktrees.workspace import Marker, Workspace, retire
+
+
+class WorktreeDeleted(TrackerError):
+    """What ran there did not see the whole tree."""
 
 
 @dataclass
 class _Slot:
     tree: Worktree
+    # Its own config when it was new, and the paths of its submodules once it has been used.
+    config: bytes
+    submodules: set[str] | None = None
     # The dependency manifests as they were when `setup` last passed, and what it left.
     prepared_for: bytes | None = None
     extras: list[str] = field(default_factory=list)
+
+    def is_unharmed(self) -> bool:
+        """Whether a switch would undo all that its last user did, but for ignored files."""
+        tree = self.tree
+        is_same = tree.is_plain and tree.own_config == self.config
+        return is_same and not submodules.work_inside(tree.path, self.submodules or (), self.extras)
 
 
 class Pool:
@@ -38,8 +54,8 @@ class Pool:
 
     def __init__(self, checkout: Checkout, options: RunSettings, spec: str, owner: str) -> None:
         self.repository, self._checkout, self._options = checkout.repository, checkout, options
-        self._folder, self._owner = folders.worktrees(self.repository, spec), owner
-        self._runner = Runner(options.timeout)
+        self._folder, self.owner = folders.worktrees(self.repository, spec), owner
+        self._runner = Runner(options.timeout, stash.wrapper(self.repository))
         self._slots: dict[Path, _Slot] = {}
         # By whether they hold work. A gate must not pass on an ignored file that a worker wrote.
         self._idle: dict[bool, list[_Slot]] = {True: [], False: []}
@@ -49,7 +65,8 @@ class Pool:
         self, commit: str, branch: str | None = None, *, in_checkout: bool = False
     ) -> Iterator[Workspace]:
         """A worktree at a commit, or on a branch that is there. Work on a branch is saved."""
-        if in_checkout:
+        # A gate must see every file, which it cannot in a sparse checkout.
+        if in_checkout and (branch or not self._checkout.is_sparse):
             with self._checkout.use(commit, branch) as space:
                 yield space
             return
@@ -79,19 +96,35 @@ class Pool:
         finally:
             # What `setup` wrote is nobody's work, and the gate must see the tree that lands.
             slot.tree.git("reset", "-q", "--hard", "--no-recurse-submodules")
-            slot.extras = slot.tree.untracked()
+            unfetched = submodules.unfetched_files(space.path, slot.submodules or ())
+            slot.extras = [*slot.tree.untracked(), *unfetched]
             space.marker.extras += slot.extras
+        disk.require_room(space.path)
         if ended.complaint and must_pass:
             message = f"`setup` {ended.complaint}; its output is in {log}"
             raise TrackerError("setup-failed", message, "Mend `setup` in tracker.toml.")
         slot.prepared_for = None if ended.complaint else manifests
         return not ended.complaint
 
-    def run(self, space: Workspace, command: Command, log: Path, cancel: Cancel) -> Exit:
+    def run(
+        self,
+        space: Workspace,
+        command: Command,
+        log: Path,
+        listener: Listener | None = None,
+        *,
+        cancel: Cancel,
+    ) -> Exit:
+        """Raises where the way that the command ended says nothing about the work."""
         space.mark()
         was_reusable, space.is_reusable = space.is_reusable, False
-        ended = self._runner.run(command, space.path, log, cancel)
+        with guarding_stash(space):
+            ended = self._runner.run(command, space.path, log, cancel, listener)
         space.is_reusable = was_reusable and not ended.strays
+        disk.require_room(space.path, self.repository.common)
+        if not space.marker.branch and not space.tree.is_whole:
+            message = f"the worktree {space.path} was deleted while a command ran in it"
+            raise WorktreeDeleted("worktree-deleted", message, "Run the same command again.")
         return ended
 
     def close(self) -> None:
@@ -102,26 +135,36 @@ class Pool:
         sweep(self.repository)
 
     def _take(self, commit: str, branch: str | None) -> Workspace:
-        try:
-            slot = self._idle[bool(branch)].pop()
-        except IndexError:
-            path = self._folder / f"{self._owner}-{os.urandom(4).hex()}"
-            slot = self._slots[path] = _Slot(Worktree.add(self.repository, path, commit))
-        try:
-            slot.tree.switch(branch or commit, detach=not branch, keep=slot.extras)
-            copied = self._copy_into(slot.tree)
-        except (TrackerError, OSError):
-            slot.tree.remove()
-            raise
-        return Workspace(self.repository, slot.tree, Marker(commit, branch, slot.extras + copied))
+        """A used worktree serves only if it turns out as good as new."""
+        while True:
+            slot = self._next(commit, bool(branch))
+            tree, is_used = slot.tree, slot.submodules is not None
+            space = Workspace(self.repository, tree, Marker(commit, branch, base=commit))
+            try:
+                if not is_used or slot.is_unharmed():
+                    tree.switch(branch or commit, detach=not branch, keep=slot.extras)
+                    before, slot.submodules = slot.submodules, set(submodules.links_of(tree.path))
+                    if (space.fill_submodules() and before == slot.submodules) or not is_used:
+                        space.marker.extras = slot.extras + self._copy_into(tree)
+                        return space
+            except (TrackerError, OSError):
+                if not is_used:
+                    tree.remove()
+                    raise
+            tree.remove()
+
+    def _next(self, commit: str, for_work: bool) -> _Slot:
+        with suppress(IndexError):
+            return self._idle[for_work].pop()
+        path = self._folder / f"{self.owner}-{os.urandom(4).hex()}"
+        tree = Worktree.add(self.repository, path, commit)
+        slot = self._slots[path] = _Slot(tree, tree.own_config)
+        return slot
 
     def _give_back(self, space: Workspace) -> None:
         tree = space.tree
         tip = space.save() if space.marker.branch and space.is_marked else space.marker.start
-        # Switching leaves a submodule where it was, and that would read as the next ticket's work.
-        intact = tree.exists and (tree.path / ".git").is_file()
-        intact = intact and not (tree.git_dir / "modules").exists()
-        if space.unsaved or not (intact and space.is_reusable):
+        if space.complaint or not (tree.exists and space.is_reusable):
             retire(self.repository, tree)
             return
         space.unmark()
@@ -160,8 +203,7 @@ def _copy(source: Path, worktree: Path, path: str, tracked: set[str]) -> None:
 
 
 def is_ours(repository: Repository, tree: Worktree) -> bool:
-    is_marked = (tree.git_dir / HOME_FILE).exists()
-    return is_marked or tree.path.is_relative_to(folders.worktrees(repository))
+    return tree.is_managed or tree.path.is_relative_to(folders.worktrees(repository))
 
 
 def left_by(repository: Repository, spec: str, owner: str) -> list[Worktree]:

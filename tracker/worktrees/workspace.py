@@ -8,20 +8,25 @@ import json
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import partial, reduce
 from pathlib import Path
 
 from tracker import disk
-from tracker.git import history, merge_tree
+from tracker.git import history, merge_tree, stash, submodules
 from tracker.git.names import HEADS, Move
+from tracker.git.own_stash import MARKER
 from tracker.git.repository import Repository
+from tracker.git.staging import stage
 from tracker.git.worktrees import Worktree, sweep
+from tracker.worktrees.kept import keep
 
-# Commits that had to make way on a ticket's branch.
-KEPT = "refs/tracker/kept/"
-_MARKER = "tracker-work"
+_STRAYS = "tracker-strays"
 _SET_ASIDE = "tracker-set-aside"
 _CONFLICT = re.compile(rb"^(?:<{7}|>{7}) ", re.MULTILINE)
+_DELETED = "its worktree was deleted under the worker"
+_TOOK_A_STASH = "the worker took a stash that was not its own, which is back now"
 
 
 @dataclass
@@ -36,6 +41,11 @@ class Marker:
     conflicts: dict[str, int] = field(default_factory=dict)
     # In the user's own checkout: what to check out afterwards.
     restore: str | None = None
+    # The integration branch's tip when the work began, and what a commit of the work should say.
+    base: str | None = None
+    subject: str = "Work in progress"
+    # Whether somebody else's changes are among the files.
+    is_tainted: bool = False
 
 
 class Workspace:
@@ -45,6 +55,8 @@ class Workspace:
         self.marker = marker
         # Why some of the files could not be committed, if so.
         self.unsaved = ""
+        # Why what was saved is not the worker's whole and own result, if so.
+        self.fault = ""
         self.is_reusable = True
         # Set once an outside orchestrator has it. It then outlives this process.
         self.is_handed_out = False
@@ -52,9 +64,9 @@ class Workspace:
 
     @classmethod
     def found_in(cls, repository: Repository, tree: Worktree) -> "Workspace | None":
-        file = tree.git_dir / _MARKER
-        marker = Marker(**json.loads(file.read_bytes())) if file.exists() else None
-        return cls(repository, tree, marker) if marker else None
+        with suppress(FileNotFoundError):
+            return cls(repository, tree, Marker(**json.loads((tree.git_dir / MARKER).read_bytes())))
+        return None
 
     @property
     def path(self) -> Path:
@@ -62,26 +74,33 @@ class Workspace:
 
     @property
     def complaint(self) -> str:
-        return f"not all of the work in {self.path} can be committed: {self.unsaved}"
+        """Why the last save is no result, if it is none."""
+        unsaved = f"not all of the work in {self.path} can be committed: {self.unsaved}"
+        return unsaved if self.unsaved else self.fault
 
     @property
     def is_marked(self) -> bool:
-        return (self.tree.git_dir / _MARKER).exists()
+        return (self.tree.git_dir / MARKER).exists()
 
     def mark(self) -> None:
         """Call this before anything runs here that may change files."""
         self._saved = None
         data = json.dumps(asdict(self.marker)).encode()
-        disk.replace(self.tree.git_dir / _MARKER, data, durable=False)
+        disk.replace(self.tree.git_dir / MARKER, data, durable=False)
 
     def unmark(self) -> None:
-        (self.tree.git_dir / _MARKER).unlink(missing_ok=True)
+        (self.tree.git_dir / MARKER).unlink(missing_ok=True)
 
     def start_merge(self, commit: str) -> None:
         """Begin a merge that is known to conflict, and note the paths that do."""
         self.tree.start_merge(commit)
+        self.fill_submodules()
         self.marker.conflicts = {path: self._written(path) for path in self.tree.unmerged()}
         self.mark()
+
+    def fill_submodules(self) -> bool:
+        checkouts = dict.fromkeys((self.repository.top, self.repository.home))
+        return not self.tree.is_managed or submodules.fill(self.path, checkouts)
 
     def unresolved(self) -> list[str]:
         """Conflicts that still have markers, or that nobody has so much as touched."""
@@ -102,8 +121,17 @@ class Workspace:
         database, ref = self.repository.database, HEADS + self.marker.branch
         database.unlock(ref)
         old = database.ref(ref)
-        tip, here = old or self.marker.start, None
-        if self.tree.exists:
+        tip, here, strays = old or self.marker.start, None, self._strays()
+        if not self.tree.exists:
+            self.fault = self.fault or ("" if self.tree.seal.exists() else _DELETED)
+        elif not self.tree.is_whole:
+            self.fault = (
+                f"{_DELETED}; what was written afterwards is kept as {self._keep_remains()}"
+            )
+        elif self.marker.is_tainted:
+            self.fault = f"{_TOOK_A_STASH}; its own work is kept as {self.keep_apart()}"
+            tip, strays = self.marker.start, []
+        else:
             half_merged, on_branch = bool(self.unresolved()), self.tree.branch == self.marker.branch
             here = self._commit_files()
             if not half_merged:
@@ -111,35 +139,68 @@ class Workspace:
             elif self.marker.conflicts:
                 # The worker may have committed the markers.
                 tip = self.marker.start
-        for commit in {self.marker.start, old, here} - {tip}:
+        tip = reduce(self._joined, strays, tip)
+        for commit in {self.marker.start, old, here, *self._strays()} - {tip}:
             if commit and not self._contains(tip, commit):
                 keep(self.repository, self.marker.branch, commit)
         if tip != old and not database.swap(Move(ref, old, tip), "save"):
             return self.save()
+        for commit in self.tree.abandoned(self.repository):
+            if not merge_tree.absorbs(self.repository, tip, commit):
+                keep(self.repository, self.marker.branch, commit)
+        (self.tree.git_dir / _STRAYS).unlink(missing_ok=True)
+        stash.take_own(self.repository, self.tree, partial(self._keep_stashed, tip))
         if here:
             self._settle_on(tip, here)
         self._saved = tip
         return tip
 
+    def add_stray(self, commit: str) -> None:
+        """Note a commit that the worker put on the integration branch. Any thread may."""
+        if self.marker.branch and self.tree.git_dir.exists():
+            with (self.tree.git_dir / _STRAYS).open("a") as file:
+                file.write(f"{commit}\n")
+        else:
+            keep(self.repository, self.marker.branch or "strays", commit)
+
     def keep_apart(self) -> str:
         """Commit what is here on no branch, and give the ref that holds it."""
         commit = self._commit_files()
         self.tree.detach(commit)
-        return keep(self.repository, "checkout", commit)
+        return keep(self.repository, self.marker.branch or "checkout", commit)
 
     def set_aside(self) -> None:
         """Leave this worktree on disk for a person, because not all of it could be committed."""
-        (self.tree.git_dir / _SET_ASIDE).write_text(self.unsaved, "utf-8")
+        disk.replace(self.tree.git_dir / _SET_ASIDE, os.fsencode(self.unsaved))
 
-    def _commit_files(self) -> str:
+    def _commit_files(self, *, deletions: bool = True) -> str:
         self.tree.unlock()
-        parents = self.tree.heads() or [self.marker.start]
-        tree, self.unsaved = self.tree.write_tree(self.marker.extras)
-        if len(parents) == 1 and tree == self.repository.database.tree_of(parents[0]):
+        repository, parents = self.repository, self.tree.heads() or [self.marker.start]
+        last, extras = repository.database.tree_of(parents[0]), self.marker.extras
+        tree, self.unsaved = stage(repository, self.tree, last, extras, deletions=deletions)
+        if len(parents) == 1 and tree == last:
             return parents[0]
-        what = "Merge the integration branch into" if len(parents) > 1 else "Save the work on"
-        message = f"{what} {self.marker.branch or 'a detached HEAD'}"
-        return self.repository.database.commit(tree, parents, message)
+        merging = f"Merge the integration branch into {self.marker.branch}"
+        message = merging if len(parents) > 1 else self.marker.subject
+        return repository.database.commit(tree, parents, message)
+
+    def _keep_remains(self) -> str:
+        """A file written into a deleted folder may be only the end of what it should be."""
+        assert self.marker.branch
+        commit = self._commit_files(deletions=False)
+        name = self.repository.database.tree_of(commit)
+        return keep(self.repository, self.marker.branch, commit, name)
+
+    def _keep_stashed(self, tip: str, entry: str) -> None:
+        assert self.marker.branch
+        repository = self.repository
+        if not all(merge_tree.absorbs(repository, tip, p) for p in stash.parts(repository, entry)):
+            ref = keep(repository, self.marker.branch, entry)
+            self.fault = f"the worker left changes in the stash; `git stash apply {ref}` has them"
+
+    def _strays(self) -> list[str]:
+        file = self.tree.git_dir / _STRAYS
+        return file.read_text().split() if file.exists() else []
 
     def _joined(self, tip: str, here: str) -> str:
         """The work, when the worker left its branch: what it did there and what it did here."""
@@ -155,6 +216,8 @@ class Workspace:
     def _settle_on(self, tip: str, here: str) -> None:
         """Leave the worktree on its branch with nothing in progress, ready for another step."""
         assert self.marker.branch
+        if self.tree.is_managed:
+            self.tree.link(self.repository)
         if self.tree.branch != self.marker.branch or self.tree.is_busy:
             self.tree.attach(self.marker.branch)
         if tip != here:
@@ -173,14 +236,9 @@ class Workspace:
         return os.lstat(self.path / path).st_mtime_ns if os.path.lexists(self.path / path) else 0
 
 
-def keep(repository: Repository, branch: str, commit: str) -> str:
-    repository.database.swap(Move(ref := f"{KEPT}{branch}/{commit[:12]}", None, commit), None)
-    return ref
-
-
 def why_set_aside(tree: Worktree) -> str | None:
     file = tree.git_dir / _SET_ASIDE
-    return file.read_text("utf-8") if file.exists() and tree.exists else None
+    return os.fsdecode(file.read_bytes()) if file.exists() and tree.exists else None
 
 
 def retire(repository: Repository, tree: Worktree) -> bool:
@@ -195,7 +253,7 @@ def retire(repository: Repository, tree: Worktree) -> bool:
     if why_set_aside(tree):
         return False
     # Half-removed files must never be taken for a worker's deletions.
-    (tree.git_dir / _MARKER).unlink(missing_ok=True)
+    (tree.git_dir / MARKER).unlink(missing_ok=True)
     tree.remove()
     return True
 

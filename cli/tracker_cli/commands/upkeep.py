@@ -10,10 +10,11 @@ from tracker_cli.options import command, open_project
 
 @command()
 def clean() -> None:
-    """Remove leftover worktrees and the branches of landed tickets.
+    """Remove leftover worktrees, landed branches, and the logs and notes of finished specs.
 
     Whatever a worktree holds is committed to its ticket's branch first. Active runs, and the
-    worktrees of dispatched tickets that are not finished, are left alone.
+    worktrees of dispatched tickets that are not finished, are left alone. It also mends the
+    damage that `tracker doctor` finds, and packs the ledger.
     """
     output.emit(attempts.clean(open_project()), _cleaned)
 
@@ -36,6 +37,10 @@ def _cleaned(cleaned: Cleaned) -> None:
         output.say(f"Deleted the branch {branch}")
     for kept, why in cleaned.kept.items():
         output.say(f"Kept {kept}: {why}")
+    for spec in cleaned.freed:
+        output.say(f"Deleted the logs and notes of {spec}")
+    for what in cleaned.mended:
+        output.say(f"Mended {what}")
     if not any(cleaned):
         output.tell("Nothing to clean.")
 

@@ -1,0 +1,51 @@
+"""A command's output on its way from a pipe to its log."""
+
+import os
+import select
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from tracker import logs
+from tracker.execution.command import SHELL
+
+Listener = Callable[[bytes], None]
+_CHUNK = 1 << 16
+
+
+class Output:
+    def __init__(self, log: Path, listener: Listener | None) -> None:
+        self._log, self._listener = logs.Writer(log), listener
+        self._pipe, self.inlet = os.pipe()
+        self._ready = select.poll()
+        self._ready.register(self._pipe, select.POLLIN)
+        self.has_ended = False
+
+    def copy(self, patience: float) -> bool:
+        """Copy what comes within so many seconds, and say whether anything did."""
+        if self.has_ended or not self._ready.poll(patience * 1000):
+            return False
+        data = os.read(self._pipe, _CHUNK)
+        self._log.write(data)
+        if self._listener:
+            self._listener(data)
+        self.has_ended = not data
+        return bool(data)
+
+    def close(self) -> None:
+        try:
+            # This is all that a pipe can hold. A daemon could go on writing for ever.
+            all(self.copy(0) for _ in range(64))
+            if not self.has_ended:
+                # Without a reader, its next line would kill a server that `setup` left running.
+                subprocess.call(
+                    [SHELL, "-c", "exec 3<&0; cat <&3 &"],
+                    cwd="/",
+                    stdin=self._pipe,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    start_new_session=True,
+                )
+        finally:
+            os.close(self._pipe)
+            self._log.close()

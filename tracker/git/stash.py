@@ -1,0 +1,77 @@
+"""The stash, which all worktrees share: keeping workers to their own entries, and putting back."""
+
+import os
+import shlex
+import shutil
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from tracker import disk
+from tracker.git import own_stash
+from tracker.git.program import git
+from tracker.git.repository import Repository
+from tracker.git.worktrees import Worktree
+
+_WRAPPER = """#!/bin/sh
+case " $* " in *" stash "*) exec {guarded} "$@";; esac
+exec {plain} "$@"
+"""
+
+
+def wrapper(repository: Repository) -> Path:
+    """A folder for the front of PATH, with a `git` that hands `stash` to `own_stash`."""
+    home = repository.local / "bin"
+    others = [folder for folder in os.get_exec_path() if Path(folder).parent != home]
+    plain = os.path.abspath(shutil.which("git", path=os.pathsep.join(others)) or "git")
+    guarded = shlex.join([sys.executable, "-I", own_stash.__file__, plain])
+    script = os.fsencode(_WRAPPER.format(guarded=guarded, plain=shlex.quote(plain)))
+    file = home / f"{zlib.crc32(script):08x}" / "git"
+    if not os.access(file, os.X_OK):
+        disk.replace(file, script, durable=False)
+        file.chmod(0o755)
+    return file.parent
+
+
+def entries(repository: Repository) -> dict[str, str]:
+    """Each entry's commit and description, newest first."""
+    if not repository.database.ref("refs/stash"):
+        return {}
+    lines = git(repository.top, *own_stash.LIST, ok=None).text.split("\n")
+    return {sha: about for sha, _, about in (line.partition(" ") for line in lines if line)}
+
+
+def parts(repository: Repository, entry: str) -> list[str]:
+    """The commits with an entry's changes: to tracked files, and then its untracked files."""
+    return [entry, *repository.database.parents_and_message(entry)[0][2:]]
+
+
+def paths(repository: Repository, entry: str) -> set[str]:
+    database, found = repository.database, set()
+    for commit in parts(repository, entry):
+        parents = database.parents_and_message(commit)[0]
+        before = database.tree_of(parents[0]) if parents else None
+        found |= {path for path, _ in database.changes(before, database.tree_of(commit))}
+    return found
+
+
+def put_back(repository: Repository, entry: str, about: str) -> None:
+    with own_stash.turn(repository.common):
+        if entry not in entries(repository):
+            git(repository.top, "stash", "store", "-m", about, entry)
+
+
+def take_own(repository: Repository, tree: Worktree, keep: Callable[[str], None]) -> None:
+    """Drop the entries that were made in a worktree and are still there, once `keep` has each."""
+    record = tree.git_dir / own_stash.MADE_HERE
+    with suppress(FileNotFoundError):
+        made = record.read_text().split()
+        with own_stash.turn(repository.common):
+            listed = git(repository.top, *own_stash.LIST).text.split("\n")
+            for number, line in reversed(list(enumerate(listed))):
+                if (entry := line.partition(" ")[0]) in made:
+                    keep(entry)
+                    git(repository.top, "stash", "drop", "-q", str(number))
+        record.unlink()

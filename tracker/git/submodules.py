@@ -1,0 +1,103 @@
+"""Submodules in a worktree: filling them from the checkout, and noticing work inside them."""
+
+import os
+import re
+import shutil
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from tracker.git.program import git
+
+MODE = 0o160000
+# Where a copy has its source's branches, so that they do not read as work of its own.
+_BORROWED = "refs/remotes/checkout/"
+
+
+def links_in(index: bytes) -> dict[str, str]:
+    """The commit of each submodule in the output of `ls-files -svz`, with a NUL before it."""
+    found = re.findall(rb"\0. 160000 (\S+) \d\t([^\0]+)", index)
+    return {os.fsdecode(path): sha.decode() for sha, path in found}
+
+
+def links_of(folder: Path) -> dict[str, str]:
+    if not (folder / ".gitmodules").exists():
+        return {}
+    return links_in(b"\0" + git(folder, "ls-files", "-svz").data)
+
+
+def fill(folder: Path, checkouts: Iterable[Path]) -> bool:
+    """Check out each submodule that one of the checkouts has, with no network.
+
+    False if one that was there already cannot be brought to its commit.
+    """
+    checkouts, is_current = list(checkouts), True
+    for path, commit in links_of(folder).items():
+        target, sources = folder / path, [c / path for c in checkouts if _is_filled(c / path)]
+        if not _is_filled(target):
+            if not (source := next((s for s in sources if _has(s, commit)), None)):
+                continue
+            _borrow(source, target, commit)
+        if _has(target, commit):
+            git(target, "checkout", "-fq", "--no-recurse-submodules", "--detach", commit, "--")
+            is_current &= fill(target, sources)
+        else:
+            is_current = False
+    return is_current
+
+
+def work_inside(folder: Path, links: Iterable[str], extras: Container[str] = ()) -> str:
+    """What removing the folder would lose, since no commit of the outer repository holds it."""
+    links = list(links)
+    if written := next(
+        (path for path in unfetched_files(folder, links) if path not in extras), None
+    ):
+        return f"{written} lies in a submodule that was never fetched"
+    probes = ("status --porcelain -unormal", "log -1 --oneline --all --not --remotes --tags")
+    for path in (path for path in links if _is_filled(folder / path)):
+        inner = folder / path
+        if any(git(inner, *probe.split(), ok=None).data for probe in probes):
+            return f"{path} is a repository of its own, with changes that are not pushed"
+        if deeper := work_inside(inner, links_of(inner)):
+            return f"{path}/{deeper}"
+    return ""
+
+
+def unfetched_files(folder: Path, links: Iterable[str]) -> Iterator[str]:
+    """Git does not look into the folder of a submodule that it has not fetched."""
+    for path in (path for path in links if not _is_filled(folder / path)):
+        for parent, _, names in os.walk(folder / path):
+            yield from (os.path.relpath(f"{parent}/{name}", folder) for name in names)
+
+
+def _is_filled(folder: Path) -> bool:
+    return (folder / ".git").exists()
+
+
+def _has(repository: Path, commit: str) -> bool:
+    return not git(repository, "cat-file", "-e", commit, ok=None).code
+
+
+def _borrow(source: Path, target: Path, commit: str) -> None:
+    """A repository that reads its objects from the source's, and knows the same remotes."""
+    asked = ("--path-format=absolute", "--git-common-dir", "--show-object-format")
+    common, hashes = git(source, "rev-parse", *asked).text.split("\n")
+    target.mkdir(parents=True, exist_ok=True)
+    git(target, "init", "-q", "--template=", f"--object-format={hashes}")
+    (target / ".git/objects/info/alternates").write_bytes(os.fsencode(f"{common}/objects\n"))
+    with suppress(FileNotFoundError):
+        shutil.copy(f"{common}/shallow", target / ".git")
+    git(target, "config", "lfs.storage", f"{common}/lfs")
+    for setting in git(
+        source, "config", "-z", "--local", "--get-regexp", r"^remote\.", ok=None
+    ).items:
+        git(target, "config", "--add", *setting.partition("\n")[::2])
+    shape, kinds = "--format=create %(refname) %(objectname)", ("heads", "tags", "remotes")
+    listed = git(source, "for-each-ref", shape, *(f"refs/{kind}" for kind in kinds)).data
+    script = listed.replace(b" refs/heads/", f" {_BORROWED}heads/".encode())
+    git(
+        target,
+        "update-ref",
+        "--stdin",
+        stdin=script + f"create {_BORROWED}HEAD {commit}\n".encode(),
+    )

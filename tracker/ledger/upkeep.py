@@ -1,0 +1,91 @@
+"""Finding out whether the ledger is whole, and rebuilding it from what can still be read."""
+
+import re
+from contextlib import suppress
+
+from tracker import disk
+from tracker.errors import TrackerError
+from tracker.git import history, packing
+from tracker.git.names import HEADS, OURS, Move
+from tracker.git.repository import Repository
+from tracker.ledger.contents import REF, Contents, damaged, encode, is_readable
+from tracker.ledger.records import SpecRecord
+from tracker.ledger.store import cache_file
+
+# How many transitions back to look for a file whose last version is lost.
+_DEPTH = 200
+
+
+def require_whole(repository: Repository) -> None:
+    """Every object of its history counts: without one, `git gc` and `sync` fail."""
+    if not (tip := repository.database.ref(REF)):
+        return
+    if complaint := packing.damage(repository, tip):
+        raise damaged(f"an object is lost ({complaint})")
+    database = repository.database
+    files = {
+        p: database.blob(sha) for p, sha in database.changes(None, database.tree_of(tip)) if sha
+    }
+    Contents(tip, files)
+    for path in (path for path, data in files.items() if not is_readable(path, data)):
+        raise damaged(f"its file `{path}` cannot be read")
+
+
+def mend(repository: Repository) -> bool:
+    """Give a damaged ledger a new history, and say whether it was damaged. No branch changes."""
+    database = repository.database
+    with disk.locked(repository.lock("ledger")):
+        try:
+            require_whole(repository)
+            return False
+        except TrackerError as error:
+            if error.code != "bad-ledger":
+                raise
+        tip = database.ref(REF)
+        assert tip
+        cached: dict[str, bytes] = (disk.recall(cache_file(repository)) or (None, {}))[1]
+        files = encode(_opened(repository))
+        for found in (cached, _salvaged(repository, tip)):
+            files |= {path: data for path, data in found.items() if is_readable(path, data)}
+        packing.remove_corrupt(repository)
+        commit = database.unsigned_commit(database.write(None, files), [], "rebuild the ledger")
+        # What we saw of a remote's ledger may share the damage, and is fetched again.
+        database.delete(repository.refs("refs/tracker/remotes/*/tracker/ledger"))
+        cache_file(repository).unlink(missing_ok=True)
+        return database.swap(Move(REF, tip, commit), None)
+
+
+def _salvaged(repository: Repository, commit: str) -> dict[str, bytes]:
+    """The last version of each file that can be read."""
+    database, files, seen = repository.database, dict[str, bytes](), set[str]()
+
+    def collect(tree: str, folder: str) -> None:
+        for name, is_folder, sha in database.children(tree):
+            if sha in seen or folder + name in files:
+                continue
+            seen.add(sha)
+            with suppress(TrackerError):
+                if is_folder:
+                    collect(sha, f"{folder}{name}/")
+                elif is_readable(folder + name, data := database.blob(sha)):
+                    files[folder + name] = data
+
+    with suppress(TrackerError, IndexError):
+        for _ in range(_DEPTH):
+            parents = database.parents_and_message(commit)[0]
+            with suppress(TrackerError):
+                collect(database.tree_of(commit), "")
+            commit = parents[0]
+    return files
+
+
+def _opened(repository: Repository) -> list[SpecRecord]:
+    """A branch's reflog says which spec it was started for, and so where the landings are."""
+    started = re.compile(rf"{OURS}(.+): start \S+")
+    return [
+        SpecRecord(match[1], branch, sha)
+        for branch in (ref.removeprefix(HEADS) for ref in repository.refs(HEADS))
+        if not branch.startswith("ticket/")
+        for sha, why in history.reflog(repository, branch)[-1:]
+        if (match := started.fullmatch(why))
+    ]
