@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 # About 2 GB, so every clone shares one copy.
 AGENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tracker-test-agents
 
+KILLS ?= 500
+FAULTS ?= 2000
+
 .PHONY: demo test test-agents lint docs bench torture
 
 demo: $(VENV)/.demo
@@ -29,7 +32,7 @@ bench: $(VENV)/.demo
 	PYTHONPATH=tests $(BIN)/python -m benchmarks
 
 torture: $(VENV)/.demo
-	$(BIN)/python tests/torture.py
+	PYTHONPATH=tests $(BIN)/python -m torture --kills $(KILLS) --faults $(FAULTS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

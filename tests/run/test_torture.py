@@ -1,6 +1,6 @@
 import pytest
 
-from torture import SETTINGS, torture
+from torture.kills import SETTINGS, torture
 
 
 @pytest.mark.parametrize("seed", range(len(SETTINGS)), ids=SETTINGS)

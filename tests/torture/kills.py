@@ -1,13 +1,9 @@
-"""Kill a run at random moments, and start it again until it ends. Then check everything.
+"""Kill a run at random moments, and start it again until it ends. Then check everything."""
 
-The suite does this briefly. `make torture` runs this file, which does it for at least 500 kills.
-"""
-
-import argparse
 import random
 import subprocess
 
-from sandbox import Repo, finish, scratch
+from sandbox import Repo, finish
 
 BRANCH = "integration/app"
 TICKETS = 8
@@ -86,21 +82,3 @@ def verify(repo, calls, setting):
     assert len(repo.git("worktree", "list").splitlines()) == 1
     locks = [*(repo.path / ".git").rglob("*.lock")]
     assert not locks, locks
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=500)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    total, seed = 0, arguments.seed
-    while total < arguments.kills:
-        with scratch() as folder:
-            print(f"seed {seed}, {SETTINGS[seed % len(SETTINGS)]}: ", end="", flush=True)
-            total += (kills := torture(folder, seed))
-            print(f"{kills} kills, {total} in all")
-        seed += 1
-
-
-if __name__ == "__main__":
-    main()
