@@ -213,3 +213,52 @@ def test_a_commit_that_a_worker_throws_away_is_kept_and_named(repo, reset, kept)
     report = repo.json("run", "--worker", f"{drop}; {TOUCH}")
 
     assert [files(repo, ref) for ref in report["kept"]] == [{"dropped"}] * kept
+
+
+def test_stashes_that_another_git_swapped_do_not_land(repo, tmp_path):
+    repo.spec({"01": [], "02": []})
+    git, one, two, popped = shutil.which("git"), *(tmp_path / name for name in ("1", "2", "popped"))
+    worker = f"""{TOUCH}; if [ $TRACKER_TICKET = app/01 ]
+        then {until(tmp_path / "up")}; {git} stash -u; touch {one}; {until(two)}
+            {git} stash pop; touch {popped}
+        else touch {tmp_path}/up; {until(one)}; {git} stash -u; touch {two}; {until(popped)}
+            {git} stash pop; fi"""
+
+    report = repo.json("run", "--worker", worker, "--attempts", 1, code=1)
+
+    assert report["failed"] == ["app/01", "app/02"]
+    assert set().union(*(files(repo, ref) for ref in report["kept"])) == {"01.txt", "02.txt"}
+
+
+def test_a_lone_stash_and_pop_with_another_git_is_fine_but_a_stash_alone_is_not(repo):
+    repo.spec({"01": [], "02": []})
+    git = shutil.which("git")
+    worker = f"touch half; {git} stash -u; [ $TRACKER_TICKET = app/02 ] || {git} stash pop; {TOUCH}"
+
+    report = repo.json(
+        "run", "--worker", f"echo $$ >> README.md; {worker}", "-j1", "--attempts=1", code=1
+    )
+
+    assert (report["landed"], len(report["kept"])) == (["app/01"], 1)
+    assert repo.git("stash", "list") == ""
+
+
+def test_a_person_may_pop_their_stash_while_a_worker_edits_the_same_file(repo):
+    repo.spec({"01": []})
+    stash_an_edit(repo)
+
+    repo.tracker(
+        "run", "--worker", f"git -C {repo.path} stash pop; echo more >> README.md", "--attempts=1"
+    )
+
+    assert repo.git("stash", "list") == ""
+
+
+def test_a_landing_that_a_person_amended_is_gated_again(repo):
+    repo.spec({"01": []})
+    repo.tracker("run", "--worker", TOUCH, "--gate", "! ls bad")
+    repo.git("switch", "-q", BRANCH)
+    repo.git("add", repo.write("bad", ""))
+    repo.git("commit", "-q", "--amend", "--no-edit")
+
+    repo.tracker("run", "--worker", TOUCH, "--gate", "! ls bad", code=1)

@@ -203,3 +203,26 @@ def test_a_signer_that_cannot_work_is_found_before_any_worker(repo, tmp_path):
     assert error["code"] == "cannot-sign" and not (tmp_path / "ran").exists()
     assert repo.git("branch", "--list", BRANCH) == ""
     assert "cannot sign" in repo.tracker("doctor", code=1).out
+
+
+def test_the_gate_sees_a_submodule_s_commit_that_only_the_worker_fetched(repo, tmp_path):
+    repo.spec({"01": []})
+    kinds.submodules(repo)
+    repo.git("clone", "-q", "lib", tmp_path / "upstream")
+    Repo(tmp_path / "upstream").write("new", "")
+    Repo(tmp_path / "upstream").commit()
+    pull = f"cd lib; git fetch -q {tmp_path}/upstream HEAD:refs/remotes/up; git checkout -q up"
+
+    repo.tracker("run", "--worker", pull, "--gate", "ls lib/new", "--attempts", 1)
+
+
+def test_in_a_submodule_a_tagged_commit_is_work_and_ignored_litter_is_not(repo):
+    repo.write(".gitignore", "*.pyc\n")
+    repo.spec({"01": [], "02": []})
+    kinds.submodules(repo)
+    tag = "cd lib; git commit -q --allow-empty -m Mine; git tag v2"
+    worker = f"{TOUCH}; touch lib/a.pyc absent/b.pyc; [ $TRACKER_TICKET = app/01 ] || {{ {tag}; }}"
+
+    report = repo.json("run", "--worker", worker, "--attempts", 1, code=1)
+
+    assert (report["landed"], len(report["kept"])) == (["app/01"], 1)

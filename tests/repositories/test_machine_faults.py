@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import kinds
 import tracker
 from sandbox import TOUCH, Repo, finish, until, wait_for
 
@@ -139,6 +140,7 @@ def test_a_copy_and_its_original_each_touch_only_their_own(repo, tmp_path, has_i
 
 @pytest.mark.parametrize("has_identity", [True, False], ids=["today", "as 0.1.0 left it"])
 def test_a_moved_repository_carries_on_at_once_with_its_work(repo, tmp_path, has_identity):
+    kinds.submodules(repo)
     run = started(repo, tmp_path)
     run.kill()
     finish(run)
@@ -265,3 +267,13 @@ def test_clean_frees_what_finished_specs_left_and_caps_the_rest(repo, home):
     assert [path.name for path in home.glob(".local/state/tracker/*/specs/*")] == ["open"]
     assert [path.name for path in log.parents[2].iterdir()] == ["open"]
     assert log.stat().st_size < 10_000_000 and repo.statuses()["done/01"] == "complete"
+
+
+def test_files_in_a_worktree_that_git_has_forgotten_are_left_and_named(repo):
+    repo.spec({"01": []})
+    prune = f"git -C {repo.path} worktree prune"
+    worker = f'here=$PWD; cd /; rm -rf {STATE}; {prune}; mkdir -p "$here"; touch "$here/late"'
+
+    (folder,) = repo.json("run", "--worker", worker, "--attempts", 1, code=1)["kept"]
+
+    assert Path(folder, "late").exists()

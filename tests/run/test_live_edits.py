@@ -119,6 +119,6 @@ def test_a_ticket_closed_from_outside_whose_work_fails_the_gate_is_pointed_out(r
     repo.ticket("app/a")
     worker = f'tracker -C "{repo.path}" set app/a status=complete; {TOUCH}'
 
-    done = repo.tracker("run", "--worker", worker, "--gate", "false")
+    done = repo.tracker("run", "--worker", worker, "--gate", "false", code=1)
 
     assert "its work is only on ticket/app/a" in done.err

@@ -84,6 +84,7 @@ def tidy(ledger: Ledger, snapshot: Snapshot, spec: str) -> Cleaned:
     owners = ("run", "accept", "ticket")
     ours = (tree for owner in owners for tree in pool.left_by(repository, spec, owner))
     kept = {str(tree.path): why for tree in ours if (why := why_set_aside(tree))}
+    kept |= dict.fromkeys(map(str, pool.forgotten(repository, spec)), "git has lost track of it")
     return Cleaned(removed, deleted, kept, [], [])
 
 

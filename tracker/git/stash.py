@@ -1,6 +1,7 @@
 """The stash, which all worktrees share: keeping workers to their own entries, and putting back."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -48,13 +49,50 @@ def parts(repository: Repository, entry: str) -> list[str]:
     return [entry, *repository.database.parents_and_message(entry)[0][2:]]
 
 
-def paths(repository: Repository, entry: str) -> set[str]:
-    database, found = repository.database, set()
+def changes(repository: Repository, entry: str) -> dict[str, tuple[bytes, bytes]]:
+    """Each file that an entry changes, before and after."""
+    database, found = repository.database, {}
     for commit in parts(repository, entry):
-        parents = database.parents_and_message(commit)[0]
-        before = database.tree_of(parents[0]) if parents else None
-        found |= {path for path, _ in database.changes(before, database.tree_of(commit))}
+        parents, new = database.parents_and_message(commit)[0], database.tree_of(commit)
+        old = database.tree_of(parents[0]) if parents else None
+        for path, _ in database.changes(old, new):
+            before = repository.read(old, path) if old else None
+            found[path] = before or b"", repository.read(new, path) or b""
     return found
+
+
+def made_since(repository: Repository, time: float) -> dict[str, str]:
+    """Entries that have been popped too: they stay among the loose objects."""
+    common = repository.common
+
+    def is_new(path: Path) -> bool:
+        with suppress(OSError):
+            return path.stat().st_mtime >= time
+        return False
+
+    if not any(is_new(common / name) for name in ("logs/refs", "logs/refs/stash", "reftable")):
+        return {}
+    files = (
+        file for folder in common.glob("objects/??") if is_new(folder) for file in folder.iterdir()
+    )
+    names = (f.parent.name + f.name for f in files if f.name.isalnum() and is_new(f))
+    options = ("--no-walk", "--ignore-missing", "--merges", "--no-commit-header", "--format=%H %s")
+    listed = git(
+        repository.top, "rev-list", *options, "--stdin", stdin="\n".join(names).encode(), ok=None
+    )
+    return dict(re.findall(r"(?m)^(\w+) ((?:WIP on|On) .+: .*)", listed.text))
+
+
+def own(tree: Worktree) -> list[str]:
+    """The entries that are known to have been made in a worktree."""
+    with suppress(FileNotFoundError):
+        return (tree.git_dir / own_stash.MADE_HERE).read_text().split()
+    return []
+
+
+def adopt(tree: Worktree, entry: str) -> None:
+    with suppress(FileNotFoundError):
+        (tree.git_dir / own_stash.MADE_HERE).write_text(" ".join([*own(tree), entry]))
 
 
 def put_back(repository: Repository, entry: str, about: str) -> None:
@@ -65,13 +103,11 @@ def put_back(repository: Repository, entry: str, about: str) -> None:
 
 def take_own(repository: Repository, tree: Worktree, keep: Callable[[str], None]) -> None:
     """Drop the entries that were made in a worktree and are still there, once `keep` has each."""
-    record = tree.git_dir / own_stash.MADE_HERE
-    with suppress(FileNotFoundError):
-        made = record.read_text().split()
+    if made := own(tree):
         with own_stash.turn(repository.common):
             listed = git(repository.top, *own_stash.LIST).text.split("\n")
             for number, line in reversed(list(enumerate(listed))):
                 if (entry := line.partition(" ")[0]) in made:
                     keep(entry)
                     git(repository.top, "stash", "drop", "-q", str(number))
-        record.unlink()
+        (tree.git_dir / own_stash.MADE_HERE).unlink()

@@ -5,11 +5,13 @@ import re
 import shutil
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from tracker.git.program import git
 
 MODE = 0o160000
+_ALTERNATES = ".git/objects/info/alternates"
 # Where a copy has its source's branches, so that they do not read as work of its own.
 _BORROWED = "refs/remotes/checkout/"
 
@@ -21,9 +23,9 @@ def links_in(index: bytes) -> dict[str, str]:
 
 
 def links_of(folder: Path) -> dict[str, str]:
-    if not (folder / ".gitmodules").exists():
+    if not (folder / ".gitmodules").exists() or not _is_filled(folder):
         return {}
-    return links_in(b"\0" + git(folder, "ls-files", "-svz").data)
+    return links_in(b"\0" + git(folder, "ls-files", "-svz", ok=None).data)
 
 
 def fill(folder: Path, checkouts: Iterable[Path]) -> bool:
@@ -46,21 +48,62 @@ def fill(folder: Path, checkouts: Iterable[Path]) -> bool:
     return is_current
 
 
+def reconnect(folder: Path, checkouts: Iterable[Path]) -> None:
+    """Before a save: follow a checkout that has moved, and give it each commit that was fetched.
+
+    Gates take their submodules from the checkout, and must see the commit that lands.
+    """
+    checkouts = list(checkouts)
+    for path in (path for path in links_of(folder) if _is_filled(folder / path)):
+        target, sources = folder / path, [c / path for c in checkouts if _is_filled(c / path)]
+        if not sources:
+            continue
+        with suppress(OSError):
+            if not os.path.isdir((target / _ALTERNATES).read_bytes().strip()):
+                _read_from(sources[0], target)
+        head = git(target, "rev-parse", "HEAD", ok=None).text
+        if not any(_has(source, head) for source in sources):
+            options = ("-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+            fetch = ("-c", "protocol.file.allow=always", "fetch", *options, str(target))
+            git(sources[0], *fetch, f"HEAD:refs/tracker/fetched/{head}", ok=None)
+        reconnect(target, sources)
+
+
 def work_inside(folder: Path, links: Iterable[str], extras: Container[str] = ()) -> str:
     """What removing the folder would lose, since no commit of the outer repository holds it."""
     links = list(links)
-    if written := next(
-        (path for path in unfetched_files(folder, links) if path not in extras), None
-    ):
-        return f"{written} lies in a submodule that was never fetched"
-    probes = ("status --porcelain -unormal", "log -1 --oneline --all --not --remotes --tags")
+    unfetched = (path for path in unfetched_files(folder, links) if path not in extras)
+    if written := _not_ignored(folder, unfetched):
+        return f"{min(written)} lies in a submodule that was never fetched"
     for path in (path for path in links if _is_filled(folder / path)):
         inner = folder / path
-        if any(git(inner, *probe.split(), ok=None).data for probe in probes):
+        found = git(inner, "status", "--porcelain", "-z", "--no-renames", "-uall", ok=None).items
+        untracked = (f"{path}/{entry[3:]}" for entry in found if entry[0] == "?")
+        is_dirty = any(entry[0] != "?" for entry in found) or _not_ignored(folder, untracked)
+        if is_dirty or _has_own_commits(inner):
             return f"{path} is a repository of its own, with changes that are not pushed"
         if deeper := work_inside(inner, links_of(inner)):
             return f"{path}/{deeper}"
     return ""
+
+
+def _not_ignored(folder: Path, paths: Iterable[str]) -> set[str]:
+    """A build of the outer repository leaves its litter in submodules too."""
+    if not (asked := set(paths)):
+        return asked
+    names = os.fsencode("\0".join(asked))
+    return asked - {
+        *git(folder, "check-ignore", "--no-index", "-z", "--stdin", stdin=names, ok=None).items
+    }
+
+
+def _has_own_commits(repository: Path) -> bool:
+    """A tag may have come from a remote, unless it is on a commit that was made here."""
+    log = partial(git, repository, "log", "--format=%H", "--no-show-signature", ok=None)
+    if log("-1", "--all", "--not", "--remotes", "--tags").data:
+        return True
+    made_here = log("-g", "--grep-reflog=^commit", "HEAD").text.split()
+    return bool(made_here and {*made_here} & {*log("--all", "--not", "--remotes").text.split()})
 
 
 def unfetched_files(folder: Path, links: Iterable[str]) -> Iterator[str]:
@@ -78,16 +121,20 @@ def _has(repository: Path, commit: str) -> bool:
     return not git(repository, "cat-file", "-e", commit, ok=None).code
 
 
-def _borrow(source: Path, target: Path, commit: str) -> None:
-    """A repository that reads its objects from the source's, and knows the same remotes."""
-    asked = ("--path-format=absolute", "--git-common-dir", "--show-object-format")
-    common, hashes = git(source, "rev-parse", *asked).text.split("\n")
-    target.mkdir(parents=True, exist_ok=True)
-    git(target, "init", "-q", "--template=", f"--object-format={hashes}")
-    (target / ".git/objects/info/alternates").write_bytes(os.fsencode(f"{common}/objects\n"))
+def _read_from(source: Path, target: Path) -> None:
+    common = git(source, "rev-parse", "--path-format=absolute", "--git-common-dir").text
+    (target / _ALTERNATES).write_bytes(os.fsencode(f"{common}/objects\n"))
     with suppress(FileNotFoundError):
         shutil.copy(f"{common}/shallow", target / ".git")
     git(target, "config", "lfs.storage", f"{common}/lfs")
+
+
+def _borrow(source: Path, target: Path, commit: str) -> None:
+    """A repository that reads its objects from the source's, and knows the same remotes."""
+    hashes = git(source, "rev-parse", "--show-object-format").text
+    target.mkdir(parents=True, exist_ok=True)
+    git(target, "init", "-q", "--template=", f"--object-format={hashes}")
+    _read_from(source, target)
     for setting in git(
         source, "config", "-z", "--local", "--get-regexp", r"^remote\.", ok=None
     ).items:

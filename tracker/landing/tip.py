@@ -6,8 +6,7 @@ the worker's own branch. That is the only time that the integration branch moves
 
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 
 from tracker.git import history
 from tracker.git.names import HEADS, OURS, Move
@@ -95,11 +94,21 @@ class Tip:
         return bool(base and not history.is_ancestor(self.repository, commit, base))
 
 
+@lru_cache(8)
+def _is_our_landing(repository: Repository, branch: str, commit: str) -> bool:
+    """A rebase or an amendment keeps a landing's message, so the reflog must show our move too."""
+    database = repository.database
+    if not messages.landed_by(database.parents_and_message(commit)[1]):
+        return False
+    moves = () if commit in database.made else history.reflog(repository, branch)
+    return commit in database.made or any(
+        why.startswith(OURS) for sha, why in moves if sha == commit
+    )
+
+
 def ungated(repository: Repository, snapshot: Snapshot, spec: str) -> str | None:
     """The tip, if a person has moved it: it is neither a landing nor where the branch began."""
-    record = snapshot.ledger.spec(spec)
-    with suppress(KeyError):
-        tip = snapshot.tips[spec]
-        is_landing = messages.landed_by(repository.database.parents_and_message(tip)[1])
-        return None if is_landing or (record and record.base == tip) else tip
-    return None
+    record, tip = snapshot.ledger.spec(spec), snapshot.tips.get(spec)
+    if not tip or (record and record.base == tip):
+        return None
+    return None if _is_our_landing(repository, snapshot.branches[spec], tip) else tip

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tracker import logs
 from tracker.git import history, merge_tree
+from tracker.git.names import ticket_branch
 from tracker.git.repository import Repository
 from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
@@ -97,10 +98,18 @@ def report(
     )
 
 
-def closed_unlanded(before: Snapshot, after: Snapshot, spec: str) -> list[str]:
-    """The tickets that were closed by hand during a run, and whose work was sent back."""
+def closed_unlanded(before: Snapshot, after: Snapshot, spec: str) -> list[Unfinished]:
+    """The tickets that were closed during a run, and whose work was sent back.
+
+    A worker may have closed one. If a person did, the next run takes their word.
+    """
     return [
-        ticket.id
+        Unfinished(
+            ticket.id,
+            f"its file says complete, but its work is only on {ticket_branch(ticket.id)}",
+            f"If it is not done: `tracker reopen {shlex.quote(ticket.id)}`.",
+            None,
+        )
         for ticket in after.catalog.of(spec)
         if after.statuses[ticket.id] == "complete" and ticket.id not in after.merged
         if (attempt := after.attempt(ticket.id)) and attempt != before.attempt(ticket.id)

@@ -14,7 +14,6 @@ from tracker.errors import TrackerError
 from tracker.execution.job import Job
 from tracker.forge import pull_request
 from tracker.git import history
-from tracker.git.names import ticket_branch
 from tracker.git.transport import Remote, Unreachable
 from tracker.landing import integration
 from tracker.project import Project
@@ -137,11 +136,13 @@ class Run:
         for ref in refs:
             self._journal.add("note", "", f"work that is on no branch is kept as {ref}")
         ledger.pack(at_least=_WORTH_A_PACK)
-        for id_ in report.closed_unlanded(before, snapshot, spec):
-            where = f"its file says complete, but its work is only on {ticket_branch(id_)}"
-            self._journal.add("note", id_, where)
+        unlanded = report.closed_unlanded(before, snapshot, spec)
+        for left in unlanded:
+            self._journal.add("note", left.ticket, left.reason)
         lifecycle.refresh_dashboard(spec)
         ended = self._report(snapshot)._replace(kept=[*trees, *refs])
+        if unlanded:
+            ended = ended._replace(done=False, unfinished=ended.unfinished + unlanded)
         if self._draft and not self._stop.is_set():
             self._draft.outcome()
         if options.pull_request and not self._stop.is_set():

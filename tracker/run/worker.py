@@ -51,6 +51,8 @@ class Worker(NamedTuple):
             # Once this worktree is given back, nothing shows that a move was its worker's.
             with suppress(TrackerError):
                 self.integration.read(space)
+        if reply.exit.strays:
+            self.journal.add("note", self.task.id, "a process that its worker started still runs")
         for action in reply.denied:
             self.journal.add("denied", self.task.id, action)
         return reply

@@ -164,6 +164,9 @@ class Pool:
     def _give_back(self, space: Workspace) -> None:
         tree = space.tree
         tip = space.save() if space.marker.branch and space.is_marked else space.marker.start
+        if space.marker.branch and tree.path.exists() and not tree.exists:
+            # Git has forgotten it, so nothing there can be committed. `forgotten` finds it.
+            return
         if space.complaint or not (tree.exists and space.is_reusable):
             retire(self.repository, tree)
             return
@@ -204,6 +207,15 @@ def _copy(source: Path, worktree: Path, path: str, tracked: set[str]) -> None:
 
 def is_ours(repository: Repository, tree: Worktree) -> bool:
     return tree.is_managed or tree.path.is_relative_to(folders.worktrees(repository))
+
+
+def forgotten(repository: Repository, spec: str) -> list[Path]:
+    """The folders of a spec's worktrees that hold files, and that git no longer knows."""
+    with suppress(OSError):
+        found = [path for path in folders.worktrees(repository, spec).iterdir() if path.is_dir()]
+        known = {tree.path for tree in worktrees(repository)}
+        return [path for path in found if path not in known and any(path.glob("*"))]
+    return []
 
 
 def left_by(repository: Repository, spec: str, owner: str) -> list[Worktree]:

@@ -1,5 +1,6 @@
-"""A person's stash survives a worker, even one whose `git` is not the one on its PATH."""
+"""What became of the stash while a command ran, in case its `git` was not the one on its PATH."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,20 +11,39 @@ from tracker.worktrees.workspace import Workspace
 
 @contextmanager
 def guarding_stash(space: Workspace) -> Iterator[None]:
-    repository = space.repository
-    before = {sha: it for sha, it in stash.entries(repository).items() if " ticket/" not in it}
+    # A file's time is from a clock that lags a little.
+    before, since = stash.entries(space.repository), time.time() - 0.02
     try:
         yield
     finally:
-        left = stash.entries(repository) if before else {}
-        for entry in reversed([entry for entry in before if entry not in left]):
-            if stash.paths(repository, entry) <= _changed(space):
-                stash.put_back(repository, entry, before[entry])
-                space.marker.is_tainted = True
-                space.mark()
-            else:
-                # Whether its owner or a worker dropped it, nobody can tell.
-                keep(repository, "stash", entry)
+        if suspects := stash.made_since(space.repository, since) | before:
+            _examine(space, suspects, before)
+
+
+def _examine(space: Workspace, suspects: dict[str, str], before: dict[str, str]) -> None:
+    repository, branch = space.repository, space.marker.branch
+    left, recorded = stash.entries(repository), stash.own(space.tree)
+    for entry, about in reversed(suspects.items()):
+        is_own = entry in recorded or (entry not in before and f" {branch}: " in about)
+        if entry in left:
+            if is_own:
+                stash.adopt(space.tree, entry)
+            continue
+        changes, changed = stash.changes(repository, entry), _changed(space)
+        if is_own:
+            if branch and entry not in recorded and changed.isdisjoint(changes):
+                ref = keep(repository, branch, entry)
+                space.fault = f"the worker did not get its stash back; it is kept as {ref}"
+            continue
+        is_a_persons = entry in before and " ticket/" not in about
+        if changes.keys() <= changed and any(_has(space, *change) for change in changes.items()):
+            space.marker.is_tainted = True
+            space.mark()
+            if is_a_persons:
+                stash.put_back(repository, entry, about)
+        elif is_a_persons:
+            # Whether its owner or a worker dropped it, nobody can tell.
+            keep(repository, "stash", entry)
 
 
 def _changed(space: Workspace) -> set[str]:
@@ -32,3 +52,11 @@ def _changed(space: Workspace) -> set[str]:
     heads = tree.heads()[:1]
     committed = (history.changed_paths(space.repository, space.marker.start, it) for it in heads)
     return {*tree.modified(), *tree.untracked()}.union(*committed)
+
+
+def _has(space: Workspace, path: str, versions: tuple[bytes, bytes]) -> bool:
+    """Whether a file has the lines that a change adds, and lacks those that it removes."""
+    file = space.path / path
+    now = file.read_bytes() if file.is_file() else b""
+    old, new, lines = (set(text.splitlines()) for text in (*versions, now))
+    return new - old <= lines and lines.isdisjoint(old - new)

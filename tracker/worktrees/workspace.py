@@ -26,7 +26,7 @@ _STRAYS = "tracker-strays"
 _SET_ASIDE = "tracker-set-aside"
 _CONFLICT = re.compile(rb"^(?:<{7}|>{7}) ", re.MULTILINE)
 _DELETED = "its worktree was deleted under the worker"
-_TOOK_A_STASH = "the worker took a stash that was not its own, which is back now"
+_TOOK_A_STASH = "the worker took a stash that was not its own"
 
 
 @dataclass
@@ -99,8 +99,11 @@ class Workspace:
         self.mark()
 
     def fill_submodules(self) -> bool:
-        checkouts = dict.fromkeys((self.repository.top, self.repository.home))
-        return not self.tree.is_managed or submodules.fill(self.path, checkouts)
+        return not self.tree.is_managed or submodules.fill(self.path, self._checkouts)
+
+    @property
+    def _checkouts(self) -> list[Path]:
+        return [*dict.fromkeys((self.repository.top, self.repository.home))]
 
     def unresolved(self) -> list[str]:
         """Conflicts that still have markers, or that nobody has so much as touched."""
@@ -175,6 +178,9 @@ class Workspace:
 
     def _commit_files(self, *, deletions: bool = True) -> str:
         self.tree.unlock()
+        if self.tree.is_managed and deletions:
+            self.tree.link(self.repository)
+            submodules.reconnect(self.path, self._checkouts)
         repository, parents = self.repository, self.tree.heads() or [self.marker.start]
         last, extras = repository.database.tree_of(parents[0]), self.marker.extras
         tree, self.unsaved = stage(repository, self.tree, last, extras, deletions=deletions)
@@ -216,8 +222,6 @@ class Workspace:
     def _settle_on(self, tip: str, here: str) -> None:
         """Leave the worktree on its branch with nothing in progress, ready for another step."""
         assert self.marker.branch
-        if self.tree.is_managed:
-            self.tree.link(self.repository)
         if self.tree.branch != self.marker.branch or self.tree.is_busy:
             self.tree.attach(self.marker.branch)
         if tip != here:
