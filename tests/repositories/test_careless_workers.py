@@ -262,3 +262,12 @@ def test_a_landing_that_a_person_amended_is_gated_again(repo):
     repo.git("commit", "-q", "--amend", "--no-edit")
 
     repo.tracker("run", "--worker", TOUCH, "--gate", "! ls bad", code=1)
+
+
+def test_a_move_to_a_commit_that_the_run_itself_saved_is_undone_too(repo):
+    repo.spec({"01": []})
+    worker = f"{TOUCH}; [ $TRACKER_ATTEMPT = 1 ] || git push -q . HEAD:{BRANCH}"
+
+    report = repo.json("run", "--worker", worker, "--gate", "false", code=1)
+
+    assert (report["failed"], files(repo)) == (["app/01"], set())

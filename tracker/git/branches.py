@@ -20,6 +20,12 @@ def advance(repository: Repository, move: Move, why: str, edited: Sequence[str] 
     Where it is checked out, the files follow. Uncommitted changes to `edited` paths stay as
     they are; any others that the move would overwrite raise `InTheWay`.
     """
+    if moved := _advance(repository, move, why, edited):
+        repository.database.advanced[move.ref] = move.new
+    return moved
+
+
+def _advance(repository: Repository, move: Move, why: str, edited: Sequence[str]) -> bool:
     branch = move.ref.removeprefix(HEADS)
     checkout = holder(repository, branch)
     if not checkout or not checkout.exists or not move.old:

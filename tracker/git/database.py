@@ -51,8 +51,8 @@ class Database(Objects):
         self._common, usual = common, (top, refs_lock, self.identity)
         are_files = extensions.get("refstorage", "files") == "files"
         self._refs = FileRefs(*usual, common) if are_files else Refs(*usual)
-        # The commits for branches that this process has made.
-        self.made: set[str] = set()
+        # Where this process last moved each integration branch.
+        self.advanced: dict[str, str] = {}
         if store.shared_perm:
             # What is made in these folders later follows them.
             disk.make_folder(locks := refs_lock.parent)
@@ -82,8 +82,7 @@ class Database(Objects):
     ) -> str:
         """A commit for a branch, signed if git would sign it. `author` is a role."""
         make = self._signed_commit if self.signs else self.unsigned_commit
-        self.made.add(commit := make(tree, parents, message, author))
-        return commit
+        return make(tree, parents, message, author)
 
     def _signed_commit(self, tree: str, parents: Sequence[str], message: str, author: str) -> str:
         name, _, email = self.identity(role=author).decode(errors="replace").partition(" <")

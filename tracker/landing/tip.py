@@ -42,7 +42,8 @@ class Tip:
             while True:
                 tip = tip_of(repository, self.branch)
                 is_old = all(tip == space.marker.base for space in done)
-                if tip in repository.database.made or (tip == self._examined and is_old):
+                by_us = tip == repository.database.advanced.get(HEADS + self.branch)
+                if by_us or (tip == self._examined and is_old):
                     return tip
                 self._examined, is_undone = None, self._undo(tip, done)
                 if not is_undone and tip == tip_of(repository, self.branch):
@@ -100,9 +101,8 @@ def _is_our_landing(repository: Repository, branch: str, commit: str) -> bool:
     database = repository.database
     if not messages.landed_by(database.parents_and_message(commit)[1]):
         return False
-    moves = () if commit in database.made else history.reflog(repository, branch)
-    return commit in database.made or any(
-        why.startswith(OURS) for sha, why in moves if sha == commit
+    return commit == database.advanced.get(HEADS + branch) or any(
+        why.startswith(OURS) for sha, why in history.reflog(repository, branch) if sha == commit
     )
 
 
