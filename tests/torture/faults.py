@@ -146,6 +146,8 @@ class Night:
         history = self.repo.git("log", "-p", "--cc", "--branches", *refs, f"^{self.start}")
         found = {word.decode() for word in WORD.findall(history.encode())}
         found = found.union(*(words_under(place) for place in kept if place not in refs))
+        # A worker that started as its folder was renamed writes under the new name.
+        found = found.union(*map(words_under, self.disk.glob("gone-*")))
         lost = set(self.noted("written")) - found - self.destroyed
         assert not lost, (lost, self.kind, self.noted("acts"), self.met, result)
 
@@ -160,7 +162,7 @@ class Night:
         assert len(line) == TICKETS, (line, about)
         for key, commit in landings.items():
             changed = repo.git("diff", "--name-only", f"{commit}^", commit).split()
-            assert all(re.search(rf"[-/]{key}(\.|$)", path) for path in changed), (changed, about)
+            assert all(re.search(rf"[-/]{key}\b", path) for path in changed), (changed, about)
             first, *_, last = repo.git("show", f"{BRANCH}:own/{key}.txt").split("\n")
             assert first.startswith("Its") and last.endswith("-last"), (key, last, about)
         assert repo.git("stash", "list", "--format=%H") == self.stash, about

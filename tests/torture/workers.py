@@ -36,7 +36,7 @@ ACTS = {
     "half a bisect": "commit; git bisect start",
     "half a rebase": "commit; git rebase -q --exec false HEAD^",
     "leave its branch": "git switch -qc mine-$key; commit",
-    "reset its commit away": "commit; git reset -q --hard HEAD^",
+    "reset its commit away": "commit && git reset -q --hard HEAD^",
     "delete .git": "rm .git",
     "nest a repository": "git init -q inner-$key; put inner-$key/file inner",
     "write in a submodule": "[ ! -e .gitmodules ] || put absent/file-$key inside",

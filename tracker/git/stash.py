@@ -8,6 +8,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 from tracker import disk
@@ -90,24 +91,25 @@ def own(tree: Worktree) -> list[str]:
     return []
 
 
-def adopt(tree: Worktree, entry: str) -> None:
-    with suppress(FileNotFoundError):
-        (tree.git_dir / own_stash.MADE_HERE).write_text(" ".join([*own(tree), entry]))
-
-
 def put_back(repository: Repository, entry: str, about: str) -> None:
     with own_stash.turn(repository.common):
         if entry not in entries(repository):
             git(repository.top, "stash", "store", "-m", about, entry)
 
 
-def take_own(repository: Repository, tree: Worktree, keep: Callable[[str], None]) -> None:
+def take_own(
+    repository: Repository, tree: Worktree, branch: str, keep: Callable[[str], None]
+) -> None:
     """Drop the entries that were made in a worktree and are still there, once `keep` has each."""
-    if made := own(tree):
-        with own_stash.turn(repository.common):
-            listed = git(repository.top, *own_stash.LIST).text.split("\n")
-            for number, line in reversed(list(enumerate(listed))):
-                if (entry := line.partition(" ")[0]) in made:
-                    keep(entry)
-                    git(repository.top, "stash", "drop", "-q", str(number))
-        (tree.git_dir / own_stash.MADE_HERE).unlink()
+    if not (tree.git_dir.exists() and entries(repository)):
+        return
+    # After a kill, or where git was not the wrapper, only an entry's branch and age tell.
+    made = own(tree)
+    since = int((tree.git_dir / "commondir").stat().st_mtime) if tree.is_managed else inf
+    with own_stash.turn(repository.common):
+        listed = git(repository.top, *own_stash.LIST, "--format=%H %ct %s").text.split("\n")
+        for number, line in reversed(list(enumerate(filter(None, listed)))):
+            entry, time, subject = line.split(" ", 2)
+            if entry in made or (f" {branch}: " in subject and int(time) >= since):
+                keep(entry)
+                git(repository.top, "stash", "drop", "-q", str(number))

@@ -26,8 +26,6 @@ def _examine(space: Workspace, suspects: dict[str, str], before: dict[str, str])
     for entry, about in reversed(suspects.items()):
         is_own = entry in recorded or (entry not in before and f" {branch}: " in about)
         if entry in left:
-            if is_own:
-                stash.adopt(space.tree, entry)
             continue
         changes, changed = stash.changes(repository, entry), _changed(space)
         if is_own:
