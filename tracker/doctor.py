@@ -22,6 +22,7 @@ from tracker.hooks.closing import NAME_THE_DEFAULT
 from tracker.hooks.git_hooks import CLOSING, SCRIPT
 from tracker.ledger import upkeep
 from tracker.project import Project
+from tracker.run.preflight import command_of
 from tracker.tickets.model import FINISHED
 from tracker.workflow.validation import validate
 from tracker.worktrees import pool
@@ -124,9 +125,12 @@ def _driver(project: Project) -> Iterator[_Verdict]:
 
 def _programs(configured: settings.Settings) -> Iterator[_Verdict]:
     run = configured.run
-    commands = run.commands | {
-        f"agents.{name}": worker for name, worker in configured.agents.items()
+    commands = {
+        key: command_of(configured, key, said) for key, said in run.commands.items() if said
     }
+    for agent, worker in configured.agents.items():
+        said = worker if isinstance(worker, str) else agent
+        commands[f"agents.{agent}"] = command_of(configured, "worker", said)
     missing = {key: missing_program(said) for key, said in commands.items() if said}
     for key, name in missing.items():
         if name:

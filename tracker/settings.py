@@ -23,6 +23,8 @@ _RISKY = """
 """
 MANIFESTS = tuple(_MANIFESTS.split())
 RISKY = (*_RISKY.split(), *MANIFESTS)
+# The keys of `[run]` that name a worker.
+WORKERS = ("worker", "fallback", "explore", "review")
 
 
 class RunSettings(NamedTuple):
@@ -42,10 +44,24 @@ class RunSettings(NamedTuple):
     timeout: float | None = None
     ttl: float | None = None
     serial_gate: bool = False
+    model: str | None = None
+    fallback: str | None = None
+    budget: float | None = None
+    token_budget: int | None = None
+    patience: float = 6 * 3600
+    idle: float | None = None
 
     @property
     def commands(self) -> dict[str, str | None]:
-        return {key: getattr(self, key) for key in ("worker", "gate", "setup", "explore", "review")}
+        return {key: getattr(self, key) for key in (*WORKERS, "gate", "setup")}
+
+
+class Preset(NamedTuple):
+    """One `[agents.NAME]` table."""
+
+    preset: str
+    model: str | None = None
+    args: tuple[str, ...] = ()
 
 
 class Step(NamedTuple):
@@ -63,7 +79,7 @@ class Settings(NamedTuple):
     roots: tuple[str, ...] | None = None
     statuses: Mapping[str, Status] = {}
     run: RunSettings = RunSettings()
-    agents: Mapping[str, str] = {}
+    agents: Mapping[str, str | Preset] = {}
     steps: Mapping[str, Step] = {}
     tiers: Mapping[str, tuple[str, ...]] = {}
     risky: tuple[str, ...] = RISKY
@@ -95,16 +111,24 @@ _COUNT = _Kind("a whole number above 0", lambda v: type(v) is int and v > 0)
 _SECONDS = _Kind("a number of seconds above 0", lambda v: type(v) in (int, float) and 0 < v < 1e9)
 _STATUS = _Kind(f"one of {', '.join(STATUSES)}", lambda v: v in STATUSES)
 _RUN = {
-    **dict.fromkeys(("worker", "gate", "setup", "explore", "review", "prompt", "remote"), _TEXT),
+    **dict.fromkeys((*WORKERS, "gate", "setup", "prompt", "remote", "model"), _TEXT),
     "copy": _PATHS,
     "manifests": _TEXTS,
     "jobs": _COUNT,
     "attempts": _COUNT,
     "timeout": _SECONDS,
     "ttl": _SECONDS,
+    "idle": _SECONDS,
+    "patience": _Kind(
+        "a number of seconds", lambda v: (v == 0 and v is not False) or _SECONDS.accepts(v)
+    ),
+    "budget": _Kind("a number of dollars above 0", _SECONDS.accepts),
+    "token_budget": _COUNT,
     "serial_gate": _Kind("true or false", lambda v: isinstance(v, bool)),
 }
 _STEP = {"skill": _TEXT, "run": _TEXT, "needs": _TEXTS, "after": _TEXTS, "produces": _TEXTS}
+_AGENT = _Kind("a string or a table", lambda v: _TEXT.accepts(v) or _TABLE.accepts(v))
+_PRESET = {"preset": _TEXT, "model": _TEXT, "args": _TEXTS}
 _SECTIONS = ("tickets", "statuses", "run", "agents", "steps", "tiers")
 
 
@@ -133,11 +157,19 @@ def load(file: Path) -> Settings:
         roots=roots and tuple(dict.fromkeys(map(posixpath.normpath, roots))),
         statuses=table("statuses", _STATUS),
         run=RunSettings(**table("run", _RUN)),
-        agents=table("agents", _TEXT),
+        agents={name: _agent(name, value) for name, value in table("agents", _AGENT).items()},
         steps=steps,
         risky=tiers.pop("risky", RISKY),
         tiers=tiers,
     )
+
+
+def _agent(name: str, value: str | dict[str, Any]) -> str | Preset:
+    """A table that is named after a preset need not say so again."""
+    if isinstance(value, str):
+        return value
+    fields = _checked(f"agents.{name}.", value, _PRESET)
+    return Preset(fields.pop("preset", name), **fields)
 
 
 def _checked(

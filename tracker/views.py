@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracker.ledger.attempt import Attempt, Result, Verdict, timestamp
+from tracker.ledger.usage import Usage as Usage
 from tracker.settings import Tier
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED as FINISHED
@@ -59,6 +60,8 @@ class AttemptView(NamedTuple):
     handoffs: dict[str, str]
     # What the agent's own rules kept it from doing.
     denied: tuple[str, ...]
+    usage: Usage
+    session: str | None
 
 
 class Outcome(NamedTuple):

@@ -33,11 +33,14 @@ def open_project(ctx: click.Context | None = None) -> Project:
     return Project(start_folder(ctx))
 
 
-def _seconds(typed: Any) -> float:
-    seconds: float = click.FLOAT(typed)
-    if not 0 < seconds < 1e9:
-        raise click.BadParameter(f"{typed} is not a time above 0")
-    return seconds
+def amount(what: str, *, may_be_zero: bool = False) -> Callable[[Any], float]:
+    def convert(typed: Any) -> float:
+        number: float = click.FLOAT(typed)
+        if not (0 < number < 1e9 or (may_be_zero and number == 0)):
+            raise click.BadParameter(f"{typed} is not {what}")
+        return number
+
+    return convert
 
 
 def _complete(
@@ -61,7 +64,7 @@ target_argument = partial(click.argument, "target", shell_complete=partial(_spec
 spec_option = partial(click.option, "--spec", shell_complete=_specs)
 tickets_option = partial(click.option, multiple=True, metavar="TICKET", shell_complete=_tickets)
 count_option = partial(click.option, type=click.IntRange(1), metavar="N")
-seconds_option = partial(click.option, type=_seconds, metavar="SECONDS")
+seconds_option = partial(click.option, type=amount("a time above 0"), metavar="SECONDS")
 remote_option = click.option(
     "--remote", metavar="NAME", help="Share the work through this git remote."
 )

@@ -10,7 +10,7 @@ from tracker_cli import output
 
 COLOURS: dict[Kind, str] = {
     **dict.fromkeys(("landed", "done"), "green"),
-    **dict.fromkeys(("sent back", "stopped"), "yellow"),
+    **dict.fromkeys(("sent back", "stopped", "paused"), "yellow"),
     **dict.fromkeys(("failed", "error", "denied"), "red"),
     "parked": "magenta",
 }
@@ -58,6 +58,10 @@ def summary(job: Run, report: Report, flags: Sequence[str]) -> None:
     output.say(f"Landed {count}: {names}" if names else f"Landed {count}", "green")
     if report.review in _REVIEWS:
         output.say(_REVIEWS[report.review])
+    if usage := str(report.usage):
+        output.say(f"Usage: {usage}")
+        each = report.usage_by_ticket.items()
+        output.table([(f"    {output.keys([id_], spec)}", str(used)) for id_, used in each])
     if report.pull_request:
         output.say(f"Pull request: {report.pull_request}")
     if page := job.dashboard():
@@ -78,6 +82,8 @@ def summary(job: Run, report: Report, flags: Sequence[str]) -> None:
         if remedy and remedy != retry_command(spec):
             output.say(f"    {remedy}")
     output.report(report.problems)
+    if report.stopped:
+        output.say(f"Stopped ({report.stopped}): {report.stop_reason}", "red")
     output.say(f"Next: {_next_command(job, report, flags)}")
 
 

@@ -23,7 +23,7 @@ _LOOKS = {
     **dict.fromkeys(("started", "working", "queued"), "in-progress"),
     **dict.fromkeys(("failed", "error"), "failed"),
     **dict.fromkeys(("parked", "blocked"), "blocked"),
-    **dict.fromkeys(("sent back", "stopped", "waiting"), "not-started"),
+    **dict.fromkeys(("sent back", "stopped", "paused", "waiting"), "not-started"),
     **dict.fromkeys(("landed", "done"), "complete"),
 }
 
@@ -52,6 +52,8 @@ class _Table:
             self._console.print(Text(output.clean(describe(entry)), COLOURS.get(entry.kind, "dim")))
         if entry.kind == "opened":
             self._open(entry.detail)
+        elif entry.kind == "doing" and entry.ticket in self._rows:
+            self._rows[entry.ticket].text, self._rows[entry.ticket].log = entry.detail, None
         elif entry.kind in _LOOKS:
             self._update(self._rows.setdefault(entry.ticket, _Row()), entry)
 

@@ -69,7 +69,8 @@ def _row(entry: Entry, found: Overview, stage: str | None) -> _Row:
     ticket = entry.view
     state = output.state(ticket)
     expired = ticket.id in found.expired
-    remark = Text("lease expired", "red") if expired else Text(_flat(_remark(entry, stage)), "dim")
+    said = ": ".join(filter(None, (_remark(entry, stage), found.doing.get(ticket.id))))
+    remark = Text("lease expired", "red") if expired else Text(_flat(said), "dim")
     name = ticket.id if len(found.specs) > 1 else ticket.id.partition("/")[2]
     return Text(MARKS[state], output.COLOURS[state] or ""), _flat(name), _flat(ticket.title), remark
 
@@ -101,7 +102,7 @@ def _remark(entry: Entry, stage: str | None) -> str:
 def _aligned(rows: Sequence[_Row], names: int, width: int | None) -> list[Text]:
     titles = max((cell_len(row[2]) for row in rows), default=0)
     if width:
-        remarks = min(max((row[3].cell_len for row in rows), default=0), width // 3)
+        remarks = min(max((row[3].cell_len for row in rows), default=0), width // 2)
         names = min(names, width * 2 // 5)
         titles = max(min(titles, width - names - remarks - 6), 8)
     return [

@@ -183,7 +183,7 @@ def test_the_log_grows_during_the_call_and_is_whole_after_a_cancel(call, log):
 def test_a_shell_command_writes_straight_to_the_log(call, log):
     def run(command, file, listener):
         assert file == log
-        assert command.stdin == call.prompt and command.env == call.env
+        assert command.stdin == call.prompt and command.env.items() > call.env.items()
         file.write_text("early\n" * 1000 + "last\n")
         return OK
 

@@ -21,13 +21,14 @@ from tracker.ledger.attempt import (
 from tracker.ledger.contents import Contents, encode
 from tracker.ledger.reconcile import join
 from tracker.ledger.records import Record
+from tracker.ledger.usage import Usage
 
 VERBS = {
     "renew": lambda r, n, now: transitions.renew(r, n, now, 10),
     "settle": lambda r, n, now: transitions.settle(r, n, now, f"Said at {now}"),
     "step": lambda r, n, now: transitions.record_step(r, n, now, StepRecord("a", now, ""), "full"),
     "submit": lambda r, n, now: transitions.submit(r, n, now, Submission("commit"), None, "Done"),
-    "deny": lambda r, n, now: transitions.record_denied(r, n, now, ("Edit Makefile",)),
+    "call": lambda r, n, now: transitions.record_call(r, n, now, Usage(1, 2), "s", ("Edit",)),
     "reclaim": lambda r, n, now: transitions.reclaim(r, n, now, Ending(response="Again"), 4),
     "reject": lambda r, n, now: transitions.reject(
         r, n, now, Ending(), 2, conflict=True, free=False
@@ -69,6 +70,9 @@ class Attempts(RuleBasedStateMachine):
             self.record = VERBS[verb](before, number, self.now)
         except TrackerError as error:
             assert not age or error.code in ("stale-attempt", "no-attempt")
+            return
+        if age and verb == "call":
+            assert self.record.current == before.current and self.record.usage != before.usage
             return
         assert not age, "a superseded attempt was heard"
         if before.current.state in ("parked", "failed", "ended"):

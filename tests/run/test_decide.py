@@ -8,7 +8,8 @@ from tracker.landing.build import Landing
 from tracker.landing.rejection import Rejection
 from tracker.run import actions as do
 from tracker.run import events as saw
-from tracker.run.decide import GRACE, Active, Rules, State, decide
+from tracker.run.decide import GRACE, decide
+from tracker.run.state import Active, Rules, State
 from tracker.tickets.model import Ticket
 from tracker.workflow.task import Task
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import pytest
 
+from tracker.agents import Trouble
 from tracker.errors import Refused, TrackerError
 from tracker.graph import frontier
 from tracker.landing.build import Landing
@@ -18,7 +19,8 @@ from tracker.ledger.attempt import Attempt, Ending, Lease, Submission, later, ti
 from tracker.ledger.records import Record
 from tracker.run import actions as do
 from tracker.run import events as saw
-from tracker.run.decide import Rules, State, decide
+from tracker.run.decide import decide
+from tracker.run.state import Rules, State
 from tracker.statuses.rule import status_of
 from tracker.tickets.model import FINISHED, Ticket
 from tracker.workflow.task import Task
@@ -29,7 +31,7 @@ TTL = 30
 class World:
     def __init__(self, seed):
         self.rng = rng = random.Random(seed)
-        self.rules = Rules(rng.randint(1, 4), rng.randint(1, 3), TTL, in_checkout=True)
+        self.rules = Rules(rng.randint(1, 4), rng.randint(1, 3), TTL, True, patience=9)
         self.tickets = {}
         for id_ in map(str, range(rng.randint(1, 9))):
             blockers = tuple(other for other in self.tickets if rng.random() < 0.25)
@@ -87,7 +89,7 @@ class World:
                 thorough, self.thorough = self.thorough, False
                 self.tell(saw.Idle(list(map(Task.of, self.ready())), (), thorough))
             if self.state.phase == "over":
-                return True
+                return not self.state.stopped
         raise AssertionError("the run never ends")
 
     def person(self, skips=True):
@@ -114,6 +116,9 @@ class World:
                 return Refused("cancelled", "")
             if self.happens("worker fails"):
                 return Rejection("It failed")
+            if self.happens("outage", 0.7):
+                return saw.Unserved(Trouble("outage", "", self.rng.choice([None, 5, 50])))
+            self.tell(saw.Answered(id_), settled=False)
             if self.happens("setup fails", 0.2):
                 return TrackerError("setup-failed", "")
             if self.happens("question", 0.3):
@@ -143,13 +148,16 @@ class World:
         self.tell(saw.Returned(id_, outcome))
         return True
 
-    def tell(self, event):
+    def tell(self, event, settled=True):
         self.state, actions = decide(self.state, event)
         for action in actions:
             with suppress(Refused):
                 self.act(action)
-        if not isinstance(event, saw.Claimed):
-            assert self.state.active.keys() == {*self.workers, *dict(self.queue)}
+        if settled and not isinstance(event, saw.Claimed):
+            assert self.state.active.keys() == {*self.workers, *dict(self.queue), *self.paused()}
+
+    def paused(self):
+        return [id_ for id_, one in self.state.active.items() if one.is_paused]
 
     def act(self, action):
         match action:
@@ -160,8 +168,10 @@ class World:
                     record = transitions.claim(self.records[task.id], Attempt(0, now, lease))
                     self.records[task.id] = record
                     self.tell(saw.Claimed(task, record.current))
-            case do.Start(task, attempt):
-                self.check_start(task.ticket, attempt)
+            case do.Start(task, attempt, _, again):
+                # One that was taken back since the last look is refused before its call.
+                if not again or self.records[task.id].current.is_open:
+                    self.check_start(task.ticket, attempt)
                 self.workers[task.id] = attempt, False
             case do.Enqueue(task, attempt):
                 self.queue.append((task.id, attempt))
@@ -207,12 +217,14 @@ class World:
         assert sum(one.is_open for one in record.attempts) == 1
         assert self.rejections[ticket.id] < self.rules.attempts, "it has had its attempts"
         assert bool(attempt.submission.work) == (ticket.id in self.paid_for), "paid for twice"
+        for outage in () if attempt.submission.work else self.state.outages.values():
+            assert outage.probe == ticket.id and outage.until <= self.state.time
         self.seen["resumed"] += bool(attempt.submission.work)
 
     def check_wait(self):
         idle = [t for t in self.ready() if t.id not in self.state.errors and self.has_room_for(t)]
-        assert not idle, "a slot is idle, and a ticket is ready"
-        for ticket in self.under_way():
+        assert not idle or self.state.outages or self.paused(), "a slot is idle, and a ticket ready"
+        for ticket in [*self.under_way(), *map(self.tickets.get, self.paused())]:
             assert not self.records[ticket.id].current.has_expired(timestamp(self.time))
 
     def check_end(self):
@@ -239,4 +251,4 @@ def test_the_invariants_hold_through_random_runs(first):
         seen += world.seen
 
     # Each kind of trouble came up, and so did landing work that an earlier run had finished.
-    assert len(seen) == 11 and min(seen.values()) > 20, seen
+    assert len(seen) == 12 and min(seen.values()) > 20, seen

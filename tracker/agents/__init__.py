@@ -3,25 +3,51 @@
 A preset may edit and test in its worktree. None is given its bypass-everything flag.
 """
 
+import shutil
 from collections.abc import Mapping
 
 from tracker.agents import aider, claude, codex, gemini, opencode
 from tracker.agents.agent import Agent, Call
 from tracker.agents.calling import Reply, call
+from tracker.agents.progress import Progress, Trouble
+from tracker.errors import TrackerError, suggest
 from tracker.execution.command import shell
+from tracker.settings import FILE, Preset, Settings
 
-__all__ = ["PRESETS", "Agent", "Call", "Reply", "call", "named"]
+__all__ = ["PRESETS", "Agent", "Call", "Progress", "Reply", "Trouble", "call", "named", "script"]
 
 PRESETS: Mapping[str, Agent] = {
-    "claude": Agent(claude.command, claude.events),
-    "codex": Agent(codex.command, codex.events),
-    "gemini": Agent(gemini.command, gemini.events),
-    "opencode": Agent(opencode.command, opencode.events),
-    "aider": Agent(aider.command, afterwards=aider.afterwards, litter=aider.LITTER),
+    "claude": claude.AGENT,
+    "codex": codex.AGENT,
+    "gemini": gemini.AGENT,
+    "opencode": opencode.AGENT,
+    "aider": aider.AGENT,
 }
 
 
-def named(worker: str) -> Agent:
-    """A preset, or else a shell command that gets the prompt on stdin."""
-    plain = Agent(lambda call: shell(worker, call.env)._replace(stdin=call.prompt))
-    return PRESETS.get(worker, plain)
+def named(worker: str, settings: Settings = Settings()) -> Agent:
+    """A name under `[agents]`, a preset, or else a shell command."""
+    agent, run = _defined(worker, settings), settings.run
+    # The model is that of the first preset among the run's own workers.
+    own = (name for name in (run.worker, run.review, run.explore) if name)
+    first = next((name for name in own if _defined(name, settings).is_preset), None)
+    return agent._replace(model=run.model) if run.model and worker == first else agent
+
+
+def script(command: str) -> Agent:
+    """A shell command that gets the prompt on stdin."""
+    return Agent(command, lambda call: shell(command, call.env)._replace(stdin=call.prompt))
+
+
+def _defined(worker: str, settings: Settings) -> Agent:
+    found = settings.agents.get(worker)
+    # A plain string is meant for tickets' `agent` fields, so it hides no program of its name.
+    if isinstance(found, str) and worker not in PRESETS and not shutil.which(worker):
+        worker, found = found, settings.agents.get(found)
+    if not isinstance(found, Preset):
+        return PRESETS.get(worker) or script(worker)
+    if found.preset not in PRESETS:
+        message = f"{FILE}: `agents.{worker}.preset` must be one of {', '.join(PRESETS)}"
+        hint = suggest(found.preset, PRESETS, f"Mend {FILE} in an editor.")
+        raise TrackerError("bad-settings", message, hint)
+    return PRESETS[found.preset]._replace(model=found.model, args=found.args)

@@ -2,11 +2,15 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tracker.execution.command import Command
+from tracker.ledger.usage import Usage
+
+Cause = Literal["outage", "broken"]
 
 
 class Call(NamedTuple):
@@ -18,6 +22,11 @@ class Call(NamedTuple):
     gate: str | None
     env: Mapping[str, str]
     answer: Path | None = None
+    # The session to continue, and the seconds for which the worker may be silent.
+    session: str | None = None
+    idle: float | None = None
+    # The model, and the user's own arguments.
+    options: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -25,11 +34,23 @@ class Call(NamedTuple):
 
 
 class Event(NamedTuple):
-    """A `fragment` continues the text before it. `id` ties a denial to the tool that it refused."""
+    """A `fragment` continues the text before it. A `summary` is the last message again.
 
-    kind: Literal["text", "fragment", "tool", "output", "denied", "failure", "question"]
+    A `reset` says when a limit is lifted.
+    `id` ties a denial to the tool that it refused. A usage replaces one with the same `id`, and
+    one whose `id` is `total` replaces them all.
+    """
+
+    kind: Literal[
+        "text", "fragment", "summary", "tool", "output", "denied", "question",
+        "usage", "session", "failure", "outage", "broken", "reset",
+    ]  # fmt: skip
     text: str
     id: str = ""
+    usage: Usage = Usage()
+    # For an outage: how long it will last, and whether the program tries again by itself.
+    seconds: float | None = None
+    will_retry: bool = False
 
 
 # The events in one line of a structured stream, decoded if it is JSON. None if it is unknown.
@@ -37,12 +58,27 @@ Parser = Callable[[object], list[Event] | None]
 
 
 class Agent(NamedTuple):
+    # The preset's program, or the whole of a shell command.
+    program: str
     command: Callable[[Call], Command]
+    is_preset: bool = False
     events: Parser | None = None
     # For a program that has no such stream: the events in the files that it left.
     afterwards: Callable[[Call], list[Event]] = lambda call: []
     # What it leaves in a worktree that is no part of its work.
     litter: tuple[str, ...] = ()
+    # The exit codes that are no fault of the task.
+    exits: Mapping[int, Cause] = {75: "outage"}
+    has_cost: bool = True
+    # Where it can continue a session, and the figures that it then counts from the start.
+    resumes: Literal["nowhere", "same folder", "anywhere"] = "nowhere"
+    cumulative: tuple[str, ...] = ()
+    model: str | None = None
+    args: tuple[str, ...] = ()
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return (*(("--model", self.model) if self.model else ()), *self.args)
 
 
 def parsed(parse: Parser, record: object) -> list[Event]:
@@ -55,3 +91,26 @@ def parsed(parse: Parser, record: object) -> list[Event]:
 def tool(name: str, arguments: Mapping[str, object], id_: str = "") -> Event:
     subjects = map(arguments.get, ("command", "file_path", "filePath", "pattern", "path", "url"))
     return Event("tool", f"{name} {next(filter(None, subjects), '')}".strip(), id_)
+
+
+def error(words: str, causes: Mapping[Cause, str], status: object = None) -> Event:
+    """An error of the program's own, never a tool's. `causes` has a pattern for each cause."""
+    if isinstance(status, int) and (status in (408, 429) or status >= 500):
+        return Event("outage", words)
+    if status in (401, 402, 403, 404):
+        return Event("broken", words)
+    for cause, pattern in causes.items():
+        if re.search(pattern, words, re.IGNORECASE):
+            return Event(cause, words)
+    return Event("failure", words)
+
+
+def retry(event: Event, seconds: float | None = None) -> Event:
+    """An error after which the program tries again, so it takes the service to be at fault."""
+    kind: Cause = "broken" if event.kind == "broken" else "outage"
+    return Event(kind, event.text, seconds=seconds, will_retry=True)
+
+
+def sum_of(*figures: object) -> int | None:
+    known = [figure for figure in figures if isinstance(figure, int)]
+    return sum(known) if known else None

@@ -2,12 +2,14 @@
 
 import os
 import re
+from collections.abc import Mapping
 
 from tracker import disk, logs
-from tracker.agents.agent import Call, Event
+from tracker.agents.agent import Agent, Call, Cause, Event, error
 from tracker.execution.command import Command
+from tracker.ledger.usage import Usage
 
-LITTER = (".aider.tags.cache.v3", ".aider.tags.cache.v4")
+_LITTER = (".aider.tags.cache.v3", ".aider.tags.cache.v4")
 _ASK = "\nYou cannot run commands. To ask a person, reply `NEEDS-INPUT: ` and the question.\n"
 _ANSWER = "You cannot write {}. Put its content, even if empty, between <answer> and </answer>.\n"
 # aider's own lines start with "> ", and the prompt's with "#### ". Both end in two spaces.
@@ -16,8 +18,13 @@ _PATTERNS = {
     "denied": r"^> (.*(?:\n(?!> ).*)*)\n> Run shell commands?\? .*: n  $"
     r"|^> (Skipping edits .*|.* skipping edits.|.* is not in the subpath|Only \d+ reflect.*).*  $",
     "failure": r"^> (litellm\.\w+: .*|Model .* has hit a token limit!|Traceback .*)",
+    "usage": r"^> Tokens: (.* received\.(?:\s+(?:> )?Cost: \S+)?)",
     "question": r"(?s)^[`*]*NEEDS-INPUT:[`*\s]*(\S.*)",
     "answer": r"(?s)<answer>\s*(?:```\w*\n((?:(?!```).)*)```|(.*?))\s*</answer>",
+}
+_CAUSES: Mapping[Cause, str] = {
+    "broken": r"^litellm\.(Authentication|NotFound|PermissionDenied)Error|LLM Provider NOT",
+    "outage": r"^litellm\.(RateLimit|InternalServer|ServiceUnav|BadGateway|APIConn|Timeout)",
 }
 
 
@@ -34,7 +41,7 @@ def command(call: Call) -> Command:
     argv += [word for file in call.reading for word in ("--read", str(file))]
     argv += ["--test-cmd", call.gate, "--auto-test"] if call.gate else []
     # `--yes-always` would open each link in an error message in the user's browser.
-    return Command(argv, {**call.env, "BROWSER": "true"})
+    return Command([*argv, *call.options], {**call.env, "BROWSER": "true"})
 
 
 def afterwards(call: Call) -> list[Event]:
@@ -49,11 +56,26 @@ def afterwards(call: Call) -> list[Event]:
     return [
         *(Event("text", text) for text in replies),
         *(Event("denied", text) for text in _find("denied", history)),
-        *(Event("failure", text) for text in failures),
+        *(error(text, _CAUSES) for text in failures[-1:]),
+        *map(_usage, _find("usage", history)),
         *(Event("question", text) for text in _find("question", *replies)),
     ]
+
+
+def _usage(line: str) -> Event:
+    """It rounds a count over 1,000, as in `2.9k sent`."""
+    counts = {
+        way: round(float(n) * (1000 if k else 1))
+        for n, k, way in re.findall(r"(\d+\.?\d*)(k?) (\w+)", line)
+    }
+    cost = re.search(r"\$(\d+\.?\d*)", line)
+    usage = Usage.of(counts.get("sent"), counts.get("received"), cost and float(cost[1]))
+    return Event("usage", "", usage=usage)
 
 
 def _find(name: str, *texts: str) -> list[str]:
     found = (match for text in texts for match in re.finditer(_PATTERNS[name], text, re.M))
     return [match[match.lastindex or 0].strip() for match in found]
+
+
+AGENT = Agent("aider", command, True, afterwards=afterwards, litter=_LITTER)

@@ -1,20 +1,22 @@
-"""One call of an agent: run it, keep a readable log, and sum up its events."""
+"""One call of a worker: run it, and sum up how it went."""
 
 import json
-import re
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
-from tracker.agents.agent import Agent, Call, Event, Parser, parsed
+from tracker.agents.agent import Agent, Call, Event
+from tracker.agents.progress import Progress, Trouble, short
+from tracker.agents.transcript import COLOUR, Transcript
 from tracker.execution.command import Command, Exit
 from tracker.execution.output import Listener
+from tracker.ledger.usage import Usage
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_LONGEST_TEXT = 100_000
-_LABELS = {"tool": "> ", "denied": "Denied: ", "failure": "Failed: "}
+# Runs a command to its end, with its output going to a log and to a listener.
+Run = Callable[[Command, Path, Listener], Exit]
 
 
 class Reply(NamedTuple):
@@ -25,92 +27,62 @@ class Reply(NamedTuple):
     message: str
     denied: tuple[str, ...]
     question: str | None
+    # Why it failed, if that is no fault of its task.
+    trouble: Trouble | None
+    # The last thing that it said, which a worker that is broken says for every task.
+    last_line: str
 
 
-# Runs a command to its end, with its output going to a log and to a listener.
-Run = Callable[[Command, Path, Listener | None], Exit]
+def call(agent: Agent, call: Call, run: Run, log: Path, progress: Progress | None = None) -> Reply:
+    """A structured stream goes to a `.jsonl` file, and to `log` as a conversation.
+
+    `progress` has what the call spent, even if this raises.
+    """
+    progress, file = progress or Progress(), call.prompt.with_name("usage.json")
+    file.unlink(missing_ok=True)
+    call = call._replace(env={**call.env, "TRACKER_USAGE": str(file)}, options=agent.options)
+    command = agent.command(call)._replace(idle=call.idle)
+    try:
+        if agent.events:
+            with closing(Transcript(agent.events, log, progress)) as transcript:
+                ended = run(command, log.with_suffix(".jsonl"), transcript.feed)
+        else:
+            ended = run(command, log, partial(_show_last_line, progress))
+    finally:
+        for event in (*agent.afterwards(call), *_reported_usage(file)):
+            progress.add(event)
+    return _reply(agent, ended, progress, logs.tail(log, 2000))
 
 
-def call(agent: Agent, call: Call, run: Run, log: Path) -> Reply:
-    """A structured stream goes to a `.jsonl` file, and to `log` as a conversation."""
-    command, said = agent.command(call), _Summary()
-    if not agent.events:
-        ended = run(command, log, None)
-        for event in agent.afterwards(call):
-            said.add(event)
-    else:
-        with closing(_Transcript(agent.events, log, said)) as transcript:
-            ended = run(command, log.with_suffix(".jsonl"), transcript.feed)
-    last = said.last
-    failure = f"failed: {_short(last['failure'], 400)}" if "failure" in last else None
-    message = last.get("text", "").strip() or logs.tail(log, 2000)
-    return Reply(ended, ended.complaint or failure, message, (*said.denied,), last.get("question"))
+def _reply(agent: Agent, ended: Exit, progress: Progress, tail: str) -> Reply:
+    last, trouble = progress.last, progress.trouble
+    failure = short(last["failure"], 400) if "failure" in last else None
+    last_line = failure or short(COLOUR.sub("", tail).rpartition("\n")[2], 400)
+    # An agent that exits 0 after its own retries has got through.
+    if progress.is_retrying and not (ended.complaint or progress.is_stalled):
+        trouble = None
+    if not trouble and not ended.ended_by_us and (kind := agent.exits.get(ended.code)):
+        progress.add(Event(kind, last_line or f"it exited with {ended.code}"))
+        trouble = progress.trouble
+    said = trouble.words if trouble else failure
+    complaint = ended.complaint or (said and f"failed: {said}")
+    message = (last.get("summary") or last.get("text", "")).strip() or tail
+    denied, question = tuple(progress.denied), last.get("question")
+    return Reply(ended, complaint, message, denied, question, trouble, last_line)
 
 
-class _Summary:
-    """All that is remembered of a call, however much it prints."""
-
-    def __init__(self) -> None:
-        self.last: dict[str, str] = {}
-        self.denied: dict[str, None] = {}
-
-    def add(self, event: Event) -> None:
-        # JSON can hold half of a surrogate pair, which no later reader could encode.
-        self.last[event.kind] = text = event.text[-_LONGEST_TEXT:].encode(errors="replace").decode()
-        if event.kind == "denied":
-            self.denied[_short(text, 140)] = None
+def _show_last_line(progress: Progress, data: bytes) -> bool:
+    if lines := COLOUR.sub("", data[-1000:].decode(errors="replace")).strip().splitlines():
+        progress.show(lines[-1])
+    return False
 
 
-class _Transcript:
-    def __init__(self, parse: Parser, log: Path, summary: _Summary) -> None:
-        self._parse, self._log, self._summary = parse, logs.Writer(log), summary
-        self._tools: dict[str, str] = {}
-        self._line = bytearray()
-        self._in_text = False
-
-    def feed(self, data: bytes) -> None:
-        *ends, rest = data.split(b"\n")
-        for end in ends:
-            self._line += end
-            self._end_line()
-        self._line += rest
-        if len(self._line) > logs.CAP:
-            self._end_line()
-
-    def close(self) -> None:
-        if self._line:
-            self._end_line()
-        self._log.close()
-
-    def _end_line(self) -> None:
-        line = _COLOUR.sub("", self._line.decode(errors="replace")).rstrip("\r")
-        self._line.clear()
-        try:
-            events = parsed(self._parse, json.loads(line))
-        except (ValueError, RecursionError):
-            events = parsed(self._parse, line)
-        for event in events:
-            self._log.write(self._take(event).encode(errors="replace"))
-
-    def _take(self, event: Event) -> str:
-        """Add an event to the summary, and give what the log shows of it."""
-        kind, text, id_ = event
-        was_in_text, self._in_text = self._in_text, kind == "fragment"
-        if kind == "fragment":
-            self._summary.add(
-                Event("text", self._summary.last["text"] + text if was_in_text else text)
-            )
-            return text
-        if kind == "tool":
-            self._tools[id_] = text
-        elif kind == "denied" and id_:
-            text = self._tools.get(id_, text)
-        self._summary.add(Event(kind, text))
-        line = f"{_LABELS.get(kind, '')}{text.rstrip()}\n"
-        return f"\n{line}" if was_in_text else line if text else ""
-
-
-def _short(text: str, limit: int) -> str:
-    """One line. The middle goes, because a long path ends in the name that matters."""
-    text = " ".join(text.split())
-    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-limit // 2 :]}"
+def _reported_usage(file: Path) -> list[Event]:
+    """A file that makes no sense leaves the usage unknown, and fails nothing."""
+    try:
+        match json.loads(logs.tail(file, 100_000).lstrip("\ufeff") if file.is_file() else ""):
+            case {"usage": dict(figures)} | dict(figures):
+                return [Event("usage", "", "total", Usage.named(figures))]
+    except (ValueError, RecursionError):
+        pass
+    return []

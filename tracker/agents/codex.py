@@ -2,14 +2,22 @@
 
 import os
 import re
+from collections.abc import Mapping
 
 from tracker import disk
-from tracker.agents.agent import Call, Event
+from tracker.agents.agent import Agent, Call, Cause, Event, error, retry
 from tracker.execution.command import Command
+from tracker.ledger.usage import Usage
 
 _NO_COMMITS = "\nGit's own files are read-only, so do not stage or commit: your edits are saved.\n"
 _REFUSAL = re.compile(r"(?: recorded |router: error=)(sandbox violation.*|.*rejected: .*)")
 _READ_ONLY = re.compile(r"[:\]] Read-only file system")
+_CAUSES: Mapping[Cause, str] = {
+    "broken": r"status:? 40[1-4]\b|missing environment variable|(sign|log) ?in again"
+    r"|model.* (does not exist|is not supported)|model_not_found",
+    "outage": r"status:? (408|429|5\d\d)\b|usage limit|rate limit|quota exceeded|high demand"
+    r"|at capacity|stream disconnected|connection failed|error sending request|request timed out",
+}
 
 
 def command(call: Call) -> Command:
@@ -21,7 +29,8 @@ def command(call: Call) -> Command:
     # The stream leaves out a command that the sandbox stops at once. Only this log tells of it.
     levels = f"{os.environ.get('RUST_LOG') or 'error'},codex_sandboxing::violation=warn"
     env = {**call.env, "RUST_LOG": levels}
-    return Command([*argv, "--add-dir", str(call.folder), "-"], env, prompt)
+    argv += ["--add-dir", str(call.folder), *call.options]
+    return Command([*argv, *(("resume", call.session) if call.session else ()), "-"], env, prompt)
 
 
 def events(record: object) -> list[Event] | None:
@@ -37,7 +46,13 @@ def events(record: object) -> list[Event] | None:
             paths = (f"edit {it.get('path')}" for it in changes if isinstance(it, dict))
             return [Event("tool" if status == "completed" else "denied", path) for path in paths]
         case {"type": "turn.failed", "error": {"message": str(text)}}:
-            return [Event("failure", text)]
+            return [error(text, _CAUSES)]
+        case {"type": "error", "message": str(text)} if text.startswith("Reconnecting"):
+            return [retry(error(text, _CAUSES))]
+        case {"type": "thread.started", "thread_id": str(session)}:
+            return [Event("session", session)]
+        case {"type": "turn.completed", "usage": dict(figures)}:
+            return [Event("usage", "", "total", Usage.named(figures))]
         case {"type": "error", "message": str(text)} | {"item": {"text": str(text)}}:
             return [Event("output", text)]
         case {"type": "thread.started" | "turn.started" | "turn.completed" | "item.started"}:
@@ -47,3 +62,9 @@ def events(record: object) -> list[Event] | None:
         case str(line) if refusal := _REFUSAL.search(line):
             return [Event("denied", refusal[1])]
     return None
+
+
+_TOKENS = ("input_tokens", "output_tokens")
+AGENT = Agent(
+    "codex", command, True, events, has_cost=False, resumes="anywhere", cumulative=_TOKENS
+)

@@ -2,11 +2,13 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from tracker import disk
-from tracker.agents.agent import Call, Event, tool
+from tracker.agents.agent import Agent, Call, Cause, Event, error, retry, tool
 from tracker.execution.command import Command
+from tracker.ledger.usage import Usage
 
 # It has the lowest priority, so each of the user's own rules wins over it.
 _POLICY = b"""[[rule]]
@@ -20,6 +22,17 @@ _REFUSAL = re.compile(
     r"Tool execution (denied by policy|for .* (denied by policy|requires user confirmation))"
     r"|Path not in workspace|Blocked: command substitution"
 )
+_CAUSES: Mapping[Cause, str] = {
+    "broken": r"api key (not valid|expired)|API_KEY_INVALID|entity was not found"
+    r"|model.* (is not found|does not exist)",
+    "outage": r"quota|rate limit|resource.*exhausted|exhausted your|overloaded|fetch failed",
+}
+# Its exit code is the HTTP status modulo 256. 41 and 52 are its own, for a login and for settings.
+_EXITS: Mapping[int, Cause] = {
+    **{status % 256: "outage" for status in (75, 429, 500, 502, 503, 504)},
+    **{status % 256: "broken" for status in (41, 52, 401, 403, 404)},
+}
+_RETRY = re.compile(r"Attempt \d+ failed\b.*Retrying")
 
 
 def command(call: Call) -> Command:
@@ -27,7 +40,8 @@ def command(call: Call) -> Command:
     # `--policy` replaces the user's own policies unless they are named too.
     own = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "policies")
     argv = ["gemini", "--approval-mode", "auto_edit", "--policy", str(policy), "--policy", str(own)]
-    argv += ["--include-directories", str(call.folder), "-o", "stream-json", "-p", call.text]
+    argv += ["--include-directories", str(call.folder), "-o", "stream-json", *call.options]
+    argv += [*(("--resume", call.session) if call.session else ()), "-p", call.text]
     # Every worktree is a new folder, and an untrusted one overrides the approval mode.
     return Command(argv, {**call.env, "GEMINI_CLI_TRUST_WORKSPACE": "true"})
 
@@ -41,8 +55,21 @@ def events(record: object) -> list[Event] | None:
         case {"type": "tool_result", "output": str(text), "tool_id": str(id_)}:
             denied = [Event("denied", text, id_)] if _REFUSAL.match(text) else []
             return [Event("output", text), *denied]
-        case {"type": "result", "status": "error", "error": {"message": str(text)}}:
-            return [Event("failure", text)]
+        case {"type": "result", "status": "error", "error": {"message": str(text)}, **rest}:
+            return [*_usage(rest.get("stats")), error(text, _CAUSES)]
+        case {"type": "result", "stats": figures}:
+            return _usage(figures)
+        case {"type": "init", "session_id": str(session)}:
+            return [Event("session", session)]
+        case str(line) if _RETRY.match(line):
+            return [retry(error(line, _CAUSES))]
         case {"type": "init"} | {"role": "user"} | {"status": "success"}:
             return []
     return None
+
+
+def _usage(figures: object) -> list[Event]:
+    return [Event("usage", "", "total", Usage.named(figures))] if isinstance(figures, dict) else []
+
+
+AGENT = Agent("gemini", command, True, events, exits=_EXITS, has_cost=False, resumes="same folder")

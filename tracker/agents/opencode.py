@@ -3,12 +3,21 @@
 import json
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
-from tracker.agents.agent import Call, Event, tool
+from tracker.agents.agent import Agent, Call, Cause, Event, error, retry, sum_of, tool
 from tracker.execution.command import Command
+from tracker.ledger.usage import Usage
 
 _REFUSAL = re.compile(r"The user (rejected permission|has specified a rule)")
+_CAUSES: Mapping[Cause, str] = {
+    "broken": r"ProviderAuthError|ModelNotFound|model not found|api key",
+    "outage": r"rate limit|usage limit|overloaded|(unable to|cannot) connect",
+}
+# In its own log. A `small` request, such as the one for a title, may fail without harm.
+_RETRY = re.compile(r'timestamp=.* message="stream error" .* small=false .* error\.error="(.*)"')
+_NO_MODEL = re.compile(r"timestamp=.*?(ProviderModelNotFoundError[^\\]*)")
 
 
 def command(call: Call) -> Command:
@@ -23,19 +32,42 @@ def command(call: Call) -> Command:
     with suppress(ValueError):
         config = json.dumps(_merged(ours, json.loads(config)))
     env = {**call.env, "OPENCODE_CONFIG_CONTENT": config}
-    return Command(["opencode", "run", "--format", "json", call.text], env)
+    # It retries for ever, and only its log tells of that.
+    argv = ["opencode", "run", "--format", "json", "--print-logs", "--log-level", "ERROR"]
+    argv += ["--session", call.session] if call.session else []
+    return Command([*argv, *call.options, call.text], env)
 
 
 def events(record: object) -> list[Event] | None:
+    found = _events(record)
+    session = record.get("sessionID") if isinstance(record, dict) else None
+    if found is None or not isinstance(session, str):
+        return found
+    return [Event("session", session), *found]
+
+
+def _events(record: object) -> list[Event] | None:
     match record:
         case {"type": "text", "part": {"text": str(text)}}:
             return [Event("text", text)]
         case {"part": {"tool": str(name), "state": {"input": dict(arguments), **state}}}:
-            used, error = tool(name, arguments), str(state.get("error", ""))
-            denied = [Event("denied", used.text)] if _REFUSAL.match(error) else []
-            return [used, Event("output", error or str(state.get("output", ""))), *denied]
+            used, fault = tool(name, arguments), str(state.get("error", ""))
+            denied = [Event("denied", used.text)] if _REFUSAL.match(fault) else []
+            return [used, Event("output", fault or str(state.get("output", ""))), *denied]
+        case {"type": "error", "error": {"data": {"message": str(text), **data}, "name": name}}:
+            failed = error(f"{name}: {text}", _CAUSES, data.get("statusCode"))._replace(text=text)
+            return [failed._replace(kind="outage") if data.get("isRetryable") is True else failed]
         case {"type": "error", "error": {"data": {"message": str(text)}} | {"name": str(text)}}:
-            return [Event("failure", text)]
+            return [error(text, _CAUSES)]
+        case {"type": "step_finish", "part": {"tokens": dict(tokens), **part}}:
+            cache = cached if isinstance(cached := tokens.get("cache"), dict) else {}
+            inputs = sum_of(tokens.get("input"), *cache.values())
+            outputs = sum_of(tokens.get("output"), tokens.get("reasoning"))
+            return [Event("usage", "", usage=Usage.of(inputs, outputs, part.get("cost")))]
+        case str(line) if found := _NO_MODEL.match(line):
+            return [Event("broken", found[1])]
+        case str(line) if found := _RETRY.match(line):
+            return [retry(error(found[1], _CAUSES))]
         case {"type": "step_start" | "step_finish"}:
             return []
     return None
@@ -47,3 +79,6 @@ def _merged(ours: object, theirs: object) -> object:
         return theirs
     kept = {key: value for key, value in ours.items() if key not in theirs}
     return kept | {key: _merged(ours.get(key), value) for key, value in theirs.items()}
+
+
+AGENT = Agent("opencode", command, True, events, resumes="same folder")

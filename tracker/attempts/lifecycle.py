@@ -38,6 +38,7 @@ from tracker.ledger.attempt import (
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.ledger.store import Change, Ledger
+from tracker.ledger.usage import Usage, total
 from tracker.project import Project
 from tracker.settings import Settings, Step
 from tracker.statuses import messages, tiering
@@ -104,12 +105,19 @@ class Lifecycle:
 
     @contextmanager
     def prepare(
-        self, task: Task, number: int, catalog: Catalog, tip: str, pool: Pool, cancel: Cancel
+        self,
+        task: Task,
+        number: int,
+        catalog: Catalog,
+        tip: str,
+        pool: Pool,
+        cancel: Cancel,
+        place: Path | None = None,
     ) -> Iterator[Workspace]:
         """A worktree with the task's earlier work and the tip. If they conflict, it is merging."""
         branch = TicketBranch(self.ledger, task.id)
         start, conflicts = branch.start(self.ticket_files(catalog), tip)
-        with pool.use(start, branch.name, in_checkout=task.needs_checkout) as space:
+        with pool.use(start, branch.name, in_checkout=task.needs_checkout, place=place) as space:
             space.marker.base, space.marker.subject = tip, messages.work(task)
             log = logs.file(self.repository, task.id, number, "setup")
             pool.set_up(space, log, cancel, must_pass=start == tip)
@@ -152,8 +160,24 @@ class Lifecycle:
         text = f"{handoff}\n".encode(errors="replace")
         disk.replace(context / f"{step.name}.handoff.txt", text, durable=False)
 
-    def record_denied(self, of: AttemptId, actions: tuple[str, ...]) -> None:
-        self._move(of, "was denied an action", transitions.record_denied, actions)
+    def record_call(
+        self, of: AttemptId, usage: Usage, session: str | None, denied: tuple[str, ...]
+    ) -> None:
+        if usage != Usage() or session or denied:
+            self._note(of, "called its worker", transitions.record_call, usage, session, denied)
+
+    def record_exploration(self, spec: str, usage: Usage) -> None:
+        def change(contents: Contents) -> Change | None:
+            if not (record := contents.spec(spec)) or usage == Usage():
+                return None
+            return Change(
+                f"{spec}: explored", [record._replace(usage=total([record.usage, usage]))]
+            )
+
+        self.ledger.update(change)
+
+    def excuse(self, of: AttemptId) -> None:
+        self._note(of, "is excused", transitions.excuse)
 
     def finish(self, of: AttemptId, result: Result, note: str | None) -> bool:
         """Record the worker's own result, and say whether that was news."""
@@ -327,6 +351,16 @@ class Lifecycle:
 
         message = f"{of.task}: attempt {of.number} {what}"
         return self._apply([of.task], message, moved, share=True)
+
+    def _note(
+        self, of: AttemptId, what: str, move: _Transition[_P], *args: _P.args, **kw: _P.kwargs
+    ) -> None:
+        """A fact about an attempt that may have lost its task, so no branch is shared."""
+
+        def noted(record: Record, now: str) -> Record:
+            return move(record, of.number, now, *args, **kw)
+
+        self._apply([of.task], f"{of.task}: attempt {of.number} {what}", noted)
 
     def _move_all(
         self,

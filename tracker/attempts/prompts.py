@@ -20,6 +20,7 @@ RESOLVE = (
 FINISH_MERGE = (
     "First finish the merge that is in progress there: the feedback lists its conflicts. "
 )
+CONTINUE = "This continues your session. Your folder is now {folder}; use no earlier one. "
 FIX = (
     "Fix all of the review's findings, which are in the feedback, and run the tests. Change"
     " nothing else, and do not push or stash. You need not commit."

@@ -14,6 +14,8 @@ class Command(NamedTuple):
     stdin: Path = Path(os.devnull)
     # Whether it may leave a daemon running, as `setup` may start a database.
     may_detach: bool = False
+    # The seconds for which it may print nothing.
+    idle: float | None = None
 
 
 class Exit(NamedTuple):
@@ -21,11 +23,18 @@ class Exit(NamedTuple):
     timed_out_after: float | None
     # Something that it started could not be ended, and is still running.
     strays: bool
+    silent_for: float | None = None
+
+    @property
+    def ended_by_us(self) -> bool:
+        return bool(self.timed_out_after or self.silent_for)
 
     @property
     def complaint(self) -> str | None:
         if self.timed_out_after:
             return f"timed out after {self.timed_out_after:g} s"
+        if self.silent_for:
+            return f"was idle: it printed nothing for {self.silent_for:g} s"
         if self.code < 0:
             return f"was killed by signal {-self.code}"
         return f"exited with {self.code}" if self.code else None

@@ -9,7 +9,8 @@ from pathlib import Path
 from tracker import logs
 from tracker.execution.command import SHELL
 
-Listener = Callable[[bytes], None]
+# It hears each piece of output, and an empty one when none comes. True ends the command.
+Listener = Callable[[bytes], bool]
 _CHUNK = 1 << 16
 
 
@@ -19,17 +20,15 @@ class Output:
         self._pipe, self.inlet = os.pipe()
         self._ready = select.poll()
         self._ready.register(self._pipe, select.POLLIN)
-        self.has_ended = False
+        self.has_ended = self.is_unwanted = False
 
     def copy(self, patience: float) -> bool:
         """Copy what comes within so many seconds, and say whether anything did."""
-        if self.has_ended or not self._ready.poll(patience * 1000):
-            return False
-        data = os.read(self._pipe, _CHUNK)
-        self._log.write(data)
-        if self._listener:
-            self._listener(data)
-        self.has_ended = not data
+        data = b""
+        if not self.has_ended and self._ready.poll(patience * 1000):
+            self._log.write(data := os.read(self._pipe, _CHUNK))
+            self.has_ended = not data
+        self.is_unwanted = bool(self._listener and self._listener(data))
         return bool(data)
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from math import inf
 from pathlib import Path
 
 from tracker.execution.cancel import Cancel
@@ -45,7 +46,16 @@ found=$(groups "$1"); kill -s TERM -- $found; sleep 0.1; kill -s KILL -- $found 
 # A command waits for a line, which it gets only once the guard knows of its group.
 _START = 'read -r _ && exec "$@" <"$0"'
 _PROC = "/proc"
-_OF_AN_ATTEMPT = ("TICKET", "TICKET_FILE", "ATTEMPT", "FEEDBACK", "STEP", "TIER", "CONTEXT")
+_OF_AN_ATTEMPT = (
+    "TICKET",
+    "TICKET_FILE",
+    "ATTEMPT",
+    "FEEDBACK",
+    "STEP",
+    "TIER",
+    "CONTEXT",
+    "USAGE",
+)
 
 
 class Runner:
@@ -86,11 +96,12 @@ class Runner:
                 process = self._start(command, folder, marks, output.inlet, theirs)
             group = _Group(process, tether.fileno(), lambda: self._marks.groups(mark))
             with self._guarded(f"{process.pid}:{mark}"), group, cancel.calling(group.end):
-                timed_out = group.wait(self._timeout, output)
+                timed_out, was_idle = group.wait(output, self._timeout, command.idle)
             # A program may exit 0 when it is told to end, with its work half done.
             if process.returncode or group.was_cut_short:
                 cancel.check()
-            return Exit(process.returncode, self._timeout if timed_out else None, group.strays)
+            limits = self._timeout if timed_out else None, command.idle if was_idle else None
+            return Exit(process.returncode, limits[0], group.strays, limits[1])
 
     def close(self) -> None:
         self._guard.communicate()
@@ -166,23 +177,24 @@ class _Group:
         self._timers: list[threading.Timer] = []
         self.strays = self.was_cut_short = False
 
-    def wait(self, timeout: float | None, output: Output) -> bool:
-        """Let the command start, and wait for it. Says whether its time ran out."""
-        leader, timed_out = self._leader, False
+    def wait(self, output: Output, timeout: float | None, idle: float | None) -> tuple[bool, bool]:
+        """Let the command start, and wait for it. Says whether it passed each limit."""
+        leader, passed = self._leader, (False, False)
         assert leader.stdin
         with suppress(BrokenPipeError), leader.stdin:
             leader.stdin.write(b"\n")
-        awake, last = 0.0, time.monotonic()
+        awake, spoke, last = 0.0, 0.0, time.monotonic()
         while leader.poll() is None:
-            if timeout and awake >= timeout and not timed_out:
-                timed_out = True
-                self.end()
-            if not output.copy(_TICK) and output.has_ended:
+            if not self.was_cut_short:
+                passed = awake >= (timeout or inf), awake - spoke >= (idle or inf)
+                if any(passed) or output.is_unwanted:
+                    self.end()
+            if not (has_spoken := output.copy(_TICK)) and output.has_ended:
                 with suppress(subprocess.TimeoutExpired):
                     leader.wait(_TICK)
             awake += min((now := time.monotonic()) - last, _LONGEST_TICK)
-            last = now
-        return timed_out
+            last, spoke = now, awake if has_spoken else spoke
+        return passed
 
     def end(self) -> None:
         self.was_cut_short |= self._leader.returncode is None

@@ -11,6 +11,7 @@ from tracker.git.repository import Repository
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record, SpecRecord
 from tracker.ledger.store import BranchMoved, Change, Ledger
+from tracker.ledger.usage import total
 from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import task_id
 
@@ -35,6 +36,8 @@ def open_branch(ledger: Ledger, spec: str, base: str | None = None, name: str | 
         ids = (task_id(spec, "review"), task_id(spec, "fix"))
         reviews = [Record(id_) for id_ in ids if id_ in contents.records]
         created = SpecRecord(spec, branch, start, begun_on)
+        spent = [contents.record(id_).usage for id_ in ids] + ([record.usage] if record else [])
+        created = created._replace(usage=total(spent))
         return Change(f"{spec}: start {branch}", [created, *reviews], Move(ref, None, start))
 
     while True:

@@ -11,6 +11,8 @@ class Rejection(NamedTuple):
     evidence: str = ""
     log: Path | None = None
     code: str = "worker-failed"
+    # The worker's last line, if it failed without changing anything.
+    symptom: str = ""
 
     @classmethod
     def shown_by(cls, log: Path, reason: str, code: str = "worker-failed") -> "Rejection":

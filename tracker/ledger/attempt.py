@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple, get_args
 
+from tracker.ledger.usage import Usage
 from tracker.settings import Tier
 
 State = Literal[
@@ -97,6 +98,9 @@ class Attempt(NamedTuple):
     ending: Ending = Ending()
     # What the agent's own rules kept it from doing.
     denied: tuple[str, ...] = ()
+    # What all of its calls have spent, and the agent's id for the last one's session.
+    usage: Usage = Usage()
+    session: str | None = None
     # The work stands, and only needs merging with the integration branch.
     conflicted: bool = False
     # Whether it uses up one of the ticket's allowance.
@@ -107,6 +111,11 @@ class Attempt(NamedTuple):
     @property
     def is_open(self) -> bool:
         return self.ending.verdict is None
+
+    @property
+    def has_work_to_land(self) -> bool:
+        """Whether its work was finished, and nobody has found fault with it or landed it."""
+        return bool(self.submission.work) and self.ending.verdict in (None, *CUT_SHORT)
 
     def has_expired(self, now: str) -> bool:
         return self.state in LEASED and self.lease.expires <= now

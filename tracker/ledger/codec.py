@@ -14,10 +14,11 @@ from tracker.ledger.attempt import (
     state_after,
 )
 from tracker.ledger.records import Record, SpecRecord
+from tracker.ledger.usage import Usage
 
 # An attempt is stored flat, with the fields of these parts among its own.
 _PARTS: dict[str, Any] = {
-    part.__name__.lower(): part for part in (Lease, Report, Submission, Launch, Ending)
+    part.__name__.lower(): part for part in (Lease, Report, Submission, Launch, Ending, Usage)
 }
 _NOT_STORED = {*_PARTS, "state", "unknown"}
 
@@ -35,7 +36,8 @@ def record(data: bytes) -> Record:
 
 def spec(data: bytes) -> SpecRecord:
     stored = json.loads(data)
-    return SpecRecord(**_take(SpecRecord, stored), unknown=stored)
+    usage = Usage(**_take(Usage, stored))
+    return SpecRecord(**_take(SpecRecord, stored), usage=usage, unknown=stored)
 
 
 def _attempt(stored: dict[str, Any]) -> Attempt:

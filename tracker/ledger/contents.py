@@ -13,6 +13,7 @@ from tracker.errors import TrackerError
 from tracker.git.names import safe
 from tracker.ledger import codec
 from tracker.ledger.records import Record, SpecRecord
+from tracker.ledger.usage import Usage, total
 
 REF = "refs/tracker/ledger"
 FORMAT = 1
@@ -60,6 +61,11 @@ class Contents:
     def specs(self) -> list[SpecRecord]:
         paths = (path for path in self.files if path.startswith("specs/"))
         return [_decode(codec.spec, path, self.files[path]) for path in paths]
+
+    def usage(self, spec: str) -> Usage:
+        """Of its tickets, even those that are gone, and of its explorations and reviews."""
+        own = [r.usage for id_, r in self.records.items() if id_.partition("/")[0] == spec]
+        return total([*own, record.usage] if (record := self.spec(spec)) else own)
 
     def then(self, commit: str | None, changes: Mapping[str, bytes | None]) -> "Contents":
         """The contents at another commit, given the files that differ there."""

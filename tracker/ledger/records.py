@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tracker.errors import Refused, TrackerError
 from tracker.ledger.attempt import Attempt
+from tracker.ledger.usage import Usage, total
 
 
 class Record(NamedTuple):
@@ -27,6 +28,10 @@ class Record(NamedTuple):
     def used(self) -> int:
         """How much of the allowance is gone."""
         return sum(attempt.counts for attempt in self.attempts)
+
+    @property
+    def usage(self) -> Usage:
+        return total(attempt.usage for attempt in self.attempts)
 
     @property
     def since_accepted(self) -> tuple[Attempt, ...]:
@@ -75,4 +80,6 @@ class SpecRecord(NamedTuple):
     base: str | None = None
     base_branch: str | None = None
     pull_request: str | None = None
+    # What was spent outside any attempt that is still recorded, as by an exploration.
+    usage: Usage = Usage()
     unknown: Mapping[str, Any] = {}

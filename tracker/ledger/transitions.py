@@ -23,6 +23,7 @@ from tracker.ledger.attempt import (
     state_after,
 )
 from tracker.ledger.records import Record
+from tracker.ledger.usage import Usage, total
 from tracker.settings import Tier
 
 # The states that an attempt may go on to from each.
@@ -44,7 +45,7 @@ def claim(record: Record, new: Attempt) -> Record:
         raise record.leased(last)
     if (last := record.current) and last.ending.verdict != "accepted":
         new = new._replace(conflicted=last.conflicted)
-        if new.lease.runner and last.submission.work and last.ending.verdict in CUT_SHORT:
+        if new.lease.runner and last.has_work_to_land:
             new = new._replace(tier=last.tier, steps=last.steps, submission=last.submission)
     number = max((attempt.number for attempt in record.attempts), default=0) + 1
     return record._replace(attempts=(*record.attempts, new._replace(number=number)))
@@ -66,9 +67,28 @@ def escalate(record: Record, number: int, now: str, tier: Tier) -> Record:
     return _with(record, _open(record, number), tier=tier)
 
 
-def record_denied(record: Record, number: int, now: str, actions: tuple[str, ...]) -> Record:
-    attempt = record.holder(number)
-    return _with(record, attempt, denied=tuple(dict.fromkeys(attempt.denied + actions)))
+def record_call(
+    record: Record,
+    number: int,
+    now: str,
+    usage: Usage,
+    session: str | None,
+    denied: tuple[str, ...],
+) -> Record:
+    """What a call spent is true of its attempt even if that has been taken back."""
+    attempt = next((a for a in record.attempts if a.number == number), None) or record.holder(
+        number
+    )
+    denied, usage = tuple(dict.fromkeys(attempt.denied + denied)), total([attempt.usage, usage])
+    return _with(record, attempt, usage=usage, session=session or attempt.session, denied=denied)
+
+
+def excuse(record: Record, number: int, now: str) -> Record:
+    """An attempt that was sent back turns out to have failed through no fault of its task."""
+    attempt = record.attempt(number)
+    if attempt.ending.verdict not in ("reclaimed", "failed"):
+        return record
+    return _end(record, attempt, Ending(verdict="interrupted"))
 
 
 def finish(record: Record, number: int, now: str, result: Result, note: str | None) -> Record:

@@ -12,7 +12,7 @@ from tracker.statuses.reasons import why_not_ready
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import tier_of
 from tracker.tickets.model import Problem, Spec, Status, Ticket
-from tracker.views import AttemptView, TicketView, attempt_views, ticket_view
+from tracker.views import AttemptView, TicketView, Usage, attempt_views, ticket_view
 
 _LONGEST_CHAIN = 200
 
@@ -39,6 +39,7 @@ class TicketDetail(NamedTuple):
     tier: Tier | None
     tier_reason: str | None
     problems: list[Problem]
+    usage: Usage
 
 
 class SpecDetail(NamedTuple):
@@ -48,6 +49,7 @@ class SpecDetail(NamedTuple):
     fields: dict[str, str]
     tickets: list[TicketView]
     problems: list[Problem]
+    usage: Usage
 
 
 class LoggedAttempt(NamedTuple):
@@ -97,6 +99,7 @@ def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> Ticke
         tier,
         tier_reason,
         [problem for problem in snapshot.catalog.problems if problem.path == ticket.path],
+        snapshot.ledger.record(ticket.id).usage,
     )
 
 
@@ -109,7 +112,8 @@ def spec_detail(project: Project, snapshot: Snapshot, spec: Spec) -> SpecDetail:
         title = fields.get("title") or (document.heading.text if document.heading else title)
     tickets = [ticket_view(snapshot, ticket) for ticket in snapshot.catalog.of(spec.name)]
     problems = snapshot.problems(spec.name)
-    return SpecDetail(summary(snapshot, spec), title, body, fields, tickets, problems)
+    usage = snapshot.ledger.usage(spec.name)
+    return SpecDetail(summary(snapshot, spec), title, body, fields, tickets, problems, usage)
 
 
 def _chain(snapshot: Snapshot, ticket: Ticket) -> list[Wait]:

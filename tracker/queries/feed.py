@@ -81,8 +81,10 @@ class Feed:
                 raise
             snapshot, found = last.snapshot, last.overview._replace(problems=[])
             problems.append(_as_problem(error, ".git"))
-        found = found._replace(problems=problems + found.problems)
-        return Moment(self._project, snapshot, found, journal.stages(self._journals(snapshot)))
+        journals, running = self._journals(snapshot), {t.id for t in snapshot.under_way(self._spec)}
+        doing = {id_: text for id_, text in journal.doing(journals).items() if id_ in running}
+        found = found._replace(problems=problems + found.problems, doing=doing)
+        return Moment(self._project, snapshot, found, journal.stages(journals))
 
     def _reload_settings(self) -> list[Problem]:
         checkouts = self._project.top, self._project.repository.home

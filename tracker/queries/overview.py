@@ -1,5 +1,6 @@
 """All the work at one moment, for the views that stay open: `watch`, the board, the dashboard."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from tracker.project import Project
@@ -23,6 +24,8 @@ class Overview(NamedTuple):
     expired: list[str]
     tickets: list[Entry]
     problems: list[Problem]
+    # What each worker of a run on this machine is doing now.
+    doing: Mapping[str, str] = {}
 
 
 def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview:

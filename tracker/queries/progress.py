@@ -8,7 +8,7 @@ from tracker.project import Project
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import carried_over, due_steps, tier_of
 from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Status, Ticket
-from tracker.views import TicketView, ticket_view
+from tracker.views import TicketView, Usage, ticket_view
 
 
 class SpecSummary(NamedTuple):
@@ -37,6 +37,9 @@ class Progress(NamedTuple):
     expired: list[str]
     tickets: list[TicketView]
     problems: list[Problem]
+    usage: Usage
+    # Only for the tickets of which something is known.
+    usage_by_ticket: dict[str, Usage]
 
 
 class Next(NamedTuple):
@@ -76,6 +79,8 @@ def status(project: Project, spec: str | None = None) -> Progress:
         [ticket.id for ticket in tickets if snapshot.has_expired(ticket)],
         [ticket_view(snapshot, ticket) for ticket in tickets],
         snapshot.problems(about.spec),
+        snapshot.ledger.usage(about.spec),
+        {t.id: used for t in tickets if (used := snapshot.ledger.record(t.id).usage) != Usage()},
     )
 
 

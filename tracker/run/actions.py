@@ -22,8 +22,25 @@ class Claim(NamedTuple):
 
 
 class Start(NamedTuple):
+    """`again` after an outage has paused the attempt."""
+
     task: Task
     attempt: Attempt
+    worker: str = "worker"
+    again: bool = False
+
+
+class Pause(NamedTuple):
+    """Say that a task waits for a worker's service, which is tried again in so many seconds."""
+
+    id: str
+    worker: str
+    words: str
+    seconds: float
+
+
+class Excuse(NamedTuple):
+    of: AttemptId
 
 
 class Enqueue(NamedTuple):
@@ -77,6 +94,8 @@ Action = (
     | GateTip
     | Claim
     | Start
+    | Pause
+    | Excuse
     | Enqueue
     | Stop
     | SendBack

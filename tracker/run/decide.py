@@ -5,71 +5,21 @@ edit, a merge by hand or another clone's landing needs no special case.
 """
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, assert_never
+from typing import Literal, assert_never
 
 from tracker.errors import Refused, TrackerError
 from tracker.landing.build import Landing
 from tracker.landing.rejection import Rejection
-from tracker.ledger.attempt import Attempt, AttemptId
 from tracker.run import actions as do
 from tracker.run import events as saw
-from tracker.run import scheduler
+from tracker.run import scheduler, staffing
+from tracker.run.state import Active, Decision, State
 from tracker.statuses.reasons import why_not_for_a_worker
 from tracker.workflow.task import Task
 
 # In seconds: how often to look, since other processes move refs unannounced, and how long a run
 # with nothing else to do waits for a file that broke under it to be mended.
 POLL, GRACE = 0.5, 10.0
-
-
-class Rules(NamedTuple):
-    jobs: int
-    attempts: int
-    ttl: float
-    in_checkout: bool = False
-    # Whether other clones work on the spec too.
-    is_shared: bool = False
-
-
-class Active(NamedTuple):
-    """One of the run's attempts. It has a worker until it is queued."""
-
-    task: Task
-    attempt: Attempt
-    is_queued: bool = False
-    # Whether its worker settled a conflict.
-    resolved: bool = False
-    # Why its worker has been told to stop, if it has.
-    called_off: str | None = None
-
-    @property
-    def id(self) -> AttemptId:
-        return AttemptId(self.task.id, self.attempt.number)
-
-
-class State(NamedTuple):
-    rules: Rules
-    phase: Literal["to-explore", "exploring", "working", "gating-tip", "over"] = "working"
-    active: Mapping[str, Active] = {}
-    landed: tuple[str, ...] = ()
-    # Tasks that met an error which is no fault of theirs. This run leaves them alone.
-    errors: Mapping[str, TrackerError] = {}
-    time: float = 0
-    renewed: float = 0
-    stuck_since: float | None = None
-    # A tip that is no landing, whether it holds work that we had in hand, and what the gate said.
-    ungated: str | None = None
-    is_suspect: bool = False
-    verdicts: Mapping[str, Rejection | None] = {}
-
-    def having(self, one: Active) -> "State":
-        return self._replace(active={**self.active, one.task.id: one})
-
-    def without(self, id_: str) -> "State":
-        return self._replace(active={key: one for key, one in self.active.items() if key != id_})
-
-
-Decision = tuple[State, list[do.Action]]
 
 
 def decide(state: State, event: saw.Event) -> Decision:
@@ -79,10 +29,15 @@ def decide(state: State, event: saw.Event) -> Decision:
         case saw.Idle():
             return _idle(state, event)
         case saw.Claimed(task, attempt):
-            state = state.having(Active(task, attempt))._replace(stuck_since=None)
-            return state, [do.Start(task, attempt)]
-        case saw.Returned(id_, outcome):
-            return _returned(state.without(id_), state.active[id_], outcome)
+            return _start(state._replace(stuck_since=None), Active(task, attempt))
+        case saw.Answered(id_):
+            return staffing.answered(state, id_)
+        case saw.Called():
+            return staffing.called(state, event)
+        case saw.Returned(id_, outcome, time):
+            state = state._replace(time=max(state.time, time))
+            state, actions = _returned(state.without(id_), state.active[id_], outcome)
+            return staffing.without_probe(state, id_), actions
         case saw.Explored():
             return state._replace(phase="working") if state.phase == "exploring" else state, []
         case saw.TipGated(commit, rejection):
@@ -128,7 +83,7 @@ def _call_off(state: State, reasons: Mapping[str, str]) -> Decision:
         if (one := state.active[id_]).called_off:
             continue
         stops.append(do.Stop(id_))
-        if one.is_queued:
+        if one.is_queued or one.is_paused:
             state = state.without(id_)
             releases += _release(one, "stopped", reason)
         else:
@@ -138,7 +93,7 @@ def _call_off(state: State, reasons: Mapping[str, str]) -> Decision:
 
 def _idle(state: State, idle: saw.Idle) -> Decision:
     wait = do.Wait(min(POLL, state.rules.ttl / 3))
-    if state.phase == "to-explore":
+    if state.phase == "to-explore" and not state.halt:
         return state._replace(phase="exploring"), [do.Explore()]
     if state.phase in ("exploring", "gating-tip"):
         return state, [wait]
@@ -146,12 +101,21 @@ def _idle(state: State, idle: saw.Idle) -> Decision:
     tip = state.ungated if state.is_suspect or idle.is_finished else None
     if tip and tip not in state.verdicts:
         return state._replace(phase="gating-tip"), [do.GateTip(tip)]
-    if not (tip and state.verdicts[tip]) and (tasks := _to_start(state, idle)):
+    if decision := _go_on(state):
+        return decision
+    wanted = [] if tip and state.verdicts[tip] else [t for t in idle.free if _may_start(state, t)]
+    if tasks := _to_start(state, wanted, idle):
         return state, [do.Claim(tasks)]
     if state.active:
         return state, [wait]
+    unserved = (task for task in wanted if not staffing.available(state, task))
+    stops = [staffing.why_never(state, task) for task in unserved if task.id not in idle.paid_for]
+    if not all(stops):
+        return state, [wait]
     if not idle.is_thorough:
         return state, [do.LookThoroughly()]
+    if stops:
+        return state._replace(phase="over", stopped=stops[0]), []
     if state.rules.is_shared and idle.taken:
         return state, [wait]
     if idle.has_errors and state.stuck_since is None:
@@ -162,20 +126,52 @@ def _idle(state: State, idle: saw.Idle) -> Decision:
     return state._replace(phase="over"), []
 
 
-def _to_start(state: State, idle: saw.Idle) -> list[Task]:
-    rules, active = state.rules, state.active
+def _go_on(state: State) -> Decision | None:
+    """Paused attempts come before new ones. One that no worker will be called for is let go."""
+    paused = [one for one in state.active.values() if one.is_paused]
+    stops = {one.task.id: staffing.why_never(state, one.task) for one in paused}
+    if reasons := {id_: stop.reason for id_, stop in stops.items() if stop}:
+        return _call_off(state, reasons)
+    able = (one for one in paused if staffing.available(state, one.task))
+    return _start(state, one) if _room(state) > 0 and (one := next(able, None)) else None
 
-    def may_start(task: Task) -> bool:
-        ticket = task.ticket
-        if task.id in state.errors or (ticket and why_not_for_a_worker(ticket, rules.in_checkout)):
-            return False
-        # A blocker that was closed by hand while we work on it still has work to land.
-        return active.keys().isdisjoint((task.id, *(ticket.blocked_by if ticket else ())))
 
+def _start(state: State, one: Active) -> Decision:
+    task, worker = one.task, one.worker
+    if not one.attempt.submission.work:
+        if not (available := staffing.available(state, task)):
+            return state.having(one._replace(is_paused=True)), []
+        state = staffing.assign(state, task, worker := available)
+    state = state.having(one._replace(worker=worker, is_paused=False))
+    return state, [do.Start(task, one.attempt, worker, again=one.is_paused)]
+
+
+def _may_start(state: State, task: Task) -> bool:
+    ticket = task.ticket
+    if task.id in state.errors or (
+        ticket and why_not_for_a_worker(ticket, state.rules.in_checkout)
+    ):
+        return False
+    # A blocker that was closed by hand while we work on it still has work to land.
+    return state.active.keys().isdisjoint((task.id, *(ticket.blocked_by if ticket else ())))
+
+
+def _room(state: State) -> int:
+    jobs, going = state.rules.jobs, (one for one in state.active.values() if not one.is_paused)
     # One at a time means just that: not even the last ticket's gate is still running.
-    busy = sum(rules.jobs == 1 or not one.is_queued for one in active.values())
-    ours = [one.task for one in active.values()]
-    return scheduler.choose(filter(may_start, idle.free), rules.jobs - busy, ours, idle.taken)
+    return jobs - sum(jobs == 1 or not one.is_queued for one in going)
+
+
+def _to_start(state: State, wanted: list[Task], idle: saw.Idle) -> list[Task]:
+    able = (t for t in wanted if t.id in idle.paid_for or staffing.available(state, t))
+    ours, tasks = [one.task for one in state.active.values()], []
+    for task in scheduler.choose(able, _room(state), ours, idle.taken):
+        if task.id in idle.paid_for:
+            tasks.append(task)
+        elif worker := staffing.available(state, task):
+            state = staffing.assign(state, task, worker)
+            tasks.append(task)
+    return tasks
 
 
 def _returned(state: State, one: Active, outcome: saw.Outcome) -> Decision:
@@ -185,11 +181,18 @@ def _returned(state: State, one: Active, outcome: saw.Outcome) -> Decision:
     match outcome:
         case saw.Submitted(work, resolved):
             queued = one._replace(is_queued=True, resolved=resolved)
+            state = state if attempt.submission.work else staffing.proved(state, one.worker)
             return state.having(queued), [do.Enqueue(task, attempt, work)]
         case Landing():
             landed = (*state.landed, task.id) if task.ticket else state.landed
             return state._replace(landed=landed), [do.Tell("landed", task.id, outcome.commit[:10])]
+        case saw.Unserved():
+            return staffing.refused(state, one, outcome)
         case Rejection():
+            if outcome.symptom:
+                state = staffing.noting(state, one, outcome.symptom)
+                if decision := staffing.failed_alike(state, one, outcome.symptom):
+                    return decision
             # A second conflict in a row uses no attempt: the tip moved while the worker resolved
             # the first. The review's findings get one fix.
             free = one.resolved and outcome.code == "conflict"

@@ -4,14 +4,18 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from datetime import datetime, timedelta
 from functools import partial
 from typing import assert_never
 
 from tracker import logs
+from tracker.agents.progress import short
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.recovery import runner_names
 from tracker.errors import Refused, TrackerError
+from tracker.execution.cancel import Cancel
 from tracker.execution.job import Job
+from tracker.git.names import ticket_branch
 from tracker.git.transport import Unreachable
 from tracker.landing.gate import Gate
 from tracker.landing.queue import Entry
@@ -20,14 +24,16 @@ from tracker.ledger.attempt import AttemptId
 from tracker.run import actions as do
 from tracker.run import events as saw
 from tracker.run import review, work
-from tracker.run.decide import State, decide
+from tracker.run.decide import decide
 from tracker.run.observer import Observer
-from tracker.run.worker import Worker
+from tracker.run.state import State
+from tracker.run.worker import Unserved, Worker
 from tracker.statuses.journal import Journal
 from tracker.statuses.watcher import Watcher
 from tracker.tickets.model import Spec
 from tracker.workflow.task import Task
 
+_Result = saw.Outcome | saw.TipGated | None
 _PERFORM = {"ticket": work.perform, "fix": work.perform, "review": review.perform}
 
 
@@ -40,9 +46,11 @@ class Driver:
         reviews = bool(lifecycle.settings.run.review)
         self.observer = Observer(lifecycle.project, lifecycle.ledger, spec.name, reviews=reviews)
         self._runners = runner_names(lifecycle.ledger)
-        self._jobs: dict[str, Job[saw.Outcome | saw.TipGated | None]] = {}
+        self._jobs: dict[str, Job[_Result]] = {}
         self._began = time.monotonic(), time.time()
         self._pause, self._thorough = 0.0, False
+        # Workers' threads report their calls directly, so the state changes under a lock.
+        self._deciding = threading.Lock()
 
     def run(self, branch: str, stop: threading.Event) -> None:
         """However this ends, no worker or gate is left, and their work is kept."""
@@ -60,6 +68,7 @@ class Driver:
             try:
                 while self.state.phase != "over" and not stop.is_set():
                     self._turn()
+                    self._journal.flush()
                     if "changed" in watcher.wait(self._pause):
                         self.observer.suspect_files()
             finally:
@@ -77,17 +86,20 @@ class Driver:
             return
         self._spec = snapshot.catalog.specs.get(self._spec.name, self._spec)
         attempts = {id_: snapshot.attempt(id_) for id_ in self.state.active}
-        # Leases run out while the machine sleeps, and the monotonic clock stands still.
-        elapsed = max(time.monotonic() - self._began[0], time.time() - self._began[1])
         gate = self._lifecycle.settings.run.gate
         tip = ungated(self._lifecycle.repository, snapshot, self._spec.name) if gate else None
-        self._handle(saw.Looked(elapsed, attempts, snapshot.statuses, snapshot.merged, tip))
+        self._handle(saw.Looked(self._elapsed, attempts, snapshot.statuses, snapshot.merged, tip))
         is_idle = True
         for id_, outcome in self._queue.advance(self._lifecycle.ticket_files(snapshot.catalog)):
             self._handle(saw.Returned(id_, outcome))
             is_idle = False
         if is_idle:
             self._handle(self.observer.idle(snapshot, thorough))
+
+    @property
+    def _elapsed(self) -> float:
+        """Leases and outages run out while the machine sleeps, and the monotonic clock stands."""
+        return max(time.monotonic() - self._began[0], time.time() - self._began[1])
 
     def _collect(self) -> None:
         for id_ in [id_ for id_, job in self._jobs.items() if job.is_done]:
@@ -97,7 +109,7 @@ class Driver:
             elif isinstance(outcome, saw.TipGated):
                 self._handle(outcome)
             elif id_ in self.state.active:
-                self._handle(saw.Returned(id_, outcome))
+                self._handle(saw.Returned(id_, outcome, self._elapsed))
             elif isinstance(outcome, TrackerError):
                 raise outcome
 
@@ -111,33 +123,56 @@ class Driver:
             job.join()
         with suppress(TrackerError, OSError):
             self._collect()
+        self._journal.flush()
 
     def _handle(self, event: saw.Event) -> None:
-        self.state, actions = decide(self.state, event)
+        with self._deciding:
+            self.state, actions = decide(self.state, event)
         for action in actions:
             self._do(action)
+
+    def _hear(self, event: saw.Called | saw.Answered) -> bool:
+        """From a worker's thread. These events bring only words as their actions."""
+        was_out = bool(self.state.outages)
+        self._handle(event)
+        if was_out:
+            self._watcher.signal()
+        return not self.state.halt
 
     def _do(self, action: do.Action) -> None:
         lifecycle, journal, spec = self._lifecycle, self._journal, self._spec.name
         match action:
             case do.Explore():
-                self._start(Task.for_spec(spec, "explore", "Explore"), review.explore)
+                task = Task.for_spec(spec, "explore", "Explore")
+                self._start(task, review.explore, *self.state.rules.workers(task))
             case do.GateTip(commit):
                 self._start(Task.for_spec(spec, "tip", "Gate the tip"), partial(_gate, commit))
             case do.Claim(tasks):
                 runner, ttl = self._runners[lifecycle.ledger.is_shared], self.state.rules.ttl
                 for claimed in lifecycle.claim(self._snapshot, tasks, ttl, runner):
                     self._handle(saw.Claimed(*claimed))
-            case do.Start(task, attempt):
-                tier = f", {attempt.tier} tier" if attempt.tier else ""
-                journal.add("started", task.id, f"attempt {attempt.number}{tier}")
-                self._start(task, partial(_PERFORM[task.kind], attempt=attempt))
+            case do.Start(task, attempt, worker, again):
+                facts = [f"attempt {attempt.number}", *["again"] * again]
+                facts += [f"{attempt.tier} tier"] * bool(attempt.tier)
+                facts += ["by the fallback"] * (worker in self.state.rules.workers(task)[1:])
+                journal.show(task.id, "")
+                journal.add("started", task.id, ", ".join(facts))
+                self._start(task, partial(_PERFORM[task.kind], attempt=attempt), worker)
+            case do.Pause(id_, worker, words, seconds):
+                then = datetime.now() + timedelta(seconds=seconds)
+                day = "" if seconds < 12 * 3600 else f"{then:%b %d} "
+                text = f"waiting until {day}{then:%H:%M:%S} for `{short(worker, 30)}`: {words}"
+                journal.show(id_, text)
+                journal.add("paused", id_, text)
+            case do.Excuse(of):
+                lifecycle.excuse(of)
             case do.Enqueue(task, attempt, commit):
                 self._queue.add(Entry(task, attempt, commit))
                 log = logs.file(lifecycle.repository, task.id, attempt.number, "gate")
                 journal.add("queued", task.id, "", log if lifecycle.settings.run.gate else None)
             case do.Stop(id_):
                 self._queue.drop(id_)
+                journal.show(id_, "")
                 if id_ in self._jobs:
                     self._jobs[id_].stop()
             case do.SendBack(of, why, limit, free):
@@ -169,12 +204,17 @@ class Driver:
             note = f"other clones must wait for its lease, and lack its work: {error.message}"
             self._journal.add("note", of.task, note)
 
-    def _start(
-        self, task: Task, perform: Callable[[Worker], saw.Outcome | saw.TipGated | None]
-    ) -> None:
+    def _start(self, task: Task, perform: Callable[[Worker], _Result], name: str = "") -> None:
+        def job(cancel: Cancel) -> _Result:
+            try:
+                return perform(worker(cancel))
+            except Unserved as unserved:
+                return unserved.outcome
+
+        self._pool.under_way = {ticket_branch(id_) for id_ in self.state.active}
         shared = self._lifecycle, self._pool, self._journal, self._spec, self._snapshot.catalog
-        worker = partial(Worker, *shared, self._tip, self._tip.read(), task)
-        self._jobs[task.id] = Job(lambda cancel: perform(worker(cancel)), self._watcher.signal)
+        worker = partial(Worker, *shared, self._tip, self._tip.read(), task, name, self._hear)
+        self._jobs[task.id] = Job(job, self._watcher.signal)
 
 
 def _gate(commit: str, worker: Worker) -> saw.TipGated:

@@ -1,11 +1,13 @@
 """What `decide` is told: what a look at the work showed, and what became of its actions."""
 
 from collections.abc import Container, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from tracker.agents import Trouble
 from tracker.landing import queue
 from tracker.landing.rejection import Rejection
 from tracker.ledger.attempt import Attempt
+from tracker.ledger.usage import Usage
 from tracker.tickets.model import Status
 from tracker.workflow.task import Task
 
@@ -33,6 +35,8 @@ class Idle(NamedTuple):
     has_errors: bool = False
     # Whether no ticket is unfinished.
     is_finished: bool = False
+    # The free tasks whose work is finished already, so that they need no worker.
+    paid_for: Container[str] = ()
 
 
 class Claimed(NamedTuple):
@@ -57,7 +61,32 @@ class Done(NamedTuple):
     detail: str
 
 
-Outcome = Submitted | Parked | Done | queue.Outcome
+class Unserved(NamedTuple):
+    """Its worker met trouble that is no fault of the task, or else the run allowed no more calls.
+
+    `chance` is a random number between 0 and 1.
+    """
+
+    trouble: Trouble | None
+    chance: float = 1
+
+
+class Answered(NamedTuple):
+    """The service of a task's worker has replied."""
+
+    id: str
+
+
+class Called(NamedTuple):
+    """A call has ended. One that was `refused` or cut off owes no figures."""
+
+    id: str
+    worker: str
+    usage: Usage
+    how: Literal["succeeded", "failed", "refused"] = "succeeded"
+
+
+Outcome = Submitted | Parked | Done | Unserved | queue.Outcome
 
 
 class Returned(NamedTuple):
@@ -65,6 +94,8 @@ class Returned(NamedTuple):
 
     id: str
     outcome: Outcome
+    # When, if that is later than the last look.
+    time: float = 0
 
 
 class Explored(NamedTuple):
@@ -80,4 +111,4 @@ class Interrupted(NamedTuple):
     pass
 
 
-Event = Looked | Idle | Claimed | Returned | Explored | TipGated | Interrupted
+Event = Looked | Idle | Claimed | Answered | Called | Returned | Explored | TipGated | Interrupted

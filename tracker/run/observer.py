@@ -63,4 +63,6 @@ class Observer:
                 taken.append(last)
         project, is_finished = self._project, not (ready or snapshot.unfinished(self._spec))
         errors = thorough and problems.errors(project.store, project.settings, snapshot, self._spec)
-        return Idle(free, taken, thorough, bool(errors), is_finished)
+        attempts = ((task.id, snapshot.attempt(task.id)) for task in free)
+        paid_for = {id_ for id_, attempt in attempts if attempt and attempt.has_work_to_land}
+        return Idle(free, taken, thorough, bool(errors), is_finished, paid_for)

@@ -4,16 +4,19 @@ import posixpath
 import shlex
 from collections.abc import Iterable
 
-from tracker.agents import PRESETS
+from tracker import agents
 from tracker.errors import Refused, TrackerError
 from tracker.execution.programs import is_relative, missing_program, program_of
 from tracker.git.repository import Repository
-from tracker.settings import Settings
+from tracker.run.state import Stop
+from tracker.settings import WORKERS, Preset, Settings
 from tracker.statuses import problems
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Ticket
 from tracker.tickets.store import Store
 from tracker.workflow.task import Task
+
+NO_WORKER = "(none)"
 
 
 def require_sound(store: Store, settings: Settings, snapshot: Snapshot, spec: str) -> None:
@@ -35,7 +38,7 @@ def require_programs(
     workers = {worker_for(settings, Task.of(ticket)) for ticket in tickets}
     others = options.commands | {"worker": None}
     for role, command in [*(("worker", worker) for worker in workers), *others.items()]:
-        program = missing_program(command) if command else None
+        program = missing_program(command_of(settings, role, command)) if command else None
         if program:
             hint = f"Install it, or change `{role}` under [run] in tracker.toml or with its flag."
             message = f"the {role}'s program `{program}` is not on PATH"
@@ -49,14 +52,38 @@ def require_programs(
             raise TrackerError("worker-missing", message, "Commit it, or give its absolute path.")
 
 
+def command_of(settings: Settings, role: str, said: str) -> str:
+    return agents.named(said, settings).program if role in WORKERS else said
+
+
 def worker_for(settings: Settings, task: Task) -> str:
-    agent = task.ticket and task.ticket.value("agent")
-    worker = settings.agents.get(agent or "") or settings.run.worker or ""
     commands_only = task.ticket and settings.steps and all(s.run for s in settings.steps.values())
-    if not worker.strip() and not commands_only:
+    if (worker := workers_for(settings, task)[0]) == NO_WORKER and not commands_only:
         hint = (
             "Pass --worker, or set `worker` under [run] in tracker.toml: "
-            f"a command, or one of {', '.join(PRESETS)}."
+            f"a command, or one of {', '.join(agents.PRESETS)}."
         )
         raise TrackerError("no-worker", "no worker is configured", hint)
-    return worker.strip() or "false"
+    return "false" if worker == NO_WORKER else worker
+
+
+def workers_for(settings: Settings, task: Task) -> tuple[str, ...]:
+    """The name of a task's worker, and then that of its fallback."""
+    options = settings.run
+    if task.kind in ("explore", "review"):
+        return (getattr(options, task.kind) or NO_WORKER,)
+    agent = (task.ticket and task.ticket.value("agent")) or ""
+    own = agent if isinstance(found := settings.agents.get(agent), Preset) else found
+    first = str(own or options.worker or "").strip() or NO_WORKER
+    return (first, options.fallback) if options.fallback and options.fallback != first else (first,)
+
+
+def unkeepable_budget(settings: Settings, tickets: Iterable[Ticket]) -> Stop | None:
+    """Some agents never say what they cost."""
+    options = settings.run
+    if not options.budget or options.token_budget:
+        return None
+    names = {workers_for(settings, Task.of(ticket))[0] for ticket in tickets}
+    for name in sorted(name for name in names if not agents.named(name, settings).has_cost):
+        return Stop("budget", f"`{name}` reports no cost, so only --token-budget can bound it")
+    return None

@@ -1,7 +1,7 @@
 """How a run ended: what landed, and what needs a person."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +13,9 @@ from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import ungated
 from tracker.ledger.attempt import CUT_SHORT
+from tracker.ledger.usage import Usage, total
 from tracker.run import review
-from tracker.run.decide import State
+from tracker.run.state import State
 from tracker.settings import RunSettings
 from tracker.statuses.reasons import Reason, why_not_for_a_worker, why_not_ready, why_taken
 from tracker.statuses.snapshot import Snapshot
@@ -54,6 +55,12 @@ class Report(NamedTuple):
     pull_request: str | None = None
     # The worktrees and refs that hold work which is on no branch.
     kept: Sequence[str] = ()
+    # What this run has spent, in all and on each task of which something is known.
+    usage: Usage = Usage()
+    usage_by_ticket: Mapping[str, Usage] = {}
+    # Why it started no more workers though there was work, as a code and in words.
+    stopped: str | None = None
+    stop_reason: str | None = None
 
 
 def report(
@@ -95,6 +102,10 @@ def report(
         reviewed if reviews or reviewed != "due" else None,
         not (unfinished or problems) and spec in snapshot.catalog.specs,
         _denied(snapshot, spec),
+        usage=total(state.spent.values()),
+        usage_by_ticket={id_: used for id_, used in state.spent.items() if used != Usage()},
+        stopped=state.stopped and state.stopped.code,
+        stop_reason=state.stopped and state.stopped.reason,
     )
 
 

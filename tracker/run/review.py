@@ -12,7 +12,7 @@ from tracker.attempts import prompts
 from tracker.errors import TrackerError
 from tracker.ledger.attempt import Attempt, AttemptId
 from tracker.run.events import Done
-from tracker.run.worker import Worker
+from tracker.run.worker import Unserved, Worker
 from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import Task, task_id
 
@@ -29,12 +29,15 @@ def explore(worker: Worker) -> None:
     notes, log = folders.notes(lifecycle.repository, task.spec), worker.log(1, "explore")
     if done.exists() and notes.exists():
         return
-    command = lifecycle.settings.run.explore or ""
-    reply = _call(worker, command, prompts.EXPLORE, notes / "explore.md", log)
-    if complaint := reply.complaint:
+    try:
+        reply = _call(worker, None, prompts.EXPLORE, notes / "explore.md", log)
+        complaint = reply.complaint
+    except Unserved as unserved:
+        complaint = f"failed: {unserved.outcome.trouble and unserved.outcome.trouble.words}"
+    if complaint:
         worker.journal.add("failed", task.id, f"it {complaint}; going on without its notes", log)
         return
-    text = reply.message if command in agents.PRESETS else logs.tail(log, _FINDINGS_BYTES)
+    text = reply.message if worker.agent.is_preset else logs.tail(log, _FINDINGS_BYTES)
     if text and not any(notes.iterdir()):
         disk.replace(notes / "explore.md", f"{text}\n".encode())
     disk.replace(done, b"")
@@ -66,21 +69,19 @@ def outstanding(snapshot: Snapshot, spec: str, is_wanted: bool) -> Task | None:
 
 def perform(worker: Worker, attempt: Attempt) -> Done:
     lifecycle, task, log = worker.lifecycle, worker.task, worker.log(attempt.number, "review")
-    command, record = lifecycle.settings.run.review or "", lifecycle.ledger.read().spec(task.spec)
+    record = lifecycle.ledger.read().spec(task.spec)
     base = (record and (record.base or record.base_branch)) or lifecycle.repository.default_branch()
     instruction, file = prompts.REVIEW.format(base=base or "main"), None
     # An agent exits 0 whatever it finds, so it is asked for a file.
-    if command in agents.PRESETS:
+    if worker.agent.is_preset:
         file = folders.brief(lifecycle.repository, task.id) / "findings.md"
         file.unlink(missing_ok=True)
         instruction += prompts.REVIEW_BY_AGENT.format(file=file)
-    reply = _call(worker, command, instruction, file, log)
+    reply = _call(worker, attempt.number, instruction, file, log)
     of = AttemptId(task.id, attempt.number)
-    if reply.denied:
-        lifecycle.record_denied(of, reply.denied)
     code = reply.exit.code
     # A command reports findings by failing, so only some of its failures mean that it broke.
-    broke = reply.exit.timed_out_after or code in (126, 127) or code < 0
+    broke = reply.exit.ended_by_us or code in (126, 127) or code < 0
     if broke or (file and (reply.complaint or reply.question or not file.exists())):
         message = f"the review {reply.complaint or 'left no answer'}; its output is in {log}"
         raise TrackerError("review-failed", message, "Run again to repeat it.")
@@ -95,10 +96,10 @@ def _output(log: Path) -> str:
 
 
 def _call(
-    worker: Worker, command: str, instruction: str, answer: Path | None, log: Path
+    worker: Worker, number: int | None, instruction: str, answer: Path | None, log: Path
 ) -> agents.Reply:
     with worker.pool.use(worker.tip) as space:
         worker.pool.set_up(space, log, worker.cancel)
         briefing = worker.briefing(space, worker.task.kind)
         briefing.answer = answer
-        return worker.call(agents.named(command), briefing.call(instruction, None), space, log)
+        return worker.ask(briefing, instruction, space, log, number)[0]

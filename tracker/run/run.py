@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tracker import folders
+from tracker import agents, folders
 from tracker.attempts import cleanup, recovery
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.sharing import ledger_for
@@ -18,8 +18,8 @@ from tracker.git.transport import Remote, Unreachable
 from tracker.landing import integration
 from tracker.project import Project
 from tracker.run import plan, preflight, report
-from tracker.run.decide import Rules, State
 from tracker.run.driver import Driver
+from tracker.run.state import Rules, State
 from tracker.statuses import journal, problems
 from tracker.statuses.journal import Entry, Journal, Listener
 from tracker.statuses.snapshot import Snapshot
@@ -53,7 +53,9 @@ class Run:
         self._watcher, self._stop = Watcher(project.repository, refs=False), threading.Event()
         run, in_checkout = self._settings.run, self._options.in_checkout
         rules = Rules(run.jobs, run.attempts, run.ttl or DEFAULT_TTL, in_checkout, bool(run.remote))
-        self._state = State(rules)
+        workers = partial(preflight.workers_for, self._settings)
+        limits = {key: getattr(run, key) for key in ("patience", "budget", "token_budget")}
+        self._state = State(rules._replace(workers=workers, **limits))
         self._draft: Job[str | None] | None = None
         # The exploration has no attempt, so the ledger cannot tell what it was denied.
         self._denied: dict[str, list[str]] = {}
@@ -114,6 +116,9 @@ class Run:
         base = integration.require_base(repository, options.base)
         start = repository.tip(branch) or base
         preflight.require_programs(repository, self._settings, tickets, start)
+        self._state = self._state._replace(
+            halt=preflight.unkeepable_budget(self._settings, tickets)
+        )
         if any(ticket.needs_checkout for ticket in tickets):
             self._lifecycle.checkout.require_clean()
 
@@ -154,6 +159,12 @@ class Run:
         pinned = bool(base or self._settings.run.remote)
         caught_up = integration.catch_up(repository, snapshot, self.spec.name, pinned=pinned)
         self._journal.add("opened", "", branch)
+        run = self._settings.run
+        own = (
+            agents.named(it, self._settings) for it in (run.worker, run.review, run.explore) if it
+        )
+        if run.model and not any(agent.is_preset for agent in own):
+            self._journal.add("note", "", "the model is ignored, since the worker is no preset")
         if caught_up:
             self._journal.add("note", "", f"{branch} was behind HEAD, and has caught up")
         tip = integration.tip_of(repository, branch)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tracker import agents
+from tracker.agents import Agent
 from tracker.attempts import handoffs, prompts
 from tracker.attempts.branches import TicketBranch, Work
 from tracker.attempts.lifecycle import NoWork
@@ -10,10 +10,9 @@ from tracker.attempts.reporting import collect_result
 from tracker.execution.command import shell
 from tracker.git import history
 from tracker.landing.rejection import Rejection
-from tracker.ledger.attempt import Attempt, AttemptId
+from tracker.ledger.attempt import CUT_SHORT, Attempt, AttemptId
 from tracker.run.events import Outcome, Parked, Submitted
-from tracker.run.preflight import worker_for
-from tracker.run.worker import Worker
+from tracker.run.worker import Unserved, Worker
 from tracker.settings import Step
 from tracker.workflow import contract
 from tracker.worktrees.workspace import Workspace
@@ -36,7 +35,7 @@ class _Work:
         # Of the last call.
         self._log: Path | None = None
         self._message = ""
-        self._said_complete = False
+        self._said_complete, self._may_call = False, True
 
     def perform(self) -> Outcome:
         lifecycle, worker = self._lifecycle, self._worker
@@ -45,16 +44,28 @@ class _Work:
             self._note("its work was finished before")
             return self._submit(self._branch.work(commit, tip), resolved=False)
         try:
-            number = self._of.number
-            with lifecycle.prepare(task, number, catalog, tip, worker.pool, worker.cancel) as space:
+            place = Path(session.folder) if (session := worker.session()) else None
+            facts = self._of.number, catalog, tip, worker.pool, worker.cancel, place
+            with lifecycle.prepare(task, *facts) as space:
                 resolved = space.tree.is_busy and self._resolve(space)
                 work = self._build(space)
             if not self._said_complete:
                 lifecycle.require_work(self._of, catalog, work)
         except (_Ended, NoWork) as ended:
             lifecycle.settle(self._of, self._message)
-            return (ended if isinstance(ended, _Ended) else self._reject(ended.message)).outcome
+            return ended.outcome if isinstance(ended, _Ended) else self._without_work(ended)
         return self._submit(work, resolved)
+
+    def _without_work(self, why: NoWork) -> Outcome:
+        """An agent that only talks, twice in a row, is probably asking something."""
+        lifecycle = self._lifecycle
+        earlier = lifecycle.ledger.read().record(self._of.task).since_accepted[:-1]
+        last = next((one for one in reversed(earlier) if one.ending.verdict not in CUT_SHORT), None)
+        only_talked = last and last.ending.reason == why.message and last.launch.return_text
+        if only_talked and self._message and self._worker.agent.is_preset:
+            lifecycle.finish(self._of, "needs-input", self._message)
+            return Parked(self._message)
+        return self._reject(why.message).outcome
 
     def _resolve(self, space: Workspace) -> bool:
         """Have the merge that is under way finished, and say whether it was."""
@@ -102,16 +113,20 @@ class _Work:
         if not space.tree.exists:
             raise self._reject("the worker deleted its worktree")
         worker, lifecycle, of = self._worker, self._lifecycle, self._of
-        who, agent = "the worker", agents.named(worker_for(lifecycle.settings, worker.task))
-        if step and (script := step.run):
-            who, agent = f"the step `{step.name}`", agents.Agent(lambda c: shell(script, c.env))
         briefing, conflicts = worker.briefing(space, stage), list(space.marker.conflicts)
         briefing.for_attempt(lifecycle.holder(of), lifecycle.ledger.read(), conflicts, step)
-        self._log = log = worker.log(of.number, stage or "worker")
-        reply = worker.call(agent, briefing.call(text, lifecycle.settings.run.gate), space, log)
+        self._log = log = worker.new_log(of.number, stage or "worker")
+        if step and (script := step.run):
+            who, agent = f"the step `{step.name}`", Agent(script, lambda c: shell(script, c.env))
+            reply = worker.run(agent, briefing.call(text, None), space, log)
+        elif self._may_call:
+            who, continues = "the worker", not step
+            reply, self._may_call = worker.ask(
+                briefing, text, space, log, of.number, continues=continues
+            )
+        else:
+            raise Unserved
         self._message = reply.message
-        if reply.denied:
-            lifecycle.record_denied(of, reply.denied)
         if reply.question:
             lifecycle.finish(of, "needs-input", reply.question)
         collect_result(lifecycle, of)
@@ -121,7 +136,9 @@ class _Work:
         if attempt.state == "failed":
             raise self._reject(f"{who} gave up: {attempt.report.note or 'it gave no reason'}")
         if reply.complaint:
-            raise self._reject(f"{who} {reply.complaint}")
+            start, why = space.marker.start, Rejection.shown_by(log, f"{who} {reply.complaint}")
+            is_bare = not (reply.exit.ended_by_us or (step and step.run)) and space.save() == start
+            raise _Ended(why._replace(symptom=reply.last_line) if is_bare else why)
         self._said_complete |= attempt.state == "finished"
 
     def _save(self, space: Workspace) -> Work:

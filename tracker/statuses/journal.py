@@ -12,9 +12,11 @@ from tracker.git.repository import Repository
 from tracker.ledger.attempt import timestamp
 
 FORMAT = 1
+# Beside the journal: what each task is doing now.
+_NOW = "now.jsonl"
 Kind = Literal[
     "opened", "started", "working", "queued", "landed", "done", "sent back",
-    "failed", "parked", "error", "stopped", "denied", "note", "closed",
+    "failed", "parked", "error", "stopped", "denied", "note", "closed", "paused", "doing",
 ]  # fmt: skip
 
 
@@ -40,8 +42,28 @@ Listener = Callable[[Entry], None]
 class Journal:
     def __init__(self, file: Path, listener: Listener) -> None:
         self._file, self._listener = file, listener
+        self._doing: dict[str, tuple[str, bool]] = {}
+        self._shown: dict[str, tuple[str, bool]] | None = None
         disk.make_folder(file.parent)
         logs.cap(file)
+
+    def show(self, ticket: str, text: str, *, is_news: bool = False) -> None:
+        """Say what a task is doing now. Only the latest counts, so it is not appended."""
+        self._doing[ticket] = " ".join(text[-2000:].split())[:200], is_news
+
+    def flush(self) -> None:
+        """Pass on what `show` was told. The listener hears only what is news."""
+        now, before = {id_: it for id_, it in dict(self._doing).items() if it[0]}, self._shown
+        if now == before:
+            return
+        self._shown, time_ = now, timestamp(time.time())
+        entries = {id_: Entry(time_, "doing", id_, text, None) for id_, (text, _) in now.items()}
+        lines = "".join(f"{json.dumps(entry._asdict())}\n" for entry in entries.values())
+        with suppress(OSError):
+            disk.replace(self._file.with_name(_NOW), lines.encode(), durable=False)
+        for id_, entry in entries.items():
+            if now[id_][1] and now[id_] != (before or {}).get(id_):
+                self._listener(entry)
 
     def add(self, kind: Kind, ticket: str = "", detail: str = "", log: Path | None = None) -> None:
         entry = Entry(timestamp(time.time()), kind, ticket, detail, str(log) if log else None)
@@ -61,6 +83,10 @@ def stages(files: Iterable[Path]) -> dict[str, str]:
     """The named stage, such as a step or the gate, that each task was last seen to begin."""
     last = {e.ticket: e for file in files for e in read(file) if e.kind not in ("note", "denied")}
     return {id_: entry.stage for id_, entry in last.items() if entry.stage}
+
+
+def doing(files: Iterable[Path]) -> dict[str, str]:
+    return {entry.ticket: entry.detail for file in files for entry in read(file.with_name(_NOW))}
 
 
 def read(file: Path) -> Iterator[Entry]:

@@ -6,7 +6,8 @@ somehow outlives its run is left writing in a folder that no longer exists.
 
 import os
 import shutil
-from collections.abc import Iterator
+import threading
+from collections.abc import Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -32,12 +33,14 @@ class WorktreeDeleted(TrackerError):
     """What ran there did not see the whole tree."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Slot:
     tree: Worktree
     # Its own config when it was new, and the paths of its submodules once it has been used.
     config: bytes
     submodules: set[str] | None = None
+    # The branch whose agent would continue its session here, if its work were sent back.
+    kept_for: str | None = None
     # The dependency manifests as they were when `setup` last passed, and what it left.
     prepared_for: bytes | None = None
     extras: list[str] = field(default_factory=list)
@@ -59,18 +62,29 @@ class Pool:
         self._slots: dict[Path, _Slot] = {}
         # By whether they hold work. A gate must not pass on an ignored file that a worker wrote.
         self._idle: dict[bool, list[_Slot]] = {True: [], False: []}
+        self._choosing = threading.Lock()
+        # The branches whose work may yet be sent back.
+        self.under_way: Container[str | None] = ()
 
     @contextmanager
     def use(
-        self, commit: str, branch: str | None = None, *, in_checkout: bool = False
+        self,
+        commit: str,
+        branch: str | None = None,
+        *,
+        in_checkout: bool = False,
+        place: Path | None = None,
     ) -> Iterator[Workspace]:
-        """A worktree at a commit, or on a branch that is there. Work on a branch is saved."""
+        """A worktree at a commit, or on a branch that is there. Work on a branch is saved.
+
+        It is at `place`, where an earlier worktree was, if that is free.
+        """
         # A gate must see every file, which it cannot in a sparse checkout.
         if in_checkout and (branch or not self._checkout.is_sparse):
             with self._checkout.use(commit, branch) as space:
                 yield space
             return
-        space = self._take(commit, branch)
+        space = self._take(commit, branch, place)
         try:
             yield space
         finally:
@@ -134,10 +148,10 @@ class Pool:
             list(threads.map(Worktree.remove, idle))
         sweep(self.repository)
 
-    def _take(self, commit: str, branch: str | None) -> Workspace:
+    def _take(self, commit: str, branch: str | None, place: Path | None) -> Workspace:
         """A used worktree serves only if it turns out as good as new."""
         while True:
-            slot = self._next(commit, bool(branch))
+            slot = self._next(commit, bool(branch), place)
             tree, is_used = slot.tree, slot.submodules is not None
             space = Workspace(self.repository, tree, Marker(commit, branch, base=commit))
             try:
@@ -153,10 +167,22 @@ class Pool:
                     raise
             tree.remove()
 
-    def _next(self, commit: str, for_work: bool) -> _Slot:
-        with suppress(IndexError):
-            return self._idle[for_work].pop()
+    def _next(self, commit: str, for_work: bool, place: Path | None) -> _Slot:
         path = self._folder / f"{self.owner}-{os.urandom(4).hex()}"
+        with self._choosing:
+            idle = self._idle[for_work]
+            free = [slot for slot in idle if slot.tree.path == place]
+            entry = place and self.repository.common / "worktrees" / place.name
+            if (
+                place
+                and entry
+                and place.parent == self._folder
+                and not (place.exists() or entry.exists())
+            ):
+                path = place
+            elif free := free or [slot for slot in idle if slot.kept_for not in self.under_way]:
+                idle.remove(free[-1])
+                return free[-1]
         tree = Worktree.add(self.repository, path, commit)
         slot = self._slots[path] = _Slot(tree, tree.own_config)
         return slot
@@ -173,7 +199,10 @@ class Pool:
         space.unmark()
         tree.unlock()
         tree.detach(tip)
-        self._idle[bool(space.marker.branch)].append(self._slots[tree.path])
+        slot = self._slots[tree.path]
+        slot.kept_for = space.marker.branch if space.is_wanted_again else None
+        with self._choosing:
+            self._idle[bool(space.marker.branch)].append(slot)
 
     def _copy_into(self, tree: Worktree) -> list[str]:
         """Copy the files that `copy` names. Gives those that git does not track there."""

@@ -58,6 +58,8 @@ class Workspace:
         # Why what was saved is not the worker's whole and own result, if so.
         self.fault = ""
         self.is_reusable = True
+        # Set if an agent's session would like this folder back.
+        self.is_wanted_again = False
         # Set once an outside orchestrator has it. It then outlives this process.
         self.is_handed_out = False
         self._saved: str | None = None
@@ -152,7 +154,9 @@ class Workspace:
             if not merge_tree.absorbs(self.repository, tip, commit):
                 keep(self.repository, self.marker.branch, commit)
         (self.tree.git_dir / _STRAYS).unlink(missing_ok=True)
-        stash.take_own(self.repository, self.tree, partial(self._keep_stashed, tip))
+        stash.take_own(
+            self.repository, self.tree, self.marker.branch, partial(self._keep_stashed, tip)
+        )
         if here:
             self._settle_on(tip, here)
         self._saved = tip

@@ -46,6 +46,7 @@ def _detail(found: TicketDetail | SpecDetail) -> None:
         about = found.view
         output.say(f"{about.spec}  {found.title}", "bright_white")
         facts = {"Tickets": totals(about.counts), "Branch": about.branch, "File": about.path}
+        facts |= {"Usage": usage} if (usage := str(found.usage)) else {}
         _facts(facts | {name.capitalize(): value for name, value in found.fields.items()})
         _markdown(found.body)
         output.say()
@@ -66,6 +67,7 @@ def _ticket(found: TicketDetail) -> None:
         "Tier": found.tier and f"{found.tier} ({found.tier_reason})",
         "Attempt": found.attempts and _summary(found.attempts[-1]),
         "Landed": ticket.landed and ticket.landed[:12],
+        "Usage": str(found.usage),
     }
     _facts({name: str(value) for name, value in facts.items() if value})
     if found.chain:
@@ -115,6 +117,8 @@ def _log(found: Log) -> None:
             "Last message": attempt.return_text,
             "Reason": attempt.reason,
             "Response": attempt.response,
+            "Usage": str(attempt.usage),
+            "Session": attempt.session,
             "Denied": "\n".join(attempt.denied),
             "Logs": "\n".join(map(str, logs)),
             "Output": "\n".join(text.split("\n")[-_OUTPUT_LINES:]),

@@ -57,14 +57,17 @@ def _status(found: Progress) -> None:
     output.say(f"{found.spec}: {totals(found.counts)}")
     output.say(f"Branch: {found.branch}")
     output.say(f"Ready: {output.keys(found.ready, found.spec) or 'none'}")
+    if usage := str(found.usage):
+        output.say(f"Usage: {usage}")
     for id_ in found.expired:
         output.say(f"Lease expired: {id_}; `tracker reclaim {shlex.quote(id_)}` frees it", "red")
-    head = ("TICKET", "STATUS", "PRIORITY", "AGENT", "COMPLEXITY", "STARTED", "COMPLETED")
+    head = ("TICKET", "STATUS", "PRIORITY", "AGENT", "COMPLEXITY", "STARTED", "COMPLETED", "USAGE")
     rows = []
     for t in found.tickets:
         key, about = t.id.partition("/")[2], (t.agent or "", t.complexity or "")
         times = when(t.started), when(t.completed)
-        rows.append((key, output.state(t), output.priority(t), *about, *times))
+        usage = found.usage_by_ticket[t.id].brief if t.id in found.usage_by_ticket else ""
+        rows.append((key, output.state(t), output.priority(t), *about, *times, usage))
     used = [index for index in range(len(head)) if any(row[index] for row in rows)]
     if rows:
         output.say()

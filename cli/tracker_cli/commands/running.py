@@ -11,6 +11,7 @@ from tracker.run import PRESETS, Run
 from tracker.settings import TIERS
 from tracker_cli import output, run_output, signals
 from tracker_cli.options import (
+    amount,
     command,
     count_option,
     open_project,
@@ -23,10 +24,25 @@ from tracker_cli.options import (
 @command()
 @spec_argument
 @click.option("--worker", metavar="CMD", help=f"A shell command, or one of {', '.join(PRESETS)}.")
+@click.option("--model", metavar="NAME", help="The model of a preset.")
+@click.option("--fallback", metavar="WORKER", help="Works while the worker's service is out.")
 @click.option("--gate", metavar="CMD", help="What must pass before anything lands.")
 @count_option("-j", "--jobs", help="Workers at once.  [default: 16]")
 @count_option("--attempts", help="Tries for each ticket.  [default: 3]")
 @seconds_option("--timeout", help="The limit for each command.")
+@seconds_option("--idle", help="End a worker that has been silent for this long.")
+@seconds_option(
+    "--patience",
+    type=amount("a time", may_be_zero=True),
+    help="How long to wait out an outage.  [default: six hours]",
+)
+@click.option(
+    "--budget",
+    type=amount("an amount above 0"),
+    metavar="DOLLARS",
+    help="Start no worker once this run has spent this much.",
+)
+@count_option("--token-budget", help="The same, in tokens.")
 @click.option("--retry", is_flag=True, help="Give failed tickets a new allowance.")
 @click.option("--dry-run", is_flag=True, help="Show the order and the tiers, and change nothing.")
 @click.option(

@@ -38,7 +38,7 @@ OPENCODE = {
         "scripted": {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{URL}/v1", "apiKey": KEY},
-            "models": {"model": {}},
+            "models": {"model": {}, "chosen": {}},
         }
     },
 }
@@ -75,6 +75,11 @@ class Offline(Repo):
 
     def script(self, script):
         self._script.write_text(scripted_model.encode(script))
+
+    def requests(self):
+        """The path and the body of each request so far."""
+        file = self._script.with_name("requests")
+        return [" ".join(json.loads(line)) for line in file.open()] if file.exists() else []
 
     def start(self, *args, env=None):
         enter = ["nsenter", "--target", self._server, "--net", *AS_USER, "--preserve-credentials"]

@@ -36,8 +36,12 @@ class Write(NamedTuple):
 
 
 class Refuse(NamedTuple):
+    """`error` is more fields for the body's error object."""
+
     status: int
     message: str
+    error: dict | None = None
+    headers: dict | None = None
 
 
 STEPS = {kind.__name__: kind for kind in (Say, Run, Write, Refuse)}
@@ -185,11 +189,14 @@ def filled(field, found):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        with self.server.script.with_name("requests").open("a") as requests:
+            requests.write(f"{json.dumps([self.path, body])}\n")
         steps = steps_for(json.loads(self.server.script.read_text()), body)
         protocol = next((p for path, p in PROTOCOLS.items() if self.path.startswith(path)), None)
         match steps if protocol else [Refuse(404, "No such path")]:
-            case [Refuse(status, message)]:
-                self.send(status, json.dumps({"error": {"code": status, "message": message}}))
+            case [Refuse(status, message, more, headers)]:
+                error = {"code": status, "message": message} | (more or {})
+                self.send(status, json.dumps({"type": "error", "error": error}), headers=headers)
             case _ if self.path.endswith(":generateContent"):
                 chunks = protocol(json.loads(body), steps)
                 parts = [chunk["candidates"][0]["content"]["parts"][0] for chunk in chunks]
@@ -199,8 +206,10 @@ class Handler(BaseHTTPRequestHandler):
                 chunks = protocol(json.loads(body), steps)
                 self.send(200, "".join(map(as_event, chunks)), "text/event-stream")
 
-    def send(self, status, text, kind="application/json"):
+    def send(self, status, text, kind="application/json", headers=None):
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()

@@ -31,16 +31,6 @@ def denied(report):
     return "\n".join(report["denied"].get("app/01", []))
 
 
-# First, so that the other tests run during the minute in which aider retries.
-@pytest.mark.parametrize(
-    ("status", "words"), [(429, "You have reached your usage limit"), (401, "Incorrect API key")]
-)
-def test_aider_fails_in_its_own_words_when_the_service_refuses(repo, status, words):
-    report = run_one(repo, "aider", Refuse(status, words), code=1)
-
-    assert words in report["unfinished"][0]["reason"]
-
-
 @every_agent
 def test_a_chain_of_tickets_lands_through_the_gate(repo, agent):
     repo.spec({"01": [], "02": ["01"]})

@@ -1,0 +1,182 @@
+"""The policy on outages, budgets and broken workers, with no process and no clock."""
+
+import pytest
+
+import stored
+from tracker.agents import Trouble
+from tracker.landing.rejection import Rejection
+from tracker.ledger.usage import Usage
+from tracker.run import actions as do
+from tracker.run import events as saw
+from tracker.run.decide import decide
+from tracker.run.state import Rules, State
+from tracker.tickets.model import Ticket
+from tracker.workflow.task import Task
+
+
+class Run:
+    """Free tickets are claimed as `decide` asks, and time passes only when a test says."""
+
+    def __init__(self, tickets="abcd", jobs=3, workers=("main",), patience=3600, **rules):
+        rules = Rules(jobs, 3, 300, workers=lambda _: workers, patience=patience, **rules)
+        self.state, self.attempt, self.actions = State(rules), stored.attempt(token="ours"), []
+        self.tasks = {id_: Task.of(Ticket(id_, "app", "", "")) for id_ in tickets}
+        self.paid_for = set()
+
+    def tell(self, event):
+        self.state, actions = decide(self.state, event)
+        self.actions += actions
+        return actions
+
+    def at(self, time):
+        """What starts at a time, and with which worker."""
+        self.actions = []
+        self.tell(saw.Looked(time, dict.fromkeys(self.state.active, self.attempt), {}, ()))
+        while self.state.phase != "over":
+            free = [task for id_, task in self.tasks.items() if id_ not in self.state.active]
+            match self.tell(saw.Idle(free, is_thorough=True, paid_for=self.paid_for)):
+                case [do.Claim(tasks)]:
+                    for task in tasks:
+                        work = self.attempt.submission._replace(work=task.id in self.paid_for)
+                        self.tell(saw.Claimed(task, self.attempt._replace(submission=work)))
+                case [do.Wait()]:
+                    break
+        return {it.task.id: it.worker for it in self.actions if isinstance(it, do.Start)}
+
+    def refuse(self, ids, reset=None, kind="outage", chance=1):
+        for id_ in ids:
+            actions = self.tell(saw.Returned(id_, saw.Unserved(Trouble(kind, "No", reset), chance)))
+            assert not any(isinstance(action, do.SendBack) for action in actions)
+        return actions[-1]
+
+    def finish(self, id_):
+        del self.tasks[id_]
+        self.tell(saw.Returned(id_, saw.Done("")))
+
+
+def test_an_outage_pauses_the_whole_worker_and_one_call_probes_it():
+    run = Run()
+    run.at(0)
+
+    assert run.refuse("abc", reset=600).seconds == 601
+    assert (run.at(600), run.at(601), run.at(700)) == ({}, {"a": "main"}, {})
+
+    run.tell(saw.Answered("a"))
+    assert run.at(701) == {"b": "main", "c": "main"}
+
+
+def test_a_call_from_before_the_pause_does_not_end_it():
+    run = Run()
+    run.at(0)
+    run.refuse("a", reset=600)
+
+    run.tell(saw.Answered("b"))
+    run.finish("b")
+
+    assert run.at(1) == {}
+
+
+@pytest.mark.parametrize(("chance", "first"), [(0, 0.5), (1, 1)])
+def test_with_no_stated_reset_it_backs_off_and_stops_at_its_patience(chance, first):
+    run, now, pauses = Run("a"), 0, []
+
+    while run.at(now):
+        pauses.append(run.refuse("a", chance=chance).seconds)
+        now += pauses[-1] * (now < 3600)
+
+    assert pauses[:3] == [first, first * 2, first * 4] and max(pauses) == first * 600
+    assert now == 3600 and run.state.stopped.code == "outage" and len(pauses) < 25
+    assert any(isinstance(action, do.Release) for action in run.actions)
+
+
+@pytest.mark.parametrize(("patience", "reset"), [(0, None), (3600, 7200)])
+def test_it_does_not_wait_for_what_its_patience_will_not_reach(patience, reset):
+    run = Run("ab", patience=patience)
+    run.at(0)
+    run.refuse("a", reset)
+
+    assert run.at(0) == {} and list(run.state.active) == ["b"]
+    run.finish("b")
+    assert run.at(0) == {} and run.state.stopped.code == "outage"
+
+
+def test_the_fallback_works_meanwhile_and_the_worker_takes_over_when_it_is_back():
+    run = Run("abc", jobs=1, workers=("main", "spare"), patience=0)
+    run.at(0)
+    run.refuse("a", reset=600)
+
+    assert run.at(1) == {"a": "spare"}
+    run.finish("a")
+    assert run.at(2) == {"b": "spare"}
+    run.finish("b")
+    assert run.at(700) == {"c": "main"}
+
+
+def test_a_paused_attempt_keeps_its_lease():
+    run = Run("a")
+    run.at(0)
+    run.refuse("a", reset=600)
+
+    run.at(200)
+
+    assert do.Renew({"ours"}) in run.actions
+
+
+def test_a_broken_worker_stops_the_run_and_lets_the_others_finish():
+    run = Run()
+    run.at(0)
+    run.refuse("a", kind="broken")
+
+    assert run.at(1) == {} and list(run.state.active) == ["b", "c"]
+    run.finish("b")
+    run.finish("c")
+    assert run.at(2) == {} and run.state.stopped == ("worker-broken", "`main` does not work: No")
+
+
+@pytest.mark.parametrize(
+    ("order", "is_broken"),
+    [("a b c", True), ("a a a b", False), ("a b ! c", False)],
+    ids=["three tickets", "two tickets", "a success between"],
+)
+def test_what_shows_a_script_to_be_broken(order, is_broken):
+    run = Run(jobs=4)
+    for id_ in order.split():
+        run.at(0)
+        outcome = saw.Submitted("work") if id_ == "!" else Rejection("Failed", symptom="Bad key")
+        last = run.tell(saw.Returned("d" if id_ == "!" else id_, outcome))
+
+    excused = [action.of.task for action in last if isinstance(action, do.Excuse)]
+    assert (bool(run.state.halt), excused) == (is_broken, ["a", "b"] * is_broken)
+
+
+@pytest.mark.parametrize(
+    ("rules", "calls", "halts"),
+    [
+        ({"budget": 1}, [(Usage(cost=0.5), "succeeded")], False),
+        ({"budget": 1}, [(Usage(cost=0.5), "failed")] * 2, True),
+        ({"budget": 1}, [(Usage(1, 1), "succeeded")], True),
+        ({"budget": 1}, [(Usage(), "refused")], False),
+        ({"budget": 1}, [(Usage(cost=0.1), "succeeded"), (Usage(), "failed")], False),
+        ({"budget": 1}, [(Usage(cost=0.1), "succeeded"), (Usage(), "succeeded")], True),
+        ({"budget": 1, "token_budget": 9}, [(Usage(4, 4), "succeeded")], False),
+        ({"token_budget": 9}, [(Usage(5, 4), "succeeded")], True),
+        ({"token_budget": 9}, [(Usage(cost=1), "succeeded")], True),
+        ({}, [(Usage(), "succeeded")], False),
+    ],
+)
+def test_what_ends_a_budget(rules, calls, halts):
+    run = Run(**rules)
+
+    for usage, how in calls:
+        run.tell(saw.Called("a", "main", usage, how))
+
+    assert (run.at(0) == {}) == halts == bool(run.state.stopped)
+
+
+def test_work_that_was_paid_for_is_claimed_past_a_budget():
+    run = Run(budget=1)
+    run.paid_for = {"c"}
+
+    run.tell(saw.Called("a", "main", Usage(cost=2)))
+
+    assert list(run.at(0)) == ["c"]

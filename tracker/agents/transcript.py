@@ -1,0 +1,65 @@
+"""A structured stream on its way to events, and to a log that reads as a conversation."""
+
+import json
+import re
+from pathlib import Path
+
+from tracker import logs
+from tracker.agents.agent import Event, Parser, parsed
+from tracker.agents.progress import Progress
+
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_LABELS = {"tool": "> ", "denied": "Denied: ", "outage": "Outage: "}
+_LABELS |= dict.fromkeys(("failure", "broken"), "Failed: ")
+
+
+class Transcript:
+    def __init__(self, parse: Parser, log: Path, progress: Progress) -> None:
+        self._parse, self._log, self._progress = parse, logs.Writer(log), progress
+        self._tools: dict[str, str] = {}
+        self._line = bytearray()
+        self._in_text = False
+
+    def feed(self, data: bytes) -> bool:
+        """Says whether the call should be ended, because it only waits for its service."""
+        *ends, rest = data.split(b"\n")
+        for end in ends:
+            self._line += end
+            self._end_line()
+        self._line += rest
+        if len(self._line) > logs.CAP:
+            self._end_line()
+        return self._progress.is_stalled
+
+    def close(self) -> None:
+        if self._line:
+            self._end_line()
+        self._log.close()
+
+    def _end_line(self) -> None:
+        line = COLOUR.sub("", self._line.decode(errors="replace")).rstrip("\r")
+        self._line.clear()
+        try:
+            events = parsed(self._parse, json.loads(line))
+        except (ValueError, RecursionError):
+            events = parsed(self._parse, line)
+        for event in events:
+            self._log.write(self._take(event).encode(errors="replace"))
+
+    def _take(self, event: Event) -> str:
+        """Add an event to the progress, and give what the log shows of it."""
+        kind, text, progress = event.kind, event.text, self._progress
+        if kind in ("summary", "usage", "session", "reset"):
+            progress.add(event)
+            return ""
+        was_in_text, self._in_text = self._in_text, kind == "fragment"
+        if kind == "fragment":
+            progress.add(Event("text", progress.last["text"] + text if was_in_text else text))
+            return text
+        if kind == "tool":
+            self._tools[event.id] = text
+        elif kind == "denied" and event.id:
+            text = self._tools.get(event.id, text)
+        progress.add(event._replace(text=text))
+        line = f"{_LABELS.get(kind, '')}{text.rstrip()}\n"
+        return f"\n{line}" if was_in_text else line if text else ""
