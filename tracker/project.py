@@ -66,13 +66,16 @@ class Project:
         names = [name for name in catalog.specs if name == here]
         names = names or [name for name in catalog.specs if name in unfinished] or [*catalog.specs]
         if not names:
-            message = f"there are no tickets under {', '.join(self.store.roots)}"
             hint = 'Write one: `tracker new "TITLE" --spec NAME`.'
-            raise TrackerError("no-tickets", message, hint)
+            raise TrackerError("no-tickets", self.no_tickets(None), hint)
         if len(names) > 1:
             message = f"there are several specs: {', '.join(names)}"
             raise TrackerError("ambiguous-spec", message, "Name the one that you mean.")
         return catalog.specs[names[0]]
+
+    def no_tickets(self, spec: str | None) -> str:
+        where = f"in the spec {spec}" if spec else f"under {', '.join(self.store.roots)}"
+        return f"there are no tickets {where}"
 
     def scope(self, snapshot: Snapshot, name: str | None) -> str | None:
         """The name of the spec to look in, or None for all of them."""

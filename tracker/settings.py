@@ -50,6 +50,9 @@ class RunSettings(NamedTuple):
     token_budget: int | None = None
     patience: float = 6 * 3600
     idle: float | None = None
+    gate_timeout: float | None = None
+    gate_retries: int = 0
+    update: bool = False
 
     @property
     def commands(self) -> dict[str, str | None]:
@@ -109,6 +112,7 @@ _PATHS = _Kind(
 )
 _COUNT = _Kind("a whole number above 0", lambda v: type(v) is int and v > 0)
 _SECONDS = _Kind("a number of seconds above 0", lambda v: type(v) in (int, float) and 0 < v < 1e9)
+_SWITCH = _Kind("true or false", lambda v: isinstance(v, bool))
 _STATUS = _Kind(f"one of {', '.join(STATUSES)}", lambda v: v in STATUSES)
 _RUN = {
     **dict.fromkeys((*WORKERS, "gate", "setup", "prompt", "remote", "model"), _TEXT),
@@ -119,12 +123,15 @@ _RUN = {
     "timeout": _SECONDS,
     "ttl": _SECONDS,
     "idle": _SECONDS,
+    "gate_timeout": _SECONDS,
+    "gate_retries": _Kind("a whole number", lambda v: type(v) is int and v >= 0),
+    "update": _SWITCH,
     "patience": _Kind(
         "a number of seconds", lambda v: (v == 0 and v is not False) or _SECONDS.accepts(v)
     ),
     "budget": _Kind("a number of dollars above 0", _SECONDS.accepts),
     "token_budget": _COUNT,
-    "serial_gate": _Kind("true or false", lambda v: isinstance(v, bool)),
+    "serial_gate": _SWITCH,
 }
 _STEP = {"skill": _TEXT, "run": _TEXT, "needs": _TEXTS, "after": _TEXTS, "produces": _TEXTS}
 _AGENT = _Kind("a string or a table", lambda v: _TEXT.accepts(v) or _TABLE.accepts(v))

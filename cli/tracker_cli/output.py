@@ -128,6 +128,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
+def lag(behind: int) -> str:
+    return f", {counted(behind, 'commit')} behind its base" if behind else ""
+
+
 def has_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR")
 

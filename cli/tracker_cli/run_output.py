@@ -1,11 +1,10 @@
 """What a run prints as plain lines: its plan, its journal, and how it ended."""
 
-import shlex
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tracker.run import Entry, Kind, Listener, Plan, Report, Run, retry_command
+from tracker.run import Entry, Kind, Listener, Plan, Report, Run
 from tracker_cli import output
 
 COLOURS: dict[Kind, str] = {
@@ -16,8 +15,9 @@ COLOURS: dict[Kind, str] = {
 }
 _REVIEWS = {
     "passed": "The review found nothing.",
-    "fixed": "The review's findings are fixed.",
-    "findings": "The review's findings are not fixed.",
+    "fixed": "A fix for the review's findings has landed. Nobody has reviewed that fix. It found:",
+    "findings": "The review's findings are not fixed:",
+    "failed": "The review failed, so nothing is reviewed.",
 }
 
 
@@ -49,15 +49,16 @@ def plan(plan: Plan) -> None:
         output.say(f"Left out: {id_}: {reason}")
 
 
-def summary(job: Run, report: Report, flags: Sequence[str]) -> None:
-    """`flags` are those that the next run needs again."""
+def summary(job: Run, report: Report) -> None:
     spec = job.spec.name
-    output.say(f"Branch: {report.branch}")
+    output.say(f"Branch: {report.branch}{output.lag(report.behind)}")
     names = output.keys(report.landed, spec)
     count = output.counted(len(report.landed), "ticket")
     output.say(f"Landed {count}: {names}" if names else f"Landed {count}", "green")
     if report.review in _REVIEWS:
         output.say(_REVIEWS[report.review])
+    if report.findings:
+        output.say(textwrap.indent(report.findings, "    "))
     if usage := str(report.usage):
         output.say(f"Usage: {usage}")
         each = report.usage_by_ticket.items()
@@ -79,20 +80,9 @@ def summary(job: Run, report: Report, flags: Sequence[str]) -> None:
         output.say(f"{label}: {id_}: {text}", {"Failed": "red", "Question": "magenta"}.get(label))
         if log and (id_ in report.failed or id_ == f"{spec}/.tip"):
             output.say(f"    log: {log}")
-        if remedy and remedy != retry_command(spec):
+        if remedy and remedy != job.flags.run("--retry"):
             output.say(f"    {remedy}")
     output.report(report.problems)
     if report.stopped:
         output.say(f"Stopped ({report.stopped}): {report.stop_reason}", "red")
-    output.say(f"Next: {_next_command(job, report, flags)}")
-
-
-def _next_command(job: Run, report: Report, flags: Sequence[str]) -> str:
-    if not report.done:
-        remedies = {left.remedy for left in report.unfinished}
-        retry = ["--retry"] if retry_command(job.spec.name) in remedies else []
-        return shlex.join(["tracker", "run", job.spec.name, *retry, *flags])
-    if report.pull_request:
-        return f"gh pr view {shlex.quote(report.branch)} --web"
-    log = f"git log --first-parent --oneline {shlex.quote(report.branch)}"
-    return job.merge_command(report.branch) or log
+    output.say(f"Next: {job.next_command(report)}")

@@ -66,7 +66,7 @@ def test_merging_closes_the_ticket_in_one_follow_up_commit(checkout, hooked, way
 
 @pytest.mark.parametrize("way", NEAR_MISSES)
 def test_a_near_miss_closes_nothing(checkout, way):
-    assert "tracker:" not in play(checkout, NEAR_MISSES[way]).err
+    assert ": closed" not in play(checkout, NEAR_MISSES[way]).err
     assert complete(checkout) == closes(checkout) == catch_up(checkout) == []
 
 
@@ -195,7 +195,8 @@ def test_disabled_hooks_do_nothing_and_the_command_catches_up(hooked):
     play(hooked, MERGES["merge commit"], TRACKER_DISABLED_HOOKS=OFF)
     assert complete(hooked) == []
     done = hooked.json("close", "--merged")
-    assert done == {"closed": [A], "ready": ["app/02-b"], "commit": hooked.git("rev-parse", "HEAD")}
+    assert (done["closed"], done["ready"]) == ([A], ["app/02-b"])
+    assert done["commit"] == hooked.git("rev-parse", "HEAD")
 
 
 def test_catching_up_works_in_a_detached_clone_but_not_on_a_feature_branch(repo, tmp_path):

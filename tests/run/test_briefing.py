@@ -52,7 +52,7 @@ def test_an_agent_that_leaves_no_answer_has_not_reviewed(repo, tmp_path):
 
     report = repo.json(*run, env=env, code=1)
 
-    assert report["review"] == "due" and "left no answer" in report["unfinished"][0]["reason"]
+    assert report["review"] == "failed" and "left no answer" in report["unfinished"][0]["reason"]
     assert repo.json(*run, env=install(tmp_path, "claude"))["review"] == "fixed"
 
 

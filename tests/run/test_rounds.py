@@ -24,28 +24,6 @@ def test_the_next_command_retries_with_the_same_flags_on_the_mended_code(repo):
     assert "Next: git log" in repo.tracker("run", *flags).out
 
 
-def test_a_ticket_committed_after_the_branch_began_merges_by_the_suggested_command(repo):
-    repo.spec({"a": []})
-    repo.tracker("run", "--worker", TOUCH)
-    path = repo.ticket("app/late")
-    repo.commit()
-
-    done = repo.tracker("run", "--worker", TOUCH, "--base", "main")
-
-    assert "exists already, so it does not have main" in done.err
-    assert follow(repo, done).code == 0 and "status: complete" in repo.read(path)
-
-
-def test_a_real_conflict_with_the_checkout_is_left_to_the_user(repo):
-    repo.spec({"a": []})
-    repo.tracker("run", "--worker", TOUCH)
-    repo.ticket("app/late")
-    repo.write("a.txt", "The user's own.\n")
-    repo.commit()
-
-    assert repo.tracker("run", "--worker", TOUCH).out.endswith(f"Next: git merge {BRANCH}\n")
-
-
 def test_a_ticket_whose_file_says_failed_is_not_sent_round_by_retry(repo):
     repo.ticket("app/a", status="failed")
 

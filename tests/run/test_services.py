@@ -112,6 +112,14 @@ def test_after_its_patience_a_run_stops_and_the_same_command_carries_on(repo, tm
     assert len(repo.json(*command)["landed"]) == 2
 
 
+def test_a_question_that_was_asked_before_an_outage_stands(repo):
+    repo.spec({"01": []})
+
+    report = repo.json("run", "--worker", "tracker finish --result needs-input; exit 75", code=1)
+
+    assert len(report["questions"]) == 1 and report["stopped"] is None
+
+
 def test_a_fallback_works_while_the_worker_is_out(repo):
     repo.spec(CHAIN)
     worker = "echo Try again in 2 hours; exit 75"

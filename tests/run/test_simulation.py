@@ -118,7 +118,7 @@ class World:
                 return Rejection("It failed")
             if self.happens("outage", 0.7):
                 return saw.Unserved(Trouble("outage", "", self.rng.choice([None, 5, 50])))
-            self.tell(saw.Answered(id_), settled=False)
+            self.tell(saw.Answered(id_, "worker", True), settled=False)
             if self.happens("setup fails", 0.2):
                 return TrackerError("setup-failed", "")
             if self.happens("question", 0.3):

@@ -61,7 +61,7 @@ def test_an_outage_pauses_the_whole_worker_and_one_call_probes_it():
     assert run.refuse("abc", reset=600).seconds == 601
     assert (run.at(600), run.at(601), run.at(700)) == ({}, {"a": "main"}, {})
 
-    run.tell(saw.Answered("a"))
+    run.tell(saw.Answered("a", "main"))
     assert run.at(701) == {"b": "main", "c": "main"}
 
 
@@ -70,7 +70,7 @@ def test_a_call_from_before_the_pause_does_not_end_it():
     run.at(0)
     run.refuse("a", reset=600)
 
-    run.tell(saw.Answered("b"))
+    run.tell(saw.Answered("b", "main", True))
     run.finish("b")
 
     assert run.at(1) == {}
@@ -110,6 +110,27 @@ def test_the_fallback_works_meanwhile_and_the_worker_takes_over_when_it_is_back(
     assert run.at(2) == {"b": "spare"}
     run.finish("b")
     assert run.at(700) == {"c": "main"}
+
+
+def test_a_service_that_replies_and_fails_again_is_backed_off_from_all_the_same():
+    run, now = Run("a", patience=60), 0
+
+    while run.at(now):
+        run.tell(saw.Answered("a", "main"))
+        now += run.refuse("a").seconds * (now < 60)
+
+    assert now == 60 and run.state.stopped.code == "outage"
+
+
+def test_a_broken_fallback_is_dropped_and_the_worker_is_waited_for():
+    run = Run("a", workers=("main", "spare"))
+    run.at(0)
+    run.refuse("a", reset=60)
+    run.at(1)
+
+    run.refuse("a", kind="broken")
+
+    assert (run.at(2), run.at(61)) == ({}, {"a": "main"})
 
 
 def test_a_paused_attempt_keeps_its_lease():
@@ -155,7 +176,9 @@ def test_what_shows_a_script_to_be_broken(order, is_broken):
         ({"budget": 1}, [(Usage(cost=0.5), "succeeded")], False),
         ({"budget": 1}, [(Usage(cost=0.5), "failed")] * 2, True),
         ({"budget": 1}, [(Usage(1, 1), "succeeded")], True),
-        ({"budget": 1}, [(Usage(), "refused")], False),
+        ({"budget": 1}, [(Usage(), "refused")] * 3, False),
+        ({"budget": 1}, [(Usage(), "failed")] * 2, False),
+        ({"budget": 1}, [(Usage(cost=0.1), "succeeded"), *[(Usage(), "failed")] * 3], True),
         ({"budget": 1}, [(Usage(cost=0.1), "succeeded"), (Usage(), "failed")], False),
         ({"budget": 1}, [(Usage(cost=0.1), "succeeded"), (Usage(), "succeeded")], True),
         ({"budget": 1, "token_budget": 9}, [(Usage(4, 4), "succeeded")], False),

@@ -38,11 +38,11 @@ class Event(NamedTuple):
 
     A `reset` says when a limit is lifted.
     `id` ties a denial to the tool that it refused. A usage replaces one with the same `id`, and
-    one whose `id` is `total` replaces them all.
+    one whose `id` is `total`, or `reported` for `TRACKER_USAGE`, replaces them all.
     """
 
     kind: Literal[
-        "text", "fragment", "summary", "tool", "output", "denied", "question",
+        "text", "fragment", "summary", "thinking", "tool", "output", "denied", "question",
         "usage", "session", "failure", "outage", "broken", "reset",
     ]  # fmt: skip
     text: str

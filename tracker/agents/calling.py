@@ -31,6 +31,9 @@ class Reply(NamedTuple):
     trouble: Trouble | None
     # The last thing that it said, which a worker that is broken says for every task.
     last_line: str
+    # Whether its model wrote or did anything, and that model's own last message.
+    has_acted: bool
+    said: str
 
 
 def call(agent: Agent, call: Call, run: Run, log: Path, progress: Progress | None = None) -> Reply:
@@ -66,9 +69,13 @@ def _reply(agent: Agent, ended: Exit, progress: Progress, tail: str) -> Reply:
         trouble = progress.trouble
     said = trouble.words if trouble else failure
     complaint = ended.complaint or (said and f"failed: {said}")
-    message = (last.get("summary") or last.get("text", "")).strip() or tail
+    own = (last.get("summary") or last.get("text", "")).strip()
+    # Without its structured stream, all that a program prints is its message.
+    own = own or ("" if last.keys() - {"output"} else tail)
     denied, question = tuple(progress.denied), last.get("question")
-    return Reply(ended, complaint, message, denied, question, trouble, last_line)
+    return Reply(
+        ended, complaint, own or tail, denied, question, trouble, last_line, progress.has_acted, own
+    )
 
 
 def _show_last_line(progress: Progress, data: bytes) -> bool:
@@ -82,7 +89,7 @@ def _reported_usage(file: Path) -> list[Event]:
     try:
         match json.loads(logs.tail(file, 100_000).lstrip("\ufeff") if file.is_file() else ""):
             case {"usage": dict(figures)} | dict(figures):
-                return [Event("usage", "", "total", Usage.named(figures))]
+                return [Event("usage", "", "reported", Usage.named(figures))]
     except (ValueError, RecursionError):
         pass
     return []

@@ -46,7 +46,9 @@ def events(record: object) -> list[Event] | None:
             return [retry(error(words, _CAUSES, status), delay and delay / 1000)]
         case {"rate_limit_info": {"status": "rejected", "resetsAt": int(epoch)}}:
             return [Event("reset", "", seconds=max(epoch - time.time(), 0))]
-        case {"type": "thinking" | "rate_limit_event"}:
+        case {"type": "thinking"}:
+            return [Event("thinking", "")]
+        case {"type": "rate_limit_event"}:
             return []
         case {"subtype": "init" | "permission_denied" | "vcs_state_changed"}:
             return []

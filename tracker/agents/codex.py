@@ -53,7 +53,9 @@ def events(record: object) -> list[Event] | None:
             return [Event("session", session)]
         case {"type": "turn.completed", "usage": dict(figures)}:
             return [Event("usage", "", "total", Usage.named(figures))]
-        case {"type": "error", "message": str(text)} | {"item": {"text": str(text)}}:
+        case {"item": {"text": str(text)}}:
+            return [Event("thinking", text)]
+        case {"type": "error", "message": str(text)}:
             return [Event("output", text)]
         case {"type": "thread.started" | "turn.started" | "turn.completed" | "item.started"}:
             return []

@@ -69,7 +69,7 @@ def _events(record: object) -> list[Event] | None:
         case str(line) if found := _RETRY.match(line):
             return [retry(error(found[1], _CAUSES))]
         case {"type": "step_start" | "step_finish"}:
-            return []
+            return [Event("thinking", "")]
     return None
 
 

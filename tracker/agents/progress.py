@@ -12,7 +12,7 @@ from tracker.ledger.usage import Usage, total
 _LONGEST_TEXT = 100_000
 # An agent retries by itself, some for ever. A run takes the waiting over after so many retries in
 # a row, or at a wait of so many seconds, whether stated or met. A bad key gets one retry.
-_RETRIES, _STATED_WAIT, _SILENT_WAIT = {"outage": 4, "broken": 2}, 30.0, 60.0
+_RETRIES, _STATED_WAIT, _SILENT_WAIT = {"outage": 4, "broken": 2}, 30.0, 300.0
 
 
 class Trouble(NamedTuple):
@@ -43,6 +43,8 @@ class Progress:
 
     @property
     def usage(self) -> Usage:
+        if "reported" in self._usages:
+            return self._usages["reported"]
         usage = self._usages.get("total") or total(self._usages.values())
         # A program that has no price for its model says 0.
         return usage._replace(cost=usage.cost or None) if usage.tokens else usage
@@ -52,7 +54,7 @@ class Progress:
         if not (self.trouble and self._retries):
             return False
         is_slow = (self.trouble.reset or 0) > _STATED_WAIT
-        is_silent = time.monotonic() - self._retried > _SILENT_WAIT
+        is_silent = not self.trouble.reset and time.monotonic() - self._retried > _SILENT_WAIT
         return self._retries >= _RETRIES[self.trouble.kind] or is_slow or is_silent
 
     @property
@@ -65,18 +67,20 @@ class Progress:
         self.last[event.kind] = text
         match event.kind:
             case "text" | "tool" if text.strip():
-                self.trouble, self._retries = None, 0
+                self._clear()
                 self.show(f"> {text}" if event.kind == "tool" else text)
                 if not self.has_acted:
                     self.has_acted = True
                     self._answered()
+            case "thinking":
+                self._clear()
             case "usage":
                 self._usages[event.id or str(len(self._usages))] = event.usage
             case "denied":
                 self.denied[short(text, 140)] = None
             case "failure" if self.is_retrying:
                 # The error that it had been retrying was no outage after all.
-                self.trouble, self._retries = None, 0
+                self._clear()
             case "reset":
                 self._reset = event.seconds
             case "outage" | "broken" as kind:
@@ -87,6 +91,9 @@ class Progress:
                 self._retries = self._retries + 1 if event.will_retry else 0
                 self._retried = time.monotonic()
                 self.show(text)
+
+    def _clear(self) -> None:
+        self.trouble, self._retries, self._reset = None, 0, None
 
 
 def short(text: str, limit: int) -> str:

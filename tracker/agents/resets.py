@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
+LONGEST = 365 * 86400.0
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _AMOUNT = r"(\d+(?:\.\d+)?) ?(ms|d|h|m|s)(?:ays?|(?:ou)?rs?|in(?:ute)?s?|ec(?:ond)?s?)?(?![a-z])"
 _LEAD = r"(?:again|retry|resets?)"
@@ -30,7 +31,7 @@ def reset_in(words: str, now: datetime) -> float | None:
     elif found := _AT.search(words):
         with suppress(ValueError, LookupError, OSError):
             seconds = _next(found, now).timestamp() - now.timestamp()
-    return seconds if seconds and seconds > 0 else None
+    return min(seconds, LONGEST) if seconds and seconds > 0 else None
 
 
 def _next(found: re.Match[str], now: datetime) -> datetime:

@@ -4,12 +4,13 @@ from tracker.attempts.accepting import Accepted, accept
 from tracker.attempts.cleanup import Cleaned, clean
 from tracker.attempts.closing import Outcomes, close, reopen
 from tracker.attempts.dispatching import Claim, dispatch, dispatch_next
+from tracker.attempts.merging import Merged, merge
 from tracker.attempts.reporting import Finish, finish, reclaim, renew, settle
 from tracker.attempts.sharing import Synced, sync
 from tracker.ledger.attempt import RESULTS, Result
 
 __all__ = [
-    "RESULTS", "Accepted", "Claim", "Cleaned", "Finish", "Outcomes", "Result", "Synced", "accept",
-    "clean", "close", "dispatch", "dispatch_next", "finish", "reclaim", "renew", "reopen", "settle",
-    "sync",
+    "RESULTS", "Accepted", "Claim", "Cleaned", "Finish", "Merged", "Outcomes", "Result", "Synced",
+    "accept", "clean", "close", "dispatch", "dispatch_next", "finish", "merge", "reclaim", "renew",
+    "reopen", "settle", "sync",
 ]  # fmt: skip

@@ -23,6 +23,7 @@ from tracker.ledger.store import Ledger
 from tracker.project import Project
 from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import Task
+from tracker.worktrees.environment import require_own_code
 from tracker.worktrees.pool import left_by
 from tracker.worktrees.workspace import retire
 
@@ -133,6 +134,7 @@ def _conclude(lifecycle: Lifecycle, snapshot: Snapshot, task: Task, attempt: Att
         lifecycle.accept_in_place(of, catalog)
         return
     repository.require_commits()
+    require_own_code(repository, lifecycle.settings.run)
     integration.require_branches(repository, snapshot.branches[task.spec], [])
     name = integration.open_branch(ledger, task.spec, branch.base)
     outcome = _through_queue(lifecycle, snapshot, name, Entry(task, attempt, work.commit))

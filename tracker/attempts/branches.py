@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tracker.errors import TrackerError
 from tracker.git import history
-from tracker.git.names import HEADS, Move, ticket_branch
+from tracker.git.names import HEADS, OURS, Move, ticket_branch
 from tracker.git.worktrees import holder
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger.store import Ledger
@@ -90,6 +90,22 @@ class TicketBranch:
         if commit != work and not repository.database.swap(Move(self._ref, work, commit), "start"):
             return self.start(files, tip)
         return commit, False
+
+    def begin_at(self, commit: str, tip: str) -> bool:
+        """Make sure that it has a commit, and say whether it had to start again there."""
+        repository, work = self._repository, self.take_over()
+        if work and history.is_ancestor(repository, commit, work):
+            return False
+        # A merge that we made, and that no worker added to, is nobody's work.
+        moves = history.reflog(repository, self.name)
+        if (
+            work
+            and any(why != f"{OURS}start" for _, why in moves)
+            and not history.is_ancestor(repository, work, tip)
+        ):
+            keep(repository, self.name, work)
+        repository.database.swap(Move(self._ref, work, commit), "start")
+        return True
 
     def follow(self, work: str | None, landing: str) -> None:
         if work and not holder(self._repository, self.name):

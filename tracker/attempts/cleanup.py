@@ -20,7 +20,7 @@ from tracker.project import Project
 from tracker.statuses import messages
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED
-from tracker.workflow.task import spec_of
+from tracker.workflow.task import spec_of, task_id
 from tracker.worktrees import pool
 from tracker.worktrees.workspace import Workspace, retire_all, why_set_aside
 
@@ -109,6 +109,7 @@ def _delete_landed_branches(ledger: Ledger, snapshot: Snapshot, spec: str) -> li
         if id_.startswith(f"{spec}/")
         and messages.landed_by(repository.database.parents_and_message(commit)[1]) == id_
     }
+    landed.add(HEADS + ticket_branch(task_id(spec, "update")))
     landed -= {HEADS + tree.branch for tree in worktrees(repository) if tree.branch}
     refs = {ref: sha for ref, sha in repository.refs(f"{HEADS}ticket/").items() if ref in landed}
     ahead = history.missing_from(repository, tip, refs.values()) if tip and refs else set()

@@ -93,6 +93,7 @@ def dispatch_next(
             left = len(snapshot.unfinished(spec))
             cause = f"no ticket is ready for a worker; {left} unfinished"
             message = cause if left else "every ticket is finished"
+            message = message if snapshot.catalog.of(spec) else project.no_tickets(spec)
             raise Refused("not-ready", message, "See `tracker list`.")
         if claim := _open(lifecycle, snapshot, Task.of(best), ttl, worktree):
             return claim

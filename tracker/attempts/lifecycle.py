@@ -16,6 +16,7 @@ from tracker.attempts.branches import TicketBranch, Work
 from tracker.edits.in_place import close_in_place, close_untracked
 from tracker.errors import TrackerError
 from tracker.execution.cancel import Cancel
+from tracker.git import history
 from tracker.git.names import ticket_branch
 from tracker.git.transport import Unreachable
 from tracker.landing.build import Landing
@@ -45,7 +46,7 @@ from tracker.statuses import messages, tiering
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 from tracker.workflow import contract, tiers
-from tracker.workflow.task import Task, spec_of
+from tracker.workflow.task import Task, spec_of, task_id
 from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.pool import Pool
 from tracker.worktrees.workspace import Workspace
@@ -176,6 +177,9 @@ class Lifecycle:
 
         self.ledger.update(change)
 
+    def record_talk(self, of: AttemptId) -> None:
+        self._note(of, "only talked", transitions.record_talk)
+
     def excuse(self, of: AttemptId) -> None:
         self._note(of, "is excused", transitions.excuse)
 
@@ -239,14 +243,19 @@ class Lifecycle:
         close_in_place(self.repository, self.project.store, catalog, of.task, None)
         self._move(of, "accepted", transitions.accept)
 
-    def conclude(self, of: AttemptId, findings: str) -> None:
-        self._move(of, "reviewed", transitions.conclude, findings)
+    def conclude(self, of: AttemptId, tip: str, findings: str) -> None:
+        """An earlier round's fix that failed or asked must not stand in the way of this one's."""
+        fix = task_id(spec_of(of.task), "fix")
+        if (old := self.ledger.read().record(fix).current) and old.state in ("failed", "parked"):
+            self._note(AttemptId(fix, old.number), "makes way", transitions.retry)
+        self._move(of, "reviewed", transitions.conclude, tip, findings)
 
     def send_back(self, of: AttemptId, why: Rejection, limit: int, *, free: bool) -> bool:
         """Reject work that cannot land, and say whether the task has another attempt."""
         ending, what = Ending(reason=why.reason, evidence=why.evidence), f"sent back ({why.code})"
+        conflict, red = why.code == "conflict", why.tip if why.is_tip_red else None
         self._move(
-            of, what, transitions.reject, ending, limit, conflict=why.code == "conflict", free=free
+            of, what, transitions.reject, ending, limit, conflict=conflict, free=free, red_tip=red
         )
         return self.ledger.read().record(of.task).attempt(of.number).state == "ended"
 
@@ -313,7 +322,13 @@ class Lifecycle:
         """The branch is the truth. Bring the ledger, and files that git lacks, up to it."""
 
         def has_merged(id_: str, attempt: Attempt) -> bool:
-            return id_ in snapshot.merged and attempt.is_open and attempt == snapshot.attempt(id_)
+            if not attempt.is_open or attempt != snapshot.attempt(id_):
+                return False
+            if id_ in snapshot.catalog.tickets:
+                return id_ in snapshot.merged
+            # A fix or an update may have landed before, so this one's own work must be there.
+            work, tip = attempt.submission.work, snapshot.tips.get(spec)
+            return bool(work and tip and history.is_ancestor(self.repository, work, tip))
 
         self._move_all(spec, "accept what has merged", has_merged, transitions.accept)
         close_untracked(self.repository, self.project.store, snapshot, spec)

@@ -20,10 +20,17 @@ RESOLVE = (
 FINISH_MERGE = (
     "First finish the merge that is in progress there: the feedback lists its conflicts. "
 )
-CONTINUE = "This continues your session. Your folder is now {folder}; use no earlier one. "
+CONTINUE = (
+    "This continues your session. Your folder is now {folder}; use no earlier one, and look at its"
+    " files again. "
+)
 FIX = (
     "Fix all of the review's findings, which are in the feedback, and run the tests. Change"
     " nothing else, and do not push or stash. You need not commit."
+)
+UPDATE = (
+    "The base branch has been merged with this spec's work here, and the gate fails on the result."
+    " Mend that, keeping the intent of both sides. Do not push or stash. You need not commit."
 )
 EXPLORE = (
     "Other workers are about to build this spec, one ticket each. Explore the code, and write what"

@@ -14,6 +14,7 @@ from tracker.attempts.sharing import ledger_for
 from tracker.errors import TrackerError, suggest
 from tracker.git.names import ticket_branch
 from tracker.git.worktrees import holder
+from tracker.landing import feedback
 from tracker.ledger.attempt import RESULTS, AttemptId, Ending, Result
 from tracker.project import Project
 from tracker.views import Outcome
@@ -114,7 +115,9 @@ def reclaim(
     current = record.current or record.holder(1)
     number = attempt or current.number
     gate_log = logs.file(project.repository, id_, number, "gate")
-    evidence = logs.excerpt(gate_log) if gate_log.exists() and not current.lease.runner else None
+    evidence = (
+        feedback.of_gate(gate_log) if gate_log.exists() and not current.lease.runner else None
+    )
     why = Ending(reason=reason, evidence=evidence, response=response)
     Lifecycle(project, ledger).reclaim(AttemptId(id_, number), why, attempts)
     verdict = ledger.read().record(id_).attempt(number).ending.verdict

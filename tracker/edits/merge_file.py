@@ -20,6 +20,10 @@ def merge_ticket(
             text, clean = merge(old, mine, other, ticket.dialect, store.team_words, merge_text)
             if not clean or store.read(path, text.encode()).ticket:
                 return text.encode(), clean
+    return merge_file(base, ours, theirs)
+
+
+def merge_file(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
     if b"\0" in base + ours + theirs:
         return (theirs, True) if ours == base else (ours, theirs in (base, ours))
     # Latin-1 carries any bytes through a merge of lines unchanged.

@@ -16,6 +16,9 @@ class Command(NamedTuple):
     may_detach: bool = False
     # The seconds for which it may print nothing.
     idle: float | None = None
+    # The seconds that it may take, in place of the limit for all commands.
+    timeout: float | None = None
+    is_gate: bool = False
 
 
 class Exit(NamedTuple):

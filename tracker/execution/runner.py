@@ -65,7 +65,10 @@ class Runner:
         self._live: set[str] = set()
         self._marks = _Marks()
         self._telling = threading.Lock()
-        self._environment = _environment(tools)
+        self._environment = _environment()
+        # On each command's PATH: the tools, and `tracker` itself.
+        self._first = [str(tools)] if tools and os.pathsep not in str(tools) else []
+        self._last = [] if shutil.which("tracker") else [os.path.dirname(sys.executable)]
         quiet = subprocess.DEVNULL
         self._guard = subprocess.Popen(
             [SHELL, "-c", _GUARD, "guard", _PROC if self._marks.is_available else ""],
@@ -85,6 +88,7 @@ class Runner:
         listener: Listener | None = None,
     ) -> Exit:
         """Run a command to its end. Its output goes to `log`, and to the listener."""
+        timeout = command.timeout or self._timeout
         # The name differs, not the value, so a run inside a worker keeps the outer mark too.
         mark = f"TRACKER_COMMAND_{os.urandom(8).hex().upper()}"
         marks = {} if command.may_detach else {mark: "1"}
@@ -96,11 +100,11 @@ class Runner:
                 process = self._start(command, folder, marks, output.inlet, theirs)
             group = _Group(process, tether.fileno(), lambda: self._marks.groups(mark))
             with self._guarded(f"{process.pid}:{mark}"), group, cancel.calling(group.end):
-                timed_out, was_idle = group.wait(output, self._timeout, command.idle)
+                timed_out, was_idle = group.wait(output, timeout, command.idle)
             # A program may exit 0 when it is told to end, with its work half done.
             if process.returncode or group.was_cut_short:
                 cancel.check()
-            limits = self._timeout if timed_out else None, command.idle if was_idle else None
+            limits = timeout if timed_out else None, command.idle if was_idle else None
             return Exit(process.returncode, limits[0], group.strays, limits[1])
 
     def close(self) -> None:
@@ -109,12 +113,13 @@ class Runner:
     def _start(
         self, command: Command, folder: Path, marks: dict[str, str], output: int, tether: int
     ) -> "subprocess.Popen[bytes]":
+        env = {**self._environment, "PWD": str(folder), **command.env, **marks}
         with open(output, "wb"):
             return subprocess.Popen(
                 [SHELL, "-c", _START, command.stdin, *command.argv],
                 bufsize=0,
                 cwd=folder,
-                env={**self._environment, "PWD": str(folder), **command.env, **marks},
+                env=env | {"PATH": os.pathsep.join([*self._first, env["PATH"], *self._last])},
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=subprocess.STDOUT,
@@ -234,14 +239,12 @@ class _Group:
         return reached
 
 
-def _environment(tools: Path | None) -> dict[str, str]:
-    """Ours, less what an enclosing run set, and with `tracker` itself within reach."""
+def _environment() -> dict[str, str]:
+    """Ours, less what an enclosing run set."""
     env = {
         name: value
         for name, value in program.environment().items()
         if name.removeprefix("TRACKER_") not in _OF_AN_ATTEMPT or not name.startswith("TRACKER_")
     }
-    first = [str(tools)] if tools and os.pathsep not in str(tools) else []
-    last = [] if shutil.which("tracker") else [os.path.dirname(sys.executable)]
-    env["PATH"] = os.pathsep.join([*first, *os.get_exec_path(), *last])
+    env.setdefault("PATH", os.defpath)
     return program.without_maintenance(env)

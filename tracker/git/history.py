@@ -58,6 +58,12 @@ def on_no_branch(repository: Repository, commits: set[str]) -> set[str]:
     return commits & set(git(repository.top, *asked).text.split())
 
 
+def count(repository: Repository, tip: str, since: str) -> int:
+    return int(
+        git(repository.top, "rev-list", "--count", tip, f"^{since}", "--", ok=None).text or 0
+    )
+
+
 def first_parents(repository: Repository, tip: str) -> set[str]:
     return set(git(repository.top, "rev-list", "--first-parent", tip).text.split())
 

@@ -187,6 +187,11 @@ class Repository:
                 hint = f"Rename it: `{shlex.join(['git', 'branch', '-m', other, f'old-{other}'])}`."
                 raise TrackerError("branch-in-the-way", message, hint)
 
+    def is_branch(self, name: str) -> bool:
+        """Here, or on a remote."""
+        refs = [HEADS + name, f"refs/remotes/{name}"]
+        return self.is_branch_name(name) and bool(self.resolve(refs))
+
     def is_branch_name(self, name: str) -> bool:
         valid = git(self.top, "check-ref-format", HEADS + name, ok=None).code == 0
         return valid and name != "HEAD" and not name.startswith("-")

@@ -1,6 +1,6 @@
 """Closing the tickets whose work a person has merged: after a git command, or to catch up."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import dropwhile
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from tracker.project import Project
 from tracker.statuses import messages
 from tracker.statuses.closing_commits import ClosingCommits
 from tracker.statuses.commit_range import CommitRange
+from tracker.statuses.near_misses import near_misses
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Ticket
 from tracker.tickets.store import naming
@@ -28,6 +29,8 @@ class Closed(NamedTuple):
     closed: list[str]
     ready: list[str]
     commit: str | None
+    # What seems to mean to close a ticket, and does not.
+    notes: Sequence[str] = ()
 
 
 NAME_THE_DEFAULT = (
@@ -101,7 +104,8 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
         catalog, contents = store.load(), project.ledger.read()
         leased = {id_ for id_, record in contents.records.items() if record.is_taken}
         due = {t.id: t for t in catalog.of(None) if t.status not in FINISHED or t.id in leased}
-        found = ClosingCommits(repository, store, catalog, contents, span).of(due) if due else {}
+        closing = ClosingCommits(repository, store, catalog, contents, span) if due else None
+        found = closing.of(due) if closing else {}
         arrived = [t for id_, t in due.items() if id_ in found and not found[id_].inherited]
         saved = {t.id: repository.read(database.tree_of(span.tip), t.path) for t in arrived}
         # A file that only the working tree calls open has been reopened, and not yet committed.
@@ -121,7 +125,9 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
             spent = None if saved[ticket.id] else span.tip
             Lifecycle(project).close(ticket.id, "merged by hand", spent)
     closed = [ticket.id for ticket in tickets]
-    return Closed(closed, _released_by(project, closed), commit)
+    still_open = {id_ for id_, t in due.items() if t.status not in FINISHED} - found.keys()
+    notes = [*near_misses(catalog, closing.by_hand, still_open)] if closing else []
+    return Closed(closed, _released_by(project, closed), commit, notes)
 
 
 def _commit(

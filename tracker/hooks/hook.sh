@@ -19,8 +19,10 @@ start() {
     return $code
 }
 
+# `Fixes` closes nothing, but gets a line that says so.
 says_closes() {
-    [ -n "$(git rev-list -1 -i --grep='closes.*[/-]' --grep=ticket/ "$@" -- 2>&1)" ]
+    near='(fix(e[sd])?|resolve[sd]?|closed?):? +[^ ]*(/|[0-9]-|-[0-9])'
+    [ -n "$(git rev-list -1 -i -E --grep='closes.*[/-]' --grep="$near" --grep=ticket/ "$@" -- 2>&1)" ]
 }
 
 # Prints the branch that the command has finished moving, if any.

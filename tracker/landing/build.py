@@ -34,7 +34,8 @@ def build(
         reason = f"it conflicts with the integration branch in {some}"
         return Rejection(reason, "\n".join(conflicts[:200]), code="conflict")
     changed = [path for path, _ in database.changes(before, tree)]
-    tree = files.guard(task.id, before, tree, changed)
+    # What the base says of its tickets is a person's word.
+    tree = tree if task.kind == "update" else files.guard(task.id, before, tree, changed)
     if task.ticket:
         try:
             tree = files.close(task.ticket, tree, changed)

@@ -1,12 +1,15 @@
 """Running the gate on the very tree that would land."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 from tracker import disk, logs
 from tracker.execution.cancel import Cancel
 from tracker.execution.command import Command, shell
+from tracker.landing import feedback
 from tracker.landing.rejection import Rejection
 from tracker.settings import RunSettings
 from tracker.workflow.task import Task
@@ -15,39 +18,50 @@ from tracker.worktrees.pool import Pool, WorktreeDeleted
 
 class Gate:
     def __init__(self, pool: Pool, options: RunSettings) -> None:
-        self._pool, self._command, self._serial = pool, options.gate, options.serial_gate
+        self._pool, self._options = pool, options
         # How many gates may run at once. With no command, none does, and all work passes.
         self.width = 0 if not options.gate else 1 if options.serial_gate else options.jobs
 
     def check(self, task: Task, attempt: int, commit: str, cancel: Cancel) -> Rejection | None:
-        assert self._command
+        assert self._options.gate
         log = logs.file(self._pool.repository, task.id, attempt, "gate")
         # A gate that was cancelled may still be writing to the last file of this name.
         log.unlink(missing_ok=True)
-        command = shell(self._command, {"TRACKER_TICKET": task.id, "TRACKER_ATTEMPT": str(attempt)})
+        env = {"TRACKER_TICKET": task.stands_for or task.id, "TRACKER_ATTEMPT": str(attempt)}
+        command = shell(self._options.gate, env)
+        run = partial(self._run, task, commit, command, log, cancel)
         with self._turn(cancel):
-            with suppress(WorktreeDeleted):
-                return self._run(task, commit, command, log, cancel)
-            return self._run(task, commit, command, log, cancel)
+            for retry in count(1):
+                try:
+                    why = run()
+                except WorktreeDeleted:
+                    why = run()
+                if not why or retry > self._options.gate_retries:
+                    break
+                log.replace(log.with_stem(f"{log.stem}-{retry}"))
+        return why
 
     def _run(
         self, task: Task, commit: str, command: Command, log: Path, cancel: Cancel
     ) -> Rejection | None:
-        pool = self._pool
+        pool, command = (
+            self._pool,
+            command._replace(timeout=self._options.gate_timeout, is_gate=True),
+        )
         with pool.use(commit, in_checkout=task.needs_checkout) as space:
-            if not pool.set_up(space, log, cancel, must_pass=False):
+            if pool.set_up(space, log, cancel, must_pass=False):
+                complaint = pool.run(space, command, log, cancel=cancel).complaint
+                reason = complaint and f"the gate {complaint}"
+            else:
                 reason = "`setup` failed on the tree to be landed"
-                return Rejection.shown_by(log, reason, "gate-failed")
-            complaint = pool.run(space, command, log, cancel=cancel).complaint
-        reason = f"the gate {complaint}"
-        return Rejection.shown_by(log, reason, "gate-failed") if complaint else None
+        return Rejection(reason, feedback.of_gate(log), log, "gate-failed") if reason else None
 
     @contextmanager
     def _turn(self, cancel: Cancel) -> Iterator[None]:
         """Serial gates take turns across every run in the repository."""
         lock = self._pool.repository.lock("gate")
         with ExitStack() as stack:
-            while self._serial:
+            while self._options.serial_gate:
                 try:
                     stack.enter_context(disk.locked(lock, timeout=0.1))
                     break

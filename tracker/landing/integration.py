@@ -27,6 +27,13 @@ def open_branch(ledger: Ledger, spec: str, base: str | None = None, name: str | 
         begun_on = begun_on if begun_on != branch else None
         if tip := repository.database.ref(ref):
             known = record if record and record.branch == branch else None
+            if (
+                known
+                and base
+                and base not in (known.base_branch, branch)
+                and repository.is_branch(base)
+            ):
+                return Change(f"{spec}: its base is {base}", [known._replace(base_branch=base)])
             if known and ledger.theirs(ref) == tip:
                 return None
             adopted = known or SpecRecord(spec, branch, None, begun_on)

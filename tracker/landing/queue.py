@@ -76,6 +76,8 @@ class Queue:
                 continue
             except (InTheWay, Refused) as error:
                 outcome = error
+            if isinstance(outcome, Rejection) and outcome.code == "gate-failed":
+                outcome = outcome._replace(tip=head.parent)
             del self._entries[head.task.id]
             yield head.task.id, outcome
 

@@ -9,6 +9,7 @@ from tracker.edits.merge_file import merge_ticket
 from tracker.edits.revision import completed
 from tracker.git import history, merge_tree
 from tracker.git.repository import Repository
+from tracker.statuses import messages
 from tracker.tickets import edits
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.document import Document
@@ -29,10 +30,11 @@ class TicketFiles:
         merged = merge_tree.merge(self.repository, ours, theirs)
         mended: dict[str, bytes] = {}
         for path, stages in merged.conflicts.items():
-            if path in self.catalog.by_path and len(stages) == 3:
-                versions = (self.repository.content(path, stages[n]) for n in (1, 2, 3))
-                text, clean = merge_ticket(self._store, path, *versions)
-                mended |= {path: text} if clean else {}
+            if path in self.catalog.by_path and {2, 3} <= stages.keys():
+                versions = {n: self.repository.content(path, blob) for n, blob in stages.items()}
+                if base := versions.get(1) or self._first_version(path, ours, theirs):
+                    text, clean = merge_ticket(self._store, path, base, versions[2], versions[3])
+                    mended |= {path: text} if clean else {}
         conflicts = [path for path in merged.conflicts if path not in mended]
         if not merged.clean and not merged.conflicts:
             conflicts = ["(a renamed folder)"]
@@ -79,11 +81,22 @@ class TicketFiles:
         after = self.guard(own, before, after, changed)
         return any(self._differs(path, before, after) for path in changed)
 
-    def only_status_differs(self, path: str, one: str, other: str) -> bool:
-        """Whether a file is a ticket's, and the same in two commits but for its status."""
-        ticket, trees = self.catalog.by_path.get(path), map(self._database.tree_of, (one, other))
-        old, new = (self.repository.read(tree, path) for tree in trees)
-        return bool(ticket and old and new and _with_status_of(old, new, ticket) == old)
+    def _first_version(self, path: str, one: str, other: str) -> bytes | None:
+        """What two sides had in common of a ticket that is new on both.
+
+        It was committed after the integration branch began, so its landing brought a copy.
+        """
+        repository, firsts = self.repository, {}
+        for tip, since in ((one, other), (other, one)):
+            for added in history.log(repository, tip, since, *history.touching([path]))[-1:]:
+                is_copy = messages.landed_by(added.message) is not None
+                firsts[is_copy] = repository.file_at(added.sha, path)
+        original, copy = firsts.get(False), firsts.get(True)
+        return (
+            _with_status_of(original, copy, self.catalog.by_path[path])
+            if original and copy
+            else None
+        )
 
     def _differs(self, path: str, before: str, after: str) -> bool:
         """`git add` rewrites a file that is older than its attributes, which is nobody's work."""

@@ -99,11 +99,12 @@ class Tip:
 def _is_our_landing(repository: Repository, branch: str, commit: str) -> bool:
     """A rebase or an amendment keeps a landing's message, so the reflog must show our move too."""
     database = repository.database
-    if not messages.landed_by(database.parents_and_message(commit)[1]):
-        return False
-    return commit == database.advanced.get(HEADS + branch) or any(
-        why.startswith(OURS) for sha, why in history.reflog(repository, branch) if sha == commit
-    )
+    is_landing = bool(messages.landed_by(database.parents_and_message(commit)[1]))
+    if is_landing and commit == database.advanced.get(HEADS + branch):
+        return True
+    # An update from the base has no trailer.
+    reasons = (why for sha, why in history.reflog(repository, branch) if sha == commit)
+    return any(why.startswith(OURS) and (is_landing or " landed" in why) for why in reasons)
 
 
 def ungated(repository: Repository, snapshot: Snapshot, spec: str) -> str | None:

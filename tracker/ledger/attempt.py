@@ -103,6 +103,10 @@ class Attempt(NamedTuple):
     session: str | None = None
     # The work stands, and only needs merging with the integration branch.
     conflicted: bool = False
+    # Its agent changed nothing, and had something to say.
+    only_talked: bool = False
+    # The tip on which its gate failed, if that tip fails by itself too.
+    red_tip: str | None = None
     # Whether it uses up one of the ticket's allowance.
     counts: bool = True
     # The stored fields that only a later release knows.

@@ -40,6 +40,7 @@ def _join(ours: Attempt, theirs: Attempt) -> Attempt:
         usage=max(theirs.usage, ours.usage, key=lambda it: (it.tokens or 0, it.cost or 0)),
         session=theirs.session or ours.session,
         conflicted=ended.conflicted,
+        red_tip=ended.red_tip,
         counts=ours.counts and theirs.counts,
         unknown={**ours.unknown, **theirs.unknown},
     )

@@ -47,6 +47,8 @@ def claim(record: Record, new: Attempt) -> Record:
         new = new._replace(conflicted=last.conflicted)
         if new.lease.runner and last.has_work_to_land:
             new = new._replace(tier=last.tier, steps=last.steps, submission=last.submission)
+            # Work that has been charged for once is not charged again for a second look.
+            new = new._replace(counts=not last.red_tip)
     number = max((attempt.number for attempt in record.attempts), default=0) + 1
     return record._replace(attempts=(*record.attempts, new._replace(number=number)))
 
@@ -81,6 +83,10 @@ def record_call(
     )
     denied, usage = tuple(dict.fromkeys(attempt.denied + denied)), total([attempt.usage, usage])
     return _with(record, attempt, usage=usage, session=session or attempt.session, denied=denied)
+
+
+def record_talk(record: Record, number: int, now: str) -> Record:
+    return _with(record, _open(record, number), only_talked=True)
 
 
 def excuse(record: Record, number: int, now: str) -> Record:
@@ -130,20 +136,31 @@ def land(record: Record, number: int, now: str, queued_as: State) -> Record:
     return accept(record, number, now)
 
 
-def conclude(record: Record, number: int, now: str, findings: str) -> Record:
-    """End a review, which has findings in place of work."""
+def conclude(record: Record, number: int, now: str, tip: str, findings: str) -> Record:
+    """End the review of a tip, which has findings in place of work."""
     record = finish(record, number, now, "failed" if findings else "complete", None)
+    record = _with(record, record.holder(number), submission=Submission(tip))
     return accept(record, number, now, evidence=findings)
 
 
 def reject(
-    record: Record, number: int, now: str, why: Ending, limit: int, *, conflict: bool, free: bool
+    record: Record,
+    number: int,
+    now: str,
+    why: Ending,
+    limit: int,
+    *,
+    conflict: bool,
+    free: bool,
+    red_tip: str | None = None,
 ) -> Record:
     """A run sends back work that cannot land. A `free` attempt does not count."""
     attempt = _open(record, number)
     report = attempt.report if attempt.report.result else Report(now, "failed")
     changes = {"conflicted": conflict or attempt.conflicted, "counts": attempt.counts and not free}
-    return _send_back(_with(record, attempt, report=report, **changes), now, why, limit)
+    return _send_back(
+        _with(record, attempt, report=report, red_tip=red_tip, **changes), now, why, limit
+    )
 
 
 def reclaim(
@@ -174,8 +191,11 @@ def release(record: Record, number: int, now: str, reason: str) -> Record:
 
 
 def retry(record: Record, number: int, now: str) -> Record:
-    """Send a ticket back with a new allowance."""
-    return _forgive(_end(record, record.holder(number), Ending(now, "reclaimed")))
+    """Send a ticket back with a new allowance. Work that met a red tip is gated again first."""
+    attempt = record.holder(number)
+    return _forgive(
+        _end(record, attempt, Ending(now, "interrupted" if attempt.red_tip else "reclaimed"))
+    )
 
 
 def _send_back(record: Record, now: str, why: Ending, limit: int) -> Record:

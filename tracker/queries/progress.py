@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tracker.graph.frontier import urgency
 from tracker.project import Project
+from tracker.statuses.base import behind
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import carried_over, due_steps, tier_of
 from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Status, Ticket
@@ -40,6 +41,8 @@ class Progress(NamedTuple):
     usage: Usage
     # Only for the tickets of which something is known.
     usage_by_ticket: dict[str, Usage]
+    # How many commits of its base the branch lacks.
+    behind: int
 
 
 class Next(NamedTuple):
@@ -81,6 +84,7 @@ def status(project: Project, spec: str | None = None) -> Progress:
         snapshot.problems(about.spec),
         snapshot.ledger.usage(about.spec),
         {t.id: used for t in tickets if (used := snapshot.ledger.record(t.id).usage) != Usage()},
+        behind(project.repository, snapshot, about.spec),
     )
 
 
@@ -96,7 +100,9 @@ def next_ticket(project: Project, target: str | None = None) -> Next:
     if not ready:
         left = len(snapshot.unfinished(spec))
         reason = f"nothing is ready; {left} unfinished" if left else "every ticket is finished"
-        return Next(None, reason, None, problems)
+        return Next(
+            None, reason if snapshot.catalog.of(spec) else project.no_tickets(spec), None, problems
+        )
     step = _next_step(project, snapshot, ready[0])[0]
     return Next(ticket_view(snapshot, ready[0]), _why_best(snapshot, ready), step, problems)
 

@@ -5,6 +5,5 @@ from tracker.run.plan import Plan
 from tracker.run.report import Report
 from tracker.run.run import Run
 from tracker.statuses.journal import Entry, Kind, Listener
-from tracker.statuses.reasons import retry_command
 
-__all__ = ["PRESETS", "Entry", "Kind", "Listener", "Plan", "Report", "Run", "retry_command"]
+__all__ = ["PRESETS", "Entry", "Kind", "Listener", "Plan", "Report", "Run"]

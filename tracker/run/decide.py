@@ -12,7 +12,7 @@ from tracker.landing.build import Landing
 from tracker.landing.rejection import Rejection
 from tracker.run import actions as do
 from tracker.run import events as saw
-from tracker.run import scheduler, staffing
+from tracker.run import red_tip, scheduler, staffing
 from tracker.run.state import Active, Decision, State
 from tracker.statuses.reasons import why_not_for_a_worker
 from tracker.workflow.task import Task
@@ -30,8 +30,8 @@ def decide(state: State, event: saw.Event) -> Decision:
             return _idle(state, event)
         case saw.Claimed(task, attempt):
             return _start(state._replace(stuck_since=None), Active(task, attempt))
-        case saw.Answered(id_):
-            return staffing.answered(state, id_)
+        case saw.Answered():
+            return staffing.answered(state, event)
         case saw.Called():
             return staffing.called(state, event)
         case saw.Returned(id_, outcome, time):
@@ -41,8 +41,9 @@ def decide(state: State, event: saw.Event) -> Decision:
         case saw.Explored():
             return state._replace(phase="working") if state.phase == "exploring" else state, []
         case saw.TipGated(commit, rejection):
-            phase = "working" if state.phase == "gating-tip" else state.phase
-            return state._replace(phase=phase, verdicts={**state.verdicts, commit: rejection}), []
+            return _tip_gated(
+                state._replace(verdicts={**state.verdicts, commit: rejection}), commit
+            )
         case saw.Interrupted():
             reasons = dict.fromkeys(state.active, "the run was stopped")
             return _call_off(state._replace(phase="over"), reasons)
@@ -55,7 +56,7 @@ def _looked(state: State, look: saw.Looked) -> Decision:
     reasons = {id_: why for id_, one in state.active.items() if (why := _why_unwanted(one, look))}
     is_suspect = state.is_suspect or any(id_ in look.merged for id_ in state.active)
     state = state._replace(ungated=look.ungated, is_suspect=is_suspect and bool(look.ungated))
-    state, actions = _call_off(state, reasons)
+    state, actions = _call_off(state._replace(tip=look.tip), reasons)
     if state.time - state.renewed >= state.rules.ttl / 3:
         state = state._replace(renewed=state.time)
         tokens = {one.attempt.lease.token for one in state.active.values()}
@@ -95,12 +96,12 @@ def _idle(state: State, idle: saw.Idle) -> Decision:
     wait = do.Wait(min(POLL, state.rules.ttl / 3))
     if state.phase == "to-explore" and not state.halt:
         return state._replace(phase="exploring"), [do.Explore()]
-    if state.phase in ("exploring", "gating-tip"):
+    if state.phase == "exploring":
         return state, [wait]
     # Nothing builds on work that went round the gate, and no spec is finished on it.
     tip = state.ungated if state.is_suspect or idle.is_finished else None
     if tip and tip not in state.verdicts:
-        return state._replace(phase="gating-tip"), [do.GateTip(tip)]
+        return (state, [wait]) if tip in state.gating else red_tip.gate(state, tip)
     if decision := _go_on(state):
         return decision
     wanted = [] if tip and state.verdicts[tip] else [t for t in idle.free if _may_start(state, t)]
@@ -114,8 +115,8 @@ def _idle(state: State, idle: saw.Idle) -> Decision:
         return state, [wait]
     if not idle.is_thorough:
         return state, [do.LookThoroughly()]
-    if stops:
-        return state._replace(phase="over", stopped=stops[0]), []
+    if stopped := next(iter(stops), None) or red_tip.stop(state):
+        return state._replace(phase="over", stopped=stopped), []
     if state.rules.is_shared and idle.taken:
         return state, [wait]
     if idle.has_errors and state.stuck_since is None:
@@ -137,7 +138,7 @@ def _go_on(state: State) -> Decision | None:
 
 
 def _start(state: State, one: Active) -> Decision:
-    task, worker = one.task, one.worker
+    task, worker = one.task, state.rules.workers(one.task)[0]
     if not one.attempt.submission.work:
         if not (available := staffing.available(state, task)):
             return state.having(one._replace(is_paused=True)), []
@@ -151,6 +152,8 @@ def _may_start(state: State, task: Task) -> bool:
     if task.id in state.errors or (
         ticket and why_not_for_a_worker(ticket, state.rules.in_checkout)
     ):
+        return False
+    if task.id in state.waiting and state.waiting[task.id] == state.tip:
         return False
     # A blocker that was closed by hand while we work on it still has work to land.
     return state.active.keys().isdisjoint((task.id, *(ticket.blocked_by if ticket else ())))
@@ -193,10 +196,14 @@ def _returned(state: State, one: Active, outcome: saw.Outcome) -> Decision:
                 state = staffing.noting(state, one, outcome.symptom)
                 if decision := staffing.failed_alike(state, one, outcome.symptom):
                     return decision
+            if outcome.tip and (decision := red_tip.blame(state, one, outcome)):
+                return decision
+            if outcome.tip and state.verdicts[outcome.tip]:
+                state, outcome = state._replace(mender=task.id), outcome._replace(is_tip_red=True)
             # A second conflict in a row uses no attempt: the tip moved while the worker resolved
             # the first. The review's findings get one fix.
-            free = one.resolved and outcome.code == "conflict"
-            limit = state.rules.attempts if task.ticket else 1
+            free = (one.resolved and outcome.code == "conflict") or not attempt.counts
+            limit = 1 if task.kind == "fix" else state.rules.attempts
             return state, [do.SendBack(one.id, outcome, limit, free)]
         case saw.Parked(question):
             return state, [do.Tell("parked", task.id, question)]
@@ -209,6 +216,15 @@ def _returned(state: State, one: Active, outcome: saw.Outcome) -> Decision:
             return state._replace(errors=errors), _release(one, "error", outcome.message)
         case _:
             assert_never(outcome)
+
+
+def _tip_gated(state: State, tip: str) -> Decision:
+    actions: list[do.Action] = []
+    for id_, one in state.active.items():
+        if one.rejection and one.rejection.tip == tip:
+            state, more = _returned(state.without(id_), one, one.rejection)
+            actions += more
+    return state, actions
 
 
 def _release(one: Active, kind: Literal["stopped", "error"], reason: str) -> list[do.Action]:

@@ -28,23 +28,31 @@ from tracker.run.decide import decide
 from tracker.run.observer import Observer
 from tracker.run.state import State
 from tracker.run.worker import Unserved, Worker
+from tracker.statuses import messages
 from tracker.statuses.journal import Journal
 from tracker.statuses.watcher import Watcher
 from tracker.tickets.model import Spec
 from tracker.workflow.task import Task
 
 _Result = saw.Outcome | saw.TipGated | None
-_PERFORM = {"ticket": work.perform, "fix": work.perform, "review": review.perform}
 
 
 class Driver:
     def __init__(
-        self, lifecycle: Lifecycle, spec: Spec, journal: Journal, watcher: Watcher, state: State
+        self,
+        lifecycle: Lifecycle,
+        spec: Spec,
+        journal: Journal,
+        watcher: Watcher,
+        state: State,
+        update: Task | None,
     ) -> None:
         self._lifecycle, self._spec, self.state = lifecycle, spec, state
         self._journal, self._watcher = journal, watcher
         reviews = bool(lifecycle.settings.run.review)
-        self.observer = Observer(lifecycle.project, lifecycle.ledger, spec.name, reviews=reviews)
+        self.observer = Observer(
+            lifecycle.project, lifecycle.ledger, spec.name, update, reviews=reviews
+        )
         self._runners = runner_names(lifecycle.ledger)
         self._jobs: dict[str, Job[_Result]] = {}
         self._began = time.monotonic(), time.time()
@@ -88,7 +96,14 @@ class Driver:
         attempts = {id_: snapshot.attempt(id_) for id_ in self.state.active}
         gate = self._lifecycle.settings.run.gate
         tip = ungated(self._lifecycle.repository, snapshot, self._spec.name) if gate else None
-        self._handle(saw.Looked(self._elapsed, attempts, snapshot.statuses, snapshot.merged, tip))
+        # An earlier round's fix is among what has merged, and says nothing of this one's.
+        merged = {
+            id_
+            for id_, one in self.state.active.items()
+            if one.task.ticket and id_ in snapshot.merged
+        }
+        facts = attempts, snapshot.statuses, merged, tip, snapshot.tips.get(self._spec.name, "")
+        self._handle(saw.Looked(self._elapsed, *facts))
         is_idle = True
         for id_, outcome in self._queue.advance(self._lifecycle.ticket_files(snapshot.catalog)):
             self._handle(saw.Returned(id_, outcome))
@@ -146,7 +161,7 @@ class Driver:
                 task = Task.for_spec(spec, "explore", "Explore")
                 self._start(task, review.explore, *self.state.rules.workers(task))
             case do.GateTip(commit):
-                self._start(Task.for_spec(spec, "tip", "Gate the tip"), partial(_gate, commit))
+                self._start(Task.for_spec(spec, "tip", "Tip"), partial(_gate, commit), key=commit)
             case do.Claim(tasks):
                 runner, ttl = self._runners[lifecycle.ledger.is_shared], self.state.rules.ttl
                 for claimed in lifecycle.claim(self._snapshot, tasks, ttl, runner):
@@ -157,7 +172,8 @@ class Driver:
                 facts += ["by the fallback"] * (worker in self.state.rules.workers(task)[1:])
                 journal.show(task.id, "")
                 journal.add("started", task.id, ", ".join(facts))
-                self._start(task, partial(_PERFORM[task.kind], attempt=attempt), worker)
+                perform = review.perform if task.kind == "review" else work.perform
+                self._start(task, partial(perform, attempt=attempt), worker)
             case do.Pause(id_, worker, words, seconds):
                 then = datetime.now() + timedelta(seconds=seconds)
                 day = "" if seconds < 12 * 3600 else f"{then:%b %d} "
@@ -204,7 +220,9 @@ class Driver:
             note = f"other clones must wait for its lease, and lack its work: {error.message}"
             self._journal.add("note", of.task, note)
 
-    def _start(self, task: Task, perform: Callable[[Worker], _Result], name: str = "") -> None:
+    def _start(
+        self, task: Task, perform: Callable[[Worker], _Result], name: str = "", key: str = ""
+    ) -> None:
         def job(cancel: Cancel) -> _Result:
             try:
                 return perform(worker(cancel))
@@ -214,10 +232,18 @@ class Driver:
         self._pool.under_way = {ticket_branch(id_) for id_ in self.state.active}
         shared = self._lifecycle, self._pool, self._journal, self._spec, self._snapshot.catalog
         worker = partial(Worker, *shared, self._tip, self._tip.read(), task, name, self._hear)
-        self._jobs[task.id] = Job(job, self._watcher.signal)
+        self._jobs[key or task.id] = Job(job, self._watcher.signal)
 
 
 def _gate(commit: str, worker: Worker) -> saw.TipGated:
-    worker.journal.add("note", "", f"{worker.integration.branch} was moved by hand; gating its tip")
-    gate = Gate(worker.pool, worker.lifecycle.settings.run)
-    return saw.TipGated(commit, gate.check(worker.task, 1, commit, worker.cancel))
+    """A landing is gated as its own ticket's was, in case the gate asks which that is."""
+    worker.journal.add("note", "", f"running the gate on {worker.integration.branch} by itself")
+    landed = messages.landed_by(worker.pool.repository.database.parents_and_message(commit)[1])
+    attempt = worker.lifecycle.ledger.read().record(landed).current if landed else None
+    gate, task = (
+        Gate(worker.pool, worker.lifecycle.settings.run),
+        worker.task._replace(stands_for=landed),
+    )
+    return saw.TipGated(
+        commit, gate.check(task, attempt.number if attempt else 1, commit, worker.cancel)
+    )

@@ -22,6 +22,7 @@ class Looked(NamedTuple):
     merged: Container[str]
     # The integration tip, if there is a gate and a person has moved the branch past it.
     ungated: str | None = None
+    tip: str = ""
 
 
 class Idle(NamedTuple):
@@ -72,9 +73,11 @@ class Unserved(NamedTuple):
 
 
 class Answered(NamedTuple):
-    """The service of a task's worker has replied."""
+    """The service of a task's worker has replied. Its call `has_ended` if that met no trouble."""
 
     id: str
+    worker: str
+    has_ended: bool = False
 
 
 class Called(NamedTuple):

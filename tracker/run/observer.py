@@ -3,13 +3,14 @@
 import time
 from functools import partial
 
+from tracker.git import history
 from tracker.graph import frontier
+from tracker.ledger.attempt import Attempt
 from tracker.ledger.store import Ledger
 from tracker.project import Project
-from tracker.run import review
 from tracker.run.decide import POLL
 from tracker.run.events import Idle
-from tracker.statuses import problems
+from tracker.statuses import problems, reviews
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 from tracker.workflow.task import Task
@@ -19,8 +20,11 @@ _THRIFT = 30
 
 
 class Observer:
-    def __init__(self, project: Project, ledger: Ledger, spec: str, *, reviews: bool) -> None:
+    def __init__(
+        self, project: Project, ledger: Ledger, spec: str, update: Task | None, *, reviews: bool
+    ) -> None:
         self._project, self._ledger, self._spec, self._reviews = project, ledger, spec, reviews
+        self._update = update
         self._began_on = project.repository.branch()
         self._catalog: Catalog | None = None
         self._heights: tuple[Catalog, dict[str, int]] | None = None
@@ -49,20 +53,39 @@ class Observer:
             return last
         return now
 
+    def update(self, snapshot: Snapshot) -> Task | None:
+        """The update from the base, until it has landed."""
+        task, tip = self._update, snapshot.tips.get(self._spec)
+        if task and tip and history.is_ancestor(self._project.repository, task.commit or "", tip):
+            self._update = None
+        return self._update
+
     def idle(self, snapshot: Snapshot, thorough: bool) -> Idle:
         if not self._heights or self._heights[0] is not snapshot.catalog:
             self._heights = snapshot.catalog, snapshot.heights
         rank = partial(frontier.rank, heights=self._heights[1])
         ready = sorted(snapshot.claimable(self._spec), key=rank)
+        # If those that made a worker look broken went first again, no other could show it sound.
+        ready.sort(key=lambda ticket: _was_excused(snapshot.attempt(ticket.id)))
         free, taken = [*map(Task.of, ready)], [*map(Task.of, snapshot.under_way(self._spec))]
-        if last := review.outstanding(snapshot, self._spec, self._reviews):
-            attempt = snapshot.attempt(last.id)
+        repository = self._project.repository
+        update = self.update(snapshot)
+        if task := update or reviews.outstanding(repository, snapshot, self._spec, self._reviews):
+            attempt = snapshot.attempt(task.id)
             if not attempt or attempt.state == "ended" or attempt.has_expired(snapshot.now):
-                free.append(last)
+                free.insert(0, task)
             elif attempt.is_live(snapshot.now):
-                taken.append(last)
-        project, is_finished = self._project, not (ready or snapshot.unfinished(self._spec))
+                taken.append(task)
+        project, is_finished = (
+            self._project,
+            not (ready or update or snapshot.unfinished(self._spec)),
+        )
         errors = thorough and problems.errors(project.store, project.settings, snapshot, self._spec)
         attempts = ((task.id, snapshot.attempt(task.id)) for task in free)
         paid_for = {id_ for id_, attempt in attempts if attempt and attempt.has_work_to_land}
         return Idle(free, taken, thorough, bool(errors), is_finished, paid_for)
+
+
+def _was_excused(attempt: Attempt | None) -> bool:
+    is_cut_short = attempt and attempt.ending.verdict == "interrupted"
+    return bool(attempt and is_cut_short and attempt.report.result == "failed")

@@ -12,12 +12,14 @@ class Outage(NamedTuple):
     probes: int = 0
     # The one task whose call is finding out whether the service is back.
     probe: str | None = None
+    # Its model has replied, so all may call it. Only a call that ends well ends the outage.
+    is_lifted: bool = False
 
     def may_probe(self, now: float) -> bool:
-        return not self.probe and now >= self.until
+        return self.is_lifted or (not self.probe and now >= self.until)
 
     def outlasts(self, patience: float) -> bool:
-        return not self.probe and self.until > self.since + patience
+        return not (self.probe or self.is_lifted) and self.until > self.since + patience
 
 
 def after(
@@ -30,7 +32,7 @@ def after(
     chance: float,
 ) -> Outage:
     """The outage once a task's call has met it. `chance` is between 0 and 1."""
-    if known and known.probe != task:
+    if known and known.probe != task and not known.is_lifted:
         # This call began before the pause did, so it shows nothing new but a stated reset.
         return known._replace(until=max(known.until, now + (reset or 0)))
     since, probes = (known.since, known.probes + 1) if known else (now, 0)

@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
-from tracker.git import history, merge_tree
+from tracker.git import history
 from tracker.git.names import ticket_branch
 from tracker.git.repository import Repository
+from tracker.hints import LastRun
 from tracker.landing.rejection import Rejection
-from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import ungated
 from tracker.ledger.attempt import CUT_SHORT
 from tracker.ledger.usage import Usage, total
-from tracker.run import review
 from tracker.run.state import State
 from tracker.settings import RunSettings
+from tracker.statuses import reviews
+from tracker.statuses.base import base_of, behind
 from tracker.statuses.reasons import Reason, why_not_for_a_worker, why_not_ready, why_taken
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Problem
@@ -47,7 +48,7 @@ class Report(NamedTuple):
     questions: list[Question]
     unfinished: list[Unfinished]
     problems: list[Problem]
-    review: review.State | None
+    review: reviews.State | None
     done: bool
     # For each task, what its agents' own rules kept them from doing.
     denied: dict[str, list[str]]
@@ -61,6 +62,10 @@ class Report(NamedTuple):
     # Why it started no more workers though there was work, as a code and in words.
     stopped: str | None = None
     stop_reason: str | None = None
+    # What the review found, if anything.
+    findings: str | None = None
+    # How many commits of its base the branch lacks.
+    behind: int = 0
 
 
 def report(
@@ -70,12 +75,13 @@ def report(
     state: State,
     problems: list[Problem],
     options: RunSettings,
+    update: Task | None,
 ) -> Report:
     """Whether the spec is done is read from the branch, whatever the run believes it did."""
-    reviews = bool(options.review)
+    last = update or reviews.outstanding(repository, snapshot, spec, bool(options.review))
     tickets = snapshot.unfinished(spec)
     unfinished, questions, failed = [], [], []
-    for task in filter(None, [*map(Task.of, tickets), review.outstanding(snapshot, spec, reviews)]):
+    for task in filter(None, [*map(Task.of, tickets), last]):
         attempt = snapshot.attempt(task.id)
         files = logs.of_attempt(repository, task.id, attempt.number) if attempt else []
         reason = _reason(snapshot, task, state)
@@ -88,9 +94,15 @@ def report(
     for id_, error in (item for item in state.errors.items() if item[0] not in named):
         unfinished.append(Unfinished(id_, error.message, error.hint, None))
     tip = ungated(repository, snapshot, spec) if options.gate else None
-    if tip and (state.verdicts.get(tip) or not (tip in state.verdicts or unfinished)):
+    is_red = tip and state.verdicts.get(tip) and not state.stopped
+    if tip and (is_red or not (tip in state.verdicts or unfinished)):
         unfinished.append(_unproved(spec, snapshot.branches[spec], state.verdicts.get(tip)))
-    reviewed = review.state(snapshot, spec)
+    reviewed = reviews.state(repository, snapshot, spec)
+    is_broken = (
+        last and last.kind == "review" and state.stopped and state.stopped.code == "worker-broken"
+    )
+    if task_id(spec, "review") in state.errors or is_broken:
+        reviewed = "failed"
     return Report(
         snapshot.branches.get(spec, ""),
         list(state.landed),
@@ -99,13 +111,15 @@ def report(
         questions,
         unfinished,
         problems,
-        reviewed if reviews or reviewed != "due" else None,
+        reviewed if options.review or reviewed != "due" else None,
         not (unfinished or problems) and spec in snapshot.catalog.specs,
         _denied(snapshot, spec),
         usage=total(state.spent.values()),
         usage_by_ticket={id_: used for id_, used in state.spent.items() if used != Usage()},
         stopped=state.stopped and state.stopped.code,
         stop_reason=state.stopped and state.stopped.reason,
+        findings=reviews.findings(snapshot, spec) if reviewed in ("findings", "fixed") else None,
+        behind=behind(repository, snapshot, spec),
     )
 
 
@@ -128,19 +142,21 @@ def closed_unlanded(before: Snapshot, after: Snapshot, spec: str) -> list[Unfini
     ]
 
 
-def merge_command(files: TicketFiles, branch: str) -> str | None:
-    """What brings the integration branch into the checkout. None if it is there already.
-
-    A ticket that was committed after the branch began is new on both sides, so git cannot merge
-    its status line. Where nothing else conflicts, the branch's side is right.
-    """
-    repository = files.repository
-    head, tip = repository.commit("HEAD"), repository.tip(branch)
-    if not head or not tip or history.is_ancestor(repository, tip, head):
-        return None
-    conflicts = merge_tree.merge(repository, head, tip).conflicts
-    is_easy = conflicts and all(files.only_status_differs(path, head, tip) for path in conflicts)
-    return f"git merge {'-X theirs ' if is_easy else ''}{shlex.quote(branch)}"
+def next_command(repository: Repository, snapshot: Snapshot, last: LastRun, ended: Report) -> str:
+    if not ended.done:
+        retry = ["--retry"] * any(left.remedy == last.run("--retry") for left in ended.unfinished)
+        update = task_id(last.spec, "update") in {left.ticket for left in ended.unfinished}
+        # A red tip is most often mended on the base, which a branch with no landings just follows.
+        record = snapshot.ledger.spec(last.spec)
+        has_moved = record and record.base != snapshot.tips.get(last.spec)
+        is_mendable = bool(has_moved and ended.stopped == "gate-red")
+        return last.run(*retry, *["--update"] * (update or is_mendable))
+    if ended.pull_request:
+        return f"gh pr view {shlex.quote(ended.branch)} --web"
+    base, tip = base_of(repository, snapshot, last.spec), snapshot.tips.get(last.spec)
+    if base and tip and not history.is_ancestor(repository, tip, base):
+        return last.merge()
+    return f"git log --first-parent --oneline {shlex.quote(ended.branch)}"
 
 
 def _unproved(spec: str, branch: str, why: Rejection | None) -> Unfinished:
@@ -166,11 +182,15 @@ def _reason(snapshot: Snapshot, task: Task, state: State) -> Reason:
     if error := state.errors.get(task.id):
         return Reason(error.message, error.hint)
     if attempt and attempt.state != "ended":
-        return why_taken(task.id, attempt, snapshot.now)
+        return why_taken(snapshot, task.id, attempt)
     in_checkout = state.rules.in_checkout
     reason = ticket and why_not_ready(snapshot, ticket)
-    if reason := reason or (ticket and why_not_for_a_worker(ticket, in_checkout)):
+    if reason := reason or (
+        ticket and why_not_for_a_worker(ticket, in_checkout, snapshot.last_run(task.spec))
+    ):
         return reason
+    if attempt and task.id in state.waiting:
+        return Reason("its work is finished, and waits for a tip that passes the gate")
     if attempt and attempt.ending.verdict in CUT_SHORT:
         return Reason(f"attempt {attempt.number} was interrupted, and its work is kept")
     return Reason("it is ready for the next run")

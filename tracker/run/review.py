@@ -1,22 +1,18 @@
-"""Exploring once before the tickets, and reviewing once after them.
+"""Exploring once before the tickets, and reviewing after them.
 
-The review and its one fix are leased in the ledger, so they happen once across resumes and clones.
 The exploration's notes stay on their machine, so each clone does its own.
 """
 
 from pathlib import Path
-from typing import Literal
 
 from tracker import agents, disk, folders, logs
 from tracker.attempts import prompts
 from tracker.errors import TrackerError
+from tracker.git import history
 from tracker.ledger.attempt import Attempt, AttemptId
 from tracker.run.events import Done
 from tracker.run.worker import Unserved, Worker
-from tracker.statuses.snapshot import Snapshot
-from tracker.workflow.task import Task, task_id
 
-State = Literal["due", "passed", "findings", "fixed"]
 _FINDINGS_BYTES = 100_000
 
 
@@ -44,34 +40,9 @@ def explore(worker: Worker) -> None:
     worker.journal.add("done", task.id, f"its notes are in {notes}")
 
 
-def state(snapshot: Snapshot, spec: str) -> State:
-    review, fix_id = snapshot.attempt(task_id(spec, "review")), task_id(spec, "fix")
-    if not review or review.ending.verdict != "accepted":
-        return "due"
-    if review.report.result == "complete":
-        return "passed"
-    fix = snapshot.attempt(fix_id)
-    is_fixed = fix_id in snapshot.merged or (fix and fix.ending.verdict == "accepted")
-    return "fixed" if is_fixed else "findings"
-
-
-def outstanding(snapshot: Snapshot, spec: str, is_wanted: bool) -> Task | None:
-    """The review or its fix, if every ticket is finished and that is still to do."""
-    review = snapshot.attempt(task_id(spec, "review"))
-    if not (is_wanted or review) or snapshot.unfinished(spec):
-        return None
-    if any(problem.severity == "error" for problem in snapshot.problems(spec)):
-        return None
-    if (found := state(snapshot, spec)) == "findings" and review:
-        return Task.for_spec(spec, "fix", "Fix the review's findings", review.ending.evidence or "")
-    return Task.for_spec(spec, "review", "Review") if found == "due" and is_wanted else None
-
-
 def perform(worker: Worker, attempt: Attempt) -> Done:
     lifecycle, task, log = worker.lifecycle, worker.task, worker.log(attempt.number, "review")
-    record = lifecycle.ledger.read().spec(task.spec)
-    base = (record and (record.base or record.base_branch)) or lifecycle.repository.default_branch()
-    instruction, file = prompts.REVIEW.format(base=base or "main"), None
+    instruction, file = prompts.REVIEW.format(base=_since(worker)), None
     # An agent exits 0 whatever it finds, so it is asked for a file.
     if worker.agent.is_preset:
         file = folders.brief(lifecycle.repository, task.id) / "findings.md"
@@ -86,8 +57,21 @@ def perform(worker: Worker, attempt: Attempt) -> Done:
         message = f"the review {reply.complaint or 'left no answer'}; its output is in {log}"
         raise TrackerError("review-failed", message, "Run again to repeat it.")
     found = logs.tail(file, _FINDINGS_BYTES) if file else _output(log) if code else ""
-    lifecycle.conclude(of, found)
+    lifecycle.conclude(of, worker.tip, found)
     return Done("it has findings" if found else "no findings")
+
+
+def _since(worker: Worker) -> str:
+    """Where the work begins. The base may have been merged in, or may have an earlier round."""
+    repository, record = (
+        worker.pool.repository,
+        worker.lifecycle.ledger.read().spec(worker.task.spec),
+    )
+    base = repository.commit(
+        (record and record.base_branch) or repository.default_branch() or "HEAD"
+    )
+    fork = history.merge_base(repository, base, worker.tip) if base else None
+    return (fork if fork != worker.tip else None) or (record and record.base) or worker.tip
 
 
 def _output(log: Path) -> str:

@@ -1,19 +1,19 @@
 """`run`: from a spec's tickets to one finished integration branch."""
 
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tracker import agents, folders
+from tracker import agents, folders, hints
 from tracker.attempts import cleanup, recovery
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.sharing import ledger_for
 from tracker.errors import TrackerError
 from tracker.execution.job import Job
 from tracker.forge import pull_request
-from tracker.git import history
 from tracker.git.transport import Remote, Unreachable
 from tracker.landing import integration
 from tracker.project import Project
@@ -21,10 +21,13 @@ from tracker.run import plan, preflight, report
 from tracker.run.driver import Driver
 from tracker.run.state import Rules, State
 from tracker.statuses import journal, problems
+from tracker.statuses.base import base_of
 from tracker.statuses.journal import Entry, Journal, Listener
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.watcher import Watcher
 from tracker.tickets.catalog import Catalog
+from tracker.workflow.task import Task, spec_of
+from tracker.worktrees.environment import require_own_code
 from tracker.worktrees.kept import kept_refs
 
 DEFAULT_TTL = 300.0
@@ -45,7 +48,14 @@ class Options(NamedTuple):
 class Run:
     """One run of one spec. Each of `flags` is an option, or overrides a key of `[run]`."""
 
-    def __init__(self, project: Project, spec: str | None = None, **flags: Any) -> None:
+    def __init__(
+        self,
+        project: Project,
+        spec: str | None = None,
+        typed: Mapping[str, str | None] = {},
+        **flags: Any,
+    ) -> None:
+        """`typed` are the flags that a hint must repeat."""
         self.project, self.spec = project, project.spec(project.snapshot(), spec)
         own = {name: flags.pop(name) for name in Options._fields & flags.keys()}
         self._options, self._settings = Options(**own), project.settings.overridden(**flags)
@@ -56,6 +66,8 @@ class Run:
         workers = partial(preflight.workers_for, self._settings)
         limits = {key: getattr(run, key) for key in ("patience", "budget", "token_budget")}
         self._state = State(rules._replace(workers=workers, **limits))
+        self.flags = hints.LastRun(self.spec.name, typed, run.gate)
+        self._update: Task | None = None
         self._draft: Job[str | None] | None = None
         # The exploration has no attempt, so the ledger cannot tell what it was denied.
         self._denied: dict[str, list[str]] = {}
@@ -100,9 +112,8 @@ class Run:
         page = folders.dashboard(self._repository, self.spec.name)
         return page if self._settings.steps and page.exists() else None
 
-    def merge_command(self, branch: str) -> str | None:
-        files = self._lifecycle.ticket_files(self.project.catalog())
-        return report.merge_command(files, branch)
+    def next_command(self, ended: report.Report) -> str:
+        return report.next_command(self._repository, self.project.snapshot(), self.flags, ended)
 
     def _preflight(self, snapshot: Snapshot) -> None:
         repository, spec, options = self._repository, self.spec.name, self._options
@@ -116,6 +127,7 @@ class Run:
         base = integration.require_base(repository, options.base)
         start = repository.tip(branch) or base
         preflight.require_programs(repository, self._settings, tickets, start)
+        require_own_code(repository, self._settings.run)
         self._state = self._state._replace(
             halt=preflight.unkeepable_budget(self._settings, tickets)
         )
@@ -155,37 +167,52 @@ class Run:
         return ended
 
     def _open(self, snapshot: Snapshot, branch: str) -> None:
-        repository, base = self._repository, self._options.base
-        pinned = bool(base or self._settings.run.remote)
-        caught_up = integration.catch_up(repository, snapshot, self.spec.name, pinned=pinned)
+        repository, spec, run = self._repository, self.spec.name, self._settings.run
+        pinned = bool(self._options.base or run.update or run.remote)
+        caught_up = integration.catch_up(repository, snapshot, spec, pinned=pinned)
         self._journal.add("opened", "", branch)
-        run = self._settings.run
         own = (
             agents.named(it, self._settings) for it in (run.worker, run.review, run.explore) if it
         )
         if run.model and not any(agent.is_preset for agent in own):
             self._journal.add("note", "", "the model is ignored, since the worker is no preset")
+        if warning := hints.last_run(repository, spec).dropped(run.gate):
+            self._journal.add("note", "", f"warning: {warning}")
+        hints.remember(repository, self.flags)
         if caught_up:
             self._journal.add("note", "", f"{branch} was behind HEAD, and has caught up")
+        if base := self._options.base or (run.update and base_of(repository, snapshot, spec)):
+            task = Task.for_spec(spec, "update", f"Merge {base} into {branch}")
+            self._update = task._replace(commit=integration.require_base(repository, base))
+        # A ticket that has spent its retries on this tip has spent the only ones.
         tip = integration.tip_of(repository, branch)
-        if base and not history.is_ancestor(repository, base, tip):
-            self._journal.add("note", "", f"{branch} exists already, so it does not have {base}")
+        records = (r for id_, r in snapshot.ledger.records.items() if spec_of(id_) == spec)
+        menders = (r.ticket for r in records if any(one.red_tip == tip for one in r.attempts))
+        self._state = self._state._replace(mender=next(menders, None))
 
     def _drive(self, branch: str, has_work: bool) -> Catalog:
         """Gives the tickets as they were last seen."""
         explores = self._settings.run.explore and has_work
         state = self._state._replace(phase="to-explore") if explores else self._state
-        driver = Driver(self._lifecycle, self.spec, self._journal, self._watcher, state)
+        driver = Driver(
+            self._lifecycle, self.spec, self._journal, self._watcher, state, self._update
+        )
         try:
             driver.run(branch, self._stop)
         finally:
             self._state = driver.state
-        return driver.observer.scan()
+        catalog = driver.observer.scan()
+        self._update = (
+            driver.observer.update(self.project.snapshot(catalog)) if self._update else None
+        )
+        return catalog
 
     def _report(self, snapshot: Snapshot) -> report.Report:
         spec, state = self.spec.name, self._state
         errors = problems.errors(self.project.store, self._settings, snapshot, spec)
-        return report.report(self._repository, snapshot, spec, state, errors, self._settings.run)
+        return report.report(
+            self._repository, snapshot, spec, state, errors, self._settings.run, self._update
+        )
 
     def _told(self, listener: Listener, entry: Entry) -> None:
         listener(entry)

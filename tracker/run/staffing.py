@@ -1,6 +1,9 @@
 """The part of a run's policy that is about workers: budgets, outages, and one that is broken."""
 
+from math import inf
+
 from tracker.agents.progress import short
+from tracker.agents.resets import LONGEST
 from tracker.ledger.usage import Usage, total
 from tracker.run import actions as do
 from tracker.run import events as saw
@@ -10,6 +13,8 @@ from tracker.workflow.task import Task
 
 # So many tickets that fail alike, with nothing changed, show that their worker is at fault.
 _ALIKE = 3
+# So many failed calls that do not say what they spent end a budget.
+_UNMETERED = 3
 
 
 def available(state: State, task: Task) -> str | None:
@@ -23,7 +28,7 @@ def available(state: State, task: Task) -> str | None:
 
 def assign(state: State, task: Task, worker: str) -> State:
     """The first call after a pause is the only one, until it shows that the service is back."""
-    if outage := state.outages.get(worker):
+    if (outage := state.outages.get(worker)) and not outage.is_lifted:
         return state._replace(outages={**state.outages, worker: outage._replace(probe=task.id)})
     return state
 
@@ -39,12 +44,16 @@ def why_never(state: State, task: Task) -> Stop | None:
     return None
 
 
-def answered(state: State, id_: str) -> Decision:
-    back = [name for name, outage in state.outages.items() if outage.probe == id_]
-    left = {name: outage for name, outage in state.outages.items() if name not in back}
-    return state._replace(outages=left), [
-        do.Tell("note", "", f"{_named(it)} is back") for it in back
-    ]
+def answered(state: State, answer: saw.Answered) -> Decision:
+    """A call that began before the pause did shows nothing."""
+    name, outages = answer.worker, dict(state.outages)
+    if not (outage := outages.pop(name, None)) or not (
+        outage.is_lifted or outage.probe == answer.id
+    ):
+        return state, []
+    outages |= {} if answer.has_ended else {name: outage._replace(probe=None, is_lifted=True)}
+    told = [] if outage.is_lifted else [do.Tell("note", "", f"{_named(name)} is back")]
+    return state._replace(outages=outages), [*told]
 
 
 def without_probe(state: State, id_: str) -> State:
@@ -58,27 +67,24 @@ def called(state: State, call: saw.Called) -> Decision:
     rules, usage = state.rules, call.usage
     spent = {**state.spent, call.id: total([state.spent.get(call.id, Usage()), usage])}
     state, so_far = state._replace(spent=spent), total(spent.values())
-    limits = {"cost": (rules.budget, usage.cost), "tokens": (rules.token_budget, usage.tokens)}
-    silent = [name for name, (limit, used) in limits.items() if limit and used is None]
-    is_bounded = any(limit and used is not None for limit, used in limits.values())
-    is_known = call.worker in state.metered
-    # A call that failed may have had no time to say, if earlier ones did.
-    owes = silent and call.how != "refused" and (call.how == "succeeded" or not is_known)
-    said, reason = f"{_named(call.worker)} reports no {' and no '.join(silent)}", None
     if rules.budget and (so_far.cost or 0) >= rules.budget:
-        reason = f"the budget of ${rules.budget:g} is spent: {so_far}"
-    elif rules.token_budget and (so_far.tokens or 0) >= rules.token_budget:
+        return _halt(state, Stop("budget", f"the budget of ${rules.budget:g} is spent: {so_far}"))
+    if rules.token_budget and (so_far.tokens or 0) >= rules.token_budget:
         reason = f"the budget of {rules.token_budget:,} tokens is spent: {so_far}"
-    elif owes and not is_bounded:
-        reason = f"{said}, so the budget cannot be kept"
-    if is_bounded and call.how != "refused":
-        state = state._replace(metered=state.metered | {call.worker})
-    if reason:
         return _halt(state, Stop("budget", reason))
-    is_news = owes and not is_known
-    return state, [
-        do.Tell("note", "", f"{said}, so only the other budget holds")
-    ] if is_news else []
+    limits = {"cost": (rules.budget, usage.cost), "tokens": (rules.token_budget, usage.tokens)}
+    missing = [name for name, (limit, used) in limits.items() if limit and used is None]
+    if not missing or call.how == "refused":
+        return state, []
+    state, what = state._replace(unmetered=state.unmetered + 1), " and no ".join(missing)
+    if not any(limit and used is not None for limit, used in limits.values()):
+        if call.how == "succeeded":
+            return _halt(state, Stop("budget", f"{_named(call.worker)} reports no {what}"))
+        # One that failed may have had no time to say.
+        if state.unmetered >= _UNMETERED:
+            return _halt(state, Stop("budget", f"{state.unmetered} calls have reported no {what}"))
+    note = do.Tell("note", call.id, f"a call reported no {what}, so the budget does not count that")
+    return state, [note] if state.unmetered == 1 else []
 
 
 def refused(state: State, one: Active, refusal: saw.Unserved) -> Decision:
@@ -87,12 +93,20 @@ def refused(state: State, one: Active, refusal: saw.Unserved) -> Decision:
     state = state.having(one._replace(is_paused=True))
     if not trouble:
         return state, []
+    if trouble.kind == "broken" and one.worker in rules.workers(one.task)[1:]:
+        never = {one.worker: outages.Outage(trouble.words, state.time, inf)}
+        told = do.Tell(
+            "note", "", f"the fallback is dropped: {_broken(one.worker, trouble.words).reason}"
+        )
+        return state._replace(outages={**state.outages, **never}), [told]
     if trouble.kind == "broken":
         return _halt(state, _broken(one.worker, trouble.words))
     facts = trouble.words, trouble.reset, state.time, rules.patience, refusal.chance
     outage = outages.after(state.outages.get(one.worker), id_, *facts)
     state = state._replace(outages={**state.outages, one.worker: outage})
-    return state, [do.Pause(id_, one.worker, trouble.words, max(outage.until - state.time, 0))]
+    return state, [
+        do.Pause(id_, one.worker, trouble.words, min(max(outage.until - state.time, 0), LONGEST))
+    ]
 
 
 def failed_alike(state: State, one: Active, symptom: str) -> Decision | None:

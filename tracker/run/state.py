@@ -36,8 +36,10 @@ class Active(NamedTuple):
     resolved: bool = False
     # Why its worker has been told to stop, if it has.
     called_off: str | None = None
-    worker: str = "worker"
+    worker: str = ""
     is_paused: bool = False
+    # Its failed gate, until it is known whether the tip fails by itself.
+    rejection: Rejection | None = None
 
     @property
     def id(self) -> AttemptId:
@@ -47,13 +49,13 @@ class Active(NamedTuple):
 class Stop(NamedTuple):
     """Why a run starts no more workers."""
 
-    code: Literal["budget", "outage", "worker-broken"]
+    code: Literal["budget", "outage", "worker-broken", "gate-red"]
     reason: str
 
 
 class State(NamedTuple):
     rules: Rules
-    phase: Literal["to-explore", "exploring", "working", "gating-tip", "over"] = "working"
+    phase: Literal["to-explore", "exploring", "working", "over"] = "working"
     active: Mapping[str, Active] = {}
     landed: tuple[str, ...] = ()
     # Tasks that met an error which is no fault of theirs. This run leaves them alone.
@@ -61,13 +63,19 @@ class State(NamedTuple):
     time: float = 0
     renewed: float = 0
     stuck_since: float | None = None
-    # A tip that is no landing, whether it holds work that we had in hand, and what the gate said.
+    # A tip that is no landing, and whether it holds work that we had in hand.
     ungated: str | None = None
     is_suspect: bool = False
+    # What the gate has said of tips by themselves, and those that it has been asked about.
     verdicts: Mapping[str, Rejection | None] = {}
-    # What each task has spent in this run, and the workers that have said what they spend.
+    gating: frozenset[str] = frozenset()
+    tip: str = ""
+    # The one task that keeps its retries on a red tip, and the tip that each other one waits on.
+    mender: str | None = None
+    waiting: Mapping[str, str] = {}
+    # What each task has spent in this run, and how many calls did not say.
     spent: Mapping[str, Usage] = {}
-    metered: frozenset[str] = frozenset()
+    unmetered: int = 0
     outages: Mapping[str, Outage] = {}
     # The attempts that failed with no change, by their worker and its last line.
     symptoms: Mapping[tuple[str, str], tuple[AttemptId, ...]] = {}

@@ -34,13 +34,14 @@ class _Work:
         self._branch = TicketBranch(worker.lifecycle.ledger, worker.task.id)
         # Of the last call.
         self._log: Path | None = None
-        self._message = ""
+        self._message = self._said = ""
         self._said_complete, self._may_call = False, True
 
     def perform(self) -> Outcome:
         lifecycle, worker = self._lifecycle, self._worker
         task, catalog, tip = worker.task, worker.catalog, worker.tip
-        if self._attempt.submission.work and (commit := self._branch.take_over()):
+        is_new = bool(task.commit) and self._branch.begin_at(task.commit or "", tip)
+        if not is_new and self._attempt.submission.work and (commit := self._branch.take_over()):
             self._note("its work was finished before")
             return self._submit(self._branch.work(commit, tip), resolved=False)
         try:
@@ -48,24 +49,41 @@ class _Work:
             facts = self._of.number, catalog, tip, worker.pool, worker.cancel, place
             with lifecycle.prepare(task, *facts) as space:
                 resolved = space.tree.is_busy and self._resolve(space)
-                work = self._build(space)
-            if not self._said_complete:
+                work = (
+                    self._update(space, is_new or resolved) if task.commit else self._build(space)
+                )
+            if task.kind == "fix":
+                self._require_a_fix(work)
+            elif task.ticket and not self._said_complete:
                 lifecycle.require_work(self._of, catalog, work)
         except (_Ended, NoWork) as ended:
             lifecycle.settle(self._of, self._message)
-            return ended.outcome if isinstance(ended, _Ended) else self._without_work(ended)
+            return (ended if isinstance(ended, _Ended) else self._reject(ended.message)).outcome
         return self._submit(work, resolved)
 
-    def _without_work(self, why: NoWork) -> Outcome:
+    def _update(self, space: Workspace, is_untried: bool) -> Work:
+        """A merge needs a worker only once it has failed the gate."""
+        earlier = self._lifecycle.ledger.read().record(self._of.task).since_accepted[:-1]
+        was_sent_back = any(one.ending.verdict not in CUT_SHORT for one in earlier)
+        if was_sent_back and not is_untried:
+            self._call(space, "update", prompts.UPDATE)
+        return self._save(space)
+
+    def _require_a_fix(self, work: Work) -> None:
+        """Its worker's word that nothing needed changing would go unreviewed."""
+        files = self._lifecycle.ticket_files(self._worker.catalog)
+        if not files.is_change(self._of.task, work.tip, work.commit or work.tip, work.changed):
+            raise self._reject("the fix changed nothing")
+
+    def _notice_a_question(self) -> None:
         """An agent that only talks, twice in a row, is probably asking something."""
         lifecycle = self._lifecycle
         earlier = lifecycle.ledger.read().record(self._of.task).since_accepted[:-1]
         last = next((one for one in reversed(earlier) if one.ending.verdict not in CUT_SHORT), None)
-        only_talked = last and last.ending.reason == why.message and last.launch.return_text
-        if only_talked and self._message and self._worker.agent.is_preset:
-            lifecycle.finish(self._of, "needs-input", self._message)
-            return Parked(self._message)
-        return self._reject(why.message).outcome
+        if last and last.only_talked:
+            lifecycle.finish(self._of, "needs-input", self._said)
+            raise _Ended(Parked(self._said))
+        lifecycle.record_talk(self._of)
 
     def _resolve(self, space: Workspace) -> bool:
         """Have the merge that is under way finished, and say whether it was."""
@@ -85,7 +103,11 @@ class _Work:
             if self._worker.task.kind == "fix":
                 self._call(space, "fix", prompts.FIX)
             else:
+                start = space.marker.start
                 self._call(space, None, lifecycle.settings.run.prompt or prompts.WORK)
+                is_talk = self._said and self._worker.agent.is_preset and not self._said_complete
+                if is_talk and self._save(space).commit == start:
+                    self._notice_a_question()
         work = self._save(space)
         while True:
             if why := lifecycle.escalate(self._of, work):
@@ -121,25 +143,37 @@ class _Work:
             reply = worker.run(agent, briefing.call(text, None), space, log)
         elif self._may_call:
             who, continues = "the worker", not step
-            reply, self._may_call = worker.ask(
-                briefing, text, space, log, of.number, continues=continues
-            )
+            try:
+                reply, self._may_call = worker.ask(
+                    briefing, text, space, log, of.number, continues=continues
+                )
+            except Unserved:
+                # It may have given its result before its service went.
+                if not self._has_finished("the worker"):
+                    raise
+                return
         else:
             raise Unserved
-        self._message = reply.message
+        self._message, self._said = reply.message, reply.said
         if reply.question:
             lifecycle.finish(of, "needs-input", reply.question)
-        collect_result(lifecycle, of)
-        attempt = lifecycle.holder(of)
+        self._has_finished(who)
+        if reply.complaint:
+            start, why = space.marker.start, Rejection.shown_by(log, f"{who} {reply.complaint}")
+            is_its_own = reply.has_acted or reply.exit.ended_by_us or (step and step.run)
+            is_bare = not is_its_own and space.save() == start
+            raise _Ended(why._replace(symptom=reply.last_line) if is_bare else why)
+
+    def _has_finished(self, who: str) -> bool:
+        """Whether it has said `complete`. Any other result ends the attempt."""
+        collect_result(self._lifecycle, self._of)
+        attempt = self._lifecycle.holder(self._of)
         if attempt.state == "parked":
             raise _Ended(Parked(attempt.report.note or ""))
         if attempt.state == "failed":
             raise self._reject(f"{who} gave up: {attempt.report.note or 'it gave no reason'}")
-        if reply.complaint:
-            start, why = space.marker.start, Rejection.shown_by(log, f"{who} {reply.complaint}")
-            is_bare = not (reply.exit.ended_by_us or (step and step.run)) and space.save() == start
-            raise _Ended(why._replace(symptom=reply.last_line) if is_bare else why)
         self._said_complete |= attempt.state == "finished"
+        return attempt.state == "finished"
 
     def _save(self, space: Workspace) -> Work:
         commit = space.save()

@@ -91,21 +91,23 @@ class Worker(NamedTuple):
         agent, options = self.agent, self.lifecycle.settings.run
         if self.name == NO_WORKER:
             worker_for(self.lifecycle.settings, self.task)
-        gate = options.gate if self.task.kind in ("ticket", "fix") else None
+        gate = None if self.task.kind in ("explore", "review") else options.gate
         session = self.session() if continues else None
         if session and agent.resumes == "same folder" and session.folder != str(space.path):
             session = None
         if session:
             lead = prompts.CONTINUE.format(folder=space.path)
             call = briefing.call(lead + instruction, gate)._replace(session=session.id)
-            reply, has_acted, allows = self._call(call, space, log, number, session, continues)
-            if has_acted or not reply.complaint:
+            reply, allows = self._call(call, space, log, number, session, continues)
+            if reply.has_acted or not reply.complaint:
                 return reply, allows
-            why = f"its session cannot be continued, so a fresh one starts: {reply.last_line}"
+            words = reply.last_line or reply.complaint
+            why = f"its session cannot be continued, so a fresh one starts: {words}"
             self.journal.add("note", self.task.id, why)
+            if not allows:
+                raise Unserved
         call = briefing.call(instruction, gate)
-        reply, _, allows = self._call(call, space, log, number, None, continues)
-        return reply, allows
+        return self._call(call, space, log, number, None, continues)
 
     def _call(
         self,
@@ -115,7 +117,7 @@ class Worker(NamedTuple):
         number: int | None,
         earlier: Session | None,
         continues: bool,
-    ) -> tuple[agents.Reply, bool, bool]:
+    ) -> tuple[agents.Reply, bool]:
         agent, reply = self.agent, None
         progress = agents.Progress(partial(self._show, agent), self._answered)
         try:
@@ -131,7 +133,7 @@ class Worker(NamedTuple):
             allows = self._account(number, progress, usage, reply, is_resumed=bool(earlier))
         if reply.trouble:
             raise Unserved(reply.trouble)
-        return reply, progress.has_acted, allows
+        return reply, allows
 
     def run(
         self,
@@ -172,8 +174,8 @@ class Worker(NamedTuple):
     def _show(self, agent: agents.Agent, text: str) -> None:
         self.journal.show(self.task.id, text, is_news=bool(agent.events))
 
-    def _answered(self) -> None:
-        self.report(saw.Answered(self.task.id))
+    def _answered(self, *, has_ended: bool = False) -> None:
+        self.report(saw.Answered(self.task.id, self.name, has_ended))
 
     def _account(
         self,
@@ -188,9 +190,9 @@ class Worker(NamedTuple):
         how: Literal["succeeded", "failed", "refused"] = "refused"
         is_lost = is_resumed and reply and reply.complaint and not progress.has_acted
         if reply and not (reply.trouble or is_lost):
-            self._answered()
+            self._answered(has_ended=True)
             # A command that reviews or explores need not be a model, so it owes no figures.
-            if self.agent.is_preset or self.task.kind in ("ticket", "fix"):
+            if self.agent.is_preset or self.task.kind not in ("explore", "review"):
                 how = "failed" if reply.complaint else "succeeded"
         allows = self.report(saw.Called(self.task.id, self.name, usage, how))
         if number is None:

@@ -45,6 +45,7 @@ class ClosingCommits:
         self._catalog, self._contents = catalog, ledger
         self._span = span
         self._log = RangeLog(repository, span)
+        self.by_hand = self._log.by_hand
 
     def of(self, tickets: Collection[str]) -> dict[str, ClosingCommit]:
         """The tickets whose work came, and that nothing has reverted or reopened since.

@@ -20,6 +20,8 @@ _SAID = (
 
 def landing(task: Task) -> str:
     """The title stays on the subject line, where git never looks for a trailer."""
+    if task.kind == "update":
+        return task.title
     trailer = f"{CLOSES}: {task.id}" if task.ticket else f"{FIXES_REVIEW}: {task.spec}"
     return f"{_subject(task)}\n\n{trailer}"
 

@@ -3,6 +3,7 @@
 import shlex
 from typing import NamedTuple
 
+from tracker.hints import LastRun
 from tracker.ledger.attempt import Attempt
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED, Ticket
@@ -22,7 +23,7 @@ def why_not_ready(snapshot: Snapshot, ticket: Ticket) -> Reason | None:
     if status in FINISHED or snapshot.is_ready(ticket):
         return None
     if attempt and attempt.state != "ended":
-        return why_taken(ticket.id, attempt, snapshot.now)
+        return why_taken(snapshot, ticket.id, attempt)
     if ticket.is_faulty:
         faults = (p for p in snapshot.catalog.problems if p.path == ticket.path)
         return Reason(str(next(p for p in faults if p.severity == "error")), f"tracker edit {name}")
@@ -31,36 +32,36 @@ def why_not_ready(snapshot: Snapshot, ticket: Ticket) -> Reason | None:
     return _waiting(snapshot, ticket)
 
 
-def why_taken(id_: str, attempt: Attempt, now: str) -> Reason:
+def why_taken(snapshot: Snapshot, id_: str, attempt: Attempt) -> Reason:
     """What an attempt that has not ended is waiting for."""
-    name, holder, (_, result, note) = shlex.quote(id_), f"attempt {attempt.number}", attempt.report
+    holder, (_, result, note), now = f"attempt {attempt.number}", attempt.report, snapshot.now
+    last = snapshot.last_run(spec_of(id_))
+    reclaim = last.on("reclaim", id_)
     if attempt.state == "parked":
         question = note or "the worker gave no question"
-        return Reason(f"{result}: {question}", f'tracker reclaim {name} --response "..."')
+        return Reason(f"{result}: {question}", f'{reclaim} --response "..."')
     if attempt.state == "failed":
         cause = attempt.ending.reason or note or "the worker gave no reason"
-        remedy = retry_command(spec_of(id_)) if attempt.lease.runner else f"tracker reclaim {name}"
+        remedy = last.run("--retry") if attempt.lease.runner else reclaim
         return Reason(f"{holder} failed: {cause}", remedy)
     if attempt.state == "finished" and not attempt.lease.runner:
-        return Reason(f"{holder} has finished, and awaits its verdict", f"tracker accept {name}")
+        return Reason(f"{holder} has finished, and awaits its verdict", last.on("accept", id_))
     if attempt.has_expired(now):
         cause = f"the lease of {holder} expired at {attempt.lease.expires}"
-        return Reason(cause, f"tracker reclaim {name}")
+        return Reason(cause, reclaim)
     return Reason(f"{holder} holds it until {attempt.lease.expires}")
 
 
-def why_not_for_a_worker(ticket: Ticket, in_checkout: bool) -> Reason | None:
+def why_not_for_a_worker(
+    ticket: Ticket, in_checkout: bool, last: LastRun | None = None
+) -> Reason | None:
     if is_for_human(ticket.raw_status, *ticket.values("triage"), *ticket.values("labels")):
         cause = "it is ready-for-human, so no worker is given it"
         return Reason(cause, f"tracker close {shlex.quote(ticket.id)}")
     if ticket.needs_checkout and not in_checkout:
         cause = "it says `worktree: false`, and runs in this checkout only with --in-checkout"
-        return Reason(cause, f"tracker run {shlex.quote(ticket.spec)} --in-checkout")
+        return Reason(cause, (last or LastRun(ticket.spec)).run("--in-checkout"))
     return None
-
-
-def retry_command(spec: str) -> str:
-    return f"tracker run {shlex.quote(spec)} --retry"
 
 
 def _waiting(snapshot: Snapshot, ticket: Ticket) -> Reason:

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from tracker.tickets.model import Ticket
 
-Kind = Literal["ticket", "explore", "review", "fix", "tip"]
+Kind = Literal["ticket", "explore", "review", "fix", "tip", "update", "merge"]
 
 
 class Task(NamedTuple):
@@ -14,6 +14,9 @@ class Task(NamedTuple):
     ticket: Ticket | None = None
     # What there is to do, where no ticket says so.
     text: str = ""
+    # For an update, the base's commit. For a tip, the ticket whose landing it is.
+    commit: str | None = None
+    stands_for: str | None = None
 
     @classmethod
     def of(cls, ticket: Ticket) -> "Task":

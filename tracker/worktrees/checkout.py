@@ -16,7 +16,7 @@ _SWITCH = ("checkout", "-q", "--no-overwrite-ignore", "--no-recurse-submodules")
 class Checkout:
     def __init__(self, repository: Repository, roots: Sequence[str]) -> None:
         self.repository, self._tree = repository, current(repository)
-        self._roots = tuple(f"{root}/" for root in roots)
+        self.roots = roots
 
     @property
     def is_sparse(self) -> bool:
@@ -25,7 +25,8 @@ class Checkout:
     def require_clean(self) -> list[str]:
         """Refuse a checkout that has changes. Gives its untracked tickets, which are no changes."""
         untracked = self._tree.untracked()
-        others = (p for p in untracked if not p.startswith(self._roots) and p != settings.FILE)
+        folders = tuple(f"{root}/" for root in self.roots)
+        others = (p for p in untracked if not p.startswith(folders) and p != settings.FILE)
         if (changes := [*self._tree.modified(), *others]) or self._tree.is_busy:
             what = f"has changes in {changes[0]}" if changes else "has a merge or rebase under way"
             message = f"a `worktree: false` ticket needs a clean checkout, and this one {what}"

@@ -11,7 +11,7 @@ from collections.abc import Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from glob import glob
+from glob import escape, glob
 from pathlib import Path
 
 from tracker import disk, folders
@@ -25,6 +25,7 @@ from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase, sweep, worktrees
 from tracker.settings import RunSettings
 from tracker.worktrees.checkout import Checkout
+from tracker.worktrees.redirects import Redirects
 from tracker.worktrees.stash_guard import guarding_stash
 from tracker.worktrees.workspace import Marker, Workspace, retire
 
@@ -39,6 +40,7 @@ class _Slot:
     # Its own config when it was new, and the paths of its submodules once it has been used.
     config: bytes
     submodules: set[str] | None = None
+    commit: str | None = None
     # The branch whose agent would continue its session here, if its work were sent back.
     kept_for: str | None = None
     # The dependency manifests as they were when `setup` last passed, and what it left.
@@ -59,6 +61,7 @@ class Pool:
         self.repository, self._checkout, self._options = checkout.repository, checkout, options
         self._folder, self.owner = folders.worktrees(self.repository, spec), owner
         self._runner = Runner(options.timeout, stash.wrapper(self.repository))
+        self._redirects = Redirects(self.repository, checkout.roots)
         self._slots: dict[Path, _Slot] = {}
         # By whether they hold work. A gate must not pass on an ignored file that a worker wrote.
         self._idle: dict[bool, list[_Slot]] = {True: [], False: []}
@@ -106,7 +109,10 @@ class Pool:
             return True
         slot.prepared_for, command = None, shell(setup)._replace(may_detach=True)
         try:
-            ended = self._runner.run(command, space.path, log, cancel)
+            ended = self._runner.run(
+                self._redirects.command(command, slot.tree), space.path, log, cancel
+            )
+            self._redirects.relink(slot.tree)
         finally:
             # What `setup` wrote is nobody's work, and the gate must see the tree that lands.
             slot.tree.git("reset", "-q", "--hard", "--no-recurse-submodules")
@@ -133,6 +139,7 @@ class Pool:
         space.mark()
         was_reusable, space.is_reusable = space.is_reusable, False
         with guarding_stash(space):
+            command = self._redirects.command(command, space.tree)
             ended = self._runner.run(command, space.path, log, cancel, listener)
         space.is_reusable = was_reusable and not ended.strays
         disk.require_room(space.path, self.repository.common)
@@ -156,6 +163,8 @@ class Pool:
             space = Workspace(self.repository, tree, Marker(commit, branch, base=commit))
             try:
                 if not is_used or slot.is_unharmed():
+                    if slot.commit:
+                        self._drop_bytecode(tree, slot.commit, commit)
                     tree.switch(branch or commit, detach=not branch, keep=slot.extras)
                     before, slot.submodules = slot.submodules, set(submodules.links_of(tree.path))
                     if (space.fill_submodules() and before == slot.submodules) or not is_used:
@@ -166,6 +175,15 @@ class Pool:
                     tree.remove()
                     raise
             tree.remove()
+
+    def _drop_bytecode(self, tree: Worktree, old: str, new: str) -> None:
+        """Python takes a file for unchanged if its size is, and its time in whole seconds."""
+        database = self.repository.database
+        for path, _ in database.changes(database.tree_of(old), database.tree_of(new)):
+            cache = (tree.path / path).with_name("__pycache__")
+            if path.endswith(".py"):
+                for file in cache.glob(f"{escape(Path(path).stem)}.*.pyc"):
+                    file.unlink()
 
     def _next(self, commit: str, for_work: bool, place: Path | None) -> _Slot:
         path = self._folder / f"{self.owner}-{os.urandom(4).hex()}"
@@ -200,6 +218,7 @@ class Pool:
         tree.unlock()
         tree.detach(tip)
         slot = self._slots[tree.path]
+        slot.commit = tip
         slot.kept_for = space.marker.branch if space.is_wanted_again else None
         with self._choosing:
             self._idle[bool(space.marker.branch)].append(slot)
@@ -215,6 +234,8 @@ class Pool:
         tracked = set(tree.tracked(list(copied))) if copied else set()
         for path, source in copied.items():
             _copy(source, tree.path, path, tracked)
+        if copied:
+            self._redirects.relink(tree)
         return tree.untracked() if copied else []
 
 

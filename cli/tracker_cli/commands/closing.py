@@ -55,3 +55,5 @@ def print_closed(done: Closed, lead: str = "") -> None:
     for state, ids in (("closed", done.closed), ("ready", done.ready)):
         for id_ in ids:
             output.say(f"{lead}{id_}: {state}")
+    for note in done.notes:
+        output.tell(f"{lead}{note}", "yellow")

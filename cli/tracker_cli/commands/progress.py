@@ -55,7 +55,7 @@ def _status(found: Progress) -> None:
         return local_time(time).removeprefix(f"{date.today()} " * sys.stdout.isatty())
 
     output.say(f"{found.spec}: {totals(found.counts)}")
-    output.say(f"Branch: {found.branch}")
+    output.say(f"Branch: {found.branch}{output.lag(found.behind)}")
     output.say(f"Ready: {output.keys(found.ready, found.spec) or 'none'}")
     if usage := str(found.usage):
         output.say(f"Usage: {usage}")
@@ -82,5 +82,5 @@ def _next(found: Next) -> None:
             output.say(f"Next step: {found.step}")
         output.say(f"Why: {found.reason}")
     else:
-        output.tell(f"{found.reason.capitalize()}.")
+        output.tell(f"{found.reason[:1].upper()}{found.reason[1:]}.")
     output.report(found.problems)

@@ -1,12 +1,12 @@
-"""`run`."""
+"""`run` and `merge`."""
 
 import signal
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 import click
 
+from tracker import attempts
 from tracker.run import PRESETS, Run
 from tracker.settings import TIERS
 from tracker_cli import output, run_output, signals
@@ -27,6 +27,10 @@ from tracker_cli.options import (
 @click.option("--model", metavar="NAME", help="The model of a preset.")
 @click.option("--fallback", metavar="WORKER", help="Works while the worker's service is out.")
 @click.option("--gate", metavar="CMD", help="What must pass before anything lands.")
+@seconds_option("--gate-timeout", help="The gate's own limit.  [default: --timeout]")
+@count_option(
+    "--gate-retries", type=click.IntRange(0), help="Repeats of a failed gate.  [default: 0]"
+)
 @count_option("-j", "--jobs", help="Workers at once.  [default: 16]")
 @count_option("--attempts", help="Tries for each ticket.  [default: 3]")
 @seconds_option("--timeout", help="The limit for each command.")
@@ -44,9 +48,12 @@ from tracker_cli.options import (
 )
 @count_option("--token-budget", help="The same, in tokens.")
 @click.option("--retry", is_flag=True, help="Give failed tickets a new allowance.")
+@click.option("--update", is_flag=True, default=None, help="First merge in the base's new commits.")
 @click.option("--dry-run", is_flag=True, help="Show the order and the tiers, and change nothing.")
 @click.option(
-    "--base", metavar="REF", help="Where a new integration branch starts.  [default: HEAD]"
+    "--base",
+    metavar="REF",
+    help="Where the branch starts, or what to merge into it.  [default: HEAD]",
 )
 @click.option(
     "--branch", metavar="NAME", help="The integration branch.  [default: integration/SPEC]"
@@ -73,14 +80,14 @@ def run(spec: str | None, dry_run: bool, **flags: Any) -> int:
     tiers = [tier for tier in TIERS if flags.pop(tier)]
     if len(tiers) > 1:
         raise click.UsageError(f"--{tiers[0]} and --{tiers[1]} exclude each other")
-    job = Run(open_project(), spec, tier=next(iter(tiers), None), **flags)
+    job = Run(open_project(), spec, _lasting_flags(), tier=next(iter(tiers), None), **flags)
     if dry_run:
         output.emit(job.plan(), run_output.plan)
         return 0
-    return perform(job, _lasting_flags())
+    return perform(job)
 
 
-def perform(job: Run, flags: Sequence[str] = ()) -> int:
+def perform(job: Run) -> int:
     """Carry out a run in view of the user, and give its exit code."""
 
     def stop(*_: object) -> None:
@@ -94,19 +101,44 @@ def perform(job: Run, flags: Sequence[str] = ()) -> int:
         display = run_output.lines
     with signals.handled_by(stop), display(job) as listener:
         report = job.perform(listener)
-    output.emit(report, lambda report: run_output.summary(job, report, flags))
+    output.emit(report, lambda report: run_output.summary(job, report))
     if report.interrupted:
         return 130
     return 0 if report.done else 1
 
 
-def _lasting_flags() -> list[str]:
+def _lasting_flags() -> dict[str, str | None]:
     """The flags that were typed and that nothing remembers, so that a resumption repeats them."""
-    context, words = click.get_current_context(), []
+    context, flags = click.get_current_context(), {}
     for option in context.command.params:
         value = context.params.get(option.name or "")
         if option.name in ("spec", "retry", "base", "branch") or value is None or value is False:
             continue
-        text = f"{value:g}" if isinstance(value, float) else str(value)
-        words += [option.opts[-1]] if value is True else [option.opts[-1], text]
-    return words
+        text = repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+        flags[option.opts[-1]] = None if value is True else text
+    return flags
+
+
+@command()
+@spec_argument
+@click.option("--gate", metavar="CMD", help="What must pass on the merged tree.")
+@click.option("--force", is_flag=True, help="Merge a spec that is not finished.")
+def merge(spec: str | None, **options: Any) -> None:
+    """Merge the integration branch into its base, through the gate.
+
+    Ticket files are merged field by field, and uncommitted edits are kept. If it fails, nothing
+    has changed.
+    """
+
+    def render(it: attempts.Merged) -> None:
+        if it.result == "merged":
+            gate = "The gate passed on it." if it.gated else "No gate ran."
+            output.say(f"Merged {it.branch} into {it.base}, as {it.commit[:10]}. {gate}")
+        else:
+            output.say(f"{it.base} already has {it.branch}.")
+
+    with signals.handled_by(signal.default_int_handler):
+        merged = attempts.merge(open_project(), spec, **options)
+    if merged.warning:
+        output.tell(f"warning: {merged.warning}", "yellow")
+    output.emit(merged, render)

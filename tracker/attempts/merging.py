@@ -1,0 +1,173 @@
+"""`merge`: the integration branch into its base, through the gate. A failure changes nothing."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker import disk, hints
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.attempts.recovery import sole_run
+from tracker.edits.merge_file import merge_file, merge_ticket
+from tracker.errors import Refused, TrackerError
+from tracker.execution.job import Job
+from tracker.git import history
+from tracker.git.branches import InTheWay, advance
+from tracker.git.names import HEADS, Move
+from tracker.git.worktrees import holder
+from tracker.landing.gate import Gate
+from tracker.project import Project
+from tracker.statuses import problems, reviews
+from tracker.statuses.base import base_of
+from tracker.statuses.snapshot import Snapshot
+from tracker.workflow.task import Task
+from tracker.worktrees.environment import require_own_code
+
+
+class Merged(NamedTuple):
+    """`commit` is where the base is now. `gated` says whether a gate passed on it."""
+
+    result: str
+    branch: str
+    base: str
+    commit: str
+    gated: bool
+    warning: str | None = None
+
+
+def merge(
+    project: Project, spec: str | None = None, *, gate: str | None = None, force: bool = False
+) -> Merged:
+    repository = project.repository
+    if repository.is_managed:
+        message = "this worktree is a worker's, and merging is for a person"
+        raise TrackerError("wrong-checkout", message, f"Run it in {repository.home}.")
+    repository.require_commits()
+    lifecycle = Lifecycle(project, settings=project.settings.overridden(gate=gate))
+    lifecycle.checkout.recover(wait=False)
+    name = _meant(project, snapshot := project.snapshot(), spec)
+    last, branch = hints.last_run(repository, name), snapshot.branches[name]
+    if name not in snapshot.tips:
+        raise Refused("unfinished", f"{branch} does not exist yet", f"Run `{last.run()}`.")
+    if not force:
+        _require_finished(project, snapshot, name, last)
+    require_own_code(repository, lifecycle.settings.run)
+    base, options = _local_base(project, snapshot, name), lifecycle.settings.run
+    with sole_run(repository, name):
+        while True:
+            old, tip = repository.tip(base), snapshot.tips[name]
+            assert old
+            if history.is_ancestor(repository, tip, old):
+                return Merged("already-merged", branch, base, old, False)
+            move = Move(HEADS + base, old, _result(lifecycle, snapshot, last, base, old))
+            _edits_after(project, move)
+            _gate(lifecycle, last, base, move.new)
+            # The base may have moved meanwhile, and then this result is not the one that counts.
+            if repository.tip(base) == old and _move(project, move, branch):
+                gated, warning = bool(options.gate), last.dropped(options.gate)
+                return Merged("merged", branch, base, move.new, gated, warning)
+
+
+def _meant(project: Project, snapshot: Snapshot, spec: str | None) -> str:
+    """With no name, the only spec that has something to merge."""
+    repository, head = project.repository, snapshot.head or ""
+    due = [s for s, tip in snapshot.tips.items() if not history.is_ancestor(repository, tip, head)]
+    return due[0] if spec is None and len(due) == 1 else project.spec(snapshot, spec).name
+
+
+def _require_finished(project: Project, snapshot: Snapshot, spec: str, last: hints.LastRun) -> None:
+    left = [f"{t.id} is {snapshot.statuses[t.id]}" for t in snapshot.unfinished(spec)]
+    left += map(str, problems.errors(project.store, project.settings, snapshot, spec))
+    is_wanted = bool(project.settings.run.review or "--review" in last.flags)
+    if task := reviews.outstanding(project.repository, snapshot, spec, is_wanted):
+        left.append("its review has findings" if task.kind == "fix" else "it has had no review")
+    if left:
+        more = f" (and {len(left) - 1} more)" if left[1:] else ""
+        hint = (
+            f"Finish it with `{last.run()}`, or merge what has landed: `{last.merge('--force')}`."
+        )
+        raise Refused("unfinished", f"{spec} is not finished: {left[0]}{more}", hint)
+
+
+def _local_base(project: Project, snapshot: Snapshot, spec: str) -> str:
+    """For a base such as `origin/main`, that is `main`."""
+    repository = project.repository
+    base = base_of(repository, snapshot, spec) or ""
+    for name in (base, base.partition("/")[2]):
+        if name and repository.tip(name) and name != snapshot.branches[spec]:
+            return name
+    hint = f"Name it: `{hints.last_run(repository, spec).run('--base', 'BRANCH')}`."
+    raise TrackerError("unknown-base", f"{snapshot.branches[spec]} has no base branch here", hint)
+
+
+def _result(
+    lifecycle: Lifecycle, snapshot: Snapshot, last: hints.LastRun, base: str, old: str
+) -> str:
+    repository, tip, branch = (
+        lifecycle.repository,
+        snapshot.tips[last.spec],
+        snapshot.branches[last.spec],
+    )
+    if history.is_ancestor(repository, old, tip):
+        return tip
+    tree, conflicts = lifecycle.ticket_files(snapshot.catalog).merge(old, tip)
+    if conflicts:
+        message = f"{branch} conflicts with {base} in {', '.join(conflicts[:5])}"
+        raise TrackerError(
+            "conflict", message, f"Have a worker resolve that: `{last.run('--update')}`."
+        )
+    return repository.database.commit(tree, [old, tip], f"Merge branch '{branch}' into {base}")
+
+
+def _gate(lifecycle: Lifecycle, last: hints.LastRun, base: str, commit: str) -> None:
+    if not lifecycle.settings.run.gate:
+        return
+    task, lock = Task.for_spec(last.spec, "merge", "Merge"), f"accept-{last.spec}"
+    with disk.locked(lifecycle.repository.lock(lock)), lifecycle.pool(last.spec, "accept") as pool:
+        gate = Gate(pool, lifecycle.settings.run)
+        job = Job(lambda cancel: gate.check(task, 1, commit, cancel), lambda: None)
+        try:
+            why = job.outcome()
+        finally:
+            job.stop()
+            job.join()
+    if isinstance(why, TrackerError):
+        raise why
+    if why:
+        message = f"{base} stays as it is: on the merged tree, {why.reason}. {why.evidence}"
+        raise TrackerError(why.code, message, f"Have a worker mend that: `{last.run('--update')}`.")
+
+
+def _move(project: Project, move: Move, branch: str) -> bool:
+    with project.store.locked():
+        edits = _edits_after(project, move)
+        if not advance(project.repository, move, f"merge {branch}", [*edits]):
+            return False
+        for file, data in edits.values():
+            disk.replace(file, data)
+    return True
+
+
+def _edits_after(project: Project, move: Move) -> dict[str, tuple[Path, bytes]]:
+    """Each file with uncommitted edits that the move changes too, with both changes in it."""
+    assert move.old
+    repository, database = project.repository, project.repository.database
+    checkout, edits = holder(repository, move.ref.removeprefix(HEADS)), {}
+    if not (checkout and checkout.exists):
+        return {}
+    changed = {p for p, _ in database.changes(*map(database.tree_of, (move.old, move.new)))}
+    tickets = project.catalog().by_path
+    for path in sorted(changed.intersection(checkout.modified())):
+        file, is_clean = checkout.path / path, False
+        old, new = (
+            checkout.git("cat-file", "--filters", f"{it}:{path}", check=False)
+            for it in (move.old, move.new)
+        )
+        if file.is_file() and not (file.is_symlink() or old.code or new.code):
+            sides = old.data, file.read_bytes(), new.data
+            data, is_clean = (
+                merge_ticket(project.store, path, *sides) if path in tickets else merge_file(*sides)
+            )
+            edits[path] = file, data
+        if not is_clean:
+            message = f"your uncommitted edits to {path} conflict with the merge"
+            raise InTheWay("checkout-in-the-way", message, "Commit or stash them, then try again.")
+    return edits

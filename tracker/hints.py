@@ -1,0 +1,62 @@
+"""The flags of each spec's last run on this machine, so that a hint works when it is pasted.
+
+They are only ever printed. No command is run from here.
+"""
+
+import json
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker import disk
+from tracker.git.names import safe
+from tracker.git.repository import Repository
+
+
+class LastRun(NamedTuple):
+    """`flags` has None for one that takes no value. `gate` is from a flag or from the settings."""
+
+    spec: str
+    flags: Mapping[str, str | None] = {}
+    gate: str | None = None
+
+    def run(self, *more: str) -> str:
+        return shlex.join(
+            ["tracker", "run", self.spec, *more, *self._words(*self.flags.keys() - more)]
+        )
+
+    def merge(self, *more: str) -> str:
+        return shlex.join(["tracker", "merge", self.spec, *more, *self._words("--gate")])
+
+    def on(self, command: str, ticket: str) -> str:
+        """`accept` or `reclaim`."""
+        names = ("--gate", "--remote") if command == "accept" else ("--remote",)
+        return shlex.join(["tracker", command, ticket, *self._words(*names)])
+
+    def dropped(self, gate: str | None) -> str | None:
+        """A warning, if there was a gate and now there is none."""
+        if gate or not self.gate:
+            return None
+        return f"there is no gate, though the last run had one: {shlex.join(['--gate', self.gate])}"
+
+    def _words(self, *names: str) -> list[str]:
+        pairs = (pair for pair in self.flags.items() if pair[0] in names)
+        return [word for pair in pairs for word in pair if word is not None]
+
+
+def last_run(repository: Repository, spec: str) -> LastRun:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        stored = json.loads(_file(repository, spec).read_bytes())
+        return LastRun(spec, dict(stored["flags"]), stored["gate"])
+    return LastRun(spec)
+
+
+def remember(repository: Repository, run: LastRun) -> None:
+    with suppress(OSError):
+        disk.replace(_file(repository, run.spec), json.dumps(run._asdict()).encode(), durable=False)
+
+
+def _file(repository: Repository, spec: str) -> Path:
+    return repository.local / "runs" / f"{safe(spec)}.json"
