@@ -234,7 +234,10 @@ GH = """#!/bin/sh
 echo "$1 $2 $(git -C {remote} rev-list --first-parent --count main..{branch}) $*" >> {folder}/calls
 case $2 in
 list) echo [];;
-create) cat > {folder}/body; echo https://github.com/example/app/pull/9;;
+view) cat {folder}/view || exit;;
+create) cat > {folder}/body
+  echo https://github.com/example/app/pull/$(grep -c '^pr create' {folder}/calls);;
+repos/*) cat > {folder}/patch;;
 esac
 exit {code}
 """
@@ -262,7 +265,43 @@ def test_one_draft_opens_after_the_first_landing_and_is_ready_at_the_end(repo, t
     assert any(call.startswith("pr ready 3") for call in calls)
     body = (tmp_path / "body").read_text()
     assert f"Closes {ISSUE}" in body and "`app/03: Fixes #1, @all`" in body
-    assert report["pull_request"].endswith("/pull/9")
+    assert report["pull_request"].endswith("/pull/1")
+    assert calls[-1].startswith("api repos/example/app/pulls/1 3")
+    assert "-X PATCH --hostname github.com" in calls[-1]
+    assert f"Closes {ISSUE}" in (tmp_path / "patch").read_text()
+
+
+@pytest.mark.parametrize(
+    ("view", "has_more", "number", "calls"),
+    [
+        ('{"state": "OPEN", "headRefOid": "TIP"}', True, 1, {"view", "ready"}),
+        ('{"state": "CLOSED", "headRefOid": "TIP"}', False, 2, {"view", "list", "create", "ready"}),
+        ('{"state": "MERGED", "headRefOid": "TIP"}', True, 2, {"view", "list", "create", "ready"}),
+        ('{"state": "MERGED", "headRefOid": "TIP"}', False, 1, {"view"}),
+        ("Not JSON", False, 1, {"view", "ready"}),
+        ("[]", False, 1, {"view", "ready"}),
+    ],
+    ids=["open", "closed", "merged, with more", "merged", "unreadable", "another shape"],
+)
+def test_a_resumed_run_opens_a_pull_request_only_for_work_that_has_none(
+    repo, tmp_path, view, has_more, number, calls
+):
+    site = Site(repo, {"01": []})
+    (clone,), env = site.clones(1), with_gh(site)
+    clone.tracker("run", "--pr", "--worker", TOUCH, env=env)
+    (tmp_path / "view").write_text(view.replace("TIP", clone.git("rev-parse", BRANCH)))
+    before = len((tmp_path / "calls").read_text())
+    if has_more:
+        clone.ticket("app/02")
+        clone.commit()
+    # After a landing the state is asked for twice, and this stand-in has only one answer.
+    clone.tracker("run", "--worker", TOUCH)
+
+    report = clone.json("run", "--pr", "--worker", TOUCH, env=env)
+
+    made = [call.split() for call in (tmp_path / "calls").read_text()[before:].splitlines()]
+    assert {call[1] for call in made if call[0] == "pr"} == calls
+    assert report["pull_request"].endswith(f"/pull/{number}")
 
 
 def test_a_run_finishes_on_its_branch_when_gh_fails(repo):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tracker.errors import TrackerError
 from tracker.forge.gh import gh
+from tracker.git import history
 from tracker.git.names import HEADS
 from tracker.git.transport import Remote
 from tracker.ledger.contents import Contents
@@ -15,37 +16,76 @@ from tracker.ledger.store import Change, Ledger
 from tracker.statuses.snapshot import Snapshot
 
 _ISSUE = re.compile(r"https://[\w.-]+/[\w.-]+/[\w.-]+/issues/\d+")
+# gh takes no port in a host's name.
+_PULL = re.compile(
+    r"https?://(?P<host>[\w.-]+)(?::\d+)?/(?P<repo>[^/]+/[^/]+)/pull/(?P<number>\d+)"
+)
 _MOST_LISTED = 300
 
 
 def publish(
     ledger: Ledger, remote: Remote, snapshot: Snapshot, spec: str, *, ready: bool
 ) -> str | None:
-    """Push the branch, and open a draft unless there is one. Gives its URL.
+    """Push the branch, and open a draft unless one is open. Gives its URL.
 
-    Until a ticket has landed there is nothing to open one on.
+    Until a ticket has landed there is nothing to open one on, nor once all of the work has merged.
     """
     record = snapshot.ledger.spec(spec)
     if not record or not any(ticket.id in snapshot.merged for ticket in snapshot.catalog.of(spec)):
         return None
+    top, tip, recorded = remote.repository.top, snapshot.tips[spec], record.pull_request
+    is_open, merged_head = _state(top, recorded) if recorded else (False, None)
+    # This comes before the push, which would bring back a branch that the merge deleted.
+    if recorded and merged_head and _contains(remote, recorded, merged_head, tip):
+        return recorded
     # In a shared run every landing was pushed as it happened.
-    if not ledger.is_shared and not remote.push([f"{snapshot.tips[spec]}:{HEADS}{record.branch}"]):
+    if not ledger.is_shared and not remote.push([f"{tip}:{HEADS}{record.branch}"]):
         message = f"{record.branch} on `{remote.name}` has commits that are not here"
         raise TrackerError("diverged", message, "Pull them, then run again.")
-    top = remote.repository.top
-    url = record.pull_request or _existing(top, record) or _create(snapshot, record, remote)
+    url = (recorded if is_open else _existing(top, record)) or _create(snapshot, record, remote)
 
     def change(contents: Contents) -> Change | None:
         known = contents.spec(spec)
-        if not known or known.pull_request:
+        # Another clone may have recorded a newer one in the meantime.
+        if not known or known.pull_request == url or known.pull_request not in (None, recorded):
             return None
         return Change(f"{spec}: pull request opened", [known._replace(pull_request=url)])
 
     ledger.update(change)
     if ready:
         gh(top, "pr", "ready", url)
-        gh(top, "pr", "edit", url, "--body-file", "-", stdin=_body(snapshot, spec))
+        _set_body(top, url, _body(snapshot, spec))
     return url
+
+
+def _state(top: Path, url: str) -> tuple[bool, str | None]:
+    """Whether it is open, and its last commit if it has merged. In doubt, it is open."""
+    with suppress(TrackerError, ValueError):
+        match json.loads(gh(top, "pr", "view", url, "--json", "state,headRefOid")):
+            case {"state": "CLOSED"}:
+                return False, None
+            case {"state": "MERGED", "headRefOid": str(head)} if re.fullmatch("[0-9a-f]+", head):
+                return False, head
+    return True, None
+
+
+def _contains(remote: Remote, url: str, head: str, tip: str) -> bool:
+    """Whether the pull request whose last commit is `head` has all of `tip`."""
+    # A commit that was added on GitHub, as by "Update branch", is not here yet.
+    if not remote.repository.commit(head) and (pull := _PULL.fullmatch(url)):
+        remote.fetch([f"refs/pull/{pull['number']}/head"])
+    return history.is_ancestor(remote.repository, tip, head)
+
+
+def _set_body(top: Path, url: str, body: str) -> None:
+    """Older releases of `gh pr edit` fail, because they ask for a field that GitHub has removed."""
+    if not (pull := _PULL.fullmatch(url)):
+        # `gh pr create` printed no URL, so the branch's name stands for it.
+        gh(top, "pr", "edit", url, "--body-file", "-", stdin=body)
+        return
+    endpoint = f"repos/{pull['repo']}/pulls/{pull['number']}"
+    options = ("-X", "PATCH", "--hostname", pull["host"], "--input", "-")
+    gh(top, "api", endpoint, *options, stdin=json.dumps({"body": body}))
 
 
 def _existing(top: Path, record: SpecRecord) -> str | None:
