@@ -193,6 +193,12 @@ def test_a_label_brings_its_issues_but_not_its_pull_requests(repo, github, sourc
     assert repo.statuses() == {"v2-up/1-i1": "not-started", "v2-up/3-i3": "blocked"}
 
 
+def test_an_issue_that_is_on_two_pages_is_imported_once(repo, github):
+    pages = [[issue(3), issue(2)], [issue(2), issue(1)]]
+    github({"repos/o/r/issues?labels=v2&state=all": pages})
+    assert repo.json("import", "github", "v2")["created"] == ["v2/3-i3", "v2/2-i2", "v2/1-i1"]
+
+
 def test_a_blocker_on_another_server_is_not_taken_for_an_issue_here(repo, github):
     waiting = issue(1, "Blocked by https://example.invalid/o/r/issues/8")
     label, namesake = "repos/o/r/issues?labels=v2&state=all", issue(8, state="closed")

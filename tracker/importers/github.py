@@ -56,7 +56,7 @@ def read(folder: Path, source: str, label: str | None = None) -> Batch:
 class _Api:
     def __init__(self, folder: Path, host: str | None) -> None:
         self._folder = folder
-        self._host = ("--hostname", host) if host and host != "github.com" else ()
+        self._host = ("--hostname", host) if host else ()
 
     def issue(self, repo: str, number: str) -> _Issue:
         found = self._get(f"repos/{repo}/issues/{number}")
@@ -65,7 +65,9 @@ class _Api:
         return found[0]
 
     def pages(self, path: str, query: str = "") -> list[_Issue]:
-        return self._get(f"{path}?{query}per_page=100", "--paginate")
+        found = self._get(f"{path}?{query}per_page=100", "--paginate")
+        # An issue that is opened meanwhile pushes the last one of a page on to the next as well.
+        return [*{issue["html_url"]: issue for issue in found}.values()]
 
     def descendants(self, top: _Issue) -> list[tuple[_Issue, str | None]]:
         """Sub-issues at any depth, each with its parent's URL unless that is `top`."""
