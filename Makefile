@@ -17,6 +17,7 @@ test: $(VENV)/.test
 
 test-agents: $(VENV)/.test
 	PYTHON="$(PYTHON)" sh tests/agents/real/install.sh "$(AGENTS)"
+	sh tests/agents/real/install_gh.sh "$(AGENTS)"
 	INSTALLED_AGENTS="$(AGENTS)" $(BIN)/pytest -n 3 --dist worksteal -rs tests/agents/real
 
 lint: $(VENV)/.dev

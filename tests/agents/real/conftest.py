@@ -1,18 +1,21 @@
-"""Runs the agents that install.sh installed, and no others, where they can reach no service.
+"""Runs the agents and the gh that the scripts here installed, where they can reach no service.
 
 Each test has an empty environment, a new HOME, a dummy key, and a network namespace that holds
-only loopback and the scripted model.
+only loopback and one server: the scripted model, or the stand-in for GitHub.
 """
 
 import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 import scripted_model
+import stand_in_github
 from scripted_model import URL
+from stand_in_github import GitHub
 
 from sandbox import TRACKER, Repo, finish
 
@@ -67,7 +70,7 @@ AS_USER = [] if os.geteuid() == 0 else ["--user"]
 
 
 class Offline(Repo):
-    """A repository whose `tracker` commands run in the scripted model's namespace."""
+    """A repository whose `tracker` commands run in the server's namespace."""
 
     def __init__(self, path, script, server, env):
         super().__init__(path)
@@ -114,33 +117,68 @@ def require(condition, reason):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
-@pytest.fixture
-def repo(repo, home, tmp_path):
+def require_installed(folder, *names):
     installed = os.environ.get("INSTALLED_AGENTS")
     require(installed, "the agents are not installed; run `make test-agents`")
-    programs = Path(installed, "bin").absolute()
+    programs = Path(installed, folder).absolute()
     # With one missing, the search of PATH could reach the user's own copy.
-    for name in ("node", "claude", "codex", "gemini", "opencode", "aider"):
+    for name in names:
         require(os.access(programs / name, os.X_OK), f"{name} is not in {programs}")
-    for path, text in SETTINGS.items():
-        Repo(home).write(path, text)
+    return programs
+
+
+def environment(programs, home, tmp_path):
     (tmp_path / "tmp").mkdir()
-    env = VARIABLES | {
+    return {
         "HOME": str(home),
         "TMPDIR": str(tmp_path / "tmp"),
         "PATH": f"{programs}:{Path(sys.executable).parent}:/usr/bin:/bin",
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
     }
-    script = tmp_path / "script.json"
+
+
+@contextmanager
+def serving(module, argument, env):
+    """Start a server in a network namespace of its own, and give its process id."""
     unshare = ["unshare", "-rn" if AS_USER else "-n"]
     with subprocess.Popen(
-        ["env", *unshare, sys.executable, scripted_model.__file__, script],
+        ["env", *unshare, sys.executable, module.__file__, argument],
         env=env,
         stdout=subprocess.PIPE,
     ) as server:
         try:
             require(server.stdout.readline(), "a network namespace cannot be made")
-            yield Offline(repo.path, script, server.pid, env)
+            yield server.pid
         finally:
             server.kill()
+
+
+@pytest.fixture
+def repo(repo, home, tmp_path):
+    programs = require_installed("bin", "node", "claude", "codex", "gemini", "opencode", "aider")
+    for path, text in SETTINGS.items():
+        Repo(home).write(path, text)
+    env, script = VARIABLES | environment(programs, home, tmp_path), tmp_path / "script.json"
+    with serving(scripted_model, script, env) as server:
+        yield Offline(repo.path, script, server, env)
+
+
+@pytest.fixture
+def github(tmp_path):
+    return GitHub.create(tmp_path / "github")
+
+
+@pytest.fixture
+def clone(github, home, tmp_path):
+    """A repository whose `origin` is the stand-in for GitHub, with the real gh on its PATH."""
+    env = environment(require_installed("gh/bin", "gh"), home, tmp_path) | github.variables()
+    login = {"user": "test", "oauth_token": KEY}
+    hosts = dict.fromkeys(stand_in_github.HOSTS, login)
+    Repo(home).write(".config/gh/hosts.yml", json.dumps(hosts))
+    # Without a version, gh would ask the system's keyring while it migrates these settings.
+    Repo(home).write(".config/gh/config.yml", 'version: "1"\n')
+    clone = Repo.create(tmp_path / "clone")
+    clone.git("remote", "add", "origin", "https://github.com/o/r.git")
+    with serving(stand_in_github, github.folder, env) as server:
+        yield Offline(clone.path, None, server, env)

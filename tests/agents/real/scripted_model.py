@@ -221,12 +221,17 @@ def as_event(chunk):
     return f"{name}data: {json.dumps(chunk)}\n\n"
 
 
-def serve(script):
-    """In a new network namespace: serve the script in this file, and say when it is ready."""
+def start_loopback():
+    """Refuses a network namespace that has any other interface."""
     assert [name for _, name in socket.if_nameindex()] == ["lo"]
     set_flags, up = 0x8914, struct.pack("16sH22x", b"lo", 1)
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, set_flags, up)
+
+
+def serve(script):
+    """In a new network namespace: serve the script in this file, and say when it is ready."""
+    start_loopback()
     server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
     server.script = Path(script)
     print("ready", flush=True)
