@@ -23,6 +23,10 @@ _RISKY = """
 """
 MANIFESTS = tuple(_MANIFESTS.split())
 RISKY = (*_RISKY.split(), *MANIFESTS)
+CONCERNS = (
+    "tests-removed", "tests-skipped", "gate-changed", "out-of-scope", "secret", "large-file",
+    "conflict-markers", "ticket-changed", "gate-flaky", "old-tests-fail", "tests-prove-nothing",
+)  # fmt: skip
 # The keys of `[run]` that name a worker.
 WORKERS = ("worker", "fallback", "explore", "review")
 
@@ -78,6 +82,14 @@ class Step(NamedTuple):
     produces: tuple[str, ...] = ()
 
 
+class ConcernSettings(NamedTuple):
+    """The `[concerns]` table. `tests` replaces the usual globs of test files."""
+
+    tests: tuple[str, ...] | None = None
+    protected: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+
 class Settings(NamedTuple):
     roots: tuple[str, ...] | None = None
     statuses: Mapping[str, Status] = {}
@@ -86,6 +98,7 @@ class Settings(NamedTuple):
     steps: Mapping[str, Step] = {}
     tiers: Mapping[str, tuple[str, ...]] = {}
     risky: tuple[str, ...] = RISKY
+    concerns: ConcernSettings = ConcernSettings()
     # The tier that a flag gives every ticket.
     tier: Tier | None = None
 
@@ -136,7 +149,11 @@ _RUN = {
 _STEP = {"skill": _TEXT, "run": _TEXT, "needs": _TEXTS, "after": _TEXTS, "produces": _TEXTS}
 _AGENT = _Kind("a string or a table", lambda v: _TEXT.accepts(v) or _TABLE.accepts(v))
 _PRESET = {"preset": _TEXT, "model": _TEXT, "args": _TEXTS}
-_SECTIONS = ("tickets", "statuses", "run", "agents", "steps", "tiers")
+_CODES = _Kind(
+    f"a list of {', '.join(CONCERNS)}", lambda v: _TEXTS.accepts(v) and {*v} <= {*CONCERNS}
+)
+_CONCERNS = {"tests": _TEXTS, "protected": _TEXTS, "ignore": _CODES}
+_SECTIONS = ("tickets", "statuses", "run", "agents", "steps", "tiers", "concerns")
 
 
 def load(file: Path) -> Settings:
@@ -168,6 +185,7 @@ def load(file: Path) -> Settings:
         steps=steps,
         risky=tiers.pop("risky", RISKY),
         tiers=tiers,
+        concerns=ConcernSettings(**table("concerns", _CONCERNS)),
     )
 
 

@@ -1,0 +1,9 @@
+"""Something in a change that a person should see, though the gate passed."""
+
+from typing import NamedTuple
+
+
+class Concern(NamedTuple):
+    code: str
+    path: str | None
+    message: str
