@@ -17,7 +17,7 @@ from pathlib import Path
 
 import kinds
 from sandbox import Repo, finish
-from torture.workers import ACTS, GATE, WORKER
+from torture.workers import ACTS, GATE, ON_THE_BRANCH, WORKER
 
 BRANCH = "integration/app"
 TICKETS = 6
@@ -50,9 +50,12 @@ class Night:
             os.environ["PATH"] = os.pathsep.join([newer, os.environ["PATH"]])
         self.repo = repo = Repo.create(self.disk / "repo")
         self.outside.mkdir()
+        acts = list(ACTS)
         for key in range(TICKETS):
             repo.write(f"own/{key}.txt", "Its ticket adds to this.\n")
-            (self.outside / f"act-{key}").write_text(rng.choice(list(ACTS)))
+            (self.outside / f"act-{key}").write_text(act := rng.choice(acts))
+            # A second worker on the integration branch could take the first one's files along.
+            acts = [other for other in acts if not {act, other} <= ON_THE_BRANCH]
         repo.spec({n: [str(b) for b in range(n) if rng.random() < 0.25] for n in range(TICKETS)})
         self.kind(repo)
         repo.write("README.md", "A person's own edit.\n")

@@ -44,6 +44,7 @@ ACTS = {
     "break the gate": "touch poison-$key",
     "fail": "exit 1",
 }
+ON_THE_BRANCH = {name for name, act in ACTS.items() if "integration/" in act}
 WORKER = "\n".join(
     [_START, "case $act in", *(f"'{name}') {act} ;;" for name, act in ACTS.items()), "esac", _END]
 )
