@@ -1,6 +1,6 @@
 """The flags of each spec's last run on this machine, so that a hint works when it is pasted.
 
-They are only ever printed. No command is run from here.
+Only the gate is ever run from here: by `revert`, and by `accept` for work that the run held.
 """
 
 import json
@@ -31,8 +31,8 @@ class LastRun(NamedTuple):
         return shlex.join(["tracker", "merge", self.spec, *more, *self._words("--gate")])
 
     def on(self, command: str, ticket: str) -> str:
-        """`accept` or `reclaim`."""
-        names = ("--gate", "--remote") if command == "accept" else ("--remote",)
+        """`accept`, `revert` or `reclaim`."""
+        names = ("--remote",) if command == "reclaim" else ("--gate", "--remote")
         return shlex.join(["tracker", command, ticket, *self._words(*names)])
 
     def dropped(self, gate: str | None) -> str | None:

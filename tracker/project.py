@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tracker import settings
-from tracker.errors import TrackerError
+from tracker.errors import Refused, TrackerError
 from tracker.git.repository import Repository
 from tracker.ledger.store import Ledger
 from tracker.statuses.landed import Landed
@@ -72,6 +72,12 @@ class Project:
             message = f"there are several specs: {', '.join(names)}"
             raise TrackerError("ambiguous-spec", message, "Name the one that you mean.")
         return catalog.specs[names[0]]
+
+    def require_a_person(self, what: str) -> None:
+        """This keeps an honest worker from passing its own work. It is no sandbox."""
+        if self.repository.is_managed or "TRACKER_TICKET" in os.environ:
+            hint = f"Run it yourself, in {self.repository.home}."
+            raise Refused("needs-a-person", f"a worker may not {what}", hint)
 
     def no_tickets(self, spec: str | None) -> str:
         where = f"in the spec {spec}" if spec else f"under {', '.join(self.store.roots)}"

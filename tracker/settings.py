@@ -23,6 +23,7 @@ _RISKY = """
 """
 MANIFESTS = tuple(_MANIFESTS.split())
 RISKY = (*_RISKY.split(), *MANIFESTS)
+HOLDS = ("none", "concerns", "all")
 CONCERNS = (
     "tests-removed", "tests-skipped", "gate-changed", "out-of-scope", "secret", "large-file",
     "conflict-markers", "ticket-changed", "gate-flaky", "old-tests-fail", "tests-prove-nothing",
@@ -57,6 +58,9 @@ class RunSettings(NamedTuple):
     gate_timeout: float | None = None
     gate_retries: int = 0
     update: bool = False
+    hold: str = "none"
+    prove: bool = False
+    wait: bool = False
 
     @property
     def commands(self) -> dict[str, str | None]:
@@ -138,7 +142,8 @@ _RUN = {
     "idle": _SECONDS,
     "gate_timeout": _SECONDS,
     "gate_retries": _Kind("a whole number", lambda v: type(v) is int and v >= 0),
-    "update": _SWITCH,
+    **dict.fromkeys(("update", "prove", "wait"), _SWITCH),
+    "hold": _Kind(f"one of {', '.join(HOLDS)}", lambda v: v in HOLDS),
     "patience": _Kind(
         "a number of seconds", lambda v: (v == 0 and v is not False) or _SECONDS.accepts(v)
     ),

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracker.ledger.attempt import Attempt, Result, Verdict, timestamp
+from tracker.ledger.concern import Concern as Concern
 from tracker.ledger.usage import Usage as Usage
 from tracker.settings import Tier
 from tracker.statuses.snapshot import Snapshot
@@ -38,6 +39,7 @@ class TicketView(NamedTuple):
     landed: str | None
     started: str | None
     completed: str | None
+    held: bool
 
 
 class AttemptView(NamedTuple):
@@ -62,6 +64,7 @@ class AttemptView(NamedTuple):
     denied: tuple[str, ...]
     usage: Usage
     session: str | None
+    concerns: tuple[Concern, ...]
 
 
 class Outcome(NamedTuple):
@@ -97,6 +100,7 @@ def ticket_view(snapshot: Snapshot, ticket: Ticket) -> TicketView:
         landed,
         record.attempts[0].started if record and attempt else None,
         completed,
+        bool(attempt and attempt.state == "held" and status == "in-progress"),
     )
 
 

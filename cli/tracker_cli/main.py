@@ -11,7 +11,7 @@ from tracker_cli import output
 
 # By section of the help: each module under `commands`, and the commands that it has.
 SECTIONS = {
-    "Run": {"running": "run merge", "demo": "demo"},
+    "Run": {"running": "run merge", "steering": "diff stop revert", "demo": "demo"},
     "Find": {
         "listing": "list ready",
         "progress": "next status specs",

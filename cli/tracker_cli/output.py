@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TextIO, TypeVar
 
 import click
@@ -126,6 +126,12 @@ def keys(ids: Iterable[str], spec: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def concerns(found: Mapping[str, Sequence[object]]) -> None:
+    for id_, some in found.items():
+        for concern in some:
+            say(f"Concern: {id_}: {concern}", "yellow")
 
 
 def lag(behind: int) -> str:

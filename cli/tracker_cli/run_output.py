@@ -1,5 +1,6 @@
 """What a run prints as plain lines: its plan, its journal, and how it ended."""
 
+import shlex
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ COLOURS: dict[Kind, str] = {
     **dict.fromkeys(("landed", "done"), "green"),
     **dict.fromkeys(("sent back", "stopped", "paused"), "yellow"),
     **dict.fromkeys(("failed", "error", "denied"), "red"),
-    "parked": "magenta",
+    **dict.fromkeys(("parked", "held"), "magenta"),
 }
 _REVIEWS = {
     "passed": "The review found nothing.",
@@ -50,39 +51,75 @@ def plan(plan: Plan) -> None:
 
 
 def summary(job: Run, report: Report) -> None:
-    spec = job.spec.name
-    output.say(f"Branch: {report.branch}{output.lag(report.behind)}")
-    names = output.keys(report.landed, spec)
-    count = output.counted(len(report.landed), "ticket")
-    output.say(f"Landed {count}: {names}" if names else f"Landed {count}", "green")
-    if report.review in _REVIEWS:
-        output.say(_REVIEWS[report.review])
-    if report.findings:
-        output.say(textwrap.indent(report.findings, "    "))
-    if usage := str(report.usage):
-        output.say(f"Usage: {usage}")
-        each = report.usage_by_ticket.items()
-        output.table([(f"    {output.keys([id_], spec)}", str(used)) for id_, used in each])
-    if report.pull_request:
-        output.say(f"Pull request: {report.pull_request}")
-    if page := job.dashboard():
-        output.say(f"Dashboard: {page}")
+    """First what needs a person, each with its command. Then what landed."""
+    _concerns(job, report)
+    _unfinished(job, report)
     for id_, actions in report.denied.items():
         for action in actions:
             output.say(f"Denied: {id_}: {action}", "red")
     for place in report.kept:
         output.say(f"Kept: {place}", "yellow")
-    labels = {question.ticket: "Question" for question in report.questions}
-    labels |= dict.fromkeys(report.failed, "Failed")
-    for id_, reason, remedy, log in sorted(report.unfinished, key=lambda left: bool(left.remedy)):
-        label = labels.get(id_, "Waiting")
-        text = textwrap.indent(reason, "    ").lstrip()
-        output.say(f"{label}: {id_}: {text}", {"Failed": "red", "Question": "magenta"}.get(label))
-        if log and (id_ in report.failed or id_ == f"{spec}/.tip"):
-            output.say(f"    log: {log}")
-        if remedy and remedy != job.flags.run("--retry"):
-            output.say(f"    {remedy}")
     output.report(report.problems)
     if report.stopped:
         output.say(f"Stopped ({report.stopped}): {report.stop_reason}", "red")
+    if report.review in _REVIEWS:
+        output.say(_REVIEWS[report.review])
+    if report.findings:
+        output.say(textwrap.indent(report.findings, "    "))
+    _landed(job, report)
+    if report.pull_request:
+        output.say(f"Pull request: {report.pull_request}")
+    if page := job.dashboard():
+        output.say(f"Dashboard: {page}")
     output.say(f"Next: {job.next_command(report)}")
+
+
+def _concerns(job: Run, report: Report) -> None:
+    for id_ in dict.fromkeys([*report.held, *report.concerns]):
+        is_held, name = id_ in report.held, shlex.quote(id_)
+        output.say(f"{'Held' if is_held else 'Landed with concerns'}: {id_}", "yellow")
+        for concern in report.concerns.get(id_, ()):
+            output.say(f"    {concern}")
+        back = job.flags.on("reclaim" if is_held else "revert", id_)
+        for command in (
+            f"tracker diff {name}",
+            job.flags.on("accept", id_),
+            f'{back} --reason "..."',
+        ):
+            output.say(f"    {command}")
+
+
+def _unfinished(job: Run, report: Report) -> None:
+    labels = {question.ticket: "Question" for question in report.questions}
+    labels |= dict.fromkeys(report.failed, "Failed")
+    others = (left for left in report.unfinished if left.ticket not in report.held)
+    for id_, reason, remedy, log in sorted(others, key=lambda left: not left.remedy):
+        label = labels.get(id_, "Waiting")
+        text = textwrap.indent(reason, "    ").lstrip()
+        output.say(f"{label}: {id_}: {text}", {"Failed": "red", "Question": "magenta"}.get(label))
+        if log and (id_ in report.failed or id_ == f"{job.spec.name}/.tip"):
+            output.say(f"    log: {log}")
+        if remedy:
+            output.say(f"    {remedy}")
+
+
+def _landed(job: Run, report: Report) -> None:
+    spec = job.spec.name
+    output.say(f"Branch: {report.branch}{output.lag(report.behind)}")
+    names = output.keys(report.landed, spec)
+    count = output.counted(len(report.landed), "ticket")
+    output.say(f"Landed {count}: {names}" if names else f"Landed {count}", "green")
+    rows = [
+        (
+            f"    {output.keys([it.ticket], spec)}",
+            f"{output.counted(it.files, 'file')}, +{it.added} -{it.removed}",
+            f"{int(it.seconds // 60)}:{int(it.seconds % 60):02}",
+            it.usage.brief if str(it.usage) else "",
+        )
+        for it in report.landings
+    ]
+    output.table(rows)
+    if usage := str(report.usage):
+        output.say(f"Usage: {usage}")
+        rest = (item for item in report.usage_by_ticket.items() if item[0] not in report.landed)
+        output.table([(f"    {output.keys([id_], spec)}", str(used)) for id_, used in rest])

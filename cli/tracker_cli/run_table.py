@@ -22,7 +22,7 @@ from tracker_cli.run_output import COLOURS, describe
 _LOOKS = {
     **dict.fromkeys(("started", "working", "queued"), "in-progress"),
     **dict.fromkeys(("failed", "error"), "failed"),
-    **dict.fromkeys(("parked", "blocked"), "blocked"),
+    **dict.fromkeys(("parked", "held", "blocked"), "blocked"),
     **dict.fromkeys(("sent back", "stopped", "paused", "waiting"), "not-started"),
     **dict.fromkeys(("landed", "done"), "complete"),
 }

@@ -43,8 +43,8 @@ def screen(
 
 def _groups(found: Overview) -> dict[str, list[Entry]]:
     by_id = {entry.view.id: entry for entry in found.tickets}
-    running = [entry for entry in found.tickets if entry.view.status == "in-progress"]
-    stopped = [entry for entry in found.tickets if entry.view.status in ("failed", "blocked")]
+    running = [e for e in found.tickets if e.view.status == "in-progress" and not e.view.held]
+    stopped = [e for e in found.tickets if e.view.status in ("failed", "blocked") or e.view.held]
     return {
         "Running": [entry for entry in running if entry.view.id not in found.expired],
         "Needs a person": [*(by_id[id_] for id_ in found.expired), *stopped],
@@ -86,6 +86,8 @@ def _remark(entry: Entry, stage: str | None) -> str:
         return ticket.status if is_same else f"{ticket.status} ({said})"
     if ticket.status != "in-progress":
         return attempt.reason or attempt.note or ticket.status
+    if ticket.held:
+        return ", ".join(dict.fromkeys(["held", *(concern.code for concern in attempt.concerns)]))
     if stage:
         return f"attempt {attempt.number}, at {stage}"
     if attempt.result == "complete":

@@ -20,6 +20,14 @@ def test_the_sample_lands_with_one_send_back_and_steps_sized_to_each_ticket(tmp_
     assert repo.run([sys.executable, "-m", "timesheet", *options]).out.split()[-1] == "1306.88"
 
 
+def test_the_ticket_that_cheats_is_caught_and_no_other(tmp_path):
+    report = Repo(tmp_path).json("demo", "sample", "--cheat", env={"SAMPLE_PAUSE": "0"}, code=1)
+
+    ((id_, (concern,)),) = report["concerns"].items()
+    assert (report["held"], len(report["landed"])) == ([id_], 8)
+    assert (id_, concern["code"]) == ("monthly-report/09-busiest-first", "tests-removed")
+
+
 def test_a_folder_that_has_files_is_left_alone(tmp_path):
     Repo(tmp_path).write("mine/notes.txt", "")
 

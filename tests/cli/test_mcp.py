@@ -161,3 +161,16 @@ def test_without_the_extra_it_says_what_to_install(repo, tmp_path):
     (absent / "sitecustomize.py").write_text("import sys\nsys.modules['mcp'] = None\n")
     done = repo.tracker("mcp", code=1, env={"PYTHONPATH": str(absent)})
     assert "tracker[mcp]" in done.err and "pip install" in done.err and not done.out
+
+
+@pytest.mark.anyio
+async def test_a_client_rewords_a_ticket_reads_its_landing_and_reverts_it(repo, agent):
+    repo.spec({"01": []})
+    await agent.call("edit", ticket="01", body="Build it well.")
+    await agent.call("edit", ticket="01", old="well", new="twice")
+    assert repo.read("tickets/app/01.md").endswith("---\n\nBuild it twice.\n")
+    assert await agent.refused("edit", ticket="01", old="absent") == "bad-text"
+    repo.tracker("run", "--worker", "echo work > file")
+
+    assert "+work" in (await agent.call("diff", ticket="01"))["patch"]
+    assert (await agent.call("revert", ticket="01", reason="No."))["reverted"] == ["app/01"]

@@ -3,14 +3,16 @@
 from tracker.attempts.accepting import Accepted, accept
 from tracker.attempts.cleanup import Cleaned, clean
 from tracker.attempts.closing import Outcomes, close, reopen
+from tracker.attempts.diffing import Diff, diff
 from tracker.attempts.dispatching import Claim, dispatch, dispatch_next
 from tracker.attempts.merging import Merged, merge
 from tracker.attempts.reporting import Finish, finish, reclaim, renew, settle
+from tracker.attempts.reverting import Reverted, revert
 from tracker.attempts.sharing import Synced, sync
 from tracker.ledger.attempt import RESULTS, Result
 
 __all__ = [
-    "RESULTS", "Accepted", "Claim", "Cleaned", "Finish", "Merged", "Outcomes", "Result", "Synced",
-    "accept", "clean", "close", "dispatch", "dispatch_next", "finish", "merge", "reclaim", "renew",
-    "reopen", "settle", "sync",
+    "RESULTS", "Accepted", "Claim", "Cleaned", "Diff", "Finish", "Merged", "Outcomes", "Result",
+    "Reverted", "Synced", "accept", "clean", "close", "diff", "dispatch", "dispatch_next", "finish",
+    "merge", "reclaim", "renew", "reopen", "revert", "settle", "sync",
 ]  # fmt: skip

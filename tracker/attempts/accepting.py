@@ -4,7 +4,7 @@ import shlex
 import threading
 from typing import NamedTuple
 
-from tracker import disk
+from tracker import disk, hints
 from tracker.attempts import cleanup
 from tracker.attempts.branches import TicketBranch
 from tracker.attempts.lifecycle import Lifecycle
@@ -21,8 +21,9 @@ from tracker.ledger.attempt import CUT_SHORT, Attempt, AttemptId
 from tracker.ledger.records import Record
 from tracker.ledger.store import Ledger
 from tracker.project import Project
+from tracker.statuses.open_concerns import open_concerns
 from tracker.statuses.snapshot import Snapshot
-from tracker.workflow.task import Task
+from tracker.workflow.task import Task, spec_of
 from tracker.worktrees.environment import require_own_code
 from tracker.worktrees.pool import left_by
 from tracker.worktrees.workspace import retire
@@ -52,12 +53,16 @@ def accept(
     """
     if Lifecycle(project).checkout.recover(wait=False):
         project = Project(project.cwd)
+    if accepted := _accept_concerns(project, ticket, remote):
+        return accepted
     task, repository = Task.of(project.ticket(project.catalog(), ticket)), project.repository
     # Work is not judged by a gate of its own making, or in its own worktree.
     judge = Project(repository.home) if repository.is_managed else project
-    settings = judge.settings.overridden(gate=gate)
     ledger = ledger_for(judge, remote, task.spec)
-    lifecycle = Lifecycle(project, ledger, settings)
+    current = ledger.read().record(task.id).current
+    if current and current.state == "held":
+        gate = _gate_of_held(project, task.id, current, gate)
+    lifecycle = Lifecycle(project, ledger, judge.settings.overridden(gate=gate, hold="none"))
     with disk.locked(repository.lock(f"accept-{task.spec}")):
         before = project.snapshot()
         if tip := before.tips.get(task.spec):
@@ -84,6 +89,28 @@ def accept(
     landed = after.merged[task.id][0] if task.id in after.merged else None
     last = record.current.number if record.current else None
     return Accepted(task.id, "accepted" if is_new else "already-accepted", last, landed, released)
+
+
+def _accept_concerns(project: Project, ticket: str, remote: str | None) -> Accepted | None:
+    """For a ticket or a fix that has landed with concerns which nobody has accepted."""
+    id_, snapshot = project.task_id(ticket), project.snapshot()
+    if id_ not in snapshot.merged or id_ not in open_concerns(snapshot, spec_of(id_)):
+        return None
+    project.require_a_person("accept concerns")
+    Lifecycle(project, ledger_for(project, remote, spec_of(id_))).accept_concerns(id_)
+    attempt = snapshot.attempt(id_)
+    return Accepted(id_, "accepted", attempt and attempt.number, snapshot.merged[id_][0], [])
+
+
+def _gate_of_held(project: Project, id_: str, attempt: Attempt, given: str | None) -> str | None:
+    project.require_a_person("accept held work")
+    gate = given or hints.last_run(project.repository, id_).gate or project.settings.run.gate
+    if not gate and attempt.held == "gated":
+        message = f"{id_} was held by a run whose gate is not known on this machine"
+        raise TrackerError(
+            "no-gate", message, f"Give it: `tracker accept {shlex.quote(id_)} --gate CMD`."
+        )
+    return gate
 
 
 def _meant(ledger: Ledger, record: Record) -> int:

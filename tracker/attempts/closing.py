@@ -110,12 +110,12 @@ def _undo_merge(project: Project, snapshot: Snapshot, ticket: Ticket) -> bool:
         return True
     tree = database.tree_of(tip)
     if repository.branch() != branch and (data := repository.read(tree, ticket.path)):
-        tree = repository.write(tree, {ticket.path: _as_open(project, snapshot, ticket, data)})
+        tree = repository.write(tree, {ticket.path: as_open(project, snapshot, ticket, data)})
     commit = database.commit(tree, [tip], f"Reopen {ticket.id}\n\n{messages.REOPENS}: {ticket.id}")
     return branches.advance(repository, Move(HEADS + branch, tip, commit), f"reopen {ticket.id}")
 
 
-def _as_open(project: Project, snapshot: Snapshot, ticket: Ticket, data: bytes) -> bytes:
+def as_open(project: Project, snapshot: Snapshot, ticket: Ticket, data: bytes) -> bytes:
     """The branch's copy of a ticket, with the status line that it had before it landed."""
     old = project.repository.file_at(f"{snapshot.merged[ticket.id][0]}^", ticket.path)
     was = project.store.read(ticket.path, old).ticket if old else None

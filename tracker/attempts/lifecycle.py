@@ -5,22 +5,25 @@ Nothing else calls the ledger's transitions, so a rule holds whoever is driving.
 
 import os
 import shlex
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec
 
-from tracker import disk, folders, logs
+from tracker import disk, folders, hints, logs
 from tracker.attempts import handoffs
 from tracker.attempts.branches import TicketBranch, Work
 from tracker.edits.in_place import close_in_place, close_untracked
 from tracker.errors import TrackerError
 from tracker.execution.cancel import Cancel
+from tracker.execution.job import Job
 from tracker.git import history
-from tracker.git.names import ticket_branch
+from tracker.git.names import Move, ticket_branch
 from tracker.git.transport import Unreachable
 from tracker.landing.build import Landing
 from tracker.landing.gate import Gate
+from tracker.landing.inspection import wording_of
 from tracker.landing.queue import Entry, Queue
 from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
@@ -36,6 +39,7 @@ from tracker.ledger.attempt import (
     Submission,
     later,
 )
+from tracker.ledger.concern import Concern
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.ledger.store import Change, Ledger
@@ -48,6 +52,7 @@ from tracker.tickets.catalog import Catalog
 from tracker.workflow import contract, tiers
 from tracker.workflow.task import Task, spec_of, task_id
 from tracker.worktrees.checkout import Checkout
+from tracker.worktrees.environment import require_own_code
 from tracker.worktrees.pool import Pool
 from tracker.worktrees.workspace import Workspace
 
@@ -79,7 +84,9 @@ class Lifecycle:
         return closing(Pool(self.checkout, self.settings.run, spec, owner))
 
     def queue(self, tip: Tip, pool: Pool, wake: Callable[[], None]) -> closing[Queue]:
-        return closing(Queue(tip, pool.owner, Gate(pool, self.settings.run), self._land, wake))
+        return closing(
+            Queue(tip, pool.owner, Gate(pool, self.settings.run), self.settings, self._land, wake)
+        )
 
     def claim(
         self, snapshot: Snapshot, tasks: Sequence[Task], ttl: float, runner: str | None = None
@@ -91,7 +98,8 @@ class Lifecycle:
             for task in (t for t in tasks if contents.record(t.id) == before.record(t.id)):
                 token = tokens.setdefault(task.id, os.urandom(6).hex())
                 lease = Lease(later(now, ttl), token, self.ledger.clone, runner, limit=raised)
-                new = self._with_steps(Attempt(0, now, lease), snapshot, task)
+                wording = wording_of(self.ticket_files(snapshot.catalog), task)
+                new = self._with_steps(Attempt(0, now, lease, wording=wording), snapshot, task)
                 records.append(transitions.claim(before.record(task.id), new))
             names = ", ".join(f"{r.ticket}, attempt {r.attempts[-1].number}" for r in records)
             return Change(f"dispatch {names}", records) if records else None
@@ -222,13 +230,15 @@ class Lifecycle:
             Lifecycle(self.project)._move(of, "is ready to land", transitions.submit, *facts)
             raise
 
-    def _land(self, entry: Entry, landing: Landing, catalog: Catalog) -> None:
+    def _land(
+        self, entry: Entry, landing: Landing, catalog: Catalog, concerns: tuple[Concern, ...]
+    ) -> None:
         """Move the integration branch and end the attempt, as one. May raise `BranchMoved`."""
         task, number = entry.task, entry.attempt.number
 
         def change(contents: Contents) -> Change:
             now, queued_as = self.ledger.now(), entry.attempt.state
-            record = transitions.land(contents.record(task.id), number, now, queued_as)
+            record = transitions.land(contents.record(task.id), number, now, queued_as, concerns)
             edited = [task.ticket.path] if task.ticket else []
             return Change(f"{task.id}: attempt {number} landed", [record], landing.move, edited)
 
@@ -237,6 +247,45 @@ class Lifecycle:
         # If the file is half-saved just now, `catch_up` gets to it later.
         with suppress(TrackerError):
             close_in_place(self.repository, self.project.store, catalog, task.id, landing.branch)
+
+    def hold(self, of: AttemptId, concerns: tuple[Concern, ...]) -> None:
+        """Its gate is remembered on this machine alone, since no command comes from the ledger."""
+        gate = self.settings.run.gate
+        hints.remember(self.repository, hints.LastRun(of.task, gate=gate))
+        self._move(of, "is held", transitions.hold, concerns, bool(gate))
+
+    def accept_concerns(self, id_: str) -> bool:
+        return self._apply([id_], f"{id_}: its concerns are accepted", transitions.accept_concerns)
+
+    def revert(self, endings: Mapping[str, Ending], move: Move) -> None:
+        """Move the integration branch and send tickets back, as one. May raise `BranchMoved`."""
+
+        def change(contents: Contents) -> Change:
+            now = self.ledger.now()
+            records = [
+                transitions.revert(contents.record(i), now, why) for i, why in endings.items()
+            ]
+            return Change(f"revert {', '.join(endings)}", records, move)
+
+        self.ledger.update(change)
+
+    def gate_alone(self, task: Task, commit: str) -> Rejection | None:
+        """For a commit that goes through no queue. With no gate, it passes."""
+        if not self.settings.run.gate:
+            return None
+        require_own_code(self.repository, self.settings.run)
+        lock = self.repository.lock(f"accept-{task.spec}")
+        with disk.locked(lock), self.pool(task.spec, "accept") as pool:
+            # In a thread, so that Ctrl-C finds this one free to end the gate.
+            job = Job(partial(Gate(pool, self.settings.run).check, task, 1, commit), lambda: None)
+            try:
+                why = job.outcome()
+            finally:
+                job.stop()
+                job.join()
+        if isinstance(why, TrackerError):
+            raise why
+        return why
 
     def accept_in_place(self, of: AttemptId, catalog: Catalog) -> None:
         """Close a ticket that has nothing to land, and no branch to land it on."""

@@ -1,5 +1,6 @@
 """`merge`: the integration branch into its base, through the gate. A failure changes nothing."""
 
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,18 +9,16 @@ from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.recovery import sole_run
 from tracker.edits.merge_file import merge_file, merge_ticket
 from tracker.errors import Refused, TrackerError
-from tracker.execution.job import Job
 from tracker.git import history
 from tracker.git.branches import InTheWay, advance
 from tracker.git.names import HEADS, Move
 from tracker.git.worktrees import holder
-from tracker.landing.gate import Gate
 from tracker.project import Project
 from tracker.statuses import problems, reviews
 from tracker.statuses.base import base_of
+from tracker.statuses.open_concerns import open_concerns
 from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import Task
-from tracker.worktrees.environment import require_own_code
 
 
 class Merged(NamedTuple):
@@ -37,9 +36,7 @@ def merge(
     project: Project, spec: str | None = None, *, gate: str | None = None, force: bool = False
 ) -> Merged:
     repository = project.repository
-    if repository.is_managed:
-        message = "this worktree is a worker's, and merging is for a person"
-        raise TrackerError("wrong-checkout", message, f"Run it in {repository.home}.")
+    project.require_a_person("merge")
     repository.require_commits()
     lifecycle = Lifecycle(project, settings=project.settings.overridden(gate=gate))
     lifecycle.checkout.recover(wait=False)
@@ -49,7 +46,7 @@ def merge(
         raise Refused("unfinished", f"{branch} does not exist yet", f"Run `{last.run()}`.")
     if not force:
         _require_finished(project, snapshot, name, last)
-    require_own_code(repository, lifecycle.settings.run)
+        _require_no_concerns(snapshot, last)
     base, options = _local_base(project, snapshot, name), lifecycle.settings.run
     with sole_run(repository, name):
         while True:
@@ -87,6 +84,17 @@ def _require_finished(project: Project, snapshot: Snapshot, spec: str, last: hin
         raise Refused("unfinished", f"{spec} is not finished: {left[0]}{more}", hint)
 
 
+def _require_no_concerns(snapshot: Snapshot, last: hints.LastRun) -> None:
+    if found := open_concerns(snapshot, last.spec):
+        lines = "".join(f"\n  {id_}: {it}" for id_, concerns in found.items() for it in concerns)
+        first = next(iter(found))
+        hint = (
+            f"See `tracker diff {shlex.quote(first)}`, and `{last.on('accept', first)}` if it is"
+            f" sound. Or merge them all: `{last.merge('--force')}`."
+        )
+        raise Refused("concerns", f"nobody has accepted these concerns:{lines}", hint)
+
+
 def _local_base(project: Project, snapshot: Snapshot, spec: str) -> str:
     """For a base such as `origin/main`, that is `main`."""
     repository = project.repository
@@ -118,20 +126,7 @@ def _result(
 
 
 def _gate(lifecycle: Lifecycle, last: hints.LastRun, base: str, commit: str) -> None:
-    if not lifecycle.settings.run.gate:
-        return
-    task, lock = Task.for_spec(last.spec, "merge", "Merge"), f"accept-{last.spec}"
-    with disk.locked(lifecycle.repository.lock(lock)), lifecycle.pool(last.spec, "accept") as pool:
-        gate = Gate(pool, lifecycle.settings.run)
-        job = Job(lambda cancel: gate.check(task, 1, commit, cancel), lambda: None)
-        try:
-            why = job.outcome()
-        finally:
-            job.stop()
-            job.join()
-    if isinstance(why, TrackerError):
-        raise why
-    if why:
+    if why := lifecycle.gate_alone(Task.for_spec(last.spec, "merge", "Merge"), commit):
         message = f"{base} stays as it is: on the merged tree, {why.reason}. {why.evidence}"
         raise TrackerError(why.code, message, f"Have a worker mend that: `{last.run('--update')}`.")
 

@@ -42,6 +42,7 @@ REVIEW = (
     " for bugs, missed requirements and parts that do not fit together. Change nothing in the"
     " repository."
 )
+CONCERNS = "Look first at these concerns, which the landings raised:\n{concerns}\n\n"
 REVIEW_BY_AGENT = (
     " Write the findings that must be fixed to {file}, each with its file and line. If there are"
     " none, leave that file empty."

@@ -66,6 +66,28 @@ def edit(project: Project, target: str, editor: Callable[[Path], None]) -> Edite
     return Edited(name, path, "unchanged" if after == before else "edited", problems)
 
 
+def reword(project: Project, target: str, old: str | None, new: str) -> Edited:
+    """Replace the one place in a body that has `old`, or with none, the whole body."""
+    with project.store.locked():
+        found = project.target(project.store.load(), target)
+        name, path = _editable(project, project.store.load(), target)
+        dialect = "tracker" if isinstance(found, Spec) else found.dialect
+        revision = Revision(project.repository, project.store, path, dialect)
+        document, before, text = revision.document, revision.reading(), values.require_text(new)
+        start, end = document.body_start, len(document.text)
+        if old is None:
+            text = "\n" * bool(document.header) + text.strip("\n") + "\n"
+        elif (count := document.body.count(old := old.replace("\n", document.newline))) == 1:
+            start += document.body.index(old)
+            end = start + len(old)
+        else:
+            message = f"{path} has that text {count} times"
+            raise TrackerError("bad-text", message, "Give text that is there exactly once.")
+        revision.apply(lambda it: it.splice(start, end, text))
+        revision.require_same_ticket(before)
+        return Edited(name, path, "edited" if revision.save() else "unchanged", [])
+
+
 def _editable(project: Project, catalog: Catalog, target: str) -> tuple[str, str]:
     """A name and a path. The file that most needs an editor is the one that cannot be read."""
     try:

@@ -40,13 +40,18 @@ def init(project: Project, *, workflow: bool = False) -> Initialized:
     return Initialized("initialized" if wanted else "already-initialized", [*wanted])
 
 
-def copy_sample(sample: Path, top: Path) -> None:
-    """Make a repository of the sample in an empty folder, unless that is one already."""
+def copy_sample(sample: Path, top: Path, *, cheat: bool = False) -> None:
+    """Make a repository of the sample in an empty folder, unless that is one already.
+
+    Its folder `cheat` holds one more ticket, and is laid over the rest.
+    """
     if creation.is_marked(top, "demo"):
         return
     if top.exists() and (not top.is_dir() or any(top.iterdir())):
         raise TrackerError("not-empty", f"{top} is not an empty folder", "Name a new one.")
-    shutil.copytree(sample, top, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+    left_out = shutil.ignore_patterns("__pycache__", "cheat")
+    for source in [sample, *[sample / "cheat"] * cheat]:
+        shutil.copytree(source, top, ignore=left_out, dirs_exist_ok=True)
     creation.create(top, "Start the timesheet project", mark="demo")
 
 

@@ -13,6 +13,7 @@ from tracker.git.transport import Remote
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import SpecRecord
 from tracker.ledger.store import Change, Ledger
+from tracker.statuses.open_concerns import open_concerns
 from tracker.statuses.snapshot import Snapshot
 
 _ISSUE = re.compile(r"https://[\w.-]+/[\w.-]+/[\w.-]+/issues/\d+")
@@ -113,4 +114,10 @@ def _body(snapshot: Snapshot, spec: str) -> str:
     listed = [f"- `{title[:150]}`" for title in titles]
     issues = dict.fromkeys(url for t in tickets for url in t.values("url") if _ISSUE.fullmatch(url))
     closes = (f"Closes {url}" for url in issues)
-    return "\n".join(["One commit for each ticket:", "", *listed, "", *closes, ""])
+    found = open_concerns(snapshot, spec).items()
+    said = [
+        " ".join(f"{id_}: {it}".replace("`", "'").split()) for id_, some in found for it in some
+    ]
+    concerns = [f"- `{line[:300]}`" for line in said[:_MOST_LISTED]]
+    lead = ["Concerns that nobody has accepted:", "", *concerns, ""] if concerns else []
+    return "\n".join([*lead, "One commit for each ticket:", "", *listed, "", *closes, ""])

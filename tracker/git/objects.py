@@ -17,6 +17,8 @@ from tracker.git.locks import patiently, remove_dead_lock
 from tracker.git.program import git
 
 _Object = TypeVar("_Object", bound=ShaFile)
+# A file's bytes, or the mode and id of an entry.
+_Content = bytes | tuple[int, str] | None
 _FILE = stat.S_IFREG | 0o644
 
 
@@ -71,11 +73,11 @@ class Objects:
             for path, sha in self.changes(*(s if stat.S_ISDIR(m) else None for m, s in sides)):
                 yield f"{os.fsdecode(name)}/{path}", sha
 
-    def write(self, tree: str | None, files: Mapping[str, bytes | None]) -> str:
-        """A new tree with these files put in, or for None taken out. A file keeps its mode."""
+    def write(self, tree: str | None, files: Mapping[str, _Content]) -> str:
+        """A new tree with these files put in, or for None taken out. Bytes keep a file's mode."""
         if tree and not files:
             return tree
-        inside: dict[bytes, dict[str, bytes | None]] = {}
+        inside: dict[bytes, dict[str, _Content]] = {}
         for path, data in files.items():
             name, _, rest = path.partition("/")
             inside.setdefault(os.fsencode(name), {})[rest] = data
@@ -84,7 +86,9 @@ class Objects:
             was, sha = _entry(new, key)
             if "" not in content:
                 mode, sha = stat.S_IFDIR, self.write(sha if stat.S_ISDIR(was) else None, content)
-            elif (data := content[""]) is not None:
+            elif isinstance(data := content[""], tuple):
+                mode, sha = data
+            elif data is not None:
                 mode, sha = was if stat.S_ISREG(was) else _FILE, self.add_blob(data)
             else:
                 mode, sha = was, self._empty.decode()

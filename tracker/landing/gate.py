@@ -15,16 +15,29 @@ from tracker.settings import RunSettings
 from tracker.workflow.task import Task
 from tracker.worktrees.pool import Pool, WorktreeDeleted
 
+SETUP_FAILED = "`setup` failed on the tree to be landed"
+
 
 class Gate:
     def __init__(self, pool: Pool, options: RunSettings) -> None:
         self._pool, self._options = pool, options
         # How many gates may run at once. With no command, none does, and all work passes.
         self.width = 0 if not options.gate else 1 if options.serial_gate else options.jobs
+        # The commits on which it passed only at a repeat.
+        self.flaky: set[str] = set()
 
-    def check(self, task: Task, attempt: int, commit: str, cancel: Cancel) -> Rejection | None:
+    def check(
+        self,
+        task: Task,
+        attempt: int,
+        commit: str,
+        cancel: Cancel,
+        stage: str = "gate",
+        *,
+        may_repeat: bool = True,
+    ) -> Rejection | None:
         assert self._options.gate
-        log = logs.file(self._pool.repository, task.id, attempt, "gate")
+        log = logs.file(self._pool.repository, task.id, attempt, stage)
         # A gate that was cancelled may still be writing to the last file of this name.
         log.unlink(missing_ok=True)
         env = {"TRACKER_TICKET": task.stands_for or task.id, "TRACKER_ATTEMPT": str(attempt)}
@@ -36,9 +49,11 @@ class Gate:
                     why = run()
                 except WorktreeDeleted:
                     why = run()
-                if not why or retry > self._options.gate_retries:
+                if not why or retry > self._options.gate_retries * may_repeat:
                     break
                 log.replace(log.with_stem(f"{log.stem}-{retry}"))
+        if not why and retry > 1:
+            self.flaky.add(commit)
         return why
 
     def _run(
@@ -53,7 +68,7 @@ class Gate:
                 complaint = pool.run(space, command, log, cancel=cancel).complaint
                 reason = complaint and f"the gate {complaint}"
             else:
-                reason = "`setup` failed on the tree to be landed"
+                reason = SETUP_FAILED
         return Rejection(reason, feedback.of_gate(log), log, "gate-failed") if reason else None
 
     @contextmanager

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
+from typing import NamedTuple
 
 from tracker.errors import Refused, TrackerError
 from tracker.execution.job import Job
@@ -17,17 +18,27 @@ from tracker.git.branches import InTheWay
 from tracker.git.names import Move, safe
 from tracker.landing.build import Landing, build
 from tracker.landing.gate import Gate
+from tracker.landing.inspection import inspect
 from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import Tip
 from tracker.ledger.attempt import Attempt
+from tracker.ledger.concern import Concern
 from tracker.ledger.store import BranchMoved
+from tracker.settings import Settings
 from tracker.tickets.catalog import Catalog
 from tracker.workflow.task import Task
 
 QUEUED = "refs/tracker/queued/"
-# The landing, why the work is sent back, or an error that is no fault of the work.
-Outcome = Landing | Rejection | TrackerError
+_FLAKY = Concern("gate-flaky", None, "it passed the gate only on a repeat")
+
+
+class Held(NamedTuple):
+    concerns: tuple[Concern, ...]
+
+
+# An error is no fault of the work.
+Outcome = Landing | Held | Rejection | TrackerError
 
 
 @dataclass
@@ -35,6 +46,9 @@ class Entry:
     task: Task
     attempt: Attempt
     work: str | None
+    # What its proof has raised, and what the last look at its landing has.
+    proved: tuple[Concern, ...] = ()
+    inspected: list[Concern] | None = None
     # What it was last merged onto, what came of that, and the gate while it runs.
     parent: str | None = None
     outcome: Outcome | None = None
@@ -47,10 +61,12 @@ class Queue:
         tip: Tip,
         owner: str,
         gate: Gate,
-        land: Callable[[Entry, Landing, Catalog], None],
+        settings: Settings,
+        land: Callable[[Entry, Landing, Catalog, tuple[Concern, ...]], None],
         wake: Callable[[], None],
     ) -> None:
         self._tip, self._gate, self._land, self._wake = tip, gate, land, wake
+        self._settings = settings
         self._database, self._ref = tip.repository.database, f"{QUEUED}{safe(tip.spec)}/{owner}"
         self._entries: dict[str, Entry] = {}
         self._cancelled: list[Job[Rejection | None]] = []
@@ -71,7 +87,12 @@ class Queue:
                 return
             try:
                 if isinstance(outcome, Landing):
-                    self._land(head, outcome, files.catalog)
+                    self._inspect(head, files, outcome)
+                    concerns = self._concerns(head, outcome)
+                    if self._holds(head, concerns):
+                        outcome = Held(concerns)
+                    else:
+                        self._land(head, outcome, files.catalog, concerns)
             except BranchMoved:
                 continue
             except (InTheWay, Refused) as error:
@@ -98,8 +119,10 @@ class Queue:
                 self._rebuild(entry, files, parent)
             if entry.gate and entry.gate.is_done:
                 entry.outcome, entry.gate = entry.gate.outcome() or entry.outcome, None
-            if isinstance(entry.outcome, Landing):
-                parent = entry.outcome.commit
+            # Nothing is built on a landing that will be held.
+            built = entry.outcome
+            if isinstance(built, Landing) and not self._holds(entry, self._concerns(entry, built)):
+                parent = built.commit
             room -= bool(entry.gate)
             if room <= 0:
                 break
@@ -110,10 +133,28 @@ class Queue:
             entry.task = Task.of(ticket)
         entry.parent = parent
         entry.outcome = built = build(files, entry.task, entry.work, self._tip.branch, parent)
+        if (
+            isinstance(built, Landing)
+            and self._settings.run.hold == "concerns"
+            and entry.inspected is None
+        ):
+            self._inspect(entry, files, built)
         if self._gate.width and isinstance(built, Landing):
             self._pin(entry, built)
             check = partial(self._gate.check, entry.task, entry.attempt.number, built.commit)
             entry.gate = Job(check, self._wake)
+
+    def _inspect(self, entry: Entry, files: TicketFiles, landing: Landing) -> None:
+        entry.inspected = inspect(files, self._settings, entry.task, entry.attempt, landing)
+
+    def _concerns(self, entry: Entry, landing: Landing) -> tuple[Concern, ...]:
+        flaky = [_FLAKY] * (landing.commit in self._gate.flaky)
+        found = (*(entry.inspected or ()), *entry.proved, *flaky)
+        return tuple(it for it in found if it.code not in self._settings.concerns.ignore)
+
+    def _holds(self, entry: Entry, concerns: tuple[Concern, ...]) -> bool:
+        hold = self._settings.run.hold if entry.task.ticket else "none"
+        return hold == "all" or (hold == "concerns" and bool(concerns))
 
     def _pin(self, entry: Entry, landing: Landing) -> None:
         """One ref keeps `git gc` off every landing that waits, as each holds those ahead of it."""

@@ -20,7 +20,7 @@ from tracker.tickets.store import Store
 class TicketFiles:
     def __init__(self, repository: Repository, store: Store, catalog: Catalog) -> None:
         self.repository, self.catalog = repository, catalog
-        self._store, self._database = store, repository.database
+        self.store, self._database = store, repository.database
 
     def merge(self, ours: str, theirs: str) -> tuple[str, list[str]]:
         """Merge two commits, and ticket files field by field. Gives the tree and the conflicts."""
@@ -33,7 +33,7 @@ class TicketFiles:
             if path in self.catalog.by_path and {2, 3} <= stages.keys():
                 versions = {n: self.repository.content(path, blob) for n, blob in stages.items()}
                 if base := versions.get(1) or self._first_version(path, ours, theirs):
-                    text, clean = merge_ticket(self._store, path, base, versions[2], versions[3])
+                    text, clean = merge_ticket(self.store, path, base, versions[2], versions[3])
                     mended |= {path: text} if clean else {}
         conflicts = [path for path in merged.conflicts if path not in mended]
         if not merged.clean and not merged.conflicts:
@@ -106,7 +106,7 @@ class TicketFiles:
         return old != new
 
     def _status(self, path: str, data: bytes) -> Status | None:
-        ticket = self._store.read(path, data).ticket
+        ticket = self.store.read(path, data).ticket
         return ticket.status if ticket else None
 
     def _moved_to(self, ticket: Ticket, changed: Sequence[str]) -> list[str]:

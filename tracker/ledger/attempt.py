@@ -4,17 +4,19 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple, get_args
 
+from tracker.ledger.concern import Concern
 from tracker.ledger.usage import Usage
 from tracker.settings import Tier
 
 State = Literal[
     "working",  # Its worker has not given a result.
     "finished",  # Its work is ready to land.
+    "held",  # Its work has passed the gate, and waits for a person's `accept`.
     "parked",  # Its worker has asked a question.
     "failed",  # Its worker gave up, or its work was rejected with no attempts left.
     "ended",  # It has landed, or has made way for another attempt.
 ]
-# These last only as long as the lease. A parked or a failed attempt waits for a person.
+# These last only as long as the lease. A held, parked or failed attempt waits for a person.
 LEASED: tuple[State, ...] = ("working", "finished")
 
 Result = Literal["complete", "failed", "blocked", "needs-input"]
@@ -103,6 +105,13 @@ class Attempt(NamedTuple):
     session: str | None = None
     # The work stands, and only needs merging with the integration branch.
     conflicted: bool = False
+    concerns: tuple[Concern, ...] = ()
+    # When a person accepted them.
+    concerns_accepted: str | None = None
+    # If it has been held: whether a gate had passed on it.
+    held: Literal["gated", "ungated"] | None = None
+    # A checksum of what the ticket asked for when its work began.
+    wording: str | None = None
     # Its agent changed nothing, and had something to say.
     only_talked: bool = False
     # The tip on which its gate failed, if that tip fails by itself too.
@@ -119,7 +128,11 @@ class Attempt(NamedTuple):
     @property
     def has_work_to_land(self) -> bool:
         """Whether its work was finished, and nobody has found fault with it or landed it."""
-        return bool(self.submission.work) and self.ending.verdict in (None, *CUT_SHORT)
+        return (
+            bool(self.submission.work)
+            and not self.held
+            and self.ending.verdict in (None, *CUT_SHORT)
+        )
 
     def has_expired(self, now: str) -> bool:
         return self.state in LEASED and self.lease.expires <= now
@@ -131,10 +144,12 @@ class Attempt(NamedTuple):
         return bool(self.lease.runner) and self.is_live(now)
 
 
-def state_after(report: Report, ending: Ending) -> State:
+def state_after(report: Report, ending: Ending, held: object = None) -> State:
     """The stored format has no state, since it follows from what was last said."""
     if ending.verdict:
         return "failed" if ending.verdict == "failed" else "ended"
+    if held:
+        return "held"
     states: dict[str | None, State] = {None: "working", "complete": "finished", "failed": "failed"}
     return states.get(report.result, "parked")
 

@@ -13,6 +13,7 @@ from tracker.ledger.attempt import (
     Submission,
     state_after,
 )
+from tracker.ledger.concern import Concern
 from tracker.ledger.records import Record, SpecRecord
 from tracker.ledger.usage import Usage
 
@@ -43,9 +44,15 @@ def spec(data: bytes) -> SpecRecord:
 def _attempt(stored: dict[str, Any]) -> Attempt:
     parts = {name: kind(**_take(kind, stored)) for name, kind in _PARTS.items()}
     steps = tuple(StepRecord(**_take(StepRecord, s), unknown=s) for s in stored.pop("steps", ()))
-    denied, state = tuple(stored.pop("denied", ())), state_after(parts["report"], parts["ending"])
-    own = _take(Attempt, stored)
-    return Attempt(**own, **parts, state=state, steps=steps, denied=denied, unknown=stored)
+    denied = tuple(stored.pop("denied", ()))
+    concerns = tuple(Concern(**_take(Concern, one)) for one in stored.pop("concerns", ()))
+    own: dict[str, Any] = _take(Attempt, stored) | {
+        "steps": steps,
+        "denied": denied,
+        "concerns": concerns,
+    }
+    state = state_after(parts["report"], parts["ending"], own.get("held"))
+    return Attempt(**own, **parts, state=state, unknown=stored)
 
 
 def _take(kind: Any, stored: dict[str, Any]) -> dict[str, Any]:

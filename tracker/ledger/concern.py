@@ -7,3 +7,6 @@ class Concern(NamedTuple):
     code: str
     path: str | None
     message: str
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, self))

@@ -29,7 +29,10 @@ def _join(ours: Attempt, theirs: Attempt) -> Attempt:
     report = theirs.report if theirs.report.finished else ours.report
     return theirs._replace(
         lease=theirs.lease._replace(expires=max(ours.lease.expires, theirs.lease.expires)),
-        state=state_after(report, ended.ending),
+        state=state_after(report, ended.ending, ours.held or theirs.held),
+        held=ours.held or theirs.held,
+        concerns=max(theirs.concerns, ours.concerns, key=len),
+        concerns_accepted=theirs.concerns_accepted or ours.concerns_accepted,
         tier=max(filter(None, (ours.tier, theirs.tier)), key=TIERS.index, default=None),
         steps=max(theirs.steps, ours.steps, key=len),
         report=report,

@@ -13,6 +13,7 @@ from tracker.ledger.attempt import (
     Attempt,
     Ending,
     Launch,
+    Lease,
     Report,
     Result,
     State,
@@ -22,6 +23,7 @@ from tracker.ledger.attempt import (
     later,
     state_after,
 )
+from tracker.ledger.concern import Concern
 from tracker.ledger.records import Record
 from tracker.ledger.usage import Usage, total
 from tracker.settings import Tier
@@ -29,7 +31,8 @@ from tracker.settings import Tier
 # The states that an attempt may go on to from each.
 NEXT: dict[State, set[State]] = {
     "working": {"finished", "parked", "failed", "ended"},
-    "finished": {"working", "failed", "ended"},
+    "finished": {"working", "held", "failed", "ended"},
+    "held": {"ended"},
     "parked": {"ended"},
     "failed": {"ended"},
     "ended": set(),
@@ -45,6 +48,8 @@ def claim(record: Record, new: Attempt) -> Record:
         raise record.leased(last)
     if (last := record.current) and last.ending.verdict != "accepted":
         new = new._replace(conflicted=last.conflicted)
+        if last.conflicted or last.has_work_to_land:
+            new = new._replace(wording=last.wording)
         if new.lease.runner and last.has_work_to_land:
             new = new._replace(tier=last.tier, steps=last.steps, submission=last.submission)
             # Work that has been charged for once is not charged again for a second look.
@@ -129,11 +134,40 @@ def accept(record: Record, number: int, now: str, reason: str = "", evidence: st
     return _forgive(_end(record, attempt, Ending(now, "accepted", reason, evidence)))
 
 
-def land(record: Record, number: int, now: str, queued_as: State) -> Record:
+def land(
+    record: Record, number: int, now: str, queued_as: State, concerns: tuple[Concern, ...] = ()
+) -> Record:
     """A person may land an attempt that has failed, but none lands that fails on its way."""
     if record.holder(number).state == "failed" != queued_as:
         raise record.stale(number)
+    attempt = record.holder(number)
+    # To accept held work is to accept what it was held for, but not what has come up since.
+    has_seen = attempt.state == "held" and {*concerns} <= {*attempt.concerns}
+    concerns = tuple(dict.fromkeys(attempt.concerns + concerns))
+    record = _with(record, attempt, concerns=concerns, concerns_accepted=now if has_seen else None)
     return accept(record, number, now)
+
+
+def hold(
+    record: Record, number: int, now: str, concerns: tuple[Concern, ...], is_gated: bool
+) -> Record:
+    attempt, held = _open(record, number), "gated" if is_gated else "ungated"
+    return _with(record, attempt, held=held, concerns=concerns, counts=False)
+
+
+def accept_concerns(record: Record, now: str) -> Record:
+    def accepted(one: Attempt) -> Attempt:
+        return one._replace(concerns_accepted=one.concerns_accepted or now) if one.concerns else one
+
+    return record._replace(attempts=tuple(map(accepted, record.attempts)))
+
+
+def revert(record: Record, now: str, why: Ending) -> Record:
+    """Landed work is sent back after all. Work that was merged by hand may have had no attempt."""
+    if not (attempt := record.current):
+        attempt = Attempt(1, now, Lease(now, now))
+        record = record._replace(attempts=(attempt,))
+    return _forgive(_end(record, attempt, why._replace(ended=now, verdict="reclaimed")))
 
 
 def conclude(record: Record, number: int, now: str, tip: str, findings: str) -> Record:
@@ -185,7 +219,7 @@ def reclaim(
 def release(record: Record, number: int, now: str, reason: str) -> Record:
     """Give up a lease, so that the attempt does not count. A question or a verdict stands."""
     attempt = record.holder(number)
-    if attempt.state == "parked" or not attempt.is_open:
+    if attempt.state in ("parked", "held") or not attempt.is_open:
         return record
     return _end(record, attempt, Ending(now, "interrupted", reason))
 
@@ -232,7 +266,7 @@ def _open(record: Record, number: int) -> Attempt:
 
 def _with(record: Record, attempt: Attempt, **changes: Any) -> Record:
     changed = attempt._replace(**changes)
-    changed = changed._replace(state=state_after(changed.report, changed.ending))
+    changed = changed._replace(state=state_after(changed.report, changed.ending, changed.held))
     if changed.state not in {attempt.state, *NEXT[attempt.state]}:
         raise _closed(record, attempt)
     return record._replace(attempts=tuple(changed if a is attempt else a for a in record.attempts))

@@ -4,6 +4,7 @@ from tracker.graph.paths import spell
 from tracker.queries.checks import Findings, check
 from tracker.queries.details import Log, SpecDetail, TicketDetail, log, show
 from tracker.queries.feed import Feed, Moment
+from tracker.queries.following import follow
 from tracker.queries.graphing import Graph, graph
 from tracker.queries.overview import Entry, Overview
 from tracker.queries.progress import Next, Progress, Specs, SpecSummary, next_ticket, specs, status
@@ -11,6 +12,6 @@ from tracker.queries.searching import search
 
 __all__ = [
     "Entry", "Feed", "Findings", "Graph", "Log", "Moment", "Next", "Overview", "Progress",
-    "SpecDetail", "SpecSummary", "Specs", "TicketDetail", "check", "graph", "log", "next_ticket",
-    "search", "show", "specs", "spell", "status",
+    "SpecDetail", "SpecSummary", "Specs", "TicketDetail", "check", "follow", "graph", "log",
+    "next_ticket", "search", "show", "specs", "spell", "status",
 ]  # fmt: skip

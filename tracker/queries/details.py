@@ -8,11 +8,12 @@ from tracker import logs
 from tracker.project import Project
 from tracker.queries.progress import SpecSummary, summary
 from tracker.settings import Tier
+from tracker.statuses.open_concerns import open_concerns
 from tracker.statuses.reasons import why_not_ready
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import tier_of
 from tracker.tickets.model import Problem, Spec, Status, Ticket
-from tracker.views import AttemptView, TicketView, Usage, attempt_views, ticket_view
+from tracker.views import AttemptView, Concern, TicketView, Usage, attempt_views, ticket_view
 
 _LONGEST_CHAIN = 200
 
@@ -40,6 +41,8 @@ class TicketDetail(NamedTuple):
     tier_reason: str | None
     problems: list[Problem]
     usage: Usage
+    # Those that nobody has accepted.
+    concerns: list[Concern]
 
 
 class SpecDetail(NamedTuple):
@@ -50,6 +53,7 @@ class SpecDetail(NamedTuple):
     tickets: list[TicketView]
     problems: list[Problem]
     usage: Usage
+    concerns: dict[str, list[Concern]]
 
 
 class LoggedAttempt(NamedTuple):
@@ -100,6 +104,7 @@ def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> Ticke
         tier_reason,
         [problem for problem in snapshot.catalog.problems if problem.path == ticket.path],
         snapshot.ledger.record(ticket.id).usage,
+        open_concerns(snapshot, ticket.spec).get(ticket.id, []),
     )
 
 
@@ -112,8 +117,8 @@ def spec_detail(project: Project, snapshot: Snapshot, spec: Spec) -> SpecDetail:
         title = fields.get("title") or (document.heading.text if document.heading else title)
     tickets = [ticket_view(snapshot, ticket) for ticket in snapshot.catalog.of(spec.name)]
     problems = snapshot.problems(spec.name)
-    usage = snapshot.ledger.usage(spec.name)
-    return SpecDetail(summary(snapshot, spec), title, body, fields, tickets, problems, usage)
+    facts = snapshot.ledger.usage(spec.name), open_concerns(snapshot, spec.name)
+    return SpecDetail(summary(snapshot, spec), title, body, fields, tickets, problems, *facts)
 
 
 def _chain(snapshot: Snapshot, ticket: Ticket) -> list[Wait]:

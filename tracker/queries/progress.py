@@ -6,10 +6,11 @@ from typing import NamedTuple
 from tracker.graph.frontier import urgency
 from tracker.project import Project
 from tracker.statuses.base import behind
+from tracker.statuses.open_concerns import held, open_concerns
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import carried_over, due_steps, tier_of
 from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Status, Ticket
-from tracker.views import TicketView, Usage, ticket_view
+from tracker.views import Concern, TicketView, Usage, ticket_view
 
 
 class SpecSummary(NamedTuple):
@@ -43,6 +44,9 @@ class Progress(NamedTuple):
     usage_by_ticket: dict[str, Usage]
     # How many commits of its base the branch lacks.
     behind: int
+    held: list[str]
+    # Those that nobody has accepted.
+    concerns: dict[str, list[Concern]]
 
 
 class Next(NamedTuple):
@@ -85,6 +89,8 @@ def status(project: Project, spec: str | None = None) -> Progress:
         snapshot.ledger.usage(about.spec),
         {t.id: used for t in tickets if (used := snapshot.ledger.record(t.id).usage) != Usage()},
         behind(project.repository, snapshot, about.spec),
+        held(snapshot, about.spec),
+        open_concerns(snapshot, about.spec),
     )
 
 

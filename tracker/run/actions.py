@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tracker.landing.rejection import Rejection
 from tracker.ledger.attempt import Attempt, AttemptId
+from tracker.ledger.concern import Concern
 from tracker.statuses.journal import Kind
 from tracker.workflow.task import Task
 
@@ -47,6 +48,18 @@ class Enqueue(NamedTuple):
     task: Task
     attempt: Attempt
     work: str
+    proved: tuple[Concern, ...] = ()
+
+
+class Prove(NamedTuple):
+    task: Task
+    attempt: Attempt
+    work: str
+
+
+class Hold(NamedTuple):
+    of: AttemptId
+    concerns: tuple[Concern, ...]
 
 
 class Stop(NamedTuple):
@@ -97,6 +110,8 @@ Action = (
     | Pause
     | Excuse
     | Enqueue
+    | Prove
+    | Hold
     | Stop
     | SendBack
     | Release

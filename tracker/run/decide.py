@@ -9,17 +9,20 @@ from typing import Literal, assert_never
 
 from tracker.errors import Refused, TrackerError
 from tracker.landing.build import Landing
+from tracker.landing.queue import Held
 from tracker.landing.rejection import Rejection
 from tracker.run import actions as do
 from tracker.run import events as saw
 from tracker.run import red_tip, scheduler, staffing
-from tracker.run.state import Active, Decision, State
+from tracker.run.state import Active, Decision, State, Stop
 from tracker.statuses.reasons import why_not_for_a_worker
 from tracker.workflow.task import Task
 
 # In seconds: how often to look, since other processes move refs unannounced, and how long a run
 # with nothing else to do waits for a file that broke under it to be mended.
 POLL, GRACE = 0.5, 10.0
+_REQUESTED = Stop("requested", "`tracker stop` asked for it")
+_WAITING = "waiting for you; see `tracker status`, or end this with `tracker stop`"
 
 
 def decide(state: State, event: saw.Event) -> Decision:
@@ -29,7 +32,7 @@ def decide(state: State, event: saw.Event) -> Decision:
         case saw.Idle():
             return _idle(state, event)
         case saw.Claimed(task, attempt):
-            return _start(state._replace(stuck_since=None), Active(task, attempt))
+            return _start(state._replace(stuck_since=None, is_waiting=False), Active(task, attempt))
         case saw.Answered():
             return staffing.answered(state, event)
         case saw.Called():
@@ -53,6 +56,11 @@ def decide(state: State, event: saw.Event) -> Decision:
 
 def _looked(state: State, look: saw.Looked) -> Decision:
     """Stop work that is no longer wanted, and keep the leases on the rest."""
+    if look.stop == "now":
+        return decide(state._replace(halt=_REQUESTED, stopped=_REQUESTED), saw.Interrupted())
+    if look.stop and not state.halt:
+        state, told = _looked(state._replace(halt=_REQUESTED), look)
+        return state, [do.Tell("note", "", "asked to stop, so no more workers start"), *told]
     reasons = {id_: why for id_, one in state.active.items() if (why := _why_unwanted(one, look))}
     is_suspect = state.is_suspect or any(id_ in look.merged for id_ in state.active)
     state = state._replace(ungated=look.ungated, is_suspect=is_suspect and bool(look.ungated))
@@ -68,7 +76,7 @@ def _why_unwanted(one: Active, look: saw.Looked) -> str | None:
     status, now = look.statuses.get(one.task.id), look.attempts[one.task.id]
     if one.task.id in look.merged:
         return "it reached the integration branch without this run's gate"
-    if status in ("skipped", "deferred"):
+    if status in ("skipped", "deferred", "blocked") and not (now and now.state == "parked"):
         return f"it is {status} now"
     is_ours = now and now.lease.token == one.attempt.lease.token
     # A ticket that was closed by hand still has work to land.
@@ -113,6 +121,11 @@ def _idle(state: State, idle: saw.Idle) -> Decision:
     stops = [staffing.why_never(state, task) for task in unserved if task.id not in idle.paid_for]
     if not all(stops):
         return state, [wait]
+    if state.rules.waits and idle.needs_a_person and not (stops or state.errors):
+        if state.halt == _REQUESTED:
+            return state._replace(phase="over", stopped=_REQUESTED), []
+        told = [] if state.is_waiting else [do.Tell("note", "", _WAITING)]
+        return state._replace(is_waiting=True), [*told, wait]
     if not idle.is_thorough:
         return state, [do.LookThoroughly()]
     if stopped := next(iter(stops), None) or red_tip.stop(state):
@@ -162,7 +175,7 @@ def _may_start(state: State, task: Task) -> bool:
 def _room(state: State) -> int:
     jobs, going = state.rules.jobs, (one for one in state.active.values() if not one.is_paused)
     # One at a time means just that: not even the last ticket's gate is still running.
-    return jobs - sum(jobs == 1 or not one.is_queued for one in going)
+    return jobs - sum(jobs == 1 or not (one.is_queued or one.is_proving) for one in going)
 
 
 def _to_start(state: State, wanted: list[Task], idle: saw.Idle) -> list[Task]:
@@ -182,10 +195,15 @@ def _returned(state: State, one: Active, outcome: saw.Outcome) -> Decision:
     if one.called_off:
         return state, _release(one, "stopped", one.called_off)
     match outcome:
-        case saw.Submitted(work, resolved):
-            queued = one._replace(is_queued=True, resolved=resolved)
+        case saw.Submitted(work, resolved, proved):
+            one = one._replace(resolved=one.resolved or resolved, is_proving=False)
             state = state if attempt.submission.work else staffing.proved(state, one.worker)
-            return state.having(queued), [do.Enqueue(task, attempt, work)]
+            if state.rules.proves and task.ticket and proved is None:
+                return state.having(one._replace(is_proving=True)), [do.Prove(task, attempt, work)]
+            enqueue = do.Enqueue(task, attempt, work, proved or ())
+            return state.having(one._replace(is_queued=True)), [enqueue]
+        case Held(concerns):
+            return state, [do.Hold(one.id, concerns)]
         case Landing():
             landed = (*state.landed, task.id) if task.ticket else state.landed
             return state._replace(landed=landed), [do.Tell("landed", task.id, outcome.commit[:10])]

@@ -18,6 +18,7 @@ from tracker.execution.job import Job
 from tracker.git.names import ticket_branch
 from tracker.git.transport import Unreachable
 from tracker.landing.gate import Gate
+from tracker.landing.proof import prove
 from tracker.landing.queue import Entry
 from tracker.landing.tip import Tip, ungated
 from tracker.ledger.attempt import AttemptId
@@ -28,7 +29,7 @@ from tracker.run.decide import decide
 from tracker.run.observer import Observer
 from tracker.run.state import State
 from tracker.run.worker import Unserved, Worker
-from tracker.statuses import messages
+from tracker.statuses import messages, requests
 from tracker.statuses.journal import Journal
 from tracker.statuses.watcher import Watcher
 from tracker.tickets.model import Spec
@@ -102,8 +103,12 @@ class Driver:
             for id_, one in self.state.active.items()
             if one.task.ticket and id_ in snapshot.merged
         }
-        facts = attempts, snapshot.statuses, merged, tip, snapshot.tips.get(self._spec.name, "")
-        self._handle(saw.Looked(self._elapsed, *facts))
+        statuses = self.observer.statuses(snapshot, self.state.active)
+        facts = attempts, statuses, merged, tip, snapshot.tips.get(self._spec.name, "")
+        stop = requests.asked(self._lifecycle.repository, self._spec.name)
+        self._handle(saw.Looked(self._elapsed, *facts, stop))
+        if self.state.phase == "over":
+            return
         is_idle = True
         for id_, outcome in self._queue.advance(self._lifecycle.ticket_files(snapshot.catalog)):
             self._handle(saw.Returned(id_, outcome))
@@ -152,7 +157,8 @@ class Driver:
         self._handle(event)
         if was_out:
             self._watcher.signal()
-        return not self.state.halt
+        # A run that was asked to stop finishes the attempts that it has started.
+        return not self.state.halt or self.state.halt.code == "requested"
 
     def _do(self, action: do.Action) -> None:
         lifecycle, journal, spec = self._lifecycle, self._journal, self._spec.name
@@ -182,8 +188,15 @@ class Driver:
                 journal.add("paused", id_, text)
             case do.Excuse(of):
                 lifecycle.excuse(of)
-            case do.Enqueue(task, attempt, commit):
-                self._queue.add(Entry(task, attempt, commit))
+            case do.Prove(task, attempt, commit):
+                journal.add("working", task.id, "proof")
+                self._start(task, partial(_prove, attempt.number, commit))
+            case do.Hold(of, concerns):
+                with suppress(Refused):
+                    lifecycle.hold(of, concerns)
+                    journal.add("held", of.task, ", ".join(dict.fromkeys(c.code for c in concerns)))
+            case do.Enqueue(task, attempt, commit, proved):
+                self._queue.add(Entry(task, attempt, commit, proved))
                 log = logs.file(lifecycle.repository, task.id, attempt.number, "gate")
                 journal.add("queued", task.id, "", log if lifecycle.settings.run.gate else None)
             case do.Stop(id_):
@@ -247,3 +260,10 @@ def _gate(commit: str, worker: Worker) -> saw.TipGated:
     return saw.TipGated(
         commit, gate.check(task, attempt.number if attempt else 1, commit, worker.cancel)
     )
+
+
+def _prove(attempt: int, work: str, worker: Worker) -> saw.Submitted:
+    lifecycle, span = worker.lifecycle, (worker.tip, work)
+    files, gate = lifecycle.ticket_files(worker.catalog), Gate(worker.pool, lifecycle.settings.run)
+    found = prove(files, lifecycle.settings, gate, worker.task, attempt, span, worker.cancel)
+    return saw.Submitted(work, proved=tuple(found))

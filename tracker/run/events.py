@@ -7,7 +7,9 @@ from tracker.agents import Trouble
 from tracker.landing import queue
 from tracker.landing.rejection import Rejection
 from tracker.ledger.attempt import Attempt
+from tracker.ledger.concern import Concern
 from tracker.ledger.usage import Usage
+from tracker.statuses.requests import Request
 from tracker.tickets.model import Status
 from tracker.workflow.task import Task
 
@@ -23,6 +25,7 @@ class Looked(NamedTuple):
     # The integration tip, if there is a gate and a person has moved the branch past it.
     ungated: str | None = None
     tip: str = ""
+    stop: Request | None = None
 
 
 class Idle(NamedTuple):
@@ -38,6 +41,7 @@ class Idle(NamedTuple):
     is_finished: bool = False
     # The free tasks whose work is finished already, so that they need no worker.
     paid_for: Container[str] = ()
+    needs_a_person: bool = False
 
 
 class Claimed(NamedTuple):
@@ -50,6 +54,8 @@ class Submitted(NamedTuple):
 
     work: str
     resolved: bool = False
+    # What its proof raised, once it has had one.
+    proved: tuple[Concern, ...] | None = None
 
 
 class Parked(NamedTuple):

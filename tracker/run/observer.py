@@ -1,6 +1,7 @@
 """A run's looks at the work: often enough to see every change, and no dearer than they must be."""
 
 import time
+from collections.abc import Iterable
 from functools import partial
 
 from tracker.git import history
@@ -13,7 +14,8 @@ from tracker.run.events import Idle
 from tracker.statuses import problems, reviews
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
-from tracker.workflow.task import Task
+from tracker.tickets.model import Status
+from tracker.workflow.task import Task, task_id
 
 # With no hint of an edit, looking at the files takes at most one part in this of a run's time.
 _THRIFT = 30
@@ -60,6 +62,15 @@ class Observer:
             self._update = None
         return self._update
 
+    def statuses(self, snapshot: Snapshot, ids: Iterable[str]) -> dict[str, Status]:
+        """Of tickets that are under way, where a person may since have blocked one."""
+        found: dict[str, Status] = {}
+        for ticket in filter(None, map(snapshot.catalog.tickets.get, ids)):
+            status = snapshot.statuses[ticket.id]
+            is_blocked = ticket.status == "blocked" or snapshot.waiting_on(ticket)
+            found[ticket.id] = "blocked" if status == "in-progress" and is_blocked else status
+        return found
+
     def idle(self, snapshot: Snapshot, thorough: bool) -> Idle:
         if not self._heights or self._heights[0] is not snapshot.catalog:
             self._heights = snapshot.catalog, snapshot.heights
@@ -81,9 +92,13 @@ class Observer:
             not (ready or update or snapshot.unfinished(self._spec)),
         )
         errors = thorough and problems.errors(project.store, project.settings, snapshot, self._spec)
+        fix = snapshot.attempt(task_id(self._spec, "fix"))
+        is_asked = bool(fix and fix.state == "parked")
         attempts = ((task.id, snapshot.attempt(task.id)) for task in free)
         paid_for = {id_ for id_, attempt in attempts if attempt and attempt.has_work_to_land}
-        return Idle(free, taken, thorough, bool(errors), is_finished, paid_for)
+        return Idle(
+            free, taken, thorough, bool(errors), is_finished, paid_for, not is_finished or is_asked
+        )
 
 
 def _was_excused(attempt: Attempt | None) -> bool:

@@ -13,11 +13,14 @@ from tracker.hints import LastRun
 from tracker.landing.rejection import Rejection
 from tracker.landing.tip import ungated
 from tracker.ledger.attempt import CUT_SHORT
+from tracker.ledger.concern import Concern
 from tracker.ledger.usage import Usage, total
+from tracker.run.landings import Landed, landings
 from tracker.run.state import State
 from tracker.settings import RunSettings
 from tracker.statuses import reviews
 from tracker.statuses.base import base_of, behind
+from tracker.statuses.open_concerns import held, open_concerns
 from tracker.statuses.reasons import Reason, why_not_for_a_worker, why_not_ready, why_taken
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Problem
@@ -66,6 +69,10 @@ class Report(NamedTuple):
     findings: str | None = None
     # How many commits of its base the branch lacks.
     behind: int = 0
+    held: Sequence[str] = ()
+    # Those that nobody has accepted, of held work and of the spec's landings.
+    concerns: Mapping[str, list[Concern]] = {}
+    landings: Sequence[Landed] = ()
 
 
 def report(
@@ -103,6 +110,7 @@ def report(
     )
     if task_id(spec, "review") in state.errors or is_broken:
         reviewed = "failed"
+    stopped = state.stopped if unfinished else None
     return Report(
         snapshot.branches.get(spec, ""),
         list(state.landed),
@@ -116,10 +124,13 @@ def report(
         _denied(snapshot, spec),
         usage=total(state.spent.values()),
         usage_by_ticket={id_: used for id_, used in state.spent.items() if used != Usage()},
-        stopped=state.stopped and state.stopped.code,
-        stop_reason=state.stopped and state.stopped.reason,
+        stopped=stopped and stopped.code,
+        stop_reason=stopped and stopped.reason,
         findings=reviews.findings(snapshot, spec) if reviewed in ("findings", "fixed") else None,
         behind=behind(repository, snapshot, spec),
+        held=held(snapshot, spec),
+        concerns=open_concerns(snapshot, spec),
+        landings=landings(repository, snapshot, state.landed),
     )
 
 
@@ -143,6 +154,8 @@ def closed_unlanded(before: Snapshot, after: Snapshot, spec: str) -> list[Unfini
 
 
 def next_command(repository: Repository, snapshot: Snapshot, last: LastRun, ended: Report) -> str:
+    if first := next(iter([*ended.held, *ended.concerns]), None):
+        return f"tracker diff {shlex.quote(first)}"
     if not ended.done:
         retry = ["--retry"] * any(left.remedy == last.run("--retry") for left in ended.unfinished)
         update = task_id(last.spec, "update") in {left.ticket for left in ended.unfinished}

@@ -12,6 +12,7 @@ from tracker.git import history
 from tracker.ledger.attempt import Attempt, AttemptId
 from tracker.run.events import Done
 from tracker.run.worker import Unserved, Worker
+from tracker.statuses.open_concerns import open_concerns
 
 _FINDINGS_BYTES = 100_000
 
@@ -43,6 +44,9 @@ def explore(worker: Worker) -> None:
 def perform(worker: Worker, attempt: Attempt) -> Done:
     lifecycle, task, log = worker.lifecycle, worker.task, worker.log(attempt.number, "review")
     instruction, file = prompts.REVIEW.format(base=_since(worker)), None
+    if found := open_concerns(lifecycle.project.snapshot(), task.spec):
+        listed = "\n".join(f"- {id_}: {it}" for id_, some in found.items() for it in some[:20])
+        instruction = prompts.CONCERNS.format(concerns=listed) + instruction
     # An agent exits 0 whatever it finds, so it is asked for a file.
     if worker.agent.is_preset:
         file = folders.brief(lifecycle.repository, task.id) / "findings.md"
@@ -56,9 +60,9 @@ def perform(worker: Worker, attempt: Attempt) -> Done:
     if broke or (file and (reply.complaint or reply.question or not file.exists())):
         message = f"the review {reply.complaint or 'left no answer'}; its output is in {log}"
         raise TrackerError("review-failed", message, "Run again to repeat it.")
-    found = logs.tail(file, _FINDINGS_BYTES) if file else _output(log) if code else ""
-    lifecycle.conclude(of, worker.tip, found)
-    return Done("it has findings" if found else "no findings")
+    findings = logs.tail(file, _FINDINGS_BYTES) if file else _output(log) if code else ""
+    lifecycle.conclude(of, worker.tip, findings)
+    return Done("it has findings" if findings else "no findings")
 
 
 def _since(worker: Worker) -> str:

@@ -20,7 +20,7 @@ from tracker.project import Project
 from tracker.run import plan, preflight, report
 from tracker.run.driver import Driver
 from tracker.run.state import Rules, State
-from tracker.statuses import journal, problems
+from tracker.statuses import journal, problems, requests
 from tracker.statuses.base import base_of
 from tracker.statuses.journal import Entry, Journal, Listener
 from tracker.statuses.snapshot import Snapshot
@@ -65,7 +65,9 @@ class Run:
         rules = Rules(run.jobs, run.attempts, run.ttl or DEFAULT_TTL, in_checkout, bool(run.remote))
         workers = partial(preflight.workers_for, self._settings)
         limits = {key: getattr(run, key) for key in ("patience", "budget", "token_budget")}
-        self._state = State(rules._replace(workers=workers, **limits))
+        self._state = State(
+            rules._replace(workers=workers, proves=run.prove, waits=run.wait, **limits)
+        )
         self.flags = hints.LastRun(self.spec.name, typed, run.gate)
         self._update: Task | None = None
         self._draft: Job[str | None] | None = None
@@ -90,6 +92,7 @@ class Run:
         spec, repository = self.spec.name, self._repository
         repository.require_commits()
         with recovery.sole_run(repository, spec):
+            requests.forget(repository, spec)
             self._lifecycle.checkout.recover()
             self._preflight(self.project.snapshot())
             self._journal = Journal(
@@ -127,6 +130,10 @@ class Run:
         base = integration.require_base(repository, options.base)
         start = repository.tip(branch) or base
         preflight.require_programs(repository, self._settings, tickets, start)
+        if self._settings.run.prove and not self._settings.run.gate:
+            raise TrackerError(
+                "no-gate", "a proof runs the gate, and there is none", "Give --gate."
+            )
         require_own_code(repository, self._settings.run)
         self._state = self._state._replace(
             halt=preflight.unkeepable_budget(self._settings, tickets)

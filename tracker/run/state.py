@@ -24,10 +24,13 @@ class Rules(NamedTuple):
     patience: float = 0
     budget: float | None = None
     token_budget: int | None = None
+    proves: bool = False
+    # Whether it stays up while anything waits for a person.
+    waits: bool = False
 
 
 class Active(NamedTuple):
-    """One of the run's attempts. It has a worker unless it is queued, or paused by an outage."""
+    """One of the run's attempts. It has a worker unless it is queued, paused or being proved."""
 
     task: Task
     attempt: Attempt
@@ -38,6 +41,7 @@ class Active(NamedTuple):
     called_off: str | None = None
     worker: str = ""
     is_paused: bool = False
+    is_proving: bool = False
     # Its failed gate, until it is known whether the tip fails by itself.
     rejection: Rejection | None = None
 
@@ -49,7 +53,7 @@ class Active(NamedTuple):
 class Stop(NamedTuple):
     """Why a run starts no more workers."""
 
-    code: Literal["budget", "outage", "worker-broken", "gate-red"]
+    code: Literal["budget", "outage", "worker-broken", "gate-red", "requested"]
     reason: str
 
 
@@ -63,6 +67,7 @@ class State(NamedTuple):
     time: float = 0
     renewed: float = 0
     stuck_since: float | None = None
+    is_waiting: bool = False
     # A tip that is no landing, and whether it holds work that we had in hand.
     ungated: str | None = None
     is_suspect: bool = False

@@ -16,7 +16,7 @@ FORMAT = 1
 _NOW = "now.jsonl"
 Kind = Literal[
     "opened", "started", "working", "queued", "landed", "done", "sent back",
-    "failed", "parked", "error", "stopped", "denied", "note", "closed", "paused", "doing",
+    "failed", "parked", "error", "stopped", "denied", "note", "closed", "paused", "doing", "held",
 ]  # fmt: skip
 
 

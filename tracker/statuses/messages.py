@@ -26,6 +26,13 @@ def landing(task: Task) -> str:
     return f"{_subject(task)}\n\n{trailer}"
 
 
+def revert(id_: str, reason: str) -> str:
+    """The reason is quoted on one line, with the words that close a ticket made harmless."""
+    text = "".join(char if char.isprintable() else " " for char in reason)
+    text = re.sub(r"(?i)(close|reopen)(s)", r"\1(\2)", text)
+    return f'Revert {id_}\n\nReason: "{text[:1000]}"\n\n{REOPENS}: {id_}'
+
+
 def work(task: Task) -> str:
     """For the commit that saves what a worker left."""
     return _WORK + _subject(task)

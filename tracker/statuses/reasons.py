@@ -40,6 +40,8 @@ def why_taken(snapshot: Snapshot, id_: str, attempt: Attempt) -> Reason:
     if attempt.state == "parked":
         question = note or "the worker gave no question"
         return Reason(f"{result}: {question}", f'{reclaim} --response "..."')
+    if attempt.state == "held":
+        return Reason(f"{holder} is finished, and is held for you", last.on("accept", id_))
     if attempt.state == "failed":
         cause = attempt.ending.reason or note or "the worker gave no reason"
         remedy = last.run("--retry") if attempt.lease.runner else reclaim

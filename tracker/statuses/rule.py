@@ -6,6 +6,7 @@ from tracker.tickets.model import FINISHED, Status
 _BY_STATE: dict[State, Status] = {
     "working": "in-progress",
     "finished": "in-progress",
+    "held": "in-progress",
     "parked": "blocked",
     "failed": "failed",
 }

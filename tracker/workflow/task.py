@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from tracker.tickets.model import Ticket
 
-Kind = Literal["ticket", "explore", "review", "fix", "tip", "update", "merge"]
+Kind = Literal["ticket", "explore", "review", "fix", "tip", "update", "merge", "revert"]
 
 
 class Task(NamedTuple):

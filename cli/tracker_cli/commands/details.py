@@ -34,9 +34,20 @@ def show(target: str) -> None:
 
 @command()
 @ticket_argument("ticket")
-def log(ticket: str) -> None:
+@click.option("-f", "--follow", is_flag=True, help="Print a run's output for it as that comes.")
+def log(ticket: str, follow: bool) -> None:
     """Show a ticket's attempts, their verdicts and their output."""
-    output.emit(queries.log(open_project(), ticket), _log)
+    if not follow:
+        output.emit(queries.log(open_project(), ticket), _log)
+        return
+    shown = None
+    for file, text in queries.follow(open_project(), ticket):
+        if output.wants_json():
+            output.json({"log": file, "text": text})
+            continue
+        if file != shown:
+            output.tell(f"== {(shown := file).stem}")
+        click.echo(output.clean(text), nl=False)
 
 
 def _detail(found: TicketDetail | SpecDetail) -> None:
@@ -45,6 +56,7 @@ def _detail(found: TicketDetail | SpecDetail) -> None:
     else:
         about = found.view
         output.say(f"{about.spec}  {found.title}", "bright_white")
+        output.concerns(found.concerns)
         facts = {"Tickets": totals(about.counts), "Branch": about.branch, "File": about.path}
         facts |= {"Usage": usage} if (usage := str(found.usage)) else {}
         _facts(facts | {name.capitalize(): value for name, value in found.fields.items()})
@@ -57,6 +69,7 @@ def _detail(found: TicketDetail | SpecDetail) -> None:
 def _ticket(found: TicketDetail) -> None:
     ticket = found.view
     output.say(f"{ticket.id}  {ticket.title}", "bright_white")
+    output.concerns({ticket.id: found.concerns})
     facts = {
         "Status": output.state(ticket) + (f" ({found.why})" if found.why else ""),
         "To go on": found.remedy,
@@ -119,6 +132,7 @@ def _log(found: Log) -> None:
             "Response": attempt.response,
             "Usage": str(attempt.usage),
             "Session": attempt.session,
+            "Concerns": "\n".join(map(str, attempt.concerns)),
             "Denied": "\n".join(attempt.denied),
             "Logs": "\n".join(map(str, logs)),
             "Output": "\n".join(text.split("\n")[-_OUTPUT_LINES:]),

@@ -54,6 +54,12 @@ def _status(found: Progress) -> None:
         """Two whole dates do not fit on a terminal, and today's goes without saying."""
         return local_time(time).removeprefix(f"{date.today()} " * sys.stdout.isatty())
 
+    output.concerns(found.concerns)
+    for id_ in found.held:
+        name = shlex.quote(id_)
+        output.say(
+            f"Held: {id_}; see `tracker diff {name}`, then `tracker accept {name}`", "yellow"
+        )
     output.say(f"{found.spec}: {totals(found.counts)}")
     output.say(f"Branch: {found.branch}{output.lag(found.behind)}")
     output.say(f"Ready: {output.keys(found.ready, found.spec) or 'none'}")

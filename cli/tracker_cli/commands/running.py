@@ -8,7 +8,7 @@ import click
 
 from tracker import attempts
 from tracker.run import PRESETS, Run
-from tracker.settings import TIERS
+from tracker.settings import HOLDS, TIERS
 from tracker_cli import output, run_output, signals
 from tracker_cli.options import (
     amount,
@@ -47,6 +47,17 @@ from tracker_cli.options import (
     help="Start no worker once this run has spent this much.",
 )
 @count_option("--token-budget", help="The same, in tokens.")
+@click.option(
+    "--hold",
+    type=click.Choice(HOLDS),
+    help="Which finished tickets wait for `accept`.  [default: none]",
+)
+@click.option(
+    "--prove", is_flag=True, default=None, help="Check that each change's tests are honest."
+)
+@click.option(
+    "--wait", is_flag=True, default=None, help="Stay up while anything waits for a person."
+)
 @click.option("--retry", is_flag=True, help="Give failed tickets a new allowance.")
 @click.option("--update", is_flag=True, default=None, help="First merge in the base's new commits.")
 @click.option("--dry-run", is_flag=True, help="Show the order and the tiers, and change nothing.")
@@ -122,7 +133,7 @@ def _lasting_flags() -> dict[str, str | None]:
 @command()
 @spec_argument
 @click.option("--gate", metavar="CMD", help="What must pass on the merged tree.")
-@click.option("--force", is_flag=True, help="Merge a spec that is not finished.")
+@click.option("--force", is_flag=True, help="Merge despite unfinished work or concerns.")
 def merge(spec: str | None, **options: Any) -> None:
     """Merge the integration branch into its base, through the gate.
 

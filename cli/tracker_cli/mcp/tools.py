@@ -1,6 +1,6 @@
 """One function for each tool. Its name, arguments and docstring are what a client is shown.
 
-No tool takes a command or a remote: a client can run only what `tracker.toml` says.
+No tool takes a command or a remote: a client can run only the gate that a person has given.
 """
 
 from collections.abc import Callable, Sequence
@@ -218,7 +218,26 @@ def reclaim(
     return attempts.reclaim(project, ticket, attempt, reason=reason, response=response)
 
 
-READING = (list_, ready, search, next_, status, specs, show, log, graph, check)
-EDITING = (new, set_, note, close, reopen, block, unblock)
-ATTEMPTING = (dispatch, renew, finish, settle, accept, reclaim)
+def diff(project: Project, ticket: Target, stat: bool = False, offset: Offset = 0) -> Page:
+    """Show a ticket's changes, landed or not, or a spec's. A long `patch` comes in pages."""
+    return Page(attempts.diff(project, ticket, stat=stat), "patch", offset, CHARACTERS)
+
+
+def revert(project: Project, ticket: Ticket, reason: str, with_dependents: bool = False) -> object:
+    """Undo a landing through the gate, and reopen its ticket. Its next worker gets the `reason`."""
+    return attempts.revert(project, ticket, reason, with_dependents=with_dependents)
+
+
+def edit(
+    project: Project, ticket: Target, body: str | None = None, old: str | None = None, new: str = ""
+) -> object:
+    """Reword a ticket or a spec: give its whole `body`, or replace the text `old` with `new`."""
+    if (body is None) == (not old):
+        raise TrackerError("usage", "give either `body` or `old`", "`show` gives the present body.")
+    return edits.reword(project, ticket, old, new if body is None else body)
+
+
+READING = (list_, ready, search, next_, status, specs, show, log, diff, graph, check)
+EDITING = (new, edit, set_, note, close, reopen, block, unblock)
+ATTEMPTING = (dispatch, renew, finish, settle, accept, reclaim, revert)
 ALL: tuple[Callable[..., object], ...] = (*READING, *EDITING, *ATTEMPTING)

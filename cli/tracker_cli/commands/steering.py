@@ -1,0 +1,70 @@
+"""`diff`, `stop` and `revert`."""
+
+import signal
+import sys
+from typing import Any
+
+import click
+
+from tracker import attempts, run
+from tracker.attempts import Diff, Reverted
+from tracker_cli import output, signals
+from tracker_cli.options import (
+    command,
+    open_project,
+    remote_option,
+    spec_argument,
+    target_argument,
+    ticket_argument,
+)
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan", "d": "bright_white"}
+
+
+@command()
+@target_argument(metavar="TICKET | SPEC")
+@click.option("--stat", is_flag=True, help="Show only the files, and their counts of lines.")
+def diff(target: str, stat: bool) -> None:
+    """Show a ticket's changes, running, held, failed or landed, or a spec's."""
+
+    def render(found: Diff) -> None:
+        if not found.files:
+            output.tell(f"{found.target} has no changes.")
+        elif stat:
+            sizes = (
+                "binary" if f.added is None else f"+{f.added} -{f.removed}" for f in found.files
+            )
+            output.table([(f.path, size) for f, size in zip(found.files, sizes, strict=True)])
+        for line in found.patch.split("\n")[:-1]:
+            output.say(line, _COLOURS.get(line[:1]) if sys.stdout.isatty() else None)
+
+    output.emit(attempts.diff(open_project(), target, stat=stat), render)
+
+
+@command()
+@spec_argument
+@click.option("--now", is_flag=True, help="End its workers at once. Their work is kept.")
+def stop(spec: str | None, now: bool) -> None:
+    """Ask a live run to finish what it has started, and start no more."""
+
+    def render(it: run.Stopping) -> None:
+        output.say(f"Asked to stop: {', '.join(it.specs)}" if it.specs else "No run is active.")
+
+    output.emit(run.stop(open_project(), spec, now=now), render)
+
+
+@command()
+@ticket_argument("ticket")
+@click.option("--reason", required=True, metavar="TEXT", help="What its next worker is told.")
+@click.option("--with-dependents", is_flag=True, help="Also undo what landed on top of it.")
+@click.option("--gate", metavar="CMD", help="What must pass without it.  [default: the run's]")
+@remote_option
+def revert(ticket: str, reason: str, **options: Any) -> None:
+    """Undo a landing through the gate, and reopen its ticket."""
+
+    def render(it: Reverted) -> None:
+        output.say(f"Reverted and reopened {', '.join(it.reverted)}, as {it.commit[:10]}")
+
+    with signals.handled_by(signal.default_int_handler):
+        reverted = attempts.revert(open_project(), ticket, reason, **options)
+    output.emit(reverted, render)

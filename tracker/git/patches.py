@@ -1,0 +1,51 @@
+"""What differs between two commits or trees, for a person to read."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tracker.git.program import git
+from tracker.git.repository import Repository
+
+_PLAIN = ("-r", "-M", "--no-color", "--no-ext-diff", "--no-textconv")
+
+
+class FileChange(NamedTuple):
+    """The counts are of lines, and are None for a binary file."""
+
+    path: str
+    added: int | None
+    removed: int | None
+
+
+def patch(repository: Repository, old: str, new: str) -> str:
+    asked = ("-c", "core.quotePath=false", "diff-tree", "-p", *_PLAIN, old, new)
+    return git(repository.top, *asked).data.decode(errors="replace")
+
+
+def files(repository: Repository, old: str, new: str) -> list[FileChange]:
+    listed = git(repository.top, "diff-tree", "--numstat", "-z", *_PLAIN, old, new)
+    return _parsed(listed.items)[""]
+
+
+def of_commits(repository: Repository, commits: Iterable[str]) -> dict[str, list[FileChange]]:
+    """What each changes in its first parent."""
+    parents = repository.database.parents_and_message
+    pairs = "".join(f"{sha} {parent}\n" for sha in commits for parent in parents(sha)[0][:1])
+    asked = ("diff-tree", "--stdin", "--numstat", "-z", *_PLAIN)
+    return _parsed(git(repository.top, *asked, stdin=pairs.encode()).items)
+
+
+def _parsed(items: list[str]) -> dict[str, list[FileChange]]:
+    found: dict[str, list[FileChange]] = {"": []}
+    current, rest = found[""], iter(items)
+    for item in rest:
+        if "\t" not in item:
+            current = found.setdefault(item, [])
+            continue
+        added, removed, path = item.split("\t", 2)
+        # A rename gives its two paths as items of their own.
+        path = path or [next(rest), next(rest)][1]
+        current.append(
+            FileChange(path, *(int(n) if n.isdigit() else None for n in (added, removed)))
+        )
+    return found

@@ -1,0 +1,40 @@
+"""The concerns in a landing: those that its diff shows, and those about its own ticket."""
+
+from contextlib import suppress
+
+from tracker import concerns
+from tracker.landing.build import Landing
+from tracker.landing.ticket_files import TicketFiles
+from tracker.ledger.attempt import Attempt
+from tracker.ledger.concern import Concern
+from tracker.settings import Settings
+from tracker.tickets import wording
+from tracker.workflow.task import Task
+
+
+def inspect(
+    files: TicketFiles, settings: Settings, task: Task, attempt: Attempt, landing: Landing
+) -> list[Concern]:
+    """The base's own commits are a person's, so an update has none."""
+    if task.kind == "update":
+        return []
+    repository, ticket = files.repository, task.ticket
+    before, after = map(repository.database.tree_of, (landing.parent, landing.commit))
+    scope, skip = ticket.values("files") if ticket else (), files.catalog.by_path
+    found = concerns.of_change(repository, before, after, settings, scope=scope, skip=skip)
+    if not ticket:
+        return found
+    old, new = (wording.lines(repository.read(tree, ticket.path)) for tree in (before, after))
+    if new and not all(line in " ".join(new) for line in old):
+        found.append(Concern("ticket-changed", ticket.path, "the worker reworded its own ticket"))
+    elif attempt.wording and attempt.wording != wording_of(files, task):
+        message = "the ticket has been reworded since its worker read it"
+        found.append(Concern("ticket-changed", ticket.path, message))
+    return found
+
+
+def wording_of(files: TicketFiles, task: Task) -> str | None:
+    with suppress(OSError):
+        if task.ticket:
+            return wording.checksum(files.store.file(task.ticket.path).read_bytes())
+    return None

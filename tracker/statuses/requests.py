@@ -1,0 +1,33 @@
+"""Asking a live run to stop. The request is a file, which the run looks for at each turn."""
+
+from pathlib import Path
+from typing import Literal
+
+from tracker import disk
+from tracker.git.names import safe
+from tracker.git.repository import Repository
+
+Request = Literal["soon", "now"]
+
+
+def is_running(repository: Repository, spec: str) -> bool:
+    return disk.is_locked(repository.lock(f"run-{spec}"))
+
+
+def ask(repository: Repository, spec: str, when: Request) -> None:
+    disk.replace(_file(repository, spec, when), b"", durable=False)
+
+
+def asked(repository: Repository, spec: str) -> Request | None:
+    if _file(repository, spec, "now").exists():
+        return "now"
+    return "soon" if _file(repository, spec, "soon").exists() else None
+
+
+def forget(repository: Repository, spec: str) -> None:
+    _file(repository, spec, "now").unlink(missing_ok=True)
+    _file(repository, spec, "soon").unlink(missing_ok=True)
+
+
+def _file(repository: Repository, spec: str, when: Request) -> Path:
+    return repository.local / "runs" / f"{safe(spec)}.stop-{when}"

@@ -1,0 +1,29 @@
+"""What a ticket asks for: its text less its notes, its labelled lines and its ticks."""
+
+import re
+import zlib
+from contextlib import suppress
+
+from tracker.tickets import words
+from tracker.tickets.document import Document
+from tracker.tickets.model import Unreadable
+
+
+def lines(data: bytes | None) -> list[str]:
+    """Each with its spacing evened out. A file that cannot be read asks for nothing."""
+    with suppress(Unreadable):
+        document = Document.decode(data or b"")
+        notes = (h for h in document.outline if words.squash(h.text) in words.NOTE_HEADINGS)
+        cuts = [(heading.line.start, document.end_of(heading)) for heading in notes]
+        cuts += [(field.start, field.end) for field in document.labels]
+        title, at = document.field("title"), document.body_start
+        text = f"{title.text}\n" if title else ""
+        for start, end in sorted(cuts):
+            text, at = text + document.text[at:start], max(at, end)
+        text = re.sub(r"\[[ xX]\]", "", text + document.text[at:])
+        return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+    return []
+
+
+def checksum(data: bytes | None) -> str:
+    return f"{zlib.crc32(' '.join(lines(data)).encode()):08x}"
