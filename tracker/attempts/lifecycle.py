@@ -7,7 +7,6 @@ import os
 import shlex
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec
 
@@ -17,7 +16,6 @@ from tracker.attempts.branches import TicketBranch, Work
 from tracker.edits.in_place import close_in_place, close_untracked
 from tracker.errors import TrackerError
 from tracker.execution.cancel import Cancel
-from tracker.execution.job import Job
 from tracker.git import history
 from tracker.git.names import Move, ticket_branch
 from tracker.git.transport import Unreachable
@@ -52,7 +50,6 @@ from tracker.tickets.catalog import Catalog
 from tracker.workflow import contract, tiers
 from tracker.workflow.task import Task, spec_of, task_id
 from tracker.worktrees.checkout import Checkout
-from tracker.worktrees.environment import require_own_code
 from tracker.worktrees.pool import Pool
 from tracker.worktrees.workspace import Workspace
 
@@ -268,24 +265,6 @@ class Lifecycle:
             return Change(f"revert {', '.join(endings)}", records, move)
 
         self.ledger.update(change)
-
-    def gate_alone(self, task: Task, commit: str) -> Rejection | None:
-        """For a commit that goes through no queue. With no gate, it passes."""
-        if not self.settings.run.gate:
-            return None
-        require_own_code(self.repository, self.settings.run)
-        lock = self.repository.lock(f"accept-{task.spec}")
-        with disk.locked(lock), self.pool(task.spec, "accept") as pool:
-            # In a thread, so that Ctrl-C finds this one free to end the gate.
-            job = Job(partial(Gate(pool, self.settings.run).check, task, 1, commit), lambda: None)
-            try:
-                why = job.outcome()
-            finally:
-                job.stop()
-                job.join()
-        if isinstance(why, TrackerError):
-            raise why
-        return why
 
     def accept_in_place(self, of: AttemptId, catalog: Catalog) -> None:
         """Close a ticket that has nothing to land, and no branch to land it on."""

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker import disk, hints
+from tracker.attempts.gating import gate_alone
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.recovery import sole_run
 from tracker.edits.merge_file import merge_file, merge_ticket
@@ -126,7 +127,7 @@ def _result(
 
 
 def _gate(lifecycle: Lifecycle, last: hints.LastRun, base: str, commit: str) -> None:
-    if why := lifecycle.gate_alone(Task.for_spec(last.spec, "merge", "Merge"), commit):
+    if why := gate_alone(lifecycle, Task.for_spec(last.spec, "merge", "Merge"), commit):
         message = f"{base} stays as it is: on the merged tree, {why.reason}. {why.evidence}"
         raise TrackerError(why.code, message, f"Have a worker mend that: `{last.run('--update')}`.")
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tracker.attempts.closing import as_open, reopen
+from tracker.attempts.gating import gate_alone
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.sharing import ledger_for
 from tracker.errors import Refused, TrackerError
@@ -54,7 +55,7 @@ def revert(
         tip = commit = snapshot.tips[found.spec]
         for one in tickets:
             commit = _undone(lifecycle, snapshot, one, commit, reason)
-        if why := lifecycle.gate_alone(Task.for_spec(found.spec, "revert", "Revert"), commit):
+        if why := gate_alone(lifecycle, Task.for_spec(found.spec, "revert", "Revert"), commit):
             message = f"{found.id} stays landed: without it, {why.reason}. {why.evidence}"
             raise TrackerError(why.code, message, "Write a ticket that mends it instead.")
         endings = {one.id: _feedback(snapshot, one, found, reason) for one in tickets}

@@ -17,19 +17,17 @@ from tracker.execution.cancel import Cancel
 from tracker.execution.job import Job
 from tracker.git.names import ticket_branch
 from tracker.git.transport import Unreachable
-from tracker.landing.gate import Gate
-from tracker.landing.proof import prove
 from tracker.landing.queue import Entry
 from tracker.landing.tip import Tip, ungated
 from tracker.ledger.attempt import AttemptId
 from tracker.run import actions as do
 from tracker.run import events as saw
-from tracker.run import review, work
+from tracker.run import review, side_gates, work
 from tracker.run.decide import decide
 from tracker.run.observer import Observer
 from tracker.run.state import State
 from tracker.run.worker import Unserved, Worker
-from tracker.statuses import messages, requests
+from tracker.statuses import requests
 from tracker.statuses.journal import Journal
 from tracker.statuses.watcher import Watcher
 from tracker.tickets.model import Spec
@@ -167,7 +165,11 @@ class Driver:
                 task = Task.for_spec(spec, "explore", "Explore")
                 self._start(task, review.explore, *self.state.rules.workers(task))
             case do.GateTip(commit):
-                self._start(Task.for_spec(spec, "tip", "Tip"), partial(_gate, commit), key=commit)
+                self._start(
+                    Task.for_spec(spec, "tip", "Tip"),
+                    partial(side_gates.of_tip, commit),
+                    key=commit,
+                )
             case do.Claim(tasks):
                 runner, ttl = self._runners[lifecycle.ledger.is_shared], self.state.rules.ttl
                 for claimed in lifecycle.claim(self._snapshot, tasks, ttl, runner):
@@ -190,7 +192,7 @@ class Driver:
                 lifecycle.excuse(of)
             case do.Prove(task, attempt, commit):
                 journal.add("working", task.id, "proof")
-                self._start(task, partial(_prove, attempt.number, commit))
+                self._start(task, partial(side_gates.of_proof, attempt.number, commit))
             case do.Hold(of, concerns):
                 with suppress(Refused):
                     lifecycle.hold(of, concerns)
@@ -246,24 +248,3 @@ class Driver:
         shared = self._lifecycle, self._pool, self._journal, self._spec, self._snapshot.catalog
         worker = partial(Worker, *shared, self._tip, self._tip.read(), task, name, self._hear)
         self._jobs[key or task.id] = Job(job, self._watcher.signal)
-
-
-def _gate(commit: str, worker: Worker) -> saw.TipGated:
-    """A landing is gated as its own ticket's was, in case the gate asks which that is."""
-    worker.journal.add("note", "", f"running the gate on {worker.integration.branch} by itself")
-    landed = messages.landed_by(worker.pool.repository.database.parents_and_message(commit)[1])
-    attempt = worker.lifecycle.ledger.read().record(landed).current if landed else None
-    gate, task = (
-        Gate(worker.pool, worker.lifecycle.settings.run),
-        worker.task._replace(stands_for=landed),
-    )
-    return saw.TipGated(
-        commit, gate.check(task, attempt.number if attempt else 1, commit, worker.cancel)
-    )
-
-
-def _prove(attempt: int, work: str, worker: Worker) -> saw.Submitted:
-    lifecycle, span = worker.lifecycle, (worker.tip, work)
-    files, gate = lifecycle.ticket_files(worker.catalog), Gate(worker.pool, lifecycle.settings.run)
-    found = prove(files, lifecycle.settings, gate, worker.task, attempt, span, worker.cancel)
-    return saw.Submitted(work, proved=tuple(found))
