@@ -4,7 +4,7 @@ from timesheet.durations import parse_duration
 
 
 class DurationsTest(unittest.TestCase):
-    def test_reads_both_forms(self) -> None:
+    def test_reads_a_duration(self) -> None:
         for text, minutes in {"1h30m": 90, "2h": 120, "20m": 20, "1.5": 90}.items():
             with self.subTest(text):
                 self.assertEqual(parse_duration(text), minutes)
