@@ -45,6 +45,8 @@ class Refuse(NamedTuple):
 
 
 STEPS = {kind.__name__: kind for kind in (Say, Run, Write, Refuse)}
+# A continued session has the tool results of its earlier turns, so this step is passed over.
+EARLIER_TURN = Say("This is not a continued session.")
 
 
 def encode(script):

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from scripted_model import Refuse, Run, Say, Write
+from scripted_model import EARLIER_TURN, Refuse, Run, Say, Write
 
 from sandbox import TOUCH, Repo, finish, wait_for
 
@@ -55,7 +55,8 @@ def test_a_question_parks_the_ticket_and_its_answer_reaches_the_next_attempt(rep
         use = {"Zulu time": [Write("zone.txt", "Zulu\n")]}
         ask = {"NEEDS-INPUT": [Say("NEEDS-INPUT: Which time zone?")]}
     else:
-        use = {r"Feedback; read it first: (?P<file>\S+?\.md)": [Run("cat <file> > zone.txt")]}
+        steps = [EARLIER_TURN, Run("cat <file> > zone.txt")]
+        use = {r"Feedback; read it first: (?P<file>\S+?\.md)": steps}
         ask = {"app/01": [Run('tracker finish --result needs-input --note "Which time zone?"')]}
     repo.script(use | ask)
 
@@ -203,7 +204,7 @@ def test_codex_can_bind_to_loopback_and_call_finish(repo):
 
 def test_codex_resolves_a_conflict_without_writing_to_git(repo):
     repo.spec({"01": [], "02": []})
-    both = [Run("echo both > shared.txt")]
+    both = [EARLIER_TURN, Run("echo both > shared.txt")]
     repo.script({"A merge of": both, r"on app/(?P<key>\d+)": [Write("shared.txt", "<key>\n")]})
 
     repo.tracker("run", "--worker", "codex", "-j", 2)

@@ -1,7 +1,7 @@
 """Usage, sessions and outages, with each agent's own program against the scripted model."""
 
 import pytest
-from scripted_model import Refuse, Say, Write
+from scripted_model import EARLIER_TURN, Refuse, Say, Write
 
 from sandbox import finish
 
@@ -63,10 +63,9 @@ def test_an_agent_that_would_retry_a_failing_service_for_long_is_stopped(repo, a
 def test_a_resumed_session_carries_its_turns_and_is_not_paid_for_twice(repo, agent, when):
     repo.spec({"01": []})
     first = [Write("one.txt", "1\n"), Say("The password is heron.")]
-    # The step to play is the number of tool results so far, earlier turns included.
-    second = [Say("This is not a continued session."), Write("two.txt", "2\n"), Say("Mended.")]
+    second = [EARLIER_TURN, Write("two.txt", "2\n"), Say("Mended.")]
     repo.script({"password is heron.*attempt 2": second, "working on app/01": first})
-    command = ("run", "--worker", agent, "--gate", "ls two.txt")
+    command = ("run", "--worker", agent, "--gate", "! ls one.txt || ls two.txt")
 
     if when == "next run":
         repo.tracker(*command, "--attempts", 1, code=1)
@@ -84,7 +83,7 @@ def test_a_resumed_session_carries_its_turns_and_is_not_paid_for_twice(repo, age
 def test_a_session_that_is_lost_gives_way_to_a_fresh_one(repo, home, agent):
     repo.spec({"01": []})
     repo.script(WORK)
-    repo.tracker("run", "--worker", agent, "--gate", "false", "--attempts", 1, code=1)
+    repo.tracker("run", "--worker", agent, "--gate", "! ls *.txt", "--attempts", 1, code=1)
     (file,), lost = home.glob(".local/state/**/sessions.json"), attempts(repo, "01")[0]["session"]
     file.write_text(file.read_text().replace(lost, lost[:-4] + "0000"))
 
