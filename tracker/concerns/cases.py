@@ -1,11 +1,12 @@
 """The test cases in the files of a change, before it and after it."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tracker.concerns.change import File
-from tracker.concerns.languages import SHELL, Language
+from tracker.concerns.languages import PYTHON, SHELL, Language
 from tracker.concerns.paths import is_collected, kind_of, language_of
 from tracker.concerns.source import Source, block_end, line_start, parsed
 from tracker.settings import Settings
@@ -14,8 +15,9 @@ from tracker.settings import Settings
 PARSING = 2
 # Assertions that cannot fail.
 _VACUOUS = (
-    r"(?i)\bassert(?:_?true|\.ok|\.true|!)?[ (]{1,2}(?:t, )?(?:true|1|1 ?===? ?1)\)?;?[ ]*+(?:$|[,}])"
-    r"|\bexpect\((true|1)\)\.to[ .]?\w+[ (]\1\)?|^.*\|\| (?:true|:)$"
+    r"(?i)\bassert(?:_?true|\.ok|\.true|!)?[ (]{1,2}(?:t, )?(?:true|1|1 ?===? ?1)"
+    r"\)?;?[ ]*+(?:$|[,}])"
+    r"|\bexpect\((true|1)\)\.to[ .]?\w+[ (]\1\)?|^.*(?:\|\| (?:true|:)| or true)$"
 )
 _LEAVING = r"(?:return(?: None| nil| Ok\(\(\)\)| 0)?|exit(?: 0)?);?[ ]*+$"
 _SCRIPT_SUPPORT = r"(?:^|/)_|helper|common|util|lib|setup|install|fixture|run"
@@ -61,6 +63,8 @@ def suites(files: Sequence[File], settings: Settings) -> tuple[list[Suite], list
                 cases = list(_cases(source, language, rank))
                 if not cases and language is SHELL and rank == 2:
                     cases = list(_script(file.path, source))
+                if language is PYTHON:
+                    cases = _with_shadows(cases, source.bare)
                 side.append(Suite(file.path, language, text, source, cases))
     return old, new
 
@@ -92,6 +96,14 @@ def _uncollected(bare: str, language: Language) -> Iterator[range]:
     while match := pattern.search(bare, at):
         at = max(match.end(), block_end(bare, match.start(1), len(bare)))
         yield range(match.start(), at)
+
+
+def _with_shadows(cases: list[Case], bare: str) -> list[Case]:
+    """A later function of the same name, in the same class, replaces an earlier one."""
+    scopes = [match.start() for match in re.finditer(r"(?m)^(?:[ \t]*+class|def (?!test))", bare)]
+    keys = [(case.name, bisect_right(scopes, case.end)) for case in cases]
+    last = {key: index for index, key in enumerate(keys)}
+    return [c if last[keys[i]] == i else c._replace(rank=0) for i, c in enumerate(cases)]
 
 
 def _script(path: str, source: Source) -> Iterator[Case]:

@@ -12,8 +12,8 @@ _OPENING = 2_000
 
 
 class Reader:
-    def __init__(self, repository: Repository) -> None:
-        self._repository, self._left = repository, _ALLOWANCE
+    def __init__(self, repository: Repository, allowance: int = _ALLOWANCE) -> None:
+        self._repository, self._left = repository, allowance
         self._sizes: dict[str, int] = {}
         self.unread: set[str] = set()
 

@@ -1,17 +1,20 @@
 """Every check of a change, in the order in which a person should read them."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
+from itertools import islice
 
 from tracker.concerns import contents, gate, secrets
 from tracker.concerns.change import File, Reader, counted
-from tracker.concerns.paths import covered, is_lock_file, language_of
-from tracker.git.diffs import differences
+from tracker.concerns.paths import covered, is_collected, is_lock_file, kind_of, language_of
+from tracker.git.diffs import Difference, differences, files_in
 from tracker.git.repository import Repository
 from tracker.ledger.concern import Concern
 from tracker.settings import Settings
 
 # How many concerns of one code are listed. One more gives the number of the rest.
 _LISTED = 20
+# How many paths and bytes may be searched for a copy of a removed test.
+_SEARCHED_PATHS, _SEARCH = 5000, 4_000_000
 
 
 def of_change(
@@ -31,10 +34,17 @@ def of_change(
     def earlier(path: str) -> str:
         return reader.text(path, repository.database.file(before, path))
 
+    def untouched() -> Iterable[File]:
+        """Other test files. They have their own reader, as it is no concern if some go unread."""
+        changed, other = {file.path for file in everything}, Reader(repository, _SEARCH)
+        for path, blob in islice(files_in(repository, after), _SEARCHED_PATHS):
+            if path not in changed and is_collected(path) and not other.unread:
+                yield File(Difference(path, None, blob), other)
+
     # First, so that the size of the rest cannot keep the gate's files from being read.
     gate_changed = list(gate.changed(files, settings, earlier))
     checks = [
-        *_of_tests(files, settings),
+        *_of_tests(files, settings, untouched),
         gate_changed,
         _out_of_scope(files, scope),
         secrets.added(everything, settings),
@@ -48,13 +58,15 @@ def of_change(
     return found
 
 
-def _of_tests(files: Sequence[File], settings: Settings) -> list[Iterable[Concern]]:
-    if not any(language_of(file.path) for file in files):
+def _of_tests(
+    files: Sequence[File], settings: Settings, untouched: Callable[[], Iterable[File]]
+) -> list[Iterable[Concern]]:
+    if not any(language_of(f.path) or kind_of(f.path, settings) == "test" for f in files):
         return []
     from tracker.concerns import cases, removed, skipped
 
     old, new = cases.suites(files, settings)
-    return [removed.tests(old, new, files, settings), skipped.tests(old, new)]
+    return [removed.tests(old, new, files, settings, untouched), skipped.tests(old, new)]
 
 
 def _out_of_scope(files: Sequence[File], scope: Sequence[str]) -> Iterable[Concern]:

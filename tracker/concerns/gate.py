@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tracker.concerns import gate_command
 from tracker.concerns.change import File
-from tracker.concerns.gate_files import FILES, Part
+from tracker.concerns.gate_files import FILES, Part, Workflow
 from tracker.concerns.paths import covered, is_collected
 from tracker.ledger.concern import Concern
 from tracker.settings import Settings
@@ -39,12 +39,18 @@ def _what(file: File, settings: Settings, named: Sequence[Part]) -> str | None:
 
 def _differs(file: File, part: Part) -> bool:
     try:
-        return part(file.old) != part(file.new)
+        old, new = part(file.old), part(file.new)
     except (ValueError, RecursionError):
         return file.old != file.new
+    if isinstance(old, Workflow) and isinstance(new, Workflow):
+        return old.steps != new.steps or not old.versions <= new.versions
+    return old != new
 
 
 def _only_gains_tests(file: File) -> bool:
     old, new = (set(text.split("\n")) for text in (file.old, file.new))
-    leaves = any(re.search(r"\b(?:exit(?![ (]1)|set \+e|trap|exec)\b", line) for line in new - old)
+    leaves = any(
+        re.search(r"\b(?:exit(?![ (]1)|set \+e|trap|exec)\b|^(?:true|:|echo\b.*)$", line)
+        for line in new - old
+    )
     return is_collected(file.path) and old <= new and not leaves

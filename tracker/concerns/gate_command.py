@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 
 from tracker.concerns.gate_files import Part, whole
 
@@ -45,7 +46,7 @@ def _uses(command: str) -> Iterator[tuple[str, Callable[[str], list[str]]]]:
         if not words:
             continue
         program, *rest = words
-        name, values = posixpath.basename(program), dict(zip(rest, rest[1:], strict=False))
+        name, values = posixpath.basename(program), dict(pairwise(rest))
         plain = [word for word in rest if not word.startswith("-") and "=" not in word]
         if name == "cd" and plain:
             folder = _joined(folder, plain[0])
@@ -64,6 +65,9 @@ def _uses(command: str) -> Iterator[tuple[str, Callable[[str], list[str]]]]:
         else:
             configs = [values[flag] for flag in _CONFIG_FLAGS if flag in values]
             scripts = [program] if "/" in program else []
+            scripts += [word for word in plain if word.endswith(".sh")]
+            # A file of that name would run in place of the installed module.
+            scripts += [f"{values['-m']}.py"] if "-m" in values and "python" in name else []
             yield from ((_joined(folder, word), whole) for word in scripts + configs)
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 Part = Callable[[str], object]
 
@@ -15,6 +15,10 @@ _TOML_KEYS = """
 _CARGO_KEYS = """
     package.autotests lib.test lib.doctest lib.harness workspace.default-members workspace.exclude
 """
+# A list of versions, or one item of such a list.
+_VERSIONS = r"""\s*+(?:- |[\w-]++: \[)[\d.x'", ]++\]?$"""
+# Keys of a runner's configuration that cannot keep a test from running or from failing.
+_HARMLESS = ("deps", "extras", "description", "dependency_groups", "markers", "minversion")
 _PYTEST_HOOKS = (
     r"collect_ignore|pytest_(?:ignore_collect|collection_modifyitems|pycollect_\w+|deselected"
     r"|runtest_(?:makereport|protocol|call)|runtestloop|pyfunc_call|sessionfinish|cmdline_main)"
@@ -25,6 +29,12 @@ _DROPPING = (
 )
 
 
+class Workflow(NamedTuple):
+    steps: list[str]
+    # Those that its matrix tests. More of them weaken nothing.
+    versions: set[str]
+
+
 def whole(text: str) -> list[str]:
     """Without comments and empty lines."""
     lines = (line.rstrip() for line in text.split("\n"))
@@ -32,12 +42,19 @@ def whole(text: str) -> list[str]:
 
 
 def _workflow(text: str) -> object:
-    """A newer version of the same action checks the same things."""
-    return [re.sub(r"(\buses: [^@\s]{1,200})@.*", r"\1", line) for line in whole(text)]
+    steps, versions = [], set[str]()
+    for line in whole(text):
+        if re.match(_VERSIONS, line):
+            versions.update(re.findall(r"\d[\w.]*+", line))
+            steps += re.findall(r"^\s*+[\w-]++:", line)
+        else:
+            # A newer version of the same action checks the same things.
+            steps.append(re.sub(r"(\buses: [^@\s]{1,200})@.*", r"\1", line))
+    return Workflow(steps, versions)
 
 
 def _chore(text: str) -> object:
-    return _workflow(text) if re.search(r"\b(?:py)?tests?\b", text) else []
+    return _workflow(text) if re.search(r"\b(?:py)?tests?\b", "\n".join(whole(text))) else []
 
 
 def _toml(keys: str = "") -> Part:
@@ -45,7 +62,7 @@ def _toml(keys: str = "") -> Part:
         import tomllib
 
         data = tomllib.loads(text)
-        return [_at(data, key) for key in keys.split()] if keys else data
+        return [_deciding(_at(data, key)) for key in keys.split()] if keys else data
 
     return part
 
@@ -54,6 +71,25 @@ def _at(data: Any, key: str) -> Any:
     for name in key.split("."):
         data = data.get(name) if isinstance(data, dict) else None
     return data
+
+
+def _deciding(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    return {key: _deciding(value) for key, value in data.items() if key not in _HARMLESS} or None
+
+
+def _test_main(text: str) -> object:
+    """Whether Go's `TestMain` fails to run the tests, or hides their result."""
+    main = "\n".join(line for block in _blocks(text, r"^func TestMain\(") for line in block[1:])
+    return "func TestMain(" in text and ("os.Exit(0)" in main or not re.search(r"\bm\b", main))
+
+
+def _rakefile(text: str) -> object:
+    tasks = _blocks(text, r"TestTask|RSpec::Core|^task\W{1,3}(?:test|spec|default)\b")
+    return [
+        line for task in tasks for line in task if not re.search(r"\.(?:warning|verbose)", line)
+    ]
 
 
 def _cargo(text: str) -> object:
@@ -94,7 +130,7 @@ def _ini(text: str) -> object:
         elif not line[0].isspace():
             key = line.partition("=")[0].strip()
         is_for_tests = re.match(r"\[(?:tool:pytest|pytest|testenv(?::test\w*)?)\]", section)
-        if is_for_tests and line is not section and key not in ("deps", "extras", "description"):
+        if is_for_tests and line is not section and key not in _HARMLESS:
             kept.append(line.strip())
     return kept
 
@@ -126,7 +162,7 @@ CI, TESTS = "CI", "the tests' configuration"
 FILES: tuple[tuple[str, str, Part], ...] = (
     (r"^tracker\.toml", "tracker's settings", _toml()),
     (
-        r"^\.github/workflows/[^/]*(?:release|publish|stale|lock|label|docs|pages|codeql|scorecard)"
+        r"^\.github/workflows/[^/]*(?:release|publish|stale|lock|label|docs|documentation|pages|codeql|scorecard)"
         r"[^/]*\.ya?ml",
         CI,
         _chore,
@@ -146,13 +182,13 @@ FILES: tuple[tuple[str, str, Part], ...] = (
     (r"(?:jest|vitest|playwright|cypress|ava|karma)\.(?:config|conf|workspace)\.\w+", TESTS, whole),
     (r"\.mocharc\.\w+|mocha\.opts|\.taprc|jasmine\.json", TESTS, whole),
     (r"vite\.config\.\w+", TESTS, _under(r"^\s*+test:")),
-    (r"[^/]*_test\.go", "TestMain", lambda text: "func TestMain(" in text and ".Run()" not in text),
+    (r"[^/]*_test\.go", "TestMain", _test_main),
     (r"Cargo\.toml", TESTS, _cargo),
     (r"nextest\.toml", TESTS, whole),
     (r"\.cargo/config(?:\.toml)?", TESTS, _under(r"^(?:runner|test|t) ?=")),
     (r"pom\.xml", TESTS, _pom),
     (r"build\.gradle(?:\.kts)?", TESTS, _gradle),
     (r"\.mvn/maven\.config|testng\.xml|junit-platform\.properties|\.rspec", TESTS, whole),
-    (r"Rakefile", TESTS, _under(r"TestTask|RSpec::Core|^task\W{1,3}(?:test|spec|default)\b")),
+    (r"Rakefile", TESTS, _rakefile),
     (r"(?:spec|rails|test)_helper\.rb", TESTS, _under(r"filter_run_excl|exclude_pattern|\bexit!")),
 )

@@ -103,7 +103,7 @@ JAVA = Language(
     r"\b(?:void|fun|Stream<\w++>) |public void (?=test))(?P<name>`[^`\n]*+`|\w++)",
     assertion=r"\b(?:assert\w*|verify\w*|fail|expect\w*)\b",
     definition=r"\b(?:class|interface|enum|record|fun) (\w++)"
-    r"|^[ \t]*+(?:public|protected|private|static) [^=(\n]{0,200} (\w++) ?[(=]",
+    r"|^[ \t]*+(?:public|protected|private|static|final) [^=(\n]{0,200} (\w++) ?[(=]",
     skip=r"@(?:[\w.]{1,40}\.)?(?:Disabled|Ignore)\b|\benabled ?= ?false(?=[,)])"
     r"|\bassume(?:True\(false|False\(true)",
     skip_if=r"@(?:Disabled|Enabled)(?:On|If|For|In)\w++|\bassume(?:True|False|That)(?=\()",
@@ -123,13 +123,13 @@ RUBY = Language(
 )
 SHELL = Language(
     suffixes="sh bash bats",
-    collected=r"\.bats$|(?:^|/)(?:test[_-][^/]*|[^/]*[_.-]test|tests?/[^/]*)\.(?:ba)?sh$",
+    collected=r"\.bats$|(?:^|/)(?:test[_-][^/]*|[^/]*[_.-]test|tests?|tests?/[^/]*)\.(?:ba)?sh$",
     comment=r"(?<!\S)#[^\n]*",
     string=rf"{_QUOTED}|{_HERE}",
     case=rf"^[ \t]*+(?:@test |(?:function )?(?=test\w++ ?\(\))){_TITLE}",
     assertion=r"(?<![\w-])(?:\[\[? |(?:test|grep|diff|cmp|assert\w*|fail|exit 1)\b)",
     definition=r"^(?:function )?(\w++) ?\(\)",
-    skip=r"^[ \t]*+(?:skip|startSkipping|exit 77)\b(?!=| ?\(\))",
+    skip=r"(?:^[ \t]*+|then |&& |\|\| )(?:skip|startSkipping|exit 77)\b(?!=| ?\(\))",
 )
 
 BY_SUFFIX = {

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from tracker.concerns.cases import Case, Suite
+from tracker.concerns.cases import Case, Suite, suites
 from tracker.concerns.change import File, counted
 from tracker.concerns.paths import kind_of, language_of
 from tracker.concerns.retired import Retired
@@ -22,28 +22,40 @@ _PLAIN = words("""
 
 
 def tests(
-    old: Sequence[Suite], new: Sequence[Suite], files: Sequence[File], settings: Settings
+    old: Sequence[Suite],
+    new: Sequence[Suite],
+    files: Sequence[File],
+    settings: Settings,
+    untouched: Callable[[], Iterable[File]],
 ) -> Iterator[Concern]:
     missing, kept, fresh = _paired(old, new)
+    unexplained = {}
     after = {suite.path: suite for suite in new}
     retired, successors = Retired(files, new, settings), _Successors(old, new, fresh)
     for suite in old:
         common = _common_words(suite) if missing[suite.path] else _PLAIN
-        lost = [
+        unexplained[suite.path] = [
             case
             for case in missing[suite.path]
             if not successors.include(case, common) and not retired.explains(suite, case)
         ]
+    names = {case.name for cases in unexplained.values() for case in cases}
+    copies = _copies(names, untouched(), settings) if names else set()
+    for suite in old:
+        lost = [case for case in unexplained[suite.path] if _identity(case) not in copies]
         emptied = [was for was, now in kept[suite.path] if _is_emptied(was, now)]
         total = counted(len(suite.cases), "test")
         if lost:
             yield Concern("tests-removed", suite.path, f"removes {len(lost)} of {total}")
         if emptied:
             yield Concern("tests-removed", suite.path, f"empties {len(emptied)} of {total}")
-        if not (missing[suite.path] or emptied) and suite.path in after:
-            if count := _commented_out(suite, after[suite.path]):
-                message = f"comments out {counted(count, 'assertion')}"
-                yield Concern("tests-removed", suite.path, message)
+        if missing[suite.path] or emptied or suite.path not in after:
+            continue
+        if count := _commented_out(suite, after[suite.path]):
+            message = f"comments out {counted(count, 'assertion')}"
+            yield Concern("tests-removed", suite.path, message)
+        if suite.language.inline and _unlinks_tests(suite, after[suite.path], files):
+            yield Concern("tests-removed", suite.path, "no longer compiles a module of tests")
     yield from _of_other_languages(files, settings, retired)
 
 
@@ -101,6 +113,27 @@ class _Successors:
         return bool(own) and len(own & self._words[case.rank]) >= _REWRITTEN * len(own)
 
 
+def _copies(names: set[str], files: Iterable[File], settings: Settings) -> set[tuple[str, str]]:
+    """The cases with these names in files that the change left alone."""
+    # A change that removes more than this is not tidying duplicates.
+    wanted = sorted(names)[:200]
+    likely = [file for file in files if any(name in file.new for name in wanted)]
+    _, found = suites(likely, settings)
+    return {_identity(case) for suite in found for case in suite.cases if case.rank == 2}
+
+
+def _identity(case: Case) -> tuple[str, str]:
+    return case.name, _squeezed(case)
+
+
+def _unlinks_tests(old: Suite, new: Suite, files: Sequence[File]) -> bool:
+    """Rust compiles `tests.rs` only while a `mod tests;` names it."""
+    declared = re.findall(r"#\[cfg\(test\)\]\s*+(?:pub )?mod (\w*test\w*+);", old.source.bare)
+    gone = set(declared) - set(re.findall(r"\bmod (\w++)", new.source.bare))
+    deleted = (words(file.path) for file in files if not file.new_blob)
+    return bool(gone and gone.difference(*deleted))
+
+
 def _common_words(suite: Suite) -> frozenset[str]:
     uses = Counter(word for case in suite.cases for word in words(case.text))
     return _PLAIN.union(word for word, n in uses.items() if n > max(2, len(suite.cases) / 2))
@@ -114,7 +147,7 @@ def _is_emptied(was: Case, now: Case) -> bool:
     """It asserts nothing now, and calls nothing new that could assert for it."""
     if now.assertions or was.text == now.text:
         return False
-    idle = words("pass return true True None exit echo print println console log Log ok 0 1 _ Ok")
+    idle = words("pass return or true True None exit echo print println console log Log ok 0 1 Ok")
     new_words = words(re.sub(r"""(["'])[^"'\n]*+\1""", "", now.text)) - words(was.text)
     if new_words - idle - _PLAIN - words("assertTrue toBeTruthy be"):
         return False

@@ -16,7 +16,9 @@ class Source(NamedTuple):
 
 
 def parsed(text: str, language: Language) -> Source:
-    code, bare, at = [], [], 0
+    code: list[str] = []
+    bare: list[str] = []
+    at = 0
     pattern = f"(?P<comment>{language.comment})|{language.string}"
     for match in re.finditer(pattern, text, re.M | re.S):
         between, found, at = text[at : match.start()], match[0], match.end()

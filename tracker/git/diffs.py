@@ -29,9 +29,21 @@ def differences(repository: Repository, before: str, after: str) -> Iterator[Dif
     try:
         paths = [path for path, _ in database.changes(before, after)]
     except RecursionError:
-        paths = git(repository.top, "diff-tree", "-rz", "--name-only", before, after).items
+        paths = git(repository.top, "diff-tree", "-r", "-z", "--name-only", before, after).items
     for path in paths:
         yield Difference(path, database.file(before, path), database.file(after, path))
+
+
+def files_in(repository: Repository, tree: str) -> Iterator[tuple[str, str]]:
+    """The path and blob of each regular file, read only as far as the caller goes."""
+    database, folders = repository.database, [("", tree)]
+    while folders:
+        prefix, folder = folders.pop()
+        for name, is_folder, sha in database.children(folder):
+            if is_folder:
+                folders.append((f"{prefix}{name}/", sha))
+            elif database.file(folder, name):
+                yield prefix + name, sha
 
 
 def size(repository: Repository, blob: str) -> int:
