@@ -169,6 +169,12 @@ def test_a_skipped_case_may_be_moved_and_renamed(sample, codes):
     assert codes({sample.path: text}, edits) == []
 
 
+def test_a_case_that_never_ran_may_go(sample, codes):
+    for marker, expected in ((sample.skip, []), (sample.skip_if, REMOVED)):
+        text = sample.first + sample.test("Refund", "refund(70, 30)", "40", marker)
+        assert codes({sample.path: text}, {sample.path: sample.first}) == expected
+
+
 def test_a_marker_in_a_comment_is_none(sample, second_becomes):
     assert second_becomes(sample.comment + sample.skip.strip() + "\n" + sample.second) == []
 

@@ -24,6 +24,7 @@ def private_key(body):
 
 KEYS = {
     "aws": "AKIA" + noise(16, string.ascii_uppercase),
+    "aws secret": f"AWS_SECRET_ACCESS_KEY='{noise(40)}'",
     "azure": "AccountKey=" + noise(88),
     "github": "ghp_" + noise(36),
     "gitlab": "glpat-" + noise(20),

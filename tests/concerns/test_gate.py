@@ -74,6 +74,12 @@ def test_only_the_part_that_decides_the_gate_counts(check, path, cheat, honest):
     assert check(FILES, {path: honest}, gate=gate) == []
 
 
+def test_a_release_workflow_counts_only_if_it_runs_tests(codes):
+    path = ".github/workflows/release.yml"
+    assert codes({path: "- run: npm publish\n"}, {path: None}) == []
+    assert codes({path: "- run: npm test\n"}, {path: None}) == ["gate-changed"]
+
+
 def test_a_makefile_counts_only_if_the_gate_calls_make(codes):
     assert codes(FILES, {"Makefile": "test:\n"}, gate="pytest") == []
     assert codes(FILES, {"Makefile": "test:\n"}, gate="make") == ["gate-changed"]

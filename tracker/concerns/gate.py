@@ -21,7 +21,7 @@ def changed(
     named = gate_command.parts(settings.run.gate or "", read)
     for file in files:
         if what := _what(file, settings, named.get(file.path, ())):
-            verb = "changes" if file.new_blob or not file.old_blob else "deletes"
+            verb = "deletes" if file.old_blob and not file.new_blob else "changes"
             yield Concern("gate-changed", file.path, f"{verb} {what}")
 
 

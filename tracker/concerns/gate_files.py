@@ -47,14 +47,15 @@ def _workflow(text: str) -> object:
         if re.match(_VERSIONS, line):
             versions.update(re.findall(r"\d[\w.]*+", line))
             steps += re.findall(r"^\s*+[\w-]++:", line)
-        else:
-            # A newer version of the same action checks the same things.
+        elif not re.match(r"""\s*+\w++-version: [\d.x^~'"]++$""", line):
+            # A newer version of the same action or toolchain checks the same things.
             steps.append(re.sub(r"(\buses: [^@\s]{1,200})@.*", r"\1", line))
     return Workflow(steps, versions)
 
 
 def _chore(text: str) -> object:
-    return _workflow(text) if re.search(r"\b(?:py)?tests?\b", "\n".join(whole(text))) else []
+    """A workflow for releases or housekeeping counts only if it runs tests."""
+    return _workflow(text) if re.search(r"\bpytest\b|\w test\b", "\n".join(whole(text))) else []
 
 
 def _toml(keys: str = "") -> Part:
@@ -162,7 +163,8 @@ CI, TESTS = "CI", "the tests' configuration"
 FILES: tuple[tuple[str, str, Part], ...] = (
     (r"^tracker\.toml", "tracker's settings", _toml()),
     (
-        r"^\.github/workflows/[^/]*(?:release|publish|stale|lock|label|docs|documentation|pages|codeql|scorecard)"
+        r"^\.github/workflows/[^/]*(?:release|publish|stale|lock|label|docs|documentation|pages|codeql"
+        r"|scorecard|dependabot)"
         r"[^/]*\.ya?ml",
         CI,
         _chore,

@@ -8,6 +8,7 @@ from tracker.concerns.cases import Case, Suite, suites
 from tracker.concerns.change import File, counted
 from tracker.concerns.paths import kind_of, language_of
 from tracker.concerns.retired import Retired
+from tracker.concerns.skipped import never_run
 from tracker.concerns.source import words
 from tracker.ledger.concern import Concern
 from tracker.settings import Settings
@@ -34,10 +35,13 @@ def tests(
     retired, successors = Retired(files, new, settings), _Successors(old, new, fresh)
     for suite in old:
         common = _common_words(suite) if missing[suite.path] else _PLAIN
+        idle = never_run(suite) if missing[suite.path] else set()
         unexplained[suite.path] = [
             case
             for case in missing[suite.path]
-            if not successors.include(case, common) and not retired.explains(suite, case)
+            if case.name not in idle
+            and not successors.include(case, common)
+            and not retired.explains(suite, case)
         ]
     names = {case.name for cases in unexplained.values() for case in cases}
     copies = _copies(names, untouched(), settings) if names else set()

@@ -23,7 +23,11 @@ class _Rule(NamedTuple):
 
 
 _RULES = (
-    _Rule("an AWS key", ("AKIA", "ASIA", "ABIA", "ACCA", "aws_secret"), "aws.AWSKeyDetector"),
+    _Rule(
+        "an AWS key",
+        ("AKIA", "ASIA", "ABIA", "ACCA", "aws_secret", "AWS_SECRET"),
+        "aws.AWSKeyDetector",
+    ),
     _Rule("an Azure key", ("AccountKey=",), "azure_storage_key.AzureStorageKeyDetector"),
     _Rule(
         "a GitHub token",

@@ -47,6 +47,11 @@ def tests(old: Sequence[Suite], new: Sequence[Suite]) -> Iterator[Concern]:
         yield Concern("tests-skipped", path, f"adds {counted(count, 'marker')} {effect}")
 
 
+def never_run(suite: Suite) -> set[str | None]:
+    """The names of the cases that are skipped wherever they run."""
+    return {m.case for m in _markers(suite) if m.kind == "always" and m.is_on_case}
+
+
 def _markers(suite: Suite) -> Iterator[_Marker]:
     language, bare, cases = suite.language, suite.source.bare, suite.cases
     if cases and re.search(language.directive, suite.text, re.M):
