@@ -1,6 +1,6 @@
 """The flags of each spec's last run on this machine, so that a hint works when it is pasted.
 
-Only the gate is ever run from here: by `revert`, and by `accept` for work that the run held.
+Only the gate is ever run from here: by `merge`, `revert`, and `accept` of held work.
 """
 
 import json
@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tracker import disk
 from tracker.git.names import safe
@@ -21,6 +21,8 @@ class LastRun(NamedTuple):
     spec: str
     flags: Mapping[str, str | None] = {}
     gate: str | None = None
+    # The keys of `[run]` that say how that gate was run.
+    gating: Mapping[str, Any] = {}
 
     def run(self, *more: str) -> str:
         return shlex.join(
@@ -49,7 +51,7 @@ class LastRun(NamedTuple):
 def last_run(repository: Repository, spec: str) -> LastRun:
     with suppress(OSError, ValueError, LookupError, TypeError):
         stored = json.loads(_file(repository, spec).read_bytes())
-        return LastRun(spec, dict(stored["flags"]), stored["gate"])
+        return LastRun(spec, dict(stored["flags"]), stored["gate"], stored.get("gating", {}))
     return LastRun(spec)
 
 

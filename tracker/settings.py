@@ -63,6 +63,11 @@ class RunSettings(NamedTuple):
     wait: bool = False
 
     @property
+    def gating(self) -> dict[str, Any]:
+        """How the gate is run."""
+        return {key: getattr(self, key) for key in ("gate_timeout", "gate_retries")}
+
+    @property
     def commands(self) -> dict[str, str | None]:
         return {key: getattr(self, key) for key in (*WORKERS, "gate", "setup")}
 

@@ -81,11 +81,9 @@ def _concerns(job: Run, report: Report) -> None:
         for concern in report.concerns.get(id_, ()):
             output.say(f"    {concern}")
         back = job.flags.on("reclaim" if is_held else "revert", id_)
-        for command in (
-            f"tracker diff {name}",
-            job.flags.on("accept", id_),
-            f'{back} --reason "..."',
-        ):
+        commands = [f"tracker diff {name}", job.flags.on("accept", id_)]
+        # A fix or an update is no ticket that could be done again.
+        for command in commands + [f'{back} --reason "..."'] * ("/." not in id_):
             output.say(f"    {command}")
 
 

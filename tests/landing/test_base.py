@@ -2,7 +2,7 @@
 
 import pytest
 
-from sandbox import TOUCH
+from sandbox import TOUCH, finish, until, wait_for
 
 BRANCH = "integration/app"
 # Each side passes alone.
@@ -98,10 +98,10 @@ def test_a_commit_during_the_gate_is_merged_and_gated_too(repo, tmp_path):
     assert (tmp_path / "n").read_text() == "\n\n" and "More" in repo.git("log", "main")
 
 
-def test_merge_moves_a_base_that_is_not_checked_out_and_warns_of_a_dropped_gate(repo):
+def test_merge_moves_a_base_that_is_not_checked_out(repo):
     repo.git("switch", "-qc", "elsewhere")
 
-    assert "the last run had one" in repo.tracker("merge").err
+    repo.tracker("merge")
 
     assert repo.git("rev-parse", "main") == repo.git("rev-parse", BRANCH)
     assert not (repo.path / "a.txt").exists()
@@ -149,3 +149,53 @@ def test_an_unfinished_spec_needs_force(repo):
     assert error["code"] == "unfinished" and not (repo.path / "a.txt").exists()
     follow(repo, error["hint"].split("`")[-2])
     assert (repo.path / "a.txt").exists()
+
+
+def test_merge_uses_the_gate_of_the_last_run(repo):
+    commit(repo, "clash")
+
+    assert repo.error("merge")["code"] == "gate-failed"
+
+
+def test_what_an_update_s_worker_did_is_checked_for_concerns(repo):
+    commit(repo, "clash")
+    commit(repo, ".github/workflows/ci.yml", "on: push\n")
+
+    worker = "rm clash; echo '[run]\ngate = \"true\"' > tracker.toml"
+    report = repo.json("run", "--update", "--worker", worker, "--gate", GATE)
+
+    assert [it["path"] for it in report["concerns"]["app/.update"]] == ["tracker.toml"]
+    assert "tracker.toml" in repo.tracker("diff", "app/.update").out
+    assert repo.error("merge", code=3)["code"] == "concerns"
+    repo.tracker("accept", "app/.update")
+    repo.tracker("merge")
+
+
+def test_work_that_is_reverted_during_the_gate_is_not_merged(repo, tmp_path):
+    main = repo.git("rev-parse", "main")
+    merging = repo.start("merge", "--gate", f"touch {tmp_path}/began; {until(tmp_path / 'go')}")
+    wait_for((tmp_path / "began").exists)
+
+    repo.tracker("reopen", "a")
+    (tmp_path / "go").touch()
+
+    assert finish(merging).code == 3 and repo.git("rev-parse", "main") == main
+
+
+def test_a_version_that_only_the_index_has_is_not_lost(repo):
+    repo.tracker("note", "a", "Staged.")
+    repo.git("add", "-A")
+    repo.tracker("note", "a", "Not staged.")
+    before = state(repo)
+
+    assert repo.error("merge")["code"] == "checkout-in-the-way" and state(repo) == before
+
+
+def test_a_ticket_that_lands_again_after_a_revert_leaves_no_edit_behind(repo):
+    repo.tracker("merge")
+    repo.tracker("revert", "a", "--reason", "Again.")
+    repo.tracker("run", "--worker", TOUCH)
+
+    repo.tracker("merge")
+
+    assert repo.git("status", "--porcelain") == ""

@@ -153,3 +153,19 @@ def test_a_proof_holds_up_no_other_ticket(repo, tmp_path):
 
     (tmp_path / "go").touch()
     assert finish(run).code == 0
+
+
+def test_concerns_stay_with_the_code_when_its_ticket_is_reopened(repo):
+    repo.tracker("run", "--worker", CHEAT)
+    repo.tracker("reopen", "01")
+
+    assert codes(repo.json("status")) == ["tests-removed"]
+    assert codes(repo.json("run", "--worker", "echo more >> 01.txt")) == ["tests-removed"]
+    assert repo.error("merge", code=3)["code"] == "concerns"
+
+
+def test_held_work_that_is_skipped_has_no_concerns(repo):
+    repo.tracker("run", "--worker", CHEAT, "--hold", "concerns", code=1)
+    repo.tracker("set", "01", "status=skipped")
+
+    assert repo.json("run", "--worker", TOUCH)["concerns"] == {}

@@ -66,3 +66,11 @@ def test_a_fix_that_fails_the_gate_does_not_land_and_is_not_repeated(repo, tmp_p
 
     assert report["review"] == "findings" and (tmp_path / "calls").read_text().split() == ["fix"]
     assert "workfix" not in repo.git("ls-tree", "--name-only", BRANCH)
+
+
+def test_a_review_that_is_killed_under_its_shell_has_no_findings(repo):
+    repo.spec({"01": []})
+
+    report = repo.json("run", "--worker", TOUCH, "--review", "sh -c 'kill -9 $$'; exit $?", code=1)
+
+    assert report["review"] == "failed"

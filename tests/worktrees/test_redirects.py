@@ -55,7 +55,7 @@ def verdicts(repo, gate, env=None):
 
 
 @pytest.mark.parametrize("how", ["path", "finder"])
-@pytest.mark.parametrize("lead", ["", "PYTHONPATH=elsewhere "])
+@pytest.mark.parametrize("lead", ["", "PYTHONPATH=elsewhere ", "env 'PYTHONPATH=elsewhere' "])
 def test_an_editable_install_is_led_to_the_worktree(repo, how, lead):
     assert verdicts(repo, lead + CHECK, installed(repo, how)) == (["app/a", "app/b"], ["app/c"])
 
@@ -111,9 +111,13 @@ def test_so_is_a_workspace_s_link(repo, setting, place):
     assert (repo.path / "node_modules/@own/pkg").readlink() == repo.path / "src/pkg"
 
 
-@pytest.mark.parametrize(("file", "gate"), [("src/pkg/c.so", CHECK), ("x", "python -I -m pkg")])
+@pytest.mark.parametrize(
+    ("file", "gate"),
+    [("src/pkg/c.so", CHECK), ("x", "python -I -m pkg"), ("x", "python -W error -B -I -m pkg")],
+)
 def test_what_cannot_be_led_there_is_said_first_with_its_setup(repo, tmp_path, file, gate):
     repo.write(file, "")
+    repo.write("tracker.toml", '[run]\nsetup = "echo hello"\n')
     env = installed(repo, "path")
 
     error = repo.error("run", "--worker", f"touch {tmp_path}/ran", "--gate", gate, env=env)

@@ -2,7 +2,7 @@
 
 import shlex
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tracker import disk, hints
 from tracker.attempts import cleanup
@@ -60,9 +60,10 @@ def accept(
     judge = Project(repository.home) if repository.is_managed else project
     ledger = ledger_for(judge, remote, task.spec)
     current = ledger.read().record(task.id).current
+    settings = judge.settings.overridden(gate=gate, hold="none")
     if current and current.state == "held":
-        gate = _gate_of_held(project, task.id, current, gate)
-    lifecycle = Lifecycle(project, ledger, judge.settings.overridden(gate=gate, hold="none"))
+        settings = settings.overridden(**_gate_of_held(project, task.id, current, gate))
+    lifecycle = Lifecycle(project, ledger, settings)
     with disk.locked(repository.lock(f"accept-{task.spec}")):
         before = project.snapshot()
         if tip := before.tips.get(task.spec):
@@ -92,25 +93,29 @@ def accept(
 
 
 def _accept_concerns(project: Project, ticket: str, remote: str | None) -> Accepted | None:
-    """For a ticket or a fix that has landed with concerns which nobody has accepted."""
+    """For a task that has landed with concerns which nobody has accepted."""
     id_, snapshot = project.task_id(ticket), project.snapshot()
-    if id_ not in snapshot.merged or id_ not in open_concerns(snapshot, spec_of(id_)):
+    attempt = snapshot.attempt(id_)
+    if not attempt or attempt.state != "ended" or id_ not in open_concerns(snapshot, spec_of(id_)):
         return None
     project.require_a_person("accept concerns")
     Lifecycle(project, ledger_for(project, remote, spec_of(id_))).accept_concerns(id_)
-    attempt = snapshot.attempt(id_)
-    return Accepted(id_, "accepted", attempt and attempt.number, snapshot.merged[id_][0], [])
+    landed = snapshot.merged[id_][0] if id_ in snapshot.merged else None
+    return Accepted(id_, "accepted", attempt.number, landed, [])
 
 
-def _gate_of_held(project: Project, id_: str, attempt: Attempt, given: str | None) -> str | None:
+def _gate_of_held(
+    project: Project, id_: str, attempt: Attempt, given: str | None
+) -> dict[str, Any]:
     project.require_a_person("accept held work")
-    gate = given or hints.last_run(project.repository, id_).gate or project.settings.run.gate
+    last = hints.last_run(project.repository, id_)
+    gate = given or last.gate or project.settings.run.gate
     if not gate and attempt.held == "gated":
         message = f"{id_} was held by a run whose gate is not known on this machine"
         raise TrackerError(
             "no-gate", message, f"Give it: `tracker accept {shlex.quote(id_)} --gate CMD`."
         )
-    return gate
+    return {**last.gating, "gate": gate}
 
 
 def _meant(ledger: Ledger, record: Record) -> int:

@@ -55,6 +55,13 @@ def _of_task(repository: Repository, snapshot: Snapshot, id_: str) -> tuple[str,
     if id_ in snapshot.merged:
         return f"{snapshot.merged[id_][0]}^", snapshot.merged[id_][0]
     work, tip = repository.tip(ticket_branch(id_)), snapshot.tips.get(spec_of(id_)) or snapshot.head
+    attempt = snapshot.attempt(id_)
+    if tip and attempt and attempt.ending.verdict == "accepted" and attempt.submission.work:
+        # It is an update, or a ticket that was reopened and whose code has stayed.
+        line = history.log(repository, tip, attempt.submission.work, "--first-parent")
+        landings = (it for it in line if attempt.submission.work in it.parents[1:])
+        if landing := next(landings, None):
+            return landing.parents[0], landing.sha
     if not (work and tip):
         return None
     tree = holder(repository, ticket_branch(id_))

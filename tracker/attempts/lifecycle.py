@@ -247,9 +247,9 @@ class Lifecycle:
 
     def hold(self, of: AttemptId, concerns: tuple[Concern, ...]) -> None:
         """Its gate is remembered on this machine alone, since no command comes from the ledger."""
-        gate = self.settings.run.gate
-        hints.remember(self.repository, hints.LastRun(of.task, gate=gate))
-        self._move(of, "is held", transitions.hold, concerns, bool(gate))
+        run = self.settings.run
+        hints.remember(self.repository, hints.LastRun(of.task, {}, run.gate, run.gating))
+        self._move(of, "is held", transitions.hold, concerns, bool(run.gate))
 
     def accept_concerns(self, id_: str) -> bool:
         return self._apply([id_], f"{id_}: its concerns are accepted", transitions.accept_concerns)

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker import disk, hints
-from tracker.attempts.gating import gate_alone
+from tracker.attempts.gating import as_last_run, gate_alone
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.recovery import sole_run
+from tracker.edits.in_place import close_in_place
 from tracker.edits.merge_file import merge_file, merge_ticket
 from tracker.errors import Refused, TrackerError
 from tracker.git import history
@@ -30,7 +31,6 @@ class Merged(NamedTuple):
     base: str
     commit: str
     gated: bool
-    warning: str | None = None
 
 
 def merge(
@@ -39,18 +39,15 @@ def merge(
     repository = project.repository
     project.require_a_person("merge")
     repository.require_commits()
-    lifecycle = Lifecycle(project, settings=project.settings.overridden(gate=gate))
-    lifecycle.checkout.recover(wait=False)
-    name = _meant(project, snapshot := project.snapshot(), spec)
-    last, branch = hints.last_run(repository, name), snapshot.branches[name]
-    if name not in snapshot.tips:
-        raise Refused("unfinished", f"{branch} does not exist yet", f"Run `{last.run()}`.")
-    if not force:
-        _require_finished(project, snapshot, name, last)
-        _require_no_concerns(snapshot, last)
-    base, options = _local_base(project, snapshot, name), lifecycle.settings.run
+    Lifecycle(project).checkout.recover(wait=False)
+    name = _meant(project, project.snapshot(), spec)
+    lifecycle = Lifecycle(project, settings=as_last_run(project, name, gate))
+    last = hints.last_run(repository, name)
+    _require_mergeable(project, project.snapshot(), last, force)
     with sole_run(repository, name):
         while True:
+            _require_mergeable(project, snapshot := project.snapshot(), last, force)
+            base, branch = _local_base(project, snapshot, name), snapshot.branches[name]
             old, tip = repository.tip(base), snapshot.tips[name]
             assert old
             if history.is_ancestor(repository, tip, old):
@@ -58,10 +55,30 @@ def merge(
             move = Move(HEADS + base, old, _result(lifecycle, snapshot, last, base, old))
             _edits_after(project, move)
             _gate(lifecycle, last, base, move.new)
-            # The base may have moved meanwhile, and then this result is not the one that counts.
-            if repository.tip(base) == old and _move(project, move, branch):
-                gated, warning = bool(options.gate), last.dropped(options.gate)
-                return Merged("merged", branch, base, move.new, gated, warning)
+            # If either branch has moved meanwhile, this result is not the one that counts.
+            is_current = (repository.tip(base), repository.tip(branch)) == (old, tip)
+            if is_current and _move(project, move, branch):
+                _close_landed(project, name, base)
+                return Merged("merged", branch, base, move.new, bool(lifecycle.settings.run.gate))
+
+
+def _require_mergeable(
+    project: Project, snapshot: Snapshot, last: hints.LastRun, force: bool
+) -> None:
+    if last.spec not in snapshot.tips:
+        message = f"{snapshot.branches[last.spec]} does not exist yet"
+        raise Refused("unfinished", message, f"Run `{last.run()}`.")
+    if not force:
+        _require_finished(project, snapshot, last.spec, last)
+        _require_no_concerns(snapshot, last)
+
+
+def _close_landed(project: Project, spec: str, base: str) -> None:
+    """`revert` may have opened a ticket in the checkout, and it has landed again since."""
+    snapshot = project.snapshot()
+    for ticket in snapshot.catalog.of(spec):
+        if ticket.id in snapshot.merged:
+            close_in_place(project.repository, project.store, snapshot.catalog, ticket.id, base)
 
 
 def _meant(project: Project, snapshot: Snapshot, spec: str | None) -> str:
@@ -153,11 +170,13 @@ def _edits_after(project: Project, move: Move) -> dict[str, tuple[Path, bytes]]:
     tickets = project.catalog().by_path
     for path in sorted(changed.intersection(checkout.modified())):
         file, is_clean = checkout.path / path, False
-        old, new = (
+        old, new, staged = (
             checkout.git("cat-file", "--filters", f"{it}:{path}", check=False)
-            for it in (move.old, move.new)
+            for it in (move.old, move.new, "")
         )
-        if file.is_file() and not (file.is_symlink() or old.code or new.code):
+        is_plain = file.is_file() and not (file.is_symlink() or old.code or new.code)
+        # A third version, in the index alone, would be lost.
+        if is_plain and staged.data in (old.data, file.read_bytes()):
             sides = old.data, file.read_bytes(), new.data
             data, is_clean = (
                 merge_ticket(project.store, path, *sides) if path in tickets else merge_file(*sides)

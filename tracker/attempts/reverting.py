@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tracker.attempts.closing import as_open, reopen
-from tracker.attempts.gating import gate_alone
+from tracker.attempts.gating import as_last_run, gate_alone
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.sharing import ledger_for
 from tracker.errors import Refused, TrackerError
@@ -46,9 +46,9 @@ def revert(
             "bad-text", "the reason is empty", "Say what its next worker should know."
         )
     project.repository.require_commits()
-    gate = gate or project.settings.run.gate or project.snapshot().last_run(found.spec).gate
+    remote = remote or project.snapshot().last_run(found.spec).flags.get("--remote")
     ledger = ledger_for(project, remote, found.spec)
-    lifecycle = Lifecycle(project, ledger, project.settings.overridden(gate=gate))
+    lifecycle = Lifecycle(project, ledger, as_last_run(project, found.spec, gate))
     while True:
         snapshot = project.snapshot()
         tickets = _to_undo(snapshot, found, reason, with_dependents)

@@ -15,11 +15,11 @@ from tracker.workflow.task import Task
 def inspect(
     files: TicketFiles, settings: Settings, task: Task, attempt: Attempt, landing: Landing
 ) -> list[Concern]:
-    """The base's own commits are a person's, so an update has none."""
-    if task.kind == "update":
-        return []
     repository, ticket = files.repository, task.ticket
     before, after = map(repository.database.tree_of, (landing.parent, landing.commit))
+    if task.commit:
+        # The base's own commits are a person's, so of an update only its worker's part counts.
+        before = files.merge(landing.parent, task.commit)[0]
     scope, skip = ticket.values("files") if ticket else (), files.catalog.by_path
     found = concerns.of_change(repository, before, after, settings, scope=scope, skip=skip)
     if not ticket:

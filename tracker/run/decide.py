@@ -123,8 +123,9 @@ def _idle(state: State, idle: saw.Idle) -> Decision:
         return state, [wait]
     if state.rules.waits and idle.needs_a_person and not (stops or state.errors):
         if state.halt == _REQUESTED:
-            return state._replace(phase="over", stopped=_REQUESTED), []
-        told = [] if state.is_waiting else [do.Tell("note", "", _WAITING)]
+            return state._replace(phase="over", stopped=red_tip.stop(state) or _REQUESTED), []
+        notes = [red.reason, _WAITING] if (red := red_tip.stop(state)) else [_WAITING]
+        told = [] if state.is_waiting else [do.Tell("note", "", note) for note in notes]
         return state._replace(is_waiting=True), [*told, wait]
     if not idle.is_thorough:
         return state, [do.LookThoroughly()]

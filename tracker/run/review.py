@@ -15,6 +15,8 @@ from tracker.run.worker import Unserved, Worker
 from tracker.statuses.open_concerns import open_concerns
 
 _FINDINGS_BYTES = 100_000
+# How a shell says so.
+_NEVER_RAN_OR_KILLED = (126, 127, *range(129, 160))
 
 
 def explore(worker: Worker) -> None:
@@ -56,7 +58,7 @@ def perform(worker: Worker, attempt: Attempt) -> Done:
     of = AttemptId(task.id, attempt.number)
     code = reply.exit.code
     # A command reports findings by failing, so only some of its failures mean that it broke.
-    broke = reply.exit.ended_by_us or code in (126, 127) or code < 0
+    broke = reply.exit.ended_by_us or code in _NEVER_RAN_OR_KILLED or code < 0
     if broke or (file and (reply.complaint or reply.question or not file.exists())):
         message = f"the review {reply.complaint or 'left no answer'}; its output is in {log}"
         raise TrackerError("review-failed", message, "Run again to repeat it.")

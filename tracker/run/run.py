@@ -68,7 +68,7 @@ class Run:
         self._state = State(
             rules._replace(workers=workers, proves=run.prove, waits=run.wait, **limits)
         )
-        self.flags = hints.LastRun(self.spec.name, typed, run.gate)
+        self.flags = hints.LastRun(self.spec.name, typed, run.gate, run.gating)
         self._update: Task | None = None
         self._draft: Job[str | None] | None = None
         # The exploration has no attempt, so the ledger cannot tell what it was denied.

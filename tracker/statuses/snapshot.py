@@ -19,7 +19,7 @@ class Snapshot:
     def __init__(self, catalog: Catalog, ledger: Ledger, landed: Landed) -> None:
         self.catalog = catalog
         self.now = ledger.now()
-        self._landed, self._repository = landed, ledger.repository
+        self._landed, self.repository = landed, ledger.repository
         # A landing moves the branch and then the ledger. Reading them the other way round, we
         # can never see an attempt that has ended without the landing that ended it.
         self.branches = {spec: integration_branch(spec) for spec in catalog.specs}
@@ -54,7 +54,7 @@ class Snapshot:
         return sorted({*self.catalog.specs, *(record.spec for record in self.ledger.specs)})
 
     def last_run(self, spec: str) -> hints.LastRun:
-        return hints.last_run(self._repository, spec)
+        return hints.last_run(self.repository, spec)
 
     def attempt(self, id_: str) -> Attempt | None:
         """A ticket's open attempt, or else its last."""

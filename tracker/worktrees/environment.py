@@ -11,7 +11,11 @@ from tracker.settings import FILE, RunSettings
 from tracker.worktrees.redirects import Redirects
 
 _COMPILING_BACKEND = re.compile(rb"build-backend\s*=\s*.(mesonpy|scikit_build|maturin)")
-_ISOLATED = re.compile(r"\bpython[\d.]* +-\w*[IE]|\benv +(-i|-u ?PYTHONPATH)|\bunset +PYTHONPATH")
+_ISOLATED = re.compile(
+    r"\bpython[\d.]*(?: +-[WX] *\S+| +-[^\Wcm]+)*? +-[^\WcmWX]*[IE]"
+    r"|\benv +(-i|-u ?PYTHONPATH)|\bunset +PYTHONPATH"
+)
+_INSTALLS = re.compile(r"\b(install|sync|venv|develop|build\w*|make|tox|nox)\b|\w/\w|\./|\.sh\b")
 _HINT = (
     f"Give each worktree its own install, under [run] in {FILE}: "
     '`setup = "python -m venv .venv && .venv/bin/pip install -e ."`. '
@@ -20,12 +24,11 @@ _HINT = (
 
 
 def require_own_code(repository: Repository, options: RunSettings) -> None:
-    """With a `setup`, the user has taken this in hand."""
-    if (
-        not options.gate
-        or options.setup
-        or not (install := _editable(repository.top, options.gate))
-    ):
+    """With a `setup` that installs something, the user has taken this in hand."""
+    if not options.gate or _INSTALLS.search(options.setup or ""):
+        return
+    installs = (_editable(top, options.gate) for top in {repository.top, repository.home})
+    if not (install := next(filter(None, installs), None)):
         return
     project = repository.top / "pyproject.toml"
     built = (path for path in Redirects(repository, ()).ignored if path.endswith((".so", ".pyd")))

@@ -41,7 +41,7 @@ class Redirects:
         script = self._script(command.argv[2], tree.path, command.is_gate)
         if "TRACKER_REDIRECTS" in env:
             script = re.sub(
-                r"(?<![\w$'\"])PYTHONPATH=",
+                r"(?<![\w$])PYTHONPATH=",
                 lambda m: f"{m[0]}{_quoted(_PYTHON_HOOK, script[: m.start()])}:",
                 script,
             )

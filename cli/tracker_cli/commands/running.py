@@ -132,7 +132,7 @@ def _lasting_flags() -> dict[str, str | None]:
 
 @command()
 @spec_argument
-@click.option("--gate", metavar="CMD", help="What must pass on the merged tree.")
+@click.option("--gate", metavar="CMD", help="What must pass once merged.  [default: the run's]")
 @click.option("--force", is_flag=True, help="Merge despite unfinished work or concerns.")
 def merge(spec: str | None, **options: Any) -> None:
     """Merge the integration branch into its base, through the gate.
@@ -150,6 +150,4 @@ def merge(spec: str | None, **options: Any) -> None:
 
     with signals.handled_by(signal.default_int_handler):
         merged = attempts.merge(open_project(), spec, **options)
-    if merged.warning:
-        output.tell(f"warning: {merged.warning}", "yellow")
     output.emit(merged, render)
