@@ -3,7 +3,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+import forked
 from sandbox import Repo, isolated
+
+Repo.fork = staticmethod(forked.run)
 
 settings.register_profile(
     "seeded",

@@ -28,6 +28,9 @@ class Result:
 
 
 class Repo:
+    # A quicker way to start the command, which the tests set and the benchmarks do not.
+    fork = None
+
     def __init__(self, path):
         self.path = Path(path)
 
@@ -47,7 +50,10 @@ class Repo:
 
     def tracker(self, *args, code=0, **options):
         """Run a command and insist on its exit code, unless `code` is None."""
-        done = self.run([*TRACKER, *args], **options)
+        if self.fork and not options:
+            done = Result(self.fork(list(map(str, args)), self.path, PATIENCE))
+        else:
+            done = self.run([*TRACKER, *args], **options)
         assert code in (None, done.code) and "Traceback" not in done.err, done
         return done
 
