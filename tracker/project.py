@@ -1,6 +1,7 @@
 """A checkout, and finding in it what a person has named. Every command starts here."""
 
 import os
+import shlex
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,9 +13,10 @@ from tracker.ledger.store import Ledger
 from tracker.statuses.landed import Landed
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
-from tracker.tickets.dialects import ROOTS
 from tracker.tickets.model import FINISHED, Spec, Ticket
-from tracker.tickets.store import Store
+from tracker.tickets.store import Files, Store
+
+_PLAN_ENDINGS = (".md", ".MD", ".markdown", ".json")
 
 
 class Project:
@@ -26,13 +28,31 @@ class Project:
         self.top = repository.top
         lender = self._borrow([settings.FILE]).get(settings.FILE, self.top)
         self.settings = settings.load(lender / settings.FILE)
-        roots = self.settings.roots or tuple(ROOTS)
         cache = repository.git_dir / "tracker" / "cache"
-        words, lock = self.settings.statuses, repository.lock("tickets")
-        self.store = Store(self.top, roots, words, cache, lock, lambda: self._borrow(roots))
+        files = Files(cache, repository.lock("tickets"), repository.local / "plans")
+        roots, words = self.settings.roots, self.settings.statuses
+        self.store = Store((self.top, repository.home), roots, words, files, self._borrow)
         self.ledger = Ledger(repository)
         self._landed = Landed(repository, self.store, cache)
         self._reading = threading.Lock()
+
+    def include(self, *names: str) -> "Project":
+        """Also read the plans that these name: by their paths, or as specs or in tickets' ids."""
+        store, found = self.store, list[str]()
+        for name in names:
+            path, spec = self._from_top(name), name.partition("/")[0]
+            if f"{path}/".startswith(("../", *(f"{root}/" for root in store.roots))):
+                continue
+            files = (
+                (path, f"{path}/tasks.md") if name.endswith(_PLAN_ENDINGS) or "/" in name else ()
+            )
+            if file := next((it for it in files if os.path.isfile(self.top / it)), None):
+                found += [file] * file.endswith(_PLAN_ENDINGS)
+            elif not any(os.path.isdir(self.top / root / spec) for root in store.roots):
+                found += self._plans_called(spec)
+        if found:
+            store.named.add(found)
+        return self
 
     def catalog(self) -> Catalog:
         """The tickets as their files are now."""
@@ -62,9 +82,11 @@ class Project:
         here = catalog.spec_at(self._from_top("."))
         unfinished = {t.spec for t in catalog.of(None) if snapshot.statuses[t.id] not in FINISHED}
         errors = (problem for problem in catalog.problems if problem.severity == "error")
-        unfinished |= {catalog.spec_at(problem.path) or "" for problem in errors}
+        unfinished |= {catalog.spec_of(problem) or "" for problem in errors}
         names = [name for name in catalog.specs if name == here]
-        names = names or [name for name in catalog.specs if name in unfinished] or [*catalog.specs]
+        for among in (catalog.unasked, catalog.live):
+            names = names or [name for name in among if name in unfinished]
+        names = names or [*catalog.live]
         if not names:
             hint = 'Write one: `tracker new "TITLE" --spec NAME`.'
             raise TrackerError("no-tickets", self.no_tickets(None), hint)
@@ -72,6 +94,16 @@ class Project:
             message = f"there are several specs: {', '.join(names)}"
             raise TrackerError("ambiguous-spec", message, "Name the one that you mean.")
         return catalog.specs[names[0]]
+
+    def spec_to_start(self, snapshot: Snapshot, name: str | None) -> Spec:
+        spec = self.spec(snapshot, name)
+        if name is None and not (
+            spec.name in snapshot.catalog.unasked or spec.name in snapshot.tips or spec.is_archived
+        ):
+            message = f"{spec.folder} may be an old plan, since superpowers ticks none"
+            hint = f"To start it, name it: `tracker run {shlex.quote(spec.folder)}`."
+            raise Refused("unnamed-plan", message, hint)
+        return spec
 
     def require_a_person(self, what: str) -> None:
         """This keeps an honest worker from passing its own work. It is no sandbox."""
@@ -91,9 +123,20 @@ class Project:
         """The spec or the ticket that a name or a path means."""
         path = self._from_top(name)
         for spec in catalog.specs.values():
-            if name.strip("./") == spec.name or path in (spec.folder, spec.file):
+            if name.strip("./") == spec.name or (
+                path in (spec.folder, spec.file) and not spec.plan
+            ):
                 return spec
+        if {path, f"{path}/tasks.md"} & catalog.plans:
+            return catalog.spec(name, path)
         return catalog.ticket(name, path)
+
+    def _plans_called(self, spec: str) -> list[str]:
+        if not (paths := [*self.store.named.known, *self.store.usual_plans()]):
+            return []
+        from tracker.tickets.plans.reading import spec_names
+
+        return [path for path in paths if spec in spec_names(path, self.store.data)]
 
     def _from_top(self, name: str) -> str:
         path = self.cwd / name.replace("\0", "")

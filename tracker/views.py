@@ -40,6 +40,8 @@ class TicketView(NamedTuple):
     started: str | None
     completed: str | None
     held: bool
+    # Where it begins, for a task of a plan.
+    line: int | None
 
 
 class AttemptView(NamedTuple):
@@ -89,7 +91,7 @@ def ticket_view(snapshot: Snapshot, ticket: Ticket) -> TicketView:
         ticket.path,
         status,
         ticket.raw_status,
-        ticket.blocked_by,
+        ticket.own_blockers,
         tuple(snapshot.waiting_on(ticket)),
         snapshot.is_ready(ticket),
         ticket.priority,
@@ -101,6 +103,7 @@ def ticket_view(snapshot: Snapshot, ticket: Ticket) -> TicketView:
         record.attempts[0].started if record and attempt else None,
         completed,
         bool(attempt and attempt.state == "held" and status == "in-progress"),
+        ticket.line,
     )
 
 

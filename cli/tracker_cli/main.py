@@ -11,7 +11,12 @@ from tracker_cli import output
 
 # By section of the help: each module under `commands`, and the commands that it has.
 SECTIONS = {
-    "Run": {"running": "run merge", "steering": "diff stop revert", "demo": "demo"},
+    "Run": {
+        "planning": "plan",
+        "running": "run merge",
+        "steering": "diff stop revert",
+        "demo": "demo",
+    },
     "Find": {
         "listing": "list ready",
         "progress": "next status specs",
@@ -22,6 +27,7 @@ SECTIONS = {
     "Edit": {
         "editing": "new edit set note block unblock",
         "closing": "close reopen",
+        "housekeeping": "mv rm archive",
         "importing": "import",
     },
     "Drive attempts yourself": {

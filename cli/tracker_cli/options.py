@@ -1,7 +1,7 @@
 """What commands share: the project that they act on, and their common arguments."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -30,7 +30,16 @@ def start_folder(ctx: click.Context | None = None) -> str:
 
 
 def open_project(ctx: click.Context | None = None) -> Project:
-    return Project(start_folder(ctx))
+    params = (ctx or click.get_current_context()).params
+    return Project(start_folder(ctx)).include(*names_in(params))
+
+
+def names_in(arguments: Mapping[str, Any]) -> list[str]:
+    """The specs and tickets among a command's arguments."""
+    given = filter(
+        None, map(arguments.get, ("spec", "specs", "target", "ticket", "tickets", "name", "by"))
+    )
+    return [name for value in given for name in ([value] if isinstance(value, str) else value)]
 
 
 def amount(what: str, *, may_be_zero: bool = False) -> Callable[[Any], float]:

@@ -55,7 +55,7 @@ def read(text, path="tickets/app/01-a.md", team=None):
     ],
 )
 def test_a_status_is_read_in_any_dress(text, save):
-    ticket, problems, _ = read(save(text))
+    ticket, problems, _, _ = read(save(text))
     assert (ticket.title, ticket.status, problems) == ("T", "complete", ())
 
 
@@ -77,7 +77,7 @@ def test_status_words(word, status):
 
 @pytest.mark.parametrize("word", ["implemented-needs-verification", "not done", "ready → done"])
 def test_an_unknown_status_is_blocked_and_names_the_setting(word):
-    ticket, (problem,), _ = read(f"# T\nStatus: {word}\n")
+    ticket, (problem,), _, _ = read(f"# T\nStatus: {word}\n")
     assert (ticket.status, problem.severity, problem.line) == ("blocked", "warning", 2)
     assert "[statuses]" in problem.message
 
@@ -86,7 +86,7 @@ def test_an_unknown_status_is_blocked_and_names_the_setting(word):
     "body", ["- State: closed", "Reply: a code, Status: done", "## Model\n\nState: closed"]
 )
 def test_prose_about_a_state_is_not_the_status(body):
-    ticket, problems, _ = read(f"# T\n\nStatus: open\n\n{body}\n")
+    ticket, problems, _, _ = read(f"# T\n\nStatus: open\n\n{body}\n")
     assert (ticket.status, problems) == ("not-started", ())
 
 
@@ -156,7 +156,7 @@ BOMB = "a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
     ids=lambda value: ascii(value)[:20],
 )
 def test_a_file_that_cannot_be_read_names_the_cause(data, cause):
-    ticket, (problem,), _ = read(data)
+    ticket, (problem,), _, _ = read(data)
     assert ticket is None
     assert cause in problem.message
 

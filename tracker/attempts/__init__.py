@@ -5,6 +5,7 @@ from tracker.attempts.cleanup import Cleaned, clean
 from tracker.attempts.closing import Outcomes, close, reopen
 from tracker.attempts.diffing import Diff, diff
 from tracker.attempts.dispatching import Claim, dispatch, dispatch_next
+from tracker.attempts.housekeeping import Archived, Moved, Removed, archive, move, remove
 from tracker.attempts.merging import Merged, merge
 from tracker.attempts.reporting import Finish, finish, reclaim, renew, settle
 from tracker.attempts.reverting import Reverted, revert
@@ -12,7 +13,8 @@ from tracker.attempts.sharing import Synced, sync
 from tracker.ledger.attempt import RESULTS, Result
 
 __all__ = [
-    "RESULTS", "Accepted", "Claim", "Cleaned", "Diff", "Finish", "Merged", "Outcomes", "Result",
-    "Reverted", "Synced", "accept", "clean", "close", "diff", "dispatch", "dispatch_next", "finish",
-    "merge", "reclaim", "renew", "reopen", "revert", "settle", "sync",
+    "RESULTS", "Accepted", "Archived", "Claim", "Cleaned", "Diff", "Finish", "Merged", "Moved",
+    "Outcomes", "Removed", "Result", "Reverted", "Synced", "accept", "archive", "clean", "close",
+    "diff", "dispatch", "dispatch_next", "finish", "merge", "move", "reclaim", "remove", "renew",
+    "reopen", "revert", "settle", "sync",
 ]  # fmt: skip

@@ -82,7 +82,9 @@ class TicketBranch:
         if work and not history.is_ancestor(repository, work, tip):
             if history.is_ancestor(repository, tip, work):
                 return work, False
-            tree, conflicts = files.merge(work, tip)
+            tree, conflicts = files.merge(
+                work, tip, tip=None if self._id.endswith("/.update") else tip
+            )
             if conflicts:
                 return work, True
             message = f"Merge the integration branch into {self.name}"

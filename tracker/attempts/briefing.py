@@ -14,7 +14,9 @@ from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.settings import Step
 from tracker.tickets.model import Spec
-from tracker.tickets.store import Store
+from tracker.tickets.plans import places
+from tracker.tickets.plans.plan import Plan
+from tracker.tickets.store import Store, naming
 from tracker.workflow import contract
 from tracker.workflow.task import Task
 from tracker.workflow.validation import SKILL_FILE
@@ -37,9 +39,11 @@ class Briefing:
         notes = folders.notes(repository, spec.name)
         notes.mkdir(parents=True, exist_ok=True)
         self.env = {"TRACKER_NOTES": str(notes), "TRACKER_SPEC_FILE": ""}
-        if task.ticket:
+        if spec.plan:
+            self._point_at_plan(spec)
+        elif task.ticket:
             self._point("Ticket", self._current(task.ticket.path), "TRACKER_TICKET_FILE")
-        if spec.file:
+        if spec.file and not spec.plan:
             self._point("Spec", self._current(spec.file), "TRACKER_SPEC_FILE")
         self._point("Notes that all workers share", notes)
 
@@ -84,6 +88,20 @@ class Briefing:
         folder = folders.spec_folder(self._repository, self._task.spec)
         reading = [path for _, path in self._pointers if path.is_file()]
         return agents.Call(prompt, folder, reading, gate, self.env, self.answer)
+
+    def _point_at_plan(self, spec: Spec) -> None:
+        path, ticket, label = spec.folder, self._task.ticket, "Plan"
+        file = self._current(path)
+        with naming(path):
+            plan = Plan.decode(path, file.read_bytes())
+        if ticket and (item := plan.by_key.get((spec.tag, ticket.key))):
+            self._point("Ticket", self._write("ticket.md", item.text), "TRACKER_TICKET_FILE")
+            last = item.line + plan.text[item.start : item.end].rstrip().count("\n")
+            label = f"Plan, in which yours is lines {item.line} to {last}"
+            self._closing.append(prompts.PLAN_TASK)
+        self._point(label, file, "TRACKER_SPEC_FILE")
+        for document in [*dict.fromkeys(places.documents(self._store.top, path, plan.text))][:20]:
+            self._point("Design document", self._current(document))
 
     def _point(self, label: str, path: Path, variable: str | None = None) -> None:
         self._pointers.append((label, path))

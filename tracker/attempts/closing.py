@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.edits.editing import LEFT_TO_LANDING
-from tracker.edits.revision import Revision
+from tracker.edits.in_place import StatusChange
 from tracker.git import branches
 from tracker.git.merge_tree import absorbs
 from tracker.git.names import HEADS, Move, ticket_branch
@@ -15,9 +15,8 @@ from tracker.ledger.attempt import LEASED
 from tracker.project import Project
 from tracker.statuses import messages
 from tracker.statuses.snapshot import Snapshot
-from tracker.tickets import edits
-from tracker.tickets.document import Document
-from tracker.tickets.model import FINISHED, Problem, Ticket
+from tracker.tickets.model import FINISHED, Problem, Status, Ticket
+from tracker.tickets.source import source_of
 from tracker.tickets.store import naming
 from tracker.views import Outcome
 
@@ -37,21 +36,19 @@ def close(project: Project, *tickets: str) -> Outcomes:
     """
     with project.store.locked():
         snapshot = project.snapshot()
-        revisions = _revisions(project, snapshot, tickets)
+        found = _tickets(project, snapshot, tickets)
         if project.repository.is_managed:
-            left = [Outcome(ticket.id, LEFT_TO_LANDING) for ticket, _ in revisions]
-            return Outcomes(LEFT_TO_LANDING, left)
-        for ticket, revision in revisions:
-            # Where a landing has closed it, an edit here would only be in the way of the merge.
-            if ticket.id not in snapshot.merged:
-                revision.set_status(snapshot.catalog, ticket, "complete")
-        changed = {ticket.id: revision.save() for ticket, revision in revisions}
+            return Outcomes(LEFT_TO_LANDING, [Outcome(t.id, LEFT_TO_LANDING) for t in found])
+        # Where a landing has closed it, an edit here would only be in the way of the merge.
+        due = [ticket for ticket in found if ticket.id not in snapshot.merged]
+        changes = {t.id: _change(project, snapshot, t, "complete") for t in due}
+        changed = {t.id: t.id in changes and changes[t.id].save() for t in found}
         for id_ in changed:
             attempt = snapshot.attempt(id_)
             # On its own branch a ticket is closed only there, so its lease lasts until the merge.
             if attempt and attempt.is_open and project.repository.branch() != ticket_branch(id_):
                 Lifecycle(project).close(id_, "closed by hand")
-    left_out = [p for t, _ in revisions for p in _unmerged(project.repository, snapshot, t)]
+    left_out = [p for t in found for p in _unmerged(project.repository, snapshot, t)]
     return _outcomes(changed, "closed", "already-closed")._replace(problems=left_out)
 
 
@@ -72,20 +69,20 @@ def reopen(project: Project, *tickets: str) -> Outcomes:
     """Make tickets not started, whatever finished or stopped them. A live attempt is left alone."""
     with project.store.locked():
         snapshot = project.snapshot()
-        revisions = _revisions(project, snapshot, tickets)
-        for ticket, revision in revisions:
-            revision.set_status(snapshot.catalog, ticket, "not-started")
-        if any(ticket.id in snapshot.merged for ticket, _ in revisions):
+        found = _tickets(project, snapshot, tickets)
+        changes = {t.id: _change(project, snapshot, t, "not-started") for t in found}
+        if any(ticket.id in snapshot.merged for ticket in found):
             project.repository.require_commits()
-        changed = {t.id: _reopen(project, snapshot, t, revision) for t, revision in revisions}
+        changed = {t.id: _reopen(project, snapshot, t, changes[t.id]) for t in found}
     return _outcomes(changed, "reopened", "already-open")
 
 
-def _revisions(
-    project: Project, snapshot: Snapshot, names: Iterable[str]
-) -> list[tuple[Ticket, Revision]]:
-    tickets = {t.id: t for t in (project.ticket(snapshot.catalog, name) for name in names)}
-    return [(ticket, Revision.of(project, ticket)) for ticket in tickets.values()]
+def _tickets(project: Project, snapshot: Snapshot, names: Iterable[str]) -> list[Ticket]:
+    return [*{t.id: t for t in (project.ticket(snapshot.catalog, it) for it in names)}.values()]
+
+
+def _change(project: Project, snapshot: Snapshot, ticket: Ticket, status: Status) -> StatusChange:
+    return StatusChange(project.repository, project.store, snapshot.catalog, ticket, status)
 
 
 def _outcomes(changed: dict[str, bool], done: str, already: str) -> Outcomes:
@@ -93,13 +90,13 @@ def _outcomes(changed: dict[str, bool], done: str, already: str) -> Outcomes:
     return Outcomes(done if any(changed.values()) else already, each)
 
 
-def _reopen(project: Project, snapshot: Snapshot, ticket: Ticket, revision: Revision) -> bool:
+def _reopen(project: Project, snapshot: Snapshot, ticket: Ticket, change: StatusChange) -> bool:
     """The file goes last: while it says finished, running this again carries on."""
     merged = ticket.id in snapshot.merged
     while merged and not _undo_merge(project, snapshot, ticket):
         pass
     freed = _free(project, snapshot, ticket)
-    return revision.save() or merged or freed
+    return change.save() or merged or freed
 
 
 def _undo_merge(project: Project, snapshot: Snapshot, ticket: Ticket) -> bool:
@@ -118,13 +115,11 @@ def _undo_merge(project: Project, snapshot: Snapshot, ticket: Ticket) -> bool:
 def as_open(project: Project, snapshot: Snapshot, ticket: Ticket, data: bytes) -> bytes:
     """The branch's copy of a ticket, with the status line that it had before it landed."""
     old = project.repository.file_at(f"{snapshot.merged[ticket.id][0]}^", ticket.path)
-    was = project.store.read(ticket.path, old).ticket if old else None
+    source = source_of(project.store, snapshot.catalog, ticket)
     with naming(ticket.path):
-        document = Document.decode(data)
-        if old and was and was.status == "not-started":
-            return edits.copy_field(Document.decode(old), document, was.dialect, "status").encode()
-        word = snapshot.catalog.word_for(ticket, "not-started")
-        return edits.set_status(document, ticket.dialect, word).encode()
+        if old and source.status(old) == "not-started":
+            return source.with_status_of(old, data)
+        return source.with_status(data, "not-started")
 
 
 def _free(project: Project, snapshot: Snapshot, ticket: Ticket) -> bool:
@@ -133,5 +128,8 @@ def _free(project: Project, snapshot: Snapshot, ticket: Ticket) -> bool:
     is_live = attempt and attempt.state in LEASED and status not in FINISHED
     stopped = attempt if attempt and attempt.state != "ended" and not is_live else None
     # Git has no history of an untracked file to show that the ticket was opened again.
-    spent = status in FINISHED and not project.repository.file_at("HEAD", ticket.path)
+    source = source_of(project.store, snapshot.catalog, ticket)
+    spent = status in FINISHED and not source.status(
+        project.repository.file_at("HEAD", ticket.path)
+    )
     return Lifecycle(project).reopen(ticket.id, stopped, snapshot.head if spent else None)

@@ -82,12 +82,13 @@ def dispatch_next(
     """Pick the best ready ticket and dispatch it, in one step. Refused with `not-ready`."""
     lifecycle = Lifecycle(project)
     if spec is not None or remote or project.settings.run.remote:
-        spec = project.spec(project.snapshot(), spec).name
+        spec = project.spec_to_start(project.snapshot(), spec).name
         lifecycle = Lifecycle(project, ledger_for(project, remote, spec))
     while True:
         snapshot = project.snapshot()
         busy = snapshot.under_way(spec)
-        ranked = snapshot.ranked(snapshot.claimable(spec))
+        allowed = {spec} if spec else set(snapshot.catalog.unasked)
+        ranked = snapshot.ranked([t for t in snapshot.claimable(spec) if t.spec in allowed])
         able = (t for t in ranked if not why_not_for_a_worker(t, in_checkout=not worktree))
         if not (best := next((ticket for ticket in able if not collides(ticket, busy)), None)):
             left = len(snapshot.unfinished(spec))

@@ -69,7 +69,7 @@ class Lifecycle:
         """By default nothing reaches other clones, and no flag overrides the settings."""
         self.project, self.repository = project, project.repository
         self.ledger, self.settings = ledger or project.ledger, settings or project.settings
-        self.checkout = Checkout(self.ledger.repository, project.store.roots)
+        self.checkout = Checkout(self.ledger.repository, project.store.paths)
 
     def holder(self, of: AttemptId) -> Attempt:
         return self.ledger.read().record(of.task).holder(of.number)
@@ -102,6 +102,8 @@ class Lifecycle:
             return Change(f"dispatch {names}", records) if records else None
 
         self.repository.record_identity()
+        if plans := {task.ticket.path for task in tasks if task.ticket and task.ticket.line}:
+            self.project.store.named.add(plans, is_started=True)
         tokens: dict[str, str] = {}
         limit = self.settings.run.attempts
         raised = limit if limit > self.project.settings.run.attempts else None
@@ -142,7 +144,7 @@ class Lifecycle:
         """Give a quick ticket whose finished work is too large a longer path, and say why."""
         if self.holder(of).tier != "quick" or self.due_steps(of):
             return None
-        code = sorted(set(work.changed) - self.project.catalog().by_path.keys())
+        code = sorted(set(work.changed) - self.project.catalog().paths)
         if longer := tiers.outgrown(code, self.settings.risky):
             what = f"escalated to {longer.tier}: {longer.reason}"
             self._move(of, what, transitions.escalate, longer.tier)
@@ -327,6 +329,23 @@ class Lifecycle:
             return record._replace(spent=spent or record.spent)
 
         return self._apply([id_], f"{id_}: reopened", reopened)
+
+    def rename(self, old: str, new: str, tip: str, landing: str) -> None:
+        """Give a ticket's attempts, and what landed under its old id up to `tip`, to a new id."""
+
+        def change(contents: Contents) -> Change | None:
+            record = contents.record(old)
+            if (attempt := record.current) and attempt.is_live(self.ledger.now()):
+                raise record.leased(attempt)
+            former = record.former + ((old, tip, landing),) * bool(tip)
+            moved = record._replace(ticket=new, former=former)
+            return (
+                None
+                if moved == Record(new)
+                else Change(f"{old} is now {new}", [Record(old), moved])
+            )
+
+        self.ledger.update(change)
 
     def retry(self, spec: str) -> None:
         """Give every failed task a new allowance."""

@@ -167,7 +167,7 @@ def _edits_after(project: Project, move: Move) -> dict[str, tuple[Path, bytes]]:
     if not (checkout and checkout.exists):
         return {}
     changed = {p for p, _ in database.changes(*map(database.tree_of, (move.old, move.new)))}
-    tickets = project.catalog().by_path
+    catalog = project.catalog()
     for path in sorted(changed.intersection(checkout.modified())):
         file, is_clean = checkout.path / path, False
         old, new, staged = (
@@ -179,7 +179,9 @@ def _edits_after(project: Project, move: Move) -> dict[str, tuple[Path, bytes]]:
         if is_plain and staged.data in (old.data, file.read_bytes()):
             sides = old.data, file.read_bytes(), new.data
             data, is_clean = (
-                merge_ticket(project.store, path, *sides) if path in tickets else merge_file(*sides)
+                merge_ticket(project.store, path, *sides, is_plan=path in catalog.plans)
+                if path in catalog.paths
+                else merge_file(*sides)
             )
             edits[path] = file, data
         if not is_clean:

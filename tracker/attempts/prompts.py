@@ -8,6 +8,10 @@ WORK = (
     " branch. Leave every ticket's status alone. Do not merge, push or stash: the branches and"
     " the stash are shared. You need not commit."
 )
+PLAN_TASK = (
+    "Do all of your task's boxes or criteria, and no other task of the plan. Leave the plan's file"
+    " alone: your task is ticked when it lands."
+)
 STEP = (
     "Follow the skill for this one step, and stay within the ticket. Work in this folder, on this"
     " branch. Leave every ticket's status alone, and do not merge, push or stash."

@@ -81,7 +81,7 @@ def _to_undo(
             affected.append(id_)
     landed = [tickets[id_] for id_ in reversed(affected) if id_ in snapshot.merged]
     elsewhere = [one.id for one in landed if one.spec != ticket.spec]
-    if elsewhere or (landed[:-1] and not with_dependents):
+    if elsewhere or (any(not it.is_epic for it in landed[:-1]) and not with_dependents):
         names = ", ".join(elsewhere or (one.id for one in landed[:-1]))
         command = f"tracker revert {name} --reason {shlex.quote(reason)} --with-dependents"
         hint = "Revert those in other specs first." if elsewhere else f"Take them too: `{command}`."

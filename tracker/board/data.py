@@ -1,6 +1,5 @@
 """What the page shows: the overview, with each ticket's text and the end of its log."""
 
-import time
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +12,10 @@ from tracker.project import Project
 from tracker.queries.overview import Entry, Overview, overview
 from tracker.statuses.reasons import why_not_ready
 from tracker.statuses.snapshot import Snapshot
-from tracker.tickets import layout
-from tracker.tickets.store import Store
+from tracker.tickets.source import text_of
 from tracker.views import MARKS
 
+_html = lru_cache(maxsize=20_000)(markup.render)
 _final_output = lru_cache(maxsize=20_000)(logs.last_output)
 
 
@@ -64,8 +63,7 @@ def _card(project: Project, snapshot: Snapshot, entry: Entry) -> Card:
     why, remedy = why_not_ready(snapshot, ticket) or (None, None)
     file = project.store.file(ticket.path)
     try:
-        stamp = layout.stamp(file.stat(), time.time_ns())
-        html = (_html if stamp else _html.__wrapped__)(project.store, ticket.path, stamp)
+        html = _html(text_of(project.store, snapshot.catalog, ticket)[1])
     except (OSError, TrackerError):
         html = ""  # It was changed under us, and the next snapshot will say how.
     record = snapshot.ledger.record(ticket.id)
@@ -74,8 +72,3 @@ def _card(project: Project, snapshot: Snapshot, entry: Entry) -> Card:
     output = read(project.repository, ticket.id, attempt.number) if attempt else ""
     times = {a.number: {step.name: step.completed for step in a.steps} for a in record.attempts}
     return Card(entry, why, remedy, ticket.fields or {}, file, html, output, times)
-
-
-@lru_cache(maxsize=20_000)
-def _html(store: Store, path: str, _stamp: layout.Stamp) -> str:
-    return markup.render(store.document(path).body)

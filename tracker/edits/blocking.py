@@ -4,9 +4,10 @@ import shlex
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
+from tracker.edits.cycles import refuse_cycle
+from tracker.edits.plan_edges import PlanEdges
 from tracker.edits.revision import Change, Revision
-from tracker.errors import Refused, TrackerError
-from tracker.graph import paths
+from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.tickets import blockers, edits
 from tracker.tickets.catalog import Catalog
@@ -21,7 +22,7 @@ def block(project: Project, ticket: str, *by: str) -> Outcome:
     """Make a ticket wait for others."""
     with project.store.locked():
         catalog = project.store.load()
-        edges = Edges(project, catalog, project.ticket(catalog, ticket))
+        edges = edges_of(project, catalog, project.ticket(catalog, ticket))
         edges.add([find_blocker(project, catalog, edges.ticket.spec, name) for name in by])
         return Outcome(edges.ticket.id, "blocked" if edges.save() else "already-blocked")
 
@@ -30,7 +31,7 @@ def unblock(project: Project, ticket: str, *by: str) -> Outcome:
     """Stop a ticket waiting for others. A name may also be a blocker that matches no ticket."""
     with project.store.locked():
         catalog = project.store.load()
-        edges = Edges(project, catalog, project.ticket(catalog, ticket))
+        edges = edges_of(project, catalog, project.ticket(catalog, ticket))
         spec = edges.ticket.spec
         broken = [reference.text for reference in edges.written() if len(reference.matches) != 1]
         sound = [name for name in by if not any(_names(name, spec, text) for text in broken)]
@@ -43,6 +44,10 @@ def find_blocker(project: Project, catalog: Catalog, spec: str, name: str) -> Ti
     """As in a ticket's file, a shorthand means a ticket of the same spec before any other."""
     near = catalog.index.named(spec, name)
     return catalog.tickets[near[0]] if len(near) == 1 else project.ticket(catalog, name)
+
+
+def edges_of(project: Project, catalog: Catalog, ticket: Ticket) -> "Edges | PlanEdges":
+    return (PlanEdges if ticket.line else Edges)(project, catalog, ticket)
 
 
 class Edges:
@@ -60,8 +65,8 @@ class Edges:
     def add(self, wanted: Iterable[Ticket]) -> None:
         dialect = self.ticket.dialect
         for blocker in wanted:
-            if blocker.id not in self.ticket.blocked_by and blocker.id not in self._meaning():
-                self._refuse_cycle(blocker)
+            if blocker.id not in self.ticket.own_blockers and blocker.id not in self._meaning():
+                refuse_cycle(self._catalog, self.ticket, blocker)
                 name = blockers.name_for(blocker, self.ticket)
                 add = partial(blockers.add, dialect=dialect, name=name, lookup=self._lookup)
                 self._change(add, self._meaning() | {blocker.id})
@@ -75,7 +80,7 @@ class Edges:
         dialect = self.ticket.dialect
         expected = {one.meaning for one in self.written() if not unwanted(one)}
         self._change(lambda doc: blockers.remove(doc, dialect, unwanted, self._lookup), expected)
-        for id_ in ids.intersection(self.ticket.blocked_by):
+        for id_ in ids.intersection(self.ticket.own_blockers):
             self._remove_reverse(self._catalog.tickets[id_])
 
     def replace(self, names: Sequence[str] | None) -> None:
@@ -86,7 +91,7 @@ class Edges:
         if names is None:
             self.revision.apply(lambda doc: edits.remove_field(doc, dialect, "blocked_by"))
         self.add(wanted)
-        self.remove(set(self.ticket.blocked_by) - {t.id for t in wanted}, lambda _: True)
+        self.remove(set(self.ticket.own_blockers) - {t.id for t in wanted}, lambda _: True)
         self.revision.respell("blocked_by", before, self._meaning)
 
     def save(self) -> bool:
@@ -94,6 +99,8 @@ class Edges:
         return any(saved)
 
     def _remove_reverse(self, other: Ticket) -> None:
+        if other.line:
+            return
         revision, lookup = Revision.of(self._project, other), Viewpoint(self._catalog.index, other)
         revision.apply(
             lambda document: blockers.remove(
@@ -113,15 +120,6 @@ class Edges:
 
     def _meaning(self, document: Document | None = None) -> set[str]:
         return {one.meaning for one in self.written(document)}
-
-    def _refuse_cycle(self, blocker: Ticket) -> None:
-        graph = {id_: ticket.blocked_by for id_, ticket in self._catalog.tickets.items()}
-        if way_back := paths.route(graph, [blocker.id], self.ticket.id):
-            message = f"that would make a cycle: {paths.spell([self.ticket.id, *way_back])}"
-            if len(way_back) == 1:
-                raise Refused("cycle", message, "A ticket cannot wait for itself.")
-            unblock = shlex.join(["tracker", "unblock", way_back[0], "--by", way_back[1]])
-            raise Refused("cycle", message, f"Remove an edge first: `{unblock}`.")
 
 
 def _names(name: str, spec: str, written: str) -> bool:

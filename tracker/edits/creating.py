@@ -20,6 +20,7 @@ from tracker.tickets.dialects import DIALECTS, ROOTS
 from tracker.tickets.document import Document
 from tracker.tickets.links import unsound
 from tracker.tickets.model import Problem, Spec, Ticket
+from tracker.tickets.source import not_in_format
 from tracker.tickets.store import Store, naming
 
 # In a root that has no tickets yet: the folder below a spec's that they go in, and their dialect.
@@ -65,7 +66,7 @@ def new(
             document = drafts.filled(document, model.dialect, others, body)
         problems = _verify(project.store, catalog, ticket, document)
         project.store.write(ticket.path, document.encode())
-        _remember_names(project.repository, home, [key])
+        remember_names(project.repository, home, [key])
     return Created(ticket.id, ticket.path, problems)
 
 
@@ -74,14 +75,23 @@ def spec_for(project: Project, snapshot: Snapshot, name: str | None) -> Spec:
     catalog, root = snapshot.catalog, _root(project.store, snapshot.catalog, name)
     flat = Spec(posixpath.basename(root).lstrip("."), root, None)
     if name is None:
-        return project.spec(snapshot, None) if catalog.specs else flat
+        return _writable(project.spec(snapshot, None)) if catalog.live else flat
     folder, _, last = name.rstrip("/").rpartition("/")
     if last.lstrip(".") in ("", *catalog.specs) or folder not in ("", *project.store.roots):
-        return project.spec(snapshot, name)
+        return _writable(project.spec(snapshot, name))
     if not re.fullmatch(r"\w[\w .+-]{0,79}(?<![ .])", last) or layout.is_reserved(last):
         hint = "Use letters, digits and dashes, and no name that tickets' own folders have."
         raise TrackerError("bad-spec", f"`{name}` cannot be the name of a spec", hint)
     return flat if last == flat.name else Spec(last, f"{folder or root}/{last}", None)
+
+
+def _writable(spec: Spec) -> Spec:
+    if spec.plan:
+        raise not_in_format(spec, "a new task")
+    if spec.is_archived:
+        hint = f"Choose another name, or move {spec.folder} back."
+        raise TrackerError("bad-spec", f"the spec {spec.name} is archived", hint)
+    return spec
 
 
 def used_names(project: Project, snapshot: Snapshot, spec: Spec) -> list[str]:
@@ -97,7 +107,7 @@ def used_names(project: Project, snapshot: Snapshot, spec: Spec) -> list[str]:
     ]
 
 
-def _remember_names(repository: Repository, spec: Spec, keys: Sequence[str]) -> None:
+def remember_names(repository: Repository, spec: Spec, keys: Sequence[str]) -> None:
     """Git never hears of a ticket that is deleted before it is committed, or that is ignored."""
     text = "".join(f"{key}\n" for key in (*_issued(repository, spec), *keys))
     disk.replace(repository.local / "issued" / safe(spec.name), text.encode())
@@ -110,10 +120,13 @@ def _issued(repository: Repository, spec: Spec) -> list[str]:
 
 def _root(store: Store, catalog: Catalog, name: str | None) -> str:
     """Where a new spec goes: beside the others, unless another program owns their folder."""
-    roots = store.roots
+    roots = [root for root in store.roots if not root.endswith(layout.ENDINGS)] or [*ROOTS]
     ours = [root for root in roots if ROOTS.get(root, "tracker") == "tracker"]
+    ours.sort(key=lambda root: any(plan.startswith(f"{root}/") for plan in catalog.plans))
     used = [
-        r for r in ours if any(f"{s.folder}/".startswith(f"{r}/") for s in catalog.specs.values())
+        r
+        for r in ours
+        if any(f"{s.folder}/".startswith(f"{r}/") for s in catalog.specs.values() if not s.plan)
     ]
     # A folder named `plan` is as likely to hold anything else.
     fitting = [r for r in roots if r in ours or (r != "plan" and name in (None, r.lstrip(".")))]

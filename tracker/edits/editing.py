@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker.edits.blocking import Edges
+from tracker.edits.plan_edits import reword_plan, set_on_task
 from tracker.edits.revision import Revision
 from tracker.errors import TrackerError
 from tracker.project import Project
@@ -15,6 +16,7 @@ from tracker.tickets import edits, values, words
 from tracker.tickets.catalog import BrokenTicket, Catalog
 from tracker.tickets.document import Document
 from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Ticket
+from tracker.tickets.source import not_in_format
 from tracker.tickets.values import Typed
 from tracker.views import Outcome
 
@@ -37,6 +39,9 @@ def set_fields(project: Project, target: str, fields: Mapping[str, Typed]) -> Ed
         found = project.target(catalog, target)
         if isinstance(found, Spec):
             return _set_on_spec(project, found, fields)
+        if found.line:
+            changed = set_on_task(project, catalog, found, fields)
+            return Edited(found.id, found.path, "set" if changed else "already-set", [])
         if project.repository.is_managed and "status" in map(words.field_name, fields):
             return _set_all_but_status(project, catalog, found, fields)
         return _set_on_ticket(project, catalog, found, fields)
@@ -49,6 +54,8 @@ def note(project: Project, ticket: str, text: str) -> Outcome:
     when = f"{datetime.now():%Y-%m-%d %H:%M}"
     with project.store.locked():
         found = project.ticket(project.store.load(), ticket)
+        if found.line:
+            raise not_in_format(found, "a note")
         revision = Revision.of(project, found)
         revision.apply(lambda document: edits.add_note(document, when, text))
         revision.save()
@@ -71,6 +78,9 @@ def reword(project: Project, target: str, old: str | None, new: str) -> Edited:
     with project.store.locked():
         found = project.target(project.store.load(), target)
         name, path = _editable(project, project.store.load(), target)
+        if found.plan if isinstance(found, Spec) else found.line:
+            changed = reword_plan(project, found, old, values.require_text(new))
+            return Edited(name, path, "edited" if changed else "unchanged", [])
         dialect = "tracker" if isinstance(found, Spec) else found.dialect
         revision = Revision(project.repository, project.store, path, dialect)
         document, before, text = revision.document, revision.reading(), values.require_text(new)
@@ -144,6 +154,8 @@ def _overruled(
 
 
 def _set_on_spec(project: Project, spec: Spec, fields: Mapping[str, Typed]) -> Edited:
+    if spec.plan:
+        raise not_in_format(spec, "fields of its own")
     path, first_text = spec.file or f"{spec.folder}/spec.md", f"---\n---\n\n# {spec.name}\n"
     text = None if spec.file else first_text
     revision = Revision(project.repository, project.store, path, "tracker", text)

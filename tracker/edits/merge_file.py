@@ -6,13 +6,20 @@ from tracker.git.merge_tree import merge_text
 from tracker.tickets.document import Document
 from tracker.tickets.merge_fields import merge
 from tracker.tickets.model import Unreadable
+from tracker.tickets.plans import merging
+from tracker.tickets.plans.plan import Plan
 from tracker.tickets.store import Store
 
 
 def merge_ticket(
-    store: Store, path: str, base: bytes, ours: bytes, theirs: bytes
+    store: Store, path: str, base: bytes, ours: bytes, theirs: bytes, *, is_plan: bool = False
 ) -> tuple[bytes, bool]:
     """The merged file, and whether it is clean. What is no readable ticket merges as text."""
+    if is_plan:
+        with suppress(Unreadable):
+            was, here, there = (Plan.decode(path, it) for it in (base, ours, theirs))
+            text, clean = merging.merge(was, here, there, merge_text)
+            return text.encode(), clean
     ticket = store.read(path, ours).ticket
     if ticket and store.read(path, theirs).ticket:
         with suppress(Unreadable):

@@ -12,17 +12,12 @@ from tracker.tickets.catalog import Catalog
 from tracker.tickets.document import Document
 from tracker.tickets.links import Reading
 from tracker.tickets.model import Status, Ticket, Unreadable
+from tracker.tickets.source import not_in_format
 from tracker.tickets.store import Store, naming
 
 Change = Callable[[Document], Document]
 # What a document says in one field, whatever the spelling.
 Meaning = Callable[[Document], object]
-
-
-def completed(catalog: Catalog, ticket: Ticket, data: bytes) -> bytes:
-    """Any version of a ticket's file, with its status set. May raise `Unreadable`."""
-    word = catalog.word_for(ticket, "complete")
-    return edits.set_status(Document.decode(data), ticket.dialect, word).encode()
 
 
 class Revision:
@@ -40,6 +35,8 @@ class Revision:
 
     @classmethod
     def of(cls, project: Project, ticket: Ticket) -> "Revision":
+        if ticket.line:
+            raise not_in_format(ticket, "that")
         return cls(project.repository, project.store, ticket.path, ticket.dialect)
 
     def apply(self, change: Change) -> None:

@@ -21,7 +21,9 @@ def init(project: Project, *, workflow: bool = False) -> Initialized:
     """Write `tracker.toml` and a tickets folder. With `workflow`, steps and their skills too."""
     store, wanted = project.store, {}
     with store.locked():
-        if not any((project.top / root).is_dir() for root in store.roots if root != "plan"):
+        # With a folder for tickets, the usual places of plans would no longer be searched.
+        has_folder = any((project.top / root).exists() for root in store.roots if root != "plan")
+        if not (has_folder or store.load().plans):
             wanted[f"{store.roots[0]}/README.md"] = _template("tickets.md")
         file = project.top / settings.FILE
         text = before = file.read_bytes() if file.exists() else None

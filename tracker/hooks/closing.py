@@ -1,12 +1,11 @@
 """Closing the tickets whose work a person has merged: after a git command, or to catch up."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import dropwhile
 from typing import NamedTuple
 
 from tracker.attempts.lifecycle import Lifecycle
-from tracker.edits.revision import completed
 from tracker.errors import TrackerError
 from tracker.git import checkouts, history
 from tracker.git.names import HEADS
@@ -20,7 +19,8 @@ from tracker.statuses.commit_range import CommitRange
 from tracker.statuses.near_misses import near_misses
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Ticket
-from tracker.tickets.store import naming
+from tracker.tickets.source import says_finished, source_of
+from tracker.tickets.store import Store, naming
 
 
 class Closed(NamedTuple):
@@ -110,11 +110,15 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
         saved = {t.id: repository.read(database.tree_of(span.tip), t.path) for t in arrived}
         # A file that only the working tree calls open has been reopened, and not yet committed.
         unclosed = (t for t in arrived if t.status not in FINISHED)
-        tickets = [t for t in unclosed if not store.says_finished(t.path, saved[t.id])]
-        tracked = [ticket for ticket in tickets if saved[ticket.id]]
+        tickets = [t for t in unclosed if not says_finished(store, catalog, t, saved[t.id])]
+        tracked = [
+            ticket
+            for ticket in tickets
+            if source_of(store, catalog, ticket).status(saved[ticket.id])
+        ]
         # The status is set in a new commit, the index and the files, each as it is.
-        files = {t.path: _completed(catalog, t, store.document(t.path).encode()) for t in tickets}
-        commit = _commit(repository, catalog, tracked, ref, span.tip) if tracked else None
+        files = {p: close(store.data(p)) for p, close in _closers(store, catalog, tickets).items()}
+        commit = _commit(project, catalog, tracked, ref, span.tip) if tracked else None
         for path, data in files.items():
             store.write(path, data)
         if tracked:
@@ -130,18 +134,25 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
     return Closed(closed, _released_by(project, closed), commit, notes)
 
 
-def _commit(
-    repository: Repository, catalog: Catalog, tickets: list[Ticket], ref: str, tip: str
-) -> str | None:
-    repository.database.identity(required=True)
+def _commit(project: Project, catalog: Catalog, tickets: list[Ticket], ref: str, tip: str) -> str:
+    project.repository.database.identity(required=True)
     message = messages.follow_up([ticket.id for ticket in tickets])
-    changes = {ticket.path: partial(_completed, catalog, ticket) for ticket in tickets}
-    return checkouts.commit_beside(repository, ref, tip, changes, message)
+    changes = _closers(project.store, catalog, tickets)
+    return checkouts.commit_beside(project.repository, ref, tip, changes, message)
 
 
-def _completed(catalog: Catalog, ticket: Ticket, data: bytes) -> bytes:
-    with naming(ticket.path):
-        return completed(catalog, ticket, data)
+def _closers(
+    store: Store, catalog: Catalog, tickets: list[Ticket]
+) -> dict[str, Callable[[bytes], bytes]]:
+    """For each file, what closes those of the tickets that are in it."""
+
+    def close(path: str, data: bytes) -> bytes:
+        with naming(path):
+            for ticket in (ticket for ticket in tickets if ticket.path == path):
+                data = source_of(store, catalog, ticket).with_status(data, "complete")
+        return data
+
+    return {ticket.path: partial(close, ticket.path) for ticket in tickets}
 
 
 def _released_by(project: Project, closed: Iterable[str]) -> list[str]:

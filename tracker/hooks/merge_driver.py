@@ -23,7 +23,9 @@ _ENDINGS = ("[mM][dD]", "markdown")
 
 def merge_files(project: Project, path: str, base: Path, ours: Path, theirs: Path) -> bool:
     """Merge into `ours`, as git asks of a driver, and say whether the result is clean."""
-    data, clean = merge_ticket(project.store, path, *(f.read_bytes() for f in (base, ours, theirs)))
+    sides = (file.read_bytes() for file in (base, ours, theirs))
+    is_plan = path in project.include(path).catalog().plans
+    data, clean = merge_ticket(project.store, path, *sides, is_plan=is_plan)
     disk.replace(ours, data, durable=False)
     return clean
 

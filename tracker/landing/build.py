@@ -28,7 +28,8 @@ def build(
 ) -> Landing | Rejection:
     database = files.repository.database
     before = database.tree_of(parent)
-    tree, conflicts = files.merge(parent, work) if work else (before, [])
+    tip = None if task.kind == "update" else parent
+    tree, conflicts = files.merge(parent, work, tip=tip) if work else (before, [])
     if conflicts:
         some = ", ".join(conflicts[:5]) + (f" and {len(conflicts) - 5} more" * bool(conflicts[5:]))
         reason = f"it conflicts with the integration branch in {some}"
@@ -42,5 +43,5 @@ def build(
         except Unreadable as error:
             reason = f"its status cannot be set in {task.ticket.path}:{error.line}: {error.message}"
             return Rejection(reason, code="unreadable")
-    parents = [parent, work] if work else [parent]
+    parents = [parent, work] if work and work != parent else [parent]
     return Landing(branch, parent, database.commit(tree, parents, messages.landing(task)))

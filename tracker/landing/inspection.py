@@ -20,11 +20,13 @@ def inspect(
     if task.commit:
         # The base's own commits are a person's, so of an update only its worker's part counts.
         before = files.merge(landing.parent, task.commit)[0]
-    scope, skip = ticket.values("files") if ticket else (), files.catalog.by_path
+    scope, skip = ticket.values("files") if ticket else (), files.catalog.paths
     found = concerns.of_change(repository, before, after, settings, scope=scope, skip=skip)
     if not ticket:
         return found
-    old, new = (wording.lines(repository.read(tree, ticket.path)) for tree in (before, after))
+    old, new = (
+        files.source(ticket).wording(repository.read(tree, ticket.path)) for tree in (before, after)
+    )
     if new and not all(line in " ".join(new) for line in old):
         found.append(Concern("ticket-changed", ticket.path, "the worker reworded its own ticket"))
     elif attempt.wording and attempt.wording != wording_of(files, task):
@@ -36,5 +38,6 @@ def inspect(
 def wording_of(files: TicketFiles, task: Task) -> str | None:
     with suppress(OSError):
         if task.ticket:
-            return wording.checksum(files.store.file(task.ticket.path).read_bytes())
+            data = files.store.file(task.ticket.path).read_bytes()
+            return wording.checksum(files.source(task.ticket).wording(data))
     return None

@@ -27,7 +27,7 @@ def prove(
     repository, database = files.repository, files.repository.database
     base, work = history.merge_base(repository, *span) or span[0], span[1]
     old, new = database.tree_of(base), database.tree_of(work)
-    changed = [p for p, _ in database.changes(old, new) if p not in files.catalog.by_path]
+    changed = [p for p, _ in database.changes(old, new) if p not in files.catalog.paths]
     code, tests = (
         [p for p in changed if concerns.kind_of(p, settings) == it] for it in ("code", "test")
     )

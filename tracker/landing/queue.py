@@ -130,7 +130,7 @@ class Queue:
     def _rebuild(self, entry: Entry, files: TicketFiles, parent: str) -> None:
         self._cancel(entry)
         if ticket := files.catalog.tickets.get(entry.task.id):
-            entry.task = Task.of(ticket)
+            entry.task = entry.task._replace(title=ticket.title, ticket=ticket)
         entry.parent = parent
         entry.outcome = built = build(files, entry.task, entry.work, self._tip.branch, parent)
         if (
@@ -153,7 +153,11 @@ class Queue:
         return tuple(it for it in found if it.code not in self._settings.concerns.ignore)
 
     def _holds(self, entry: Entry, concerns: tuple[Concern, ...]) -> bool:
-        hold = self._settings.run.hold if entry.task.ticket else "none"
+        hold = (
+            self._settings.run.hold
+            if entry.task.ticket and not entry.task.is_only_closing
+            else "none"
+        )
         return hold == "all" or (hold == "concerns" and bool(concerns))
 
     def _pin(self, entry: Entry, landing: Landing) -> None:

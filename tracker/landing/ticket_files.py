@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from tracker.edits.merge_file import merge_ticket
-from tracker.edits.revision import completed
 from tracker.git import history, merge_tree
 from tracker.git.repository import Repository
 from tracker.statuses import messages
-from tracker.tickets import edits
 from tracker.tickets.catalog import Catalog
-from tracker.tickets.document import Document
-from tracker.tickets.model import Status, Ticket, Unreadable
+from tracker.tickets.model import Ticket, Unreadable
+from tracker.tickets.plans import merging as plans
+from tracker.tickets.source import PlanTask, TicketSource, source_of
 from tracker.tickets.store import Store
 
 
@@ -22,48 +21,66 @@ class TicketFiles:
         self.repository, self.catalog = repository, catalog
         self.store, self._database = store, repository.database
 
-    def merge(self, ours: str, theirs: str) -> tuple[str, list[str]]:
-        """Merge two commits, and ticket files field by field. Gives the tree and the conflicts."""
-        database = self._database
+    def source(self, ticket: Ticket) -> TicketSource:
+        return source_of(self.store, self.catalog, ticket)
+
+    def merge(self, ours: str, theirs: str, *, tip: str | None = None) -> tuple[str, list[str]]:
+        """Merge two commits, and ticket files field by field. Gives the tree and the conflicts.
+
+        If one is the integration `tip`, its version of a plan wins over a worker's that conflicts.
+        """
+        database, repository = self._database, self.repository
         if ours in database.parents_and_message(theirs)[0]:
             return database.tree_of(theirs), []
-        merged = merge_tree.merge(self.repository, ours, theirs)
-        mended: dict[str, bytes] = {}
+        merged = merge_tree.merge(repository, ours, theirs)
+        mended: dict[str, bytes | None] = {}
         for path, stages in merged.conflicts.items():
-            if path in self.catalog.by_path and {2, 3} <= stages.keys():
-                versions = {n: self.repository.content(path, blob) for n, blob in stages.items()}
+            if path in self.catalog.paths and {2, 3} <= stages.keys():
+                versions = {n: repository.content(path, blob) for n, blob in stages.items()}
                 if base := versions.get(1) or self._first_version(path, ours, theirs):
-                    text, clean = merge_ticket(self.store, path, base, versions[2], versions[3])
+                    text, clean = merge_ticket(
+                        self.store,
+                        path,
+                        base,
+                        versions[2],
+                        versions[3],
+                        is_plan=path in self.catalog.plans,
+                    )
                     mended |= {path: text} if clean else {}
+            if tip and path in self.catalog.plans and path not in mended:
+                mended[path] = repository.read(database.tree_of(tip), path)
         conflicts = [path for path in merged.conflicts if path not in mended]
         if not merged.clean and not merged.conflicts:
             conflicts = ["(a renamed folder)"]
-        return self.repository.write(merged.tree, mended), conflicts
+        return repository.write(merged.tree, mended), conflicts
 
     def close(self, ticket: Ticket, tree: str, changed: Sequence[str]) -> str:
         """The tree with the ticket's status set, if git tracks it. The worker may have moved it."""
-        repository = self.repository
-        paths = (ticket.path, *self._moved_to(ticket, changed))
+        repository, source = self.repository, self.source(ticket)
+        paths = (ticket.path, *(() if ticket.line else self._moved_to(ticket, changed)))
         path = next((path for path in paths if self._database.entry(tree, path)), None)
-        # A ticket that was committed after the integration branch began is not in it yet.
-        data = repository.read(tree, path) if path else repository.committed(ticket.path)
-        if data is None:
-            return tree
-        return repository.write(tree, {path or ticket.path: completed(self.catalog, ticket, data)})
+        data = repository.read(tree, path) if path else None
+        if data is None or (ticket.line and not source.status(data)):
+            # It was committed after the integration branch began, so it is not in that yet.
+            if not source.status(late := repository.committed(ticket.path)) or not late:
+                return tree
+            data = plans.with_ticks_of(ticket.path, data, late) if data else late
+        return repository.write(tree, {path or ticket.path: source.with_status(data, "complete")})
 
-    def guard(self, own: str, before: str, tree: str, changed: Sequence[str]) -> str:
+    def guard(self, own: str | None, before: str, tree: str, changed: Sequence[str]) -> str:
         """The tree without the changes to tickets that are not a worker's to make."""
         files: dict[str, bytes | None] = {}
-        for ticket in filter(None, map(self.catalog.by_path.get, changed)):
-            path = ticket.path
+        for path in (path for path in changed if path in self.catalog.paths):
             old, new = self.repository.read(before, path), self.repository.read(tree, path)
             if old is None:
                 # One that git does not track stays out of the branch, whoever copied it in.
                 if self.repository.committed(path) is None:
                     files[path] = None
-                continue
-            mended = new and _with_status_of(old, new, ticket)
-            if mended and self._status(path, mended) == self._status(path, old):
+            elif not (ticket := self.catalog.by_path.get(path)):
+                task = self.catalog.tickets.get(own or "")
+                anchor = PlanTask(self.store, self.catalog, task).anchor if task else None
+                files[path] = plans.guarded(path, old, new, anchor)
+            elif mended := new and self._with_status_of(old, new, ticket):
                 files[path] = mended
             elif ticket.id != own:
                 # Deleting it, breaking it or moving it to `done/` would change its status too.
@@ -71,15 +88,16 @@ class TicketFiles:
         return self.repository.write(tree, files)
 
     def is_change(self, own: str, tip: str, work: str, changed: Sequence[str]) -> bool:
-        """Whether any of what a worker `changed` would be left in its landing."""
+        """Whether any of what a worker `changed` would be left in its landing, but for ticks."""
         if not changed:
             return False
         base = history.merge_base(self.repository, tip, work) or work
         before, after = self._database.tree_of(base), self._database.tree_of(work)
-        if any(self._differs(p, before, after) for p in changed if p not in self.catalog.by_path):
+        if any(self._differs(p, before, after) for p in changed if p not in self.catalog.paths):
             return True
-        after = self.guard(own, before, after, changed)
-        return any(self._differs(path, before, after) for path in changed)
+        files = [path for path in changed if path not in self.catalog.plans]
+        after = self.guard(own, before, after, files)
+        return any(self._differs(path, before, after) for path in files)
 
     def _first_version(self, path: str, one: str, other: str) -> bytes | None:
         """What two sides had in common of a ticket that is new on both.
@@ -92,11 +110,12 @@ class TicketFiles:
                 is_copy = messages.landed_by(added.message) is not None
                 firsts[is_copy] = repository.file_at(added.sha, path)
         original, copy = firsts.get(False), firsts.get(True)
-        return (
-            _with_status_of(original, copy, self.catalog.by_path[path])
-            if original and copy
-            else None
-        )
+        if not (original and copy):
+            return None
+        ticket = self.catalog.by_path.get(path)
+        if not ticket:
+            return plans.guarded(path, original, copy, None)
+        return self._with_status_of(original, copy, ticket) or copy
 
     def _differs(self, path: str, before: str, after: str) -> bool:
         """`git add` rewrites a file that is older than its attributes, which is nobody's work."""
@@ -105,18 +124,13 @@ class TicketFiles:
             return self.repository.filters.added_again(path, old[1]) != new[1]
         return old != new
 
-    def _status(self, path: str, data: bytes) -> Status | None:
-        ticket = self.store.read(path, data).ticket
-        return ticket.status if ticket else None
+    def _with_status_of(self, old: bytes, new: bytes, ticket: Ticket) -> bytes | None:
+        source = self.source(ticket)
+        with suppress(Unreadable):
+            new = source.with_status_of(old, new)
+        return new if source.status(new) == source.status(old) else None
 
     def _moved_to(self, ticket: Ticket, changed: Sequence[str]) -> list[str]:
         name = f"/{posixpath.basename(ticket.path)}"
         namesakes = (path for path in changed if path.endswith(name) and path != ticket.path)
         return [path for path in namesakes if self.catalog.spec_at(path) == ticket.spec]
-
-
-def _with_status_of(old: bytes, new: bytes, ticket: Ticket) -> bytes:
-    with suppress(Unreadable):
-        was, now = Document.decode(old), Document.decode(new)
-        return edits.copy_field(was, now, ticket.dialect, "status").encode()
-    return new

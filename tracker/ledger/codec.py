@@ -32,7 +32,8 @@ def encode(entry: Record | SpecRecord) -> bytes:
 def record(data: bytes) -> Record:
     stored = json.loads(data)
     attempts = tuple(map(_attempt, stored.pop("attempts", ())))
-    return Record(**_take(Record, stored), attempts=attempts, unknown=stored)
+    former = tuple((id_, tip, landing) for id_, tip, landing in stored.pop("former", ()))
+    return Record(**_take(Record, stored), attempts=attempts, former=former, unknown=stored)
 
 
 def spec(data: bytes) -> SpecRecord:

@@ -20,7 +20,8 @@ def join(ours: Record, theirs: Record, now: str) -> Record:
             attempt = attempt._replace(state="ended", ending=ending, counts=False)
         attempts.append(attempt)
     unknown = {**ours.unknown, **theirs.unknown}
-    return Record(theirs.ticket, tuple(attempts), theirs.spent or ours.spent, unknown)
+    former = tuple(dict.fromkeys(theirs.former + ours.former))
+    return Record(theirs.ticket, tuple(attempts), theirs.spent or ours.spent, former, unknown)
 
 
 def _join(ours: Attempt, theirs: Attempt) -> Attempt:

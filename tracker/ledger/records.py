@@ -16,6 +16,9 @@ class Record(NamedTuple):
     attempts: tuple[Attempt, ...] = ()
     # Work in this commit's history has closed the ticket once, and does not close it again.
     spent: str | None = None
+    # For each id that `mv` took from it: that id, its integration branch's tip then, and the commit
+    # that had brought its work in, if any.
+    former: tuple[tuple[str, str, str], ...] = ()
     unknown: Mapping[str, Any] = {}
 
     @property

@@ -13,6 +13,7 @@ from tracker.statuses.reasons import why_not_ready
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import tier_of
 from tracker.tickets.model import Problem, Spec, Status, Ticket
+from tracker.tickets.source import text_of
 from tracker.views import AttemptView, Concern, TicketView, Usage, attempt_views, ticket_view
 
 _LONGEST_CHAIN = 200
@@ -94,7 +95,7 @@ def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> Ticke
     tier, tier_reason = tier_of(project.settings, project.top, snapshot, ticket) or (None, None)
     return TicketDetail(
         ticket_view(snapshot, ticket),
-        project.store.document(ticket.path).body,
+        text_of(project.store, snapshot.catalog, ticket)[1],
         attempt_views(snapshot, ticket.id),
         ticket.fields or {},
         why,
@@ -102,7 +103,7 @@ def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> Ticke
         _chain(snapshot, ticket),
         tier,
         tier_reason,
-        [problem for problem in snapshot.catalog.problems if problem.path == ticket.path],
+        [it for it in snapshot.catalog.problems if snapshot.catalog.owners.of(it) == ticket],
         snapshot.ledger.record(ticket.id).usage,
         open_concerns(snapshot, ticket.spec).get(ticket.id, []),
     )
@@ -110,7 +111,7 @@ def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> Ticke
 
 def spec_detail(project: Project, snapshot: Snapshot, spec: Spec) -> SpecDetail:
     title, body, fields = spec.name, "", {}
-    if spec.file:
+    if spec.file and not spec.plan:
         document = project.store.document(spec.file)
         found = document.header if document.header_end is not None else document.labels
         body, fields = document.body, {field.name: field.text for field in found}

@@ -53,7 +53,7 @@ class Feed:
         self._watcher.signal("wake")
 
     def __iter__(self) -> Iterator[Moment]:
-        self._watcher.watch(self._project.store.roots)
+        self._watcher.watch(self._project.store.paths)
         with closing(self._watcher):
             moment, shown, signals = None, None, set[Signal]()
             while "stop" not in signals:
@@ -93,12 +93,13 @@ class Feed:
             return []
         try:
             project = Project(self._project.top)
+            project.store.named.add(self._project.store.named.paths)
         except TrackerError as error:
             return [_as_problem(error, settings.FILE)]
         self._settings = now
         if project.settings != self._project.settings:
             self._project = project
-            self._watcher.watch(project.store.roots)
+            self._watcher.watch(project.store.paths)
         return []
 
     def _checksum(self, file: Path) -> int | None:

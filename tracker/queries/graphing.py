@@ -23,7 +23,7 @@ def graph(project: Project, spec: str | None = None) -> Graph:
     """One spec's tickets with their blockers from other specs, or every ticket."""
     snapshot = project.snapshot()
     spec, tickets = project.scope(snapshot, spec), snapshot.catalog.tickets
-    own = {ticket.id: ticket.blocked_by for ticket in snapshot.catalog.of(spec)}
+    own = {ticket.id: snapshot.blockers(ticket) for ticket in snapshot.catalog.of(spec)}
     edges = [(blocker, id_) for id_, blockers in own.items() for blocker in blockers]
     drawn = own | {blocker: () for blocker, _ in edges if blocker not in own}
     depth, left = paths.depths(drawn), snapshot.edges(None)

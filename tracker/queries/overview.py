@@ -34,9 +34,13 @@ def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview
     tickets = catalog.of(spec)
     problems = faults(project.store, project.settings, snapshot, spec)
     return Overview(
-        [summary(snapshot, s) for s in catalog.specs.values() if spec in (None, s.name)],
+        [
+            summary(snapshot, s)
+            for s in catalog.specs.values()
+            if s.name == spec or not (spec or s.is_archived)
+        ],
         [ticket.id for ticket in snapshot.ranked(snapshot.frontier(spec))],
         [ticket.id for ticket in tickets if snapshot.has_expired(ticket)],
         [Entry(ticket_view(snapshot, t), attempt_views(snapshot, t.id)) for t in tickets],
-        [problem for problem in problems if not snapshot.is_finished_file(problem.path)],
+        [problem for problem in problems if not snapshot.is_in_finished(problem)],
     )

@@ -27,6 +27,8 @@ class SpecSummary(NamedTuple):
 class Specs(NamedTuple):
     specs: list[SpecSummary]
     problems: list[Problem]
+    # The files in the usual places of plans that are read only once they are named.
+    other_plans: list[str]
 
 
 class Progress(NamedTuple):
@@ -61,8 +63,9 @@ class Next(NamedTuple):
 def specs(project: Project) -> Specs:
     """Every spec, with its counts."""
     snapshot = project.snapshot()
-    summaries = [summary(snapshot, spec) for spec in snapshot.catalog.specs.values()]
-    return Specs(summaries, snapshot.problems(None))
+    summaries = [summary(snapshot, spec) for spec in snapshot.catalog.live.values()]
+    others = (path for path in project.store.usual_plans() if path not in project.store.paths)
+    return Specs(summaries, snapshot.problems(None), [*dict.fromkeys(others)])
 
 
 def summary(snapshot: Snapshot, spec: Spec) -> SpecSummary:

@@ -1,8 +1,11 @@
 """`search`."""
 
+from functools import partial
+
 from tracker.listing import Listing, listing
 from tracker.project import Project
 from tracker.statuses.filters import fold
+from tracker.tickets.source import text_of
 
 
 def search(project: Project, text: str, spec: str | None = None) -> Listing:
@@ -15,5 +18,6 @@ def search(project: Project, text: str, spec: str | None = None) -> Listing:
         return all(word in folded for word in wanted)
 
     tickets = snapshot.catalog.of(spec)
-    found = [t for t in tickets if holds(f"{t.id}\n{project.store.document(t.path).text}")]
+    text_of_ = partial(text_of, project.store, snapshot.catalog)
+    found = [t for t in tickets if holds(f"{t.id}\n{text_of_(t)[0]}")]
     return listing(snapshot, spec, sorted(found, key=lambda ticket: not holds(ticket.title)))

@@ -153,7 +153,7 @@ def _go_on(state: State) -> Decision | None:
 
 def _start(state: State, one: Active) -> Decision:
     task, worker = one.task, state.rules.workers(one.task)[0]
-    if not one.attempt.submission.work:
+    if not (one.attempt.submission.work or task.is_only_closing):
         if not (available := staffing.available(state, task)):
             return state.having(one._replace(is_paused=True)), []
         state = staffing.assign(state, task, worker := available)
@@ -164,7 +164,9 @@ def _start(state: State, one: Active) -> Decision:
 def _may_start(state: State, task: Task) -> bool:
     ticket = task.ticket
     if task.id in state.errors or (
-        ticket and why_not_for_a_worker(ticket, state.rules.in_checkout)
+        ticket
+        and not task.is_only_closing
+        and why_not_for_a_worker(ticket, state.rules.in_checkout)
     ):
         return False
     if task.id in state.waiting and state.waiting[task.id] == state.tip:
@@ -198,7 +200,8 @@ def _returned(state: State, one: Active, outcome: saw.Outcome) -> Decision:
     match outcome:
         case saw.Submitted(work, resolved, proved):
             one = one._replace(resolved=one.resolved or resolved, is_proving=False)
-            state = state if attempt.submission.work else staffing.proved(state, one.worker)
+            is_paid_for = attempt.submission.work or task.is_only_closing
+            state = state if is_paid_for else staffing.proved(state, one.worker)
             if state.rules.proves and task.ticket and proved is None:
                 return state.having(one._replace(is_proving=True)), [do.Prove(task, attempt, work)]
             enqueue = do.Enqueue(task, attempt, work, proved or ())

@@ -65,7 +65,7 @@ class Driver:
         note = partial(self._journal.add, "note", "")
         self._tip = Tip(lifecycle.repository, self._spec.name, branch, tell=note)
         # The first workers should not wait for the watcher to start.
-        starter = threading.Timer(0.3, watcher.watch, [lifecycle.project.store.roots])
+        starter = threading.Timer(0.3, watcher.watch, [lifecycle.project.store.paths])
         with (
             closing(watcher),
             lifecycle.pool(self._spec.name, "run") as self._pool,

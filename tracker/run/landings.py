@@ -26,7 +26,7 @@ def landings(repository: Repository, snapshot: Snapshot, ids: Sequence[str]) -> 
     commits = {id_: snapshot.merged[id_][0] for id_ in ids if id_ in snapshot.merged}
     changes, found = patches.of_commits(repository, commits.values()) if commits else {}, []
     for id_, commit in commits.items():
-        files = [it for it in changes.get(commit, ()) if it.path not in snapshot.catalog.by_path]
+        files = [it for it in changes.get(commit, ()) if it.path not in snapshot.catalog.paths]
         attempts = snapshot.ledger.record(id_).since_accepted
         spans = ((one.started, one.ending.ended or one.started) for one in attempts)
         seconds = sum(_seconds(end) - _seconds(start) for start, end in spans)

@@ -79,6 +79,8 @@ class Observer:
         # If those that made a worker look broken went first again, no other could show it sound.
         ready.sort(key=lambda ticket: _was_excused(snapshot.attempt(ticket.id)))
         free, taken = [*map(Task.of, ready)], [*map(Task.of, snapshot.under_way(self._spec))]
+        epics = (t for t in snapshot.finished_epics if t.spec == self._spec)
+        free += [Task.of(epic)._replace(is_only_closing=True) for epic in epics][:1]
         repository = self._project.repository
         update = self.update(snapshot)
         if task := update or reviews.outstanding(repository, snapshot, self._spec, self._reviews):
@@ -96,6 +98,7 @@ class Observer:
         is_asked = bool(fix and fix.state == "parked")
         attempts = ((task.id, snapshot.attempt(task.id)) for task in free)
         paid_for = {id_ for id_, attempt in attempts if attempt and attempt.has_work_to_land}
+        paid_for |= {task.id for task in free if task.is_only_closing}
         return Idle(
             free, taken, thorough, bool(errors), is_finished, paid_for, not is_finished or is_asked
         )

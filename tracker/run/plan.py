@@ -76,4 +76,5 @@ def startable(snapshot: Snapshot, spec: str, retry: bool, in_checkout: bool) -> 
         else:
             reason = excuse or why_not_ready(snapshot, ticket)
             left_out[id_] = reason.cause if reason else ""
-    return [t for t in snapshot.catalog.of(spec) if t.id in able], left_out
+    tickets = (ticket for ticket in snapshot.catalog.of(spec) if ticket.id in able)
+    return [t._replace(blocked_by=snapshot.blockers(t)) for t in tickets], left_out

@@ -56,7 +56,7 @@ class Run:
         **flags: Any,
     ) -> None:
         """`typed` are the flags that a hint must repeat."""
-        self.project, self.spec = project, project.spec(project.snapshot(), spec)
+        self.project, self.spec = project, project.spec_to_start(project.snapshot(), spec)
         own = {name: flags.pop(name) for name in Options._fields & flags.keys()}
         self._options, self._settings = Options(**own), project.settings.overridden(**flags)
         self._repository, self._lifecycle = project.repository, Lifecycle(project)

@@ -40,6 +40,9 @@ class _Work:
     def perform(self) -> Outcome:
         lifecycle, worker = self._lifecycle, self._worker
         task, catalog, tip = worker.task, worker.catalog, worker.tip
+        if task.is_only_closing:
+            self._note("its children are finished, so it needs no worker")
+            return self._submit(self._branch.work(tip, tip), resolved=False)
         is_new = bool(task.commit) and self._branch.begin_at(task.commit or "", tip)
         if not is_new and self._attempt.submission.work and (commit := self._branch.take_over()):
             self._note("its work was finished before")

@@ -6,7 +6,7 @@ The status rule asks this of an integration branch, and the git hooks of the def
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from tracker.errors import TrackerError
@@ -17,8 +17,12 @@ from tracker.ledger.contents import Contents
 from tracker.statuses import messages
 from tracker.statuses.commit_range import CommitRange, RangeLog, is_landing
 from tracker.statuses.merged_branches import MergedBranches
+from tracker.statuses.renames import Renames
 from tracker.tickets.catalog import Catalog
+from tracker.tickets.model import Ticket
+from tracker.tickets.source import says_finished
 from tracker.tickets.store import Store
+from tracker.workflow.task import spec_of
 
 
 class ClosingCommit(NamedTuple):
@@ -28,6 +32,8 @@ class ClosingCommit(NamedTuple):
     time: int
     # The work came before the range, and only its ticket's branch shows it.
     inherited: bool = False
+    # The spec that the ticket was in then.
+    spec: str = ""
 
 
 class ClosingCommits:
@@ -43,9 +49,10 @@ class ClosingCommits:
     ) -> None:
         self._repository, self._store = repository, store
         self._catalog, self._contents = catalog, ledger
-        self._span = span
+        self._span, self._file_at = span, cache(repository.file_at)
         self._log = RangeLog(repository, span)
         self.by_hand = self._log.by_hand
+        self._names = Renames(repository, store, catalog, ledger, self._log)
 
     def of(self, tickets: Collection[str]) -> dict[str, ClosingCommit]:
         """The tickets whose work came, and that nothing has reverted or reopened since.
@@ -56,7 +63,8 @@ class ClosingCommits:
         for id_, signs in self._signs(tickets).items():
             if sign := next((sign for sign in signs if self._stands(id_, sign)), None):
                 main = log.commits.get(log.via.get(sign.sha, ""), sign)
-                found[id_] = ClosingCommit(main.sha, main.time, sign.sha not in log.commits)
+                spec = spec_of(self._names.then(id_, sign.sha))
+                found[id_] = ClosingCommit(main.sha, main.time, sign.sha not in log.commits, spec)
         return found
 
     def _signs(self, tickets: Collection[str]) -> dict[str, list[Commit]]:
@@ -69,11 +77,13 @@ class ClosingCommits:
             if sha not in log.commits:
                 signs[id_] += history.log(self._repository, sha, None, "-1")
         for commit in map(log.commits.__getitem__, log.via):
-            for id_ in (*self._closed_by(commit), *brought[commit.sha]):
+            closed = (self._names.now(id_, commit.sha) for id_ in self._closed_by(commit))
+            for id_ in (*closed, *brought[commit.sha], *self._names.merged_in(commit.sha)):
                 # A hook's commit only repeats what it saw, so it falls with that if it is reverted.
                 if not (signs[id_] and messages.is_follow_up(commit.message)):
                     signs[id_].append(commit)
-            for id_ in messages.trailers(commit.message, messages.REOPENS):
+            for name in messages.trailers(commit.message, messages.REOPENS):
+                id_ = self._names.now(name, commit.sha)
                 signs[id_] = [] if commit.sha not in log.undone else signs[id_]
         return {id_: self._unreverted(commits) for id_, commits in signs.items()}
 
@@ -95,7 +105,7 @@ class ClosingCommits:
         ticket = self._catalog.tickets.get(id_)
         if not ticket:
             return True
-        return not (self._is_spent(id_, sign) or self._was_reopened(ticket.path, sign))
+        return not (self._is_spent(id_, sign) or self._was_reopened(ticket, sign))
 
     def _is_spent(self, id_: str, sign: Commit) -> bool:
         spent = self._contents.record(id_).spent
@@ -105,13 +115,13 @@ class ClosingCommits:
         rewritten = [] if is_landing(sign) else history.log(self._repository, spent, self._span.tip)
         return any(commit.message == sign.message for commit in rewritten)
 
-    def _was_reopened(self, path: str, sign: Commit) -> bool:
-        repository, tip = self._repository, self._span.tip
+    def _was_reopened(self, ticket: Ticket, sign: Commit) -> bool:
+        repository, tip, path = self._repository, self._span.tip, ticket.path
         if sign.sha in self._log.commits and path not in self._edited:
             return False
 
         def finished(revision: str) -> bool:
-            return self._store.says_finished(path, repository.file_at(revision, path))
+            return says_finished(self._store, self._catalog, ticket, self._file_at(revision, path))
 
         options = ("--no-merges", "--full-history", *history.touching([path]))
         return not finished(tip) and any(
@@ -124,7 +134,7 @@ class ClosingCommits:
     @cached_property
     def _edited(self) -> set[str]:
         """The ticket files that people's commits, other than merges, changed."""
-        span, roots = self._span, self._store.roots
+        span, roots = self._span, self._store.paths
         if not self._log.by_hand:
             return set()
         return history.paths_edited(self._repository, span.tip, span.since, roots)

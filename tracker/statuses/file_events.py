@@ -91,6 +91,6 @@ class FileEvents(events.FileSystemEventHandler):
             return True
         if self._refs.intersection(path.parents):
             return not is_folder and path.suffix != ".lock"
-        may_matter = is_folder or path.suffix.lower() in (".md", ".markdown", ".jsonl", "")
+        may_matter = is_folder or path.suffix.lower() in (".md", ".markdown", ".json", ".jsonl", "")
         is_watched = path.parent in self._linked or not self._trees.isdisjoint(path.parents)
         return may_matter and is_watched

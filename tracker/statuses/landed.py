@@ -10,6 +10,7 @@ from tracker.git.names import safe
 from tracker.git.repository import Repository
 from tracker.ledger.contents import Contents
 from tracker.tickets.catalog import Catalog
+from tracker.tickets.model import FINISHED
 from tracker.tickets.store import Store
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Landed:
     ) -> "Landings":
         """The spec's tickets that have merged into its integration branch."""
         name, base = f"merged-{safe(spec)}", record.base if (record := ledger.spec(spec)) else None
-        spent = {id_: one.spent for id_, one in ledger.records.items() if one.spent}
+        spent = {i: (r.spent, r.former) for i, r in ledger.records.items() if r.spent or r.former}
         key = branch, base, spent, zlib.crc32("\0".join(t.id for t in catalog.of(spec)).encode())
         old_key, old_tip, old = self._recall(name) or (None, "", {})
         if (old_key, old_tip) == (key, tip):
@@ -54,6 +55,19 @@ class Landed:
         old_key, found = self._recall(name) or (None, [])
         if old_key != key:
             self._remember(name, (key, found := self._search.lacking(catalog, ledger, *key)))
+        return list(found)
+
+    def unticked(
+        self, catalog: Catalog, ledger: Contents, merged: "Landings", head: str
+    ) -> list[str]:
+        """The tasks of plans that were ticked by a landing in `head`, and are open there again."""
+        tickets = filter(None, map(catalog.tickets.get, merged))
+        open_ = {t.id: merged[t.id] for t in tickets if t.line and t.status not in FINISHED}
+        key = head, open_, [len(ledger.record(id_).attempts) for id_ in open_]
+        old_key, found = (self._recall("unticked") if open_ else None) or (None, [])
+        if open_ and old_key != key:
+            found = self._search.unticked(catalog, ledger, open_, head)
+            self._remember("unticked", (key, found))
         return list(found)
 
     def detached_at(self, head: str | None) -> str | None:

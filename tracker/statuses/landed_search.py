@@ -10,6 +10,7 @@ from tracker.statuses.closing_commits import ClosingCommits
 from tracker.statuses.commit_range import CommitRange
 from tracker.statuses.messages import landed_by
 from tracker.tickets.catalog import Catalog
+from tracker.tickets.source import says_finished, source_of
 from tracker.tickets.store import Store
 
 # For each ticket, the commit that brought its work in and that commit's time.
@@ -31,7 +32,7 @@ class Search(NamedTuple):
     ) -> Landings:
         closing = ClosingCommits(*self, catalog, ledger, CommitRange(branch, base, tip))
         found = closing.of([ticket.id for ticket in catalog.of(spec)])
-        own = (id_ for id_ in found if spec in (None, id_.partition("/")[0]))
+        own = (id_ for id_ in found if spec in (None, found[id_].spec))
         return {id_: (found[id_].commit, found[id_].time) for id_ in own}
 
     def since(self, spec: str, old: str, new: str) -> Landings | None:
@@ -40,6 +41,21 @@ class Search(NamedTuple):
         found = {landed_by(commit.message) or "": (commit.sha, commit.time) for commit in commits}
         follows = commits and old in commits[-1].parents[:1]
         return found if follows and all(id_.startswith(f"{spec}/") for id_ in found) else None
+
+    def unticked(
+        self, catalog: Catalog, ledger: Contents, landings: Landings, head: str
+    ) -> list[str]:
+        """A task may have landed again since, and then its latest work is not in `head`."""
+        repository, commits = self.repository, {}
+        for id_, (landing, _) in landings.items():
+            accepted = (a for a in ledger.record(id_).attempts if a.ending.verdict == "accepted")
+            commits[id_] = {landing, *filter(None, [a.submission.work for a in accepted][-1:])}
+        known = repository.resolve([it for some in commits.values() for it in some])
+        absent = history.missing_from(repository, head, known)
+        tickets = [catalog.tickets[id_] for id_ in landings if not commits[id_] & absent]
+        saved = {path: repository.file_at(head, path) for path in {t.path for t in tickets}}
+        says = ((t, source_of(self.store, catalog, t).status(saved[t.path])) for t in tickets)
+        return [ticket.id for ticket, status in says if status == "not-started"]
 
     def landed_in(self, commit: str) -> str | None:
         return landed_by(history.log(self.repository, commit, None, "-1")[0].message)
@@ -59,8 +75,9 @@ class Search(NamedTuple):
         absent = history.missing_from(repository, start, landings.values()) if landings else ()
 
         def was_squashed(id_: str) -> bool:
-            path = catalog.tickets[id_].path
-            closed_there = self.store.says_finished(path, repository.file_at(start, path))
+            ticket = catalog.tickets[id_]
+            there = repository.file_at(start, ticket.path)
+            closed_there = says_finished(self.store, catalog, ticket, there)
             return closed_there or absorbs(repository, start, landings[id_])
 
         return [id_ for id_ in landings if landings[id_] in absent and not was_squashed(id_)]

@@ -15,6 +15,8 @@ def of_file(store: Store, settings: Settings, snapshot: Snapshot, path: str) -> 
     """What is wrong in one file, with any cycle that its ticket is on."""
     catalog = snapshot.catalog
     problems = [problem for problem in _read_faults(snapshot, None) if problem.path == path]
+    if path in catalog.plans:
+        return problems + [it for it in cycles(store, snapshot, None) if it.path == path]
     ticket = catalog.by_path.get(path)
     if ticket and snapshot.statuses[ticket.id] not in FINISHED:
         problems += _choices(store, settings, ticket)
@@ -41,7 +43,7 @@ def errors(store: Store, settings: Settings, snapshot: Snapshot, spec: str) -> l
 
 def _read_faults(snapshot: Snapshot, spec: str | None) -> Iterator[Problem]:
     for problem in snapshot.catalog.problems_of(spec):
-        finished = snapshot.is_finished_file(problem.path)
+        finished = snapshot.is_in_finished(problem)
         yield problem._replace(severity="warning") if finished else problem
 
 
@@ -77,5 +79,5 @@ def overlaps(store: Store, snapshot: Snapshot, spec: str | None) -> Iterator[Pro
 def _at(
     store: Store, ticket: Ticket, field: str, code: str, severity: Severity, message: str
 ) -> Problem:
-    found = store.document(ticket.path).field(field)
-    return Problem(code, severity, ticket.path, found.line if found else 1, message)
+    found = None if ticket.line else store.document(ticket.path).field(field)
+    return Problem(code, severity, ticket.path, found.line if found else ticket.line or 1, message)

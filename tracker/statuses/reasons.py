@@ -25,7 +25,7 @@ def why_not_ready(snapshot: Snapshot, ticket: Ticket) -> Reason | None:
     if attempt and attempt.state != "ended":
         return why_taken(snapshot, ticket.id, attempt)
     if ticket.is_faulty:
-        faults = (p for p in snapshot.catalog.problems if p.path == ticket.path)
+        faults = (p for p in snapshot.catalog.problems if snapshot.catalog.owners.of(p) == ticket)
         return Reason(str(next(p for p in faults if p.severity == "error")), f"tracker edit {name}")
     if status != "not-started":
         return Reason(f"its file says `{ticket.raw_status or status}`", f"tracker reopen {name}")
@@ -72,7 +72,7 @@ def _waiting(snapshot: Snapshot, ticket: Ticket) -> Reason:
     if not absent:
         return Reason(f"waits on {', '.join(blockers)}")
     landed = absent in snapshot.merged
-    theirs = snapshot.branches[snapshot.catalog.tickets[absent].spec]
+    theirs = snapshot.branches[snapshot.landed_in.get(absent) or spec_of(absent)]
     source = theirs if landed else "the current branch"
     target = snapshot.branches[ticket.spec] if ticket.spec in snapshot.tips else None
     remedy = f"git merge {shlex.quote(source) if landed else '-'}"

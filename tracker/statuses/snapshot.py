@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tracker import hints
 from tracker.git.names import HEADS, integration_branch
-from tracker.graph import frontier, paths
+from tracker.graph import frontier, implicit, paths
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.contents import REF
 from tracker.ledger.store import Ledger
@@ -26,21 +26,41 @@ class Snapshot:
         usual = (HEADS + branch for branch in self.branches.values())
         found = ledger.repository.resolve([REF, "HEAD", *usual])
         self.ledger = ledger.at(found.get(REF))
-        self.branches |= {r.spec: r.branch for r in self.ledger.specs if r.spec in self.branches}
-        if named := [HEADS + b for s, b in self.branches.items() if b != integration_branch(s)]:
+        # A ticket that was moved may have landed in a spec that has no files left.
+        left = {it[0].partition("/")[0] for r in self.ledger.records.values() for it in r.former}
+        asked, wanted = set(self.branches.values()), self.branches.keys() | left
+        self.branches |= {r.spec: r.branch for r in self.ledger.specs if r.spec in wanted}
+        if named := [HEADS + branch for branch in self.branches.values() if branch not in asked]:
             found |= ledger.repository.resolve(named)
         self.head = found.get("HEAD")
         self.tips = {s: found[HEADS + b] for s, b in self.branches.items() if HEADS + b in found}
         # For each ticket that has merged, the commit that brought it in and that commit's time.
         self.merged: dict[str, tuple[str, int]] = {}
+        # The spec whose branch has each, which is its own unless it has been moved since.
+        self.landed_in: dict[str, str] = {}
         for spec, tip in self.tips.items():
-            self.merged.update(landed.into(catalog, self.ledger, spec, self.branches[spec], tip))
+            landings = landed.into(catalog, self.ledger, spec, self.branches[spec], tip)
+            self.merged |= landings
+            self.landed_in |= dict.fromkeys(landings, spec)
+        if catalog.plans and self.merged and self.head:
+            for id_ in landed.unticked(catalog, self.ledger, self.merged, self.head):
+                del self.merged[id_]
         self.statuses = {id_: ticket.status for id_, ticket in catalog.tickets.items()}
         for id_ in (self.merged.keys() | self.ledger.records.keys()) & self.statuses.keys():
             in_file = self.statuses[id_]
             if in_file == "complete" and self._is_at_its_gate(id_):
                 in_file = "not-started"
             self.statuses[id_] = status_of(in_file, id_ in self.merged, self.attempt(id_))
+        # The epics that are complete only because their children are finished.
+        self.finished_epics: list[Ticket] = []
+        # What tickets wait on beside their blockers.
+        self._also: dict[str, list[str]] = {}
+        if families := [ticket for ticket in catalog.tickets.values() if ticket.ancestors]:
+            self.finished_epics = implicit.finished_epics(catalog.tickets, families, self.statuses)
+            self.statuses |= {epic.id: "complete" for epic in self.finished_epics}
+            self._also = implicit.stopped_ancestors(families, self.statuses)
+        for spec in (spec.name for spec in catalog.specs.values() if spec.plan):
+            self._also |= implicit.earlier_tasks(catalog.of(spec), self.statuses)
 
     def _is_at_its_gate(self, id_: str) -> bool:
         """A gate checks out a landing, whose file says complete before the ticket is."""
@@ -65,12 +85,21 @@ class Snapshot:
         return [t for t in self.catalog.of(spec) if self.statuses[t.id] not in FINISHED]
 
     def waiting_on(self, ticket: Ticket) -> list[str]:
-        if not ticket.blocked_by or self.statuses[ticket.id] in FINISHED:
+        if not (ticket.blocked_by or self._also) or self.statuses[ticket.id] in FINISHED:
             return []
-        return frontier.waiting_on(ticket, self.statuses, self.elsewhere)
+        own = frontier.waiting_on(ticket, self.statuses, self.elsewhere)
+        return own + [id_ for id_ in self._also.get(ticket.id, ()) if id_ not in own]
+
+    def blockers(self, ticket: Ticket) -> tuple[str, ...]:
+        """With the earlier tasks of its plan that are still open."""
+        if not ticket.is_in_order:
+            return ticket.blocked_by
+        return tuple(dict.fromkeys([*ticket.blocked_by, *self._also.get(ticket.id, ())]))
 
     def is_ready(self, ticket: Ticket) -> bool:
-        return frontier.is_ready(ticket, self.statuses, self.elsewhere)
+        return (
+            frontier.is_ready(ticket, self.statuses, self.elsewhere) and ticket.id not in self._also
+        )
 
     def has_expired(self, ticket: Ticket) -> bool:
         """Whether an unfinished ticket is held under a lease that has run out."""
@@ -81,6 +110,7 @@ class Snapshot:
         """The ready tickets, by priority and then in the order of their files."""
         statuses, elsewhere = self.statuses, self.elsewhere
         ready = [t for t in self.catalog.of(spec) if frontier.is_ready(t, statuses, elsewhere)]
+        ready = [t for t in ready if t.id not in self._also] if self._also else ready
         return sorted(ready, key=frontier.urgency)
 
     def has_lapsed(self, ticket: Ticket) -> bool:
@@ -103,15 +133,15 @@ class Snapshot:
 
     def problems(self, spec: str | None) -> list[Problem]:
         """The problems of files that are not finished tickets."""
-        return [p for p in self.catalog.problems_of(spec) if not self.is_finished_file(p.path)]
+        return [p for p in self.catalog.problems_of(spec) if not self.is_in_finished(p)]
 
-    def is_finished_file(self, path: str) -> bool:
-        ticket = self.catalog.by_path.get(path)
+    def is_in_finished(self, problem: Problem) -> bool:
+        ticket = self.catalog.owners.of(problem)
         return ticket is not None and self.statuses[ticket.id] in FINISHED
 
     def edges(self, spec: str | None) -> dict[str, tuple[str, ...]]:
         """The graph of what is left to do."""
-        return {ticket.id: ticket.blocked_by for ticket in self.unfinished(spec)}
+        return {ticket.id: self.blockers(ticket) for ticket in self.unfinished(spec)}
 
     def ranked(self, tickets: list[Ticket]) -> list[Ticket]:
         """Best first."""
@@ -129,12 +159,15 @@ class Snapshot:
         if not self.tips:
             return set()
         doubtful: dict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
-        tickets, statuses, merged = self.catalog.tickets, self.statuses, self.merged
+        statuses, merged, landed_in = self.statuses, dict(self.merged), dict(self.landed_in)
+        for epic in (epic for epic in self.finished_epics if epic.id not in merged):
+            if last := max(merged.keys() & epic.blocked_by, key=lambda i: merged[i][1], default=""):
+                merged[epic.id], landed_in[epic.id] = merged[last], landed_in[last]
         for ticket in self.unfinished(None):
             for id_ in ticket.blocked_by:
                 if statuses[id_] != "complete":
                     continue
-                if id_ in merged and tickets[id_].spec != ticket.spec:
+                if id_ in merged and landed_in[id_] != ticket.spec:
                     doubtful[ticket.spec][id_] = merged[id_]
                 elif id_ not in merged and ticket.spec in self.tips:
                     doubtful[ticket.spec][id_] = "", 0

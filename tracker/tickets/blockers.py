@@ -70,6 +70,53 @@ def remove(
     return document
 
 
+def respell(
+    document: Document,
+    dialect: str,
+    lookups: tuple[Lookup, Lookup],
+    renamed: Callable[[Reference, list[str]], str | None],
+) -> Document:
+    """Rewrite each reference to a ticket for which `renamed` gives a name.
+
+    It is told the reference as the first lookup reads it, and what the second makes of that.
+    """
+    for at in reversed(range(len(fields_of(document, dialect)))):
+        field = fields_of(document, dialect)[at]
+        if field.name not in ("blocked_by", "blocking", "parent"):
+            continue
+        texts = [_respelt(item, lookups, renamed) for item in field.items]
+        if field.form == "header" and texts != list(field.values):
+            value = texts if field.is_list else ", ".join(texts)
+            document = edits.set_field(document, dialect, field.label, value)
+        elif field.form != "header":
+            for item, text in reversed(list(zip(field.items, texts, strict=True))):
+                document = (
+                    document if text == item.text else document.splice(item.start, item.end, text)
+                )
+    return document
+
+
+def _respelt(
+    item: Item,
+    lookups: tuple[Lookup, Lookup],
+    renamed: Callable[[Reference, list[str]], str | None],
+) -> str:
+    text, found = item.text, references(item.text, lookups[0], item.loose)
+    for start in sorted({one.start for one in found}, reverse=True):
+        # A range is several references in one place.
+        group = [one for one in found if one.start == start]
+        now = references(item.text[start : group[0].end], lookups[1])
+        matches = [one.matches for one in now] if len(now) == len(group) else [[]] * len(group)
+        names = [renamed(*pair) for pair in zip(group, matches, strict=True)]
+        if any(names):
+            new = ", ".join(name or one.meaning for name, one in zip(names, group, strict=True))
+            part = text[start : group[0].end]
+            link = re.search(rf"\[[^\]]*\]\(<?{re.escape(group[0].text)}>?\)", part)
+            old = link[0] if link else group[0].text if group[0].text in part else part.strip()
+            text = text[:start] + part.replace(old, new, 1) + text[group[0].end :]
+    return text
+
+
 def _without(text: str, found: list[Reference], gone: Reference) -> str:
     in_range = [one for one in found if one.start == gone.start and one is not gone]
     later = [one for one in found if one.start > gone.start]

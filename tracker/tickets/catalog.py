@@ -2,7 +2,9 @@
 
 import re
 import shlex
+from bisect import bisect_right
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -28,6 +30,20 @@ class BrokenTicket(TrackerError):
         self.path = problem.path
 
 
+class Owners:
+    """Finds the ticket that a problem is in: that of its file, or the task around its line."""
+
+    def __init__(self, tickets: Iterable[Ticket]) -> None:
+        self._in: dict[str, list[Ticket]] = {}
+        for ticket in tickets:
+            self._in.setdefault(ticket.path, []).append(ticket)
+
+    def of(self, problem: Problem) -> Ticket | None:
+        tickets = self._in.get(problem.path, [])
+        at = bisect_right(tickets, problem.line, key=lambda ticket: ticket.line or 0)
+        return tickets[at - 1] if at else None
+
+
 class Catalog:
     def __init__(self, tickets: list[Ticket], specs: list[Spec], problems: list[Problem]) -> None:
         self.tickets = {ticket.id: ticket for ticket in tickets}
@@ -38,7 +54,33 @@ class Catalog:
 
     @cached_property
     def by_path(self) -> dict[str, Ticket]:
-        return {ticket.path: ticket for ticket in self.tickets.values()}
+        """The tickets that have a file of their own."""
+        return {ticket.path: ticket for ticket in self.tickets.values() if not ticket.line}
+
+    @cached_property
+    def plans(self) -> set[str]:
+        return {spec.folder for spec in self._folders if spec.plan}
+
+    @cached_property
+    def paths(self) -> set[str]:
+        return self.by_path.keys() | self.plans
+
+    @cached_property
+    def owners(self) -> Owners:
+        return Owners(self.tickets.values())
+
+    @cached_property
+    def live(self) -> dict[str, Spec]:
+        """The specs that are not archived."""
+        return {name: spec for name, spec in self.specs.items() if not spec.is_archived}
+
+    @property
+    def unasked(self) -> list[str]:
+        """The specs that may be started without being named.
+
+        superpowers never ticks its plans, so one that was finished long ago looks open.
+        """
+        return [name for name, spec in self.live.items() if spec.plan != "superpowers"]
 
     @cached_property
     def index(self) -> "Index":
@@ -47,17 +89,25 @@ class Catalog:
         return Index(self.tickets)
 
     def of(self, spec: str | None) -> list[Ticket]:
-        if spec is None or self.specs.keys() == {spec}:
+        wanted = self.live.keys() if spec is None else {spec}
+        if self.specs.keys() == wanted:
             return list(self.tickets.values())
-        return [ticket for ticket in self.tickets.values() if ticket.spec == spec]
+        return [ticket for ticket in self.tickets.values() if ticket.spec in wanted]
 
     def problems_of(self, spec: str | None) -> list[Problem]:
-        return [p for p in self.problems if spec is None or self.spec_at(p.path) == spec]
+        return [p for p in self.problems if spec in (None, self.spec_of(p))]
+
+    def spec_of(self, problem: Problem) -> str | None:
+        owner = self.owners.of(problem) if problem.path in self.plans else None
+        return owner.spec if owner else self.spec_at(problem.path)
 
     def spec_at(self, path: str) -> str | None:
         """The spec whose folder holds a path."""
         around = [spec for spec in self._folders if f"{path}/".startswith(f"{spec.folder}/")]
-        return max(around, key=lambda spec: len(spec.folder)).name if around else None
+        around += [spec for spec in self._folders if spec.folder == f"{path}/tasks.md"]
+        if not around:
+            return None
+        return max(around, key=lambda spec: (len(spec.folder), spec.tag == "master")).name
 
     def ticket(self, name: str, path: str | None = None) -> Ticket:
         """The ticket with this id or shorthand, or at `path`: the name read as a path."""
@@ -80,7 +130,7 @@ class Catalog:
         starts = re.compile(
             rf"(?:^|/)0*{re.escape(key.lstrip('0'))}(?![^\W_])[^/]*$", re.IGNORECASE
         )
-        for problem in (p for p in self.problems if p.path not in self.by_path):
+        for problem in (p for p in self.problems if not self.owners.of(p)):
             named = key and self.spec_at(problem.path) in specs and starts.search(problem.path)
             if named or problem.path in (name, path):
                 raise BrokenTicket(problem)
@@ -94,6 +144,8 @@ class Catalog:
         if found := found or self.specs.get(self.spec_at(path or name) or ""):
             return found
         hint = suggest(name, self.specs, "See `tracker specs`.")
+        if name.endswith((".md", ".json")):
+            hint = f"A plan must exist, and have tasks such as `- [ ] Title`. {hint}"
         raise TrackerError("unknown-spec", f"no spec matches `{name}`", hint)
 
     def word_for(self, ticket: Ticket, status: Status) -> str:

@@ -84,13 +84,15 @@ ROOTS = {
 }
 
 
-def dialect_of(root: str, keys: set[str] | None) -> str:
+def dialect_of(root: str, stem: str, keys: set[str] | None) -> str:
     """The dialect of a file under `root` with these header keys, or with no header."""
     if keys is None:
         return "markdown"
     for name, dialect in DIALECTS.items():
         if dialect.marks and dialect.marks <= keys:
             return name
+    if "--" in stem and not keys.isdisjoint(("created_at", "updated_at")):
+        return "beans"
     name = ROOTS.get(root.rpartition("/")[2].casefold(), "tracker")
     id_keys = DIALECTS[name].id_keys
     return "tracker" if id_keys and keys.isdisjoint(id_keys) else name

@@ -1,11 +1,14 @@
 """A ticket's text with its fields located. The text is never rebuilt, only spliced."""
 
+import re
 from functools import cached_property
 
 from tracker.tickets import header, labels
 from tracker.tickets.fields import Field
 from tracker.tickets.lines import Heading, Line, headings, prose
 from tracker.tickets.model import MAX_BYTES, Unreadable
+
+CONFLICT = re.compile(r"^<{7}(?: .*)?\r?\n(?:(?!<{7}).*\n)*?>{7}(?: |\r?$)", re.MULTILINE)
 
 
 class Document:
@@ -21,18 +24,7 @@ class Document:
 
     @classmethod
     def decode(cls, data: bytes) -> "Document":
-        if len(data) > MAX_BYTES:
-            raise Unreadable("the file is over the limit of 1 MiB", code="limit")
-        try:
-            text = data.decode()
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise Unreadable("the file is not UTF-8; save it as UTF-8", line) from error
-        if "\0" in text:
-            raise Unreadable("the file holds NUL bytes; save it as UTF-8")
-        if "\r" in text and "\n" not in text.rstrip():
-            raise Unreadable("lines end in a bare CR; save the file with LF or CRLF")
-        return cls(text)
+        return cls(text_of(data))
 
     def encode(self) -> bytes:
         return self.text.encode()
@@ -90,3 +82,31 @@ class Document:
         """Replace a span. Line ends in `new` become the file's own."""
         new = new.replace("\r\n", "\n").replace("\n", self.newline)
         return Document(self.text[:start] + new + self.text[end:])
+
+
+def text_of(data: bytes) -> str:
+    if len(data) > MAX_BYTES:
+        raise Unreadable("the file is over the limit of 1 MiB", code="limit")
+    try:
+        text = data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Unreadable("the file is not UTF-8; save it as UTF-8", line) from error
+    if "\0" in text:
+        raise Unreadable("the file holds NUL bytes; save it as UTF-8")
+    if "\r" in text and "\n" not in text.rstrip():
+        raise Unreadable("lines end in a bare CR; save the file with LF or CRLF")
+    return text
+
+
+def refuse_conflict(text: str, lines: list[Line]) -> None:
+    """Markers count in `lines` and above them, but not in the code that they leave out."""
+    shown = {line.start for line in lines if line.text}
+    for marker in CONFLICT.finditer(text):
+        if marker.start() in shown or marker.start() < lines[0].start:
+            raise conflict(marker)
+
+
+def conflict(marker: re.Match[str]) -> Unreadable:
+    line = marker.string.count("\n", 0, marker.start()) + 1
+    return Unreadable("conflict markers are left from a merge", line, "conflict-markers")

@@ -84,7 +84,7 @@ class Index:
 
     @cached_property
     def _paths(self) -> dict[str, str]:
-        return {ticket.path: ticket.id for ticket in self.tickets.values()}
+        return {ticket.path: ticket.id for ticket in self.tickets.values() if not ticket.line}
 
     @cached_property
     def _names(self) -> tuple[_Names, _Names, _Names]:
@@ -93,6 +93,13 @@ class Index:
         aliases: _Names = defaultdict(list)
         for ticket in self.tickets.values():
             names = {_fold(n) for n in (ticket.key, *ticket.aliases)}
+            if ticket.line:
+                # A task's key is made from its title, so a number in it means nothing.
+                for name in names:
+                    keys[ticket.spec, name].append(ticket.id)
+                if count := re.search(r"\d[\d.]*$", _fold("".join(ticket.aliases[:1]))):
+                    numbers[ticket.spec, count[0]].append(ticket.id)
+                continue
             heading = _HEADING.match(ticket.title)
             nicknames = {_fold(heading[1])} if heading else set()
             counts = set()
@@ -145,6 +152,9 @@ class Viewpoint:
         if name.startswith(("http://", "https://")):
             return index.at_url(name)
         if "/" in name or name.endswith(".md") or ".md#" in name:
+            # Several paths together are no path, though the last might pass for it.
+            if re.search(r"\.md\b.*\.md\b", name, re.DOTALL):
+                return []
             return [name] if name in index.tickets else self._by_path(name)
         if found := index.named(spec, name) or self._in_shared_numbering(name):
             return found
@@ -165,14 +175,17 @@ class Viewpoint:
             return []
         return [id_ for number in numbers for id_ in self.by_name(f"{low[1]}{number}")]
 
+    def _at(self, path: str) -> list[str]:
+        folder = posixpath.dirname(self._ticket.path)
+        return self._index.at(f"{folder}/{path}") or self._index.at(path.lstrip("/"))
+
     def _by_path(self, name: str) -> list[str]:
         index = self._index
         path = unquote(re.sub(r"(?<=\.md)(?:#|\s+\").*", "", name))
-        if " " in path and not path.endswith(".md"):
-            return []
+        if re.search(r"\s", path) and not re.fullmatch(r"(?:\S*/)?[^/\n,;]*\.md", path):
+            return self._at(path)
         path = path if path.endswith(".md") else path + ".md"
-        folder = posixpath.dirname(self._ticket.path)
-        if found := index.at(f"{folder}/{path}") or index.at(path.lstrip("/")):
+        if found := self._at(path):
             return found
         *folders, _ = path.split("/")
         specs = [part for part in folders if part in index.specs]

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker.tickets.model import Spec, Status
+from tracker.tickets.model import ARCHIVE, Spec, Status
 
+ENDINGS = (".md", ".MD", ".markdown", "prd.json", "tasks.json")
 SPEC_FILES = ("spec", "prd", "map")
 _DOCUMENTS = frozenset(
     {*SPEC_FILES, "readme", "index", "notes", "tickets", "issues", "template", "_template"}
@@ -41,7 +42,7 @@ class Place(NamedTuple):
 
 
 def scan(top: Path, roots: Iterable[str]) -> dict[str, Stamp]:
-    """Every markdown file under the roots, by its path from `top`."""
+    """Every file under the roots that may hold tickets, by its path from `top`."""
     stamps: dict[str, Stamp] = {}
     now = time.time_ns()
     folders = list(roots)
@@ -57,9 +58,9 @@ def scan(top: Path, roots: Iterable[str]) -> dict[str, Stamp]:
         try:
             for entry in os.scandir(handle):
                 name = entry.name
-                if name[0] == ".":
+                if name[0] == "." and name != ARCHIVE:
                     continue
-                if name.endswith((".md", ".MD", ".markdown")) and not entry.is_dir():
+                if name.endswith(ENDINGS) and not entry.is_dir():
                     try:
                         stamps[f"{folder}/{name}"] = stamp(entry.stat(), now)
                     except OSError:
@@ -78,6 +79,15 @@ def stamp(stat: os.stat_result, now: int) -> Stamp:
     return (changed, stat.st_size, stat.st_ino) if changed + tick < now else None
 
 
+def tools_folders(top: Path) -> list[str]:
+    """The folders at the top that a tool keeps tickets in, under a name of the user's choosing."""
+    found = [*top.glob("*/tasks/* - *.md"), *top.glob("*/completed/* - *.md")]
+    folders = {file.parent.parent.name for file in found}
+    if (top / ".beans.yml").is_file():
+        folders |= {file.parent.name for file in top.glob("*/*--*.md")}
+    return sorted(folders)
+
+
 def is_reserved(name: str) -> bool:
     """Whether a folder of this name could be taken for a part of a spec."""
     return name.casefold() in _OWN_FOLDERS - {"tickets"} or name == "node_modules"
@@ -91,13 +101,14 @@ def arrange(paths: Iterable[str], roots: Iterable[str]) -> tuple[dict[str, Place
     """The files that may be tickets, and the specs that the folders make."""
     places: dict[str, Place] = {}
     specs: list[Spec] = []
-    rest = sorted(paths)
+    rest = sorted(path for path in paths if not path.endswith(".json"))
     for root in sorted(roots, key=len, reverse=True):
-        inside = [path for path in rest if path.startswith(root + "/")]
-        rest = [path for path in rest if not path.startswith(root + "/")]
-        for spec, files in _specs(root, inside):
-            specs.append(spec)
-            places |= _tickets(root, spec, files)
+        for folder in (f"{root}/{ARCHIVE}", root):
+            inside = [path for path in rest if path.startswith(folder + "/")]
+            rest = [path for path in rest if not path.startswith(folder + "/")] if inside else rest
+            for spec, files in _specs(folder, inside):
+                specs.append(spec)
+                places |= _tickets(root, spec, files)
     return places, specs
 
 
@@ -109,7 +120,9 @@ def _specs(root: str, paths: list[str]) -> Iterable[tuple[Spec, list[str]]]:
     name = root.rpartition("/")[2].lstrip(".")
     own = {first for first in groups if first.casefold() in _OWN_FOLDERS}
     loose = any(stem(path).casefold() not in _DOCUMENTS for path in groups.get("", ()))
-    if own and (loose or groups.keys() <= {"", *own, *_OTHER_FOLDERS} or name == "backlog"):
+    # Backlog.md names its files so, and lets people add folders of their own.
+    is_backlog = name == "backlog" or any(" - " in path for path in groups.get("tasks", ()))
+    if own and (loose or groups.keys() <= {"", *own, *_OTHER_FOLDERS} or is_backlog):
         for first in [first for first in groups if first in own or first in _OTHER_FOLDERS]:
             groups.setdefault("", []).extend(groups.pop(first))
     for first, files in groups.items():

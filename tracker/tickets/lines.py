@@ -36,6 +36,15 @@ def prose(text: str, start: int) -> list[Line]:
     return list(map(tuple.__new__, repeat(Line), rows))
 
 
+def open_fence(text: str) -> Line | None:
+    """The line that opens code or a comment which goes on to the end of the text."""
+    lines = prose(f"{text}\nend", 0)
+    if lines[-1].text:
+        return None
+    shown = max((at for at, line in enumerate(lines) if line.text), default=-1)
+    return next(line for line in lines[shown + 1 :] if text[line.start : line.end].strip())
+
+
 def _blanked(lines: Iterator[str]) -> Iterator[str]:
     fence, commented = "", False
     for line in lines:

@@ -1,11 +1,15 @@
 """From what each file says to edges between tickets. A blocker is never dropped."""
 
-from collections.abc import Iterable
+import shlex
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from tracker.tickets.catalog import Owners
 from tracker.tickets.index import Index, Viewpoint
 from tracker.tickets.layout import stem
 from tracker.tickets.model import FINISHED, Problem, Severity, Ticket
+from tracker.tickets.parents import with_parents
 from tracker.tickets.references import Reference, references
 
 
@@ -24,6 +28,8 @@ class Reading(NamedTuple):
     ticket: Ticket | None
     problems: tuple[Problem, ...]
     mentions: tuple[Mention, ...] = ()
+    # What looks as if it might name a blocker.
+    doubts: tuple[Mention, ...] = ()
 
 
 def link(readings: Iterable[Reading]) -> tuple[list[Ticket], list[Problem]]:
@@ -31,25 +37,67 @@ def link(readings: Iterable[Reading]) -> tuple[list[Ticket], list[Problem]]:
     problems = [problem for reading in readings for problem in reading.problems]
     tickets, sources = _identify(readings, problems)
     index = Index(tickets)
-    edges: dict[str, dict[str, None]] = {id_: {} for id_ in tickets}
+    edges: dict[str, dict[str, None]] = {i: dict.fromkeys(t.blocked_by) for i, t in tickets.items()}
     for id_, ticket in tickets.items():
         viewpoint = Viewpoint(index, ticket)
         for mention in sources[id_].mentions:
             for reference in references(mention.text, viewpoint, mention.loose):
                 if len(reference.matches) != 1:
                     problems.append(_unsound(ticket, mention, reference))
+                elif ticket.line and reference.matches == [id_]:
+                    continue
                 elif mention.reverse:
                     edges[reference.matches[0]][id_] = None
                 else:
                     edges[id_][reference.matches[0]] = None
-    finished = {ticket.path for ticket in tickets.values() if ticket.status in FINISHED}
-    problems = [p._replace(severity="warning") if p.path in finished else p for p in problems]
-    faulty = {problem.path for problem in problems if problem.severity == "error"}
-    linked = [
-        ticket._replace(blocked_by=tuple(edges[id_]), is_faulty=ticket.path in faulty)
-        for id_, ticket in tickets.items()
+    owners = Owners(tickets.values())
+    owned = [(problem, owners.of(problem)) for problem in problems]
+    problems = [
+        p._replace(severity="warning") if t and t.status in FINISHED else p for p, t in owned
     ]
-    return linked, sorted(set(problems), key=lambda problem: problem[2:])
+    faulty = {t.id for p, t in owned if t and p.severity == "error" and t.status not in FINISHED}
+    linked = {
+        id_: ticket._replace(blocked_by=tuple(edges[id_]), is_faulty=id_ in faulty)
+        for id_, ticket in tickets.items()
+    }
+    if any(ticket.fields and "parent" in ticket.fields for ticket in linked.values()):
+        linked = with_parents(linked)
+    for id_, ticket in linked.items():
+        if sources[id_].doubts and ticket.status not in FINISHED:
+            problems += _unread(ticket, sources[id_].doubts, linked, index)
+    return list(linked.values()), sorted(set(problems), key=lambda problem: problem[2:])
+
+
+def _unread(
+    ticket: Ticket, doubts: Iterable[Mention], tickets: Mapping[str, Ticket], index: Index
+) -> Iterator[Problem]:
+    """A line is no cause for doubt if the two tickets are in some order anyway."""
+    for doubt in doubts:
+        found = references(doubt.text, Viewpoint(index, ticket))
+        for other in (tickets[it.matches[0]] for it in found if len(it.matches) == 1):
+            is_earlier = (
+                ticket.is_in_order and other.spec == ticket.spec and other.turn < ticket.turn
+            )
+            is_later = not ticket.line and _waits(tickets, other, ticket.id)
+            if not (
+                is_earlier
+                or is_later
+                or other.status in FINISHED
+                or _waits(tickets, ticket, other.id)
+            ):
+                command = shlex.join(["tracker", "block", ticket.id, "--by", other.id])
+                message = f"this line is not read as a blocker; if it is one: `{command}`"
+                yield Problem("unread-blocker", "warning", ticket.path, doubt.line, message)
+
+
+def _waits(tickets: Mapping[str, Ticket], ticket: Ticket, other: str) -> bool:
+    """Only so many blockers are looked through, since a doubt is not worth a slow `ready`."""
+    seen, todo = {ticket.id}, deque([ticket])
+    while todo and other not in seen and len(seen) < 200:
+        new = [id_ for id_ in todo.popleft().blocked_by if id_ not in seen]
+        seen.update(new)
+        todo += map(tickets.__getitem__, new)
+    return other in seen
 
 
 def unsound(ticket: Ticket, reading: Reading, index: Index) -> list[Problem]:

@@ -13,6 +13,8 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 FINISHED: frozenset[Status] = frozenset({"complete", "deferred", "skipped"})
 Severity = Literal["error", "warning"]
 MAX_BYTES = 1 << 20
+# In a root, the folder of the specs that have been archived.
+ARCHIVE = ".archive"
 
 
 class Ticket(NamedTuple):
@@ -34,6 +36,14 @@ class Ticket(NamedTuple):
     aliases: tuple[str, ...] = ()
     # The status that its folder implies, if any.
     shelf: Status | None = None
+    # Its parent first. `implied` are those of `blocked_by` that only the family gives it.
+    ancestors: tuple[str, ...] = ()
+    implied: tuple[str, ...] = ()
+    # Only for a task of a plan: its first line, its place in the plan's order, and whether it
+    # waits for all that come before it.
+    line: int | None = None
+    turn: int = 0
+    is_in_order: bool = False
 
     @property
     def key(self) -> str:
@@ -47,6 +57,15 @@ class Ticket(NamedTuple):
         return ", ".join(self.fields.get(field, ())) or None if self.fields else None
 
     @property
+    def own_blockers(self) -> tuple[str, ...]:
+        return self.blocked_by[: -len(self.implied)] if self.implied else self.blocked_by
+
+    @property
+    def is_epic(self) -> bool:
+        kinds = (*self.values("type"), *self.values("labels"))
+        return any(kind.casefold() in ("epic", "milestone") for kind in kinds)
+
+    @property
     def needs_checkout(self) -> bool:
         return (self.value("worktree") or "").casefold() in ("false", "no", "off")
 
@@ -57,6 +76,13 @@ class Spec(NamedTuple):
     name: str
     folder: str
     file: str | None
+    # Only for a plan, whose `folder` is its file: the format, and the file's own name for the spec.
+    plan: str | None = None
+    tag: str = ""
+
+    @property
+    def is_archived(self) -> bool:
+        return f"/{ARCHIVE}/" in self.folder
 
 
 class Problem(NamedTuple):

@@ -1,16 +1,22 @@
 """Reading all of a checkout's files, and each again only once it has changed."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tracker import disk
 from tracker.tickets import layout, reader
 from tracker.tickets.catalog import natural
+from tracker.tickets.dialects import ROOTS
 from tracker.tickets.document import Document
 from tracker.tickets.layout import Place, Stamp
 from tracker.tickets.links import Mention, Reading, link
 from tracker.tickets.model import Problem, Spec, Status, Ticket, Unreadable
+from tracker.tickets.plans import finding
+from tracker.tickets.plans import reading as plan_reading
+from tracker.tickets.plans.places import format_at
+from tracker.tickets.plans.plan import Plan
 from tracker.tickets.words import squash
 
 _Content = Callable[[str], bytes]
@@ -20,7 +26,7 @@ class Parser:
     document = staticmethod(Document.decode)
 
     def __init__(
-        self, roots: tuple[str, ...], words: Mapping[str, Status], cache: Path, rules: object
+        self, roots: tuple[str, ...], words: Mapping[str, Status], cache: Path | None, rules: object
     ) -> None:
         """The cache holds only while `rules` stay the same."""
         self.team_words = {squash(word) or word: status for word, status in words.items()}
@@ -33,9 +39,10 @@ class Parser:
         return reader.read(data, path, place or Place(path.partition("/")[0], ""), self.team_words)
 
     def read_all(
-        self, stamps: dict[str, Stamp], content: _Content
+        self, stamps: dict[str, Stamp], content: _Content, plans: Mapping[str, bool]
     ) -> tuple[list[Ticket], list[Spec], list[Problem]]:
-        places, specs = layout.arrange(stamps, self._roots)
+        """`plans` has the files that are known to be plans, and whether each was named."""
+        places, specs = layout.arrange(stamps.keys() - plans, self._roots)
         known = self._readings if self._readings is not None else self._recall_readings()
         readings = {}
         for path in sorted(places, key=natural):
@@ -43,20 +50,44 @@ class Parser:
             fresh = stamp and entry and entry[:2] == (stamp, place)
             reading = entry[2] if entry and fresh else self._parse(path, place, content)
             readings[path] = stamp, place, reading
-        if self._readings is None and readings != known:
+        if self._cache and self._readings is None and readings != known:
             rows = {path: (s, tuple(p), _flatten(r)) for path, (s, p, r) in readings.items()}
             disk.remember(self._cache, [self._rules, rows])
         self._readings = readings
-        tickets, problems = link(reading for _, _, reading in readings.values())
-        used = {ticket.spec for ticket in tickets}
+        own = {path: reading for path, (_, _, reading) in readings.items()}
+        for root in (root for root in self._roots if root not in ROOTS):
+            if in_root := finding.plans_in(root, stamps, own, partial(_format, content)):
+                plans = {**dict.fromkeys(in_root, False), **plans}
+                own, specs = finding.without_documents(root, in_root, own, specs)
+        used = {reading.ticket.spec for reading in own.values() if reading.ticket}
+        problems = [problem for reading in own.values() for problem in reading.problems]
         specs = [
             spec
-            for spec in sorted(specs, key=lambda spec: (natural(spec.name), spec.file is not None))
+            for spec in sorted(
+                specs, key=lambda spec: (natural(spec.name), not spec.is_archived, bool(spec.file))
+            )
             if spec.name in used
             or spec.file
             or any(problem.path.startswith(spec.folder + "/") for problem in problems)
         ]
+        found = [own[path] for path in readings if path in own]
+        for path in sorted(plans, key=natural):
+            more = self._read_plan(path, plans[path], content, {spec.name for spec in specs})
+            specs, found = specs + more[0], found + more[1]
+        tickets, problems = link(found)
         return tickets, specs, problems
+
+    def _read_plan(
+        self, path: str, is_named: bool, content: _Content, taken: set[str]
+    ) -> tuple[list[Spec], list[Reading]]:
+        try:
+            plan = Plan.decode(path, content(path))
+        except Unreadable as error:
+            return plan_reading.broken(path, error, taken)
+        # Design documents lie among these plans, and need no tasks.
+        if format_at(path) == "superpowers" and plan.format != "superpowers" and not is_named:
+            return [], []
+        return plan_reading.read(plan, self.team_words, taken)
 
     def _parse(self, path: str, place: Place, content: _Content) -> Reading:
         try:
@@ -65,16 +96,22 @@ class Parser:
             return Reading(None, (Problem(error.code, "error", path, error.line, error.message),))
 
     def _recall_readings(self) -> dict[str, tuple[Stamp, Place, Reading]]:
-        rules, rows = disk.recall(self._cache) or (None, {})
+        rules, rows = (self._cache and disk.recall(self._cache)) or (None, {})
         kept: dict[str, Any] = rows if rules == self._rules else {}
         return {path: (s, Place._make(p), _unflatten(*r)) for path, (s, p, r) in kept.items()}
 
 
-def _unflatten(ticket: Any, problems: Any, mentions: Any) -> Reading:
-    found = tuple(map(Problem._make, problems)), tuple(map(Mention._make, mentions))
-    return Reading(ticket and Ticket._make(ticket), *found)
+def _format(content: _Content, path: str) -> str:
+    try:
+        return Plan.decode(path, content(path)).format
+    except Unreadable:
+        return "plan"
+
+
+def _unflatten(ticket: Any, problems: Any, *mentions: Any) -> Reading:
+    found = (tuple(map(Mention._make, some)) for some in mentions)
+    return Reading(ticket and Ticket._make(ticket), tuple(map(Problem._make, problems)), *found)
 
 
 def _flatten(reading: Reading) -> Any:
-    ticket, problems, mentions = reading
-    return ticket and tuple(ticket), list(map(tuple, problems)), list(map(tuple, mentions))
+    return reading.ticket and tuple(reading.ticket), *(list(map(tuple, it)) for it in reading[1:])

@@ -6,14 +6,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tracker.errors import nearest
-from tracker.tickets import words
+from tracker.tickets import doubts, words
 from tracker.tickets.dialects import DIALECTS, dialect_of
-from tracker.tickets.document import Document
+from tracker.tickets.document import CONFLICT, Document, conflict, refuse_conflict
 from tracker.tickets.fields import Field
 from tracker.tickets.layout import Place, stem
-from tracker.tickets.lines import headings
+from tracker.tickets.lines import headings, prose
 from tracker.tickets.links import Mention, Reading
-from tracker.tickets.model import Problem, Severity, Status, Ticket, Unreadable
+from tracker.tickets.model import FINISHED, Problem, Severity, Status, Ticket, Unreadable
 
 FORMAT = 1
 _OWN_ATTRIBUTES = ("title", "status", "blocked_by", "blocking", "priority")
@@ -24,7 +24,17 @@ _SPELLINGS = {words.squash(name): name for name in words.KNOWN_FIELDS} | {
 }
 # Real keys of other tools that merely resemble ours.
 _LOOKALIKES = frozenset({"blocks", "blocked", "dependents", "state", "time", "file", "skill"})
-_CONFLICT = re.compile(r"^<{7}(?: .*)?\r?\n(?:(?!<{7}).*\n)*?>{7}(?: |\r?$)", re.MULTILINE)
+# Alone, or as the end of a name, these are what people call the documents beside their tickets.
+_DOCUMENT = re.compile(
+    r"(?:.*[-_ ])?(?:plan|notes|research|design|architecture|overview|glossary|handoff|roadmap)"
+    r"|(?:adr|rfc)[-_ ]?\d.*|requirements|proposal|quickstart|data-model|tasks|summary|report"
+    r"|review|progress|decisions|status|brief|checklist|log",
+    re.IGNORECASE,
+)
+_FENCED_HEADER = re.compile(
+    r"\ufeff?\s*(?:# .*\s+)?(?P<fence>```|~~~)(?:ya?ml)?[ \t]*\r?\n"
+    r"(?P<keys>(?:.*\n){1,40}?)(?P=fence)"
+)
 
 
 class _Source(NamedTuple):
@@ -44,8 +54,8 @@ def read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status])
         return _read(data, path, place, team_words)
     except Unreadable as unreadable:
         error = unreadable
-        if marker := _CONFLICT.search(data[: 1 << 16].decode(errors="replace")):
-            error = _conflict(marker)
+        if marker := CONFLICT.search(data[: 1 << 16].decode(errors="replace")):
+            error = conflict(marker)
         return Reading(None, (Problem(error.code, "error", path, error.line, error.message),))
 
 
@@ -87,14 +97,15 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
     document = Document.decode(data)
     if not document.text.strip():
         raise Unreadable("the file is empty")
-    if "<<<<<<<" in document.text and (marker := _open_conflict(document)):
-        raise _conflict(marker)
+    if "<<<<<<<" in document.text:
+        refuse_conflict(document.text, document.lines)
     keys = None if document.header_end is None else {field.label for field in document.header}
-    dialect = dialect_of(place.root, keys)
+    dialect = dialect_of(place.root, stem(path), keys)
     source = _Source(path, place, document, fields_of(document, dialect), problems=[])
     first = {field.name: field for field in reversed(source.fields)}
+    _report_fenced_header(source, first, team_words)
     if not _is_ticket(source, dialect, first):
-        return Reading(None, ())
+        return Reading(None, tuple(source.problems))
     _check_format(first.get("tracker-format"))
 
     _report_near_misses(source)
@@ -120,13 +131,17 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
         shelf=place.shelf,
     )
     mentions = tuple(_mentions(source))
-    return Reading(ticket, tuple(source.problems), mentions)
+    is_doubted = dialect != "imported" and status not in FINISHED
+    doubtful = doubts.in_lines(prose(document.text, 0)) if is_doubted and _may_doubt(source) else ()
+    return Reading(ticket, tuple(source.problems), mentions, tuple(doubtful))
 
 
 def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> bool:
     if DIALECTS[dialect].foreign:
         return True
     folders = source.path.casefold().split("/")[:-1]
+    if _DOCUMENT.fullmatch(name := stem(source.path)) and not name[0].isdigit() and _is_idle(first):
+        return False
     if "status" in first or "blocked_by" in first:
         return True
     if source.place.root == "plan":
@@ -135,15 +150,39 @@ def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> boo
     return numbered or "issues" in folders or (dialect == "tracker" and folders[0] != ".scratch")
 
 
-def _open_conflict(document: Document) -> re.Match[str] | None:
-    shown = {line.start for line in document.lines if line.text}
-    found = _CONFLICT.finditer(document.text)
-    return next((m for m in found if m.start() in shown or m.start() < document.body_start), None)
+def _is_idle(first: Mapping[str, Field]) -> bool:
+    """Whether nothing says that it is work. `Draft` and `Approved` are said of documents."""
+    status = first["status"].text if "status" in first else ""
+    is_of_a_document = words.squash(status) in ("draft", "proposed") or not words.status_of(
+        status, {}
+    )
+    return is_of_a_document and first.keys().isdisjoint(("blocked_by", "priority", "files", "id"))
 
 
-def _conflict(marker: re.Match[str]) -> Unreadable:
-    line = marker.string.count("\n", 0, marker.start()) + 1
-    return Unreadable("conflict markers are left from a merge", line, "conflict-markers")
+def _may_doubt(source: _Source) -> bool:
+    unknown = (
+        field.label for field in source.document.header if field.name not in words.KNOWN_FIELDS
+    )
+    return doubts.may_hold_any(" ".join([*unknown, source.document.body]))
+
+
+def _report_fenced_header(
+    source: _Source, first: Mapping[str, Field], team_words: Mapping[str, Status]
+) -> None:
+    text = source.document.text
+    if source.document.header_end is not None or not (fenced := _FENCED_HEADER.match(text)):
+        return
+    pairs = re.findall(r"(?m)^([\w -]+):[ \t]*(.*?)\s*$", fenced["keys"])
+    unread = {words.field_name(key): value for key, value in pairs}
+    unread = {
+        name: unread[name] for name in ("status", "blocked_by") if name in unread.keys() - first
+    }
+    is_open = words.status_of(unread.get("status", "open"), team_words) == "not-started"
+    if unread:
+        message = "a header in a code fence is not read; put it first, between `---` lines"
+        is_harmless = is_open and unread.get("blocked_by", "[]") == "[]"
+        line = text.count("\n", 0, fenced.start("fence")) + 1
+        source.report("fenced-header", line, message, "warning" if is_harmless else "error")
 
 
 def _check_format(field: Field | None) -> None:

@@ -103,7 +103,8 @@ def references(item: str, lookup: Lookup, loose: bool = False) -> list[Reference
         tail = text[match.end() : end] if match else ""
         if match and (not titled or _stands_out(match, tail, text[found[-1].end : start])):
             more = _resolve(match, tail, lookup, start, end)
-            if not loose or any(one.matches for one in more) or _is_plainly_ticket(match, tail):
+            is_named = any(one.matches for one in more) and not _is_a_count(match, tail, lookup)
+            if not loose or is_named or _is_plainly_ticket(match, tail):
                 found += more
                 titled = bool(tail.strip(" _\"'”.]"))
             if again := _NEXT.match(tail):
@@ -192,6 +193,12 @@ def _stands_out(match: re.Match[str], tail: str, separator: str) -> bool:
     if "\n" in separator or match["alias"]:
         return not tail.strip() if "\n" in separator else match["alias"][0].isupper()
     return ";" in separator or len(match["number"] or match["first"]) > 1
+
+
+def _is_a_count(match: re.Match[str], tail: str, lookup: Lookup) -> bool:
+    """As in `2 GPUs`, where the words are no ticket's title."""
+    is_bare = re.fullmatch(r"[1-9][\d.]*", match["whole"]) and re.match(r" +[^\W\d]", tail)
+    return bool(is_bare and not (_NEXT.match(tail) or lookup.by_title(tail)))
 
 
 def _is_plainly_ticket(match: re.Match[str], tail: str) -> bool:

@@ -7,19 +7,21 @@ and no parser is imported. Otherwise only the changed files are read again.
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tracker import disk
 from tracker.errors import TrackerError
 from tracker.tickets import layout
 from tracker.tickets.catalog import Catalog
+from tracker.tickets.dialects import ROOTS
 from tracker.tickets.layout import Stamp
-from tracker.tickets.model import FINISHED, MAX_BYTES, Problem, Spec, Status, Ticket, Unreadable
+from tracker.tickets.model import ARCHIVE, MAX_BYTES, Problem, Spec, Status, Ticket, Unreadable
+from tracker.tickets.named_plans import NamedPlans
 
 if TYPE_CHECKING:
     from tracker.tickets.document import Document
@@ -27,25 +29,35 @@ if TYPE_CHECKING:
     from tracker.tickets.parser import Parser
 
 
+class Files(NamedTuple):
+    """The store's own, in git's directory."""
+
+    cache: Path
+    lock: Path
+    named_plans: Path
+
+
 class Store:
     def __init__(
         self,
-        top: Path,
-        roots: tuple[str, ...],
+        checkouts: tuple[Path, Path],
+        roots: tuple[str, ...] | None,
         team_words: Mapping[str, Status],
-        cache: Path,
-        lock: Path,
-        borrow: Callable[[], Mapping[str, Path]],
+        files: Files,
+        borrow: Callable[[Iterable[str]], Mapping[str, Path]],
     ) -> None:
-        """`borrow` gives the files, by path, that lie in another checkout than `top`."""
-        self.top = top
-        self.roots = roots
+        """`checkouts` are this one and its home. `borrow` gives the files that only home has."""
+        self.top, self._home = checkouts
+        self._is_default, self.roots = not roots, roots or tuple(ROOTS)
+        if not roots and not any(os.path.isdir(self._home / root) for root in ROOTS):
+            self.roots += tuple(layout.tools_folders(self._home))
+        self.named = NamedPlans(files.named_plans)
         self._team_words = team_words
-        self._cache = cache
-        self._lock = lock
+        self._cache, self._lock = files.cache, files.lock
         self._borrow = borrow
         self._borrowed: Mapping[str, Path] = {}
-        self._rules = [list(roots), dict(team_words), _reader_version()]
+        self._plans: dict[str, bool] = {}
+        self._rules = [list(self.roots), dict(team_words), _reader_version()]
         self._last: tuple[dict[str, Stamp], Catalog] | None = None
 
     @cached_property
@@ -58,48 +70,80 @@ class Store:
     def team_words(self) -> Mapping[str, Status]:
         return self._parser.team_words
 
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The roots, and the plans that were last read."""
+        return *self.roots, *self._plans
+
     def file(self, path: str) -> Path:
         return self._borrowed.get(path, self.top) / path
 
     def load(self) -> Catalog:
         """The tickets as the files are now."""
-        stamps = layout.scan(self.top, self.roots)
-        self._borrowed = self._borrow()
-        for path in self._borrowed:
-            if path.endswith(".md") and self.file(path).exists():
-                stamps[path] = layout.stamp(self.file(path).stat(), time.time_ns())
+        stamps = self._scan()
         trusted = None not in stamps.values()
         if trusted and self._last and self._last[0] == stamps:
             return self._last[1]
-        key = [self._rules, "\0".join(stamps), disk.digest(list(stamps.values()))]
+        key = [self._rules, self._plans, "\0".join(stamps), disk.digest(list(stamps.values()))]
         cached = disk.recall(self._cache / "catalog") if trusted and not self._last else None
         if cached and cached[0] == key:
             tickets = list(map(tuple.__new__, repeat(Ticket), cached[1]))
             parts = tickets, list(map(Spec._make, cached[2])), list(map(Problem._make, cached[3]))
         else:
-            parts = self._parser.read_all(stamps, self._bytes)
+            parts = self._parser.read_all(stamps, self._bytes, self._plans)
             if trusted and not self._last:
                 rows = [_shared(parts[0]), list(map(tuple, parts[1])), list(map(tuple, parts[2]))]
                 disk.remember(self._cache / "catalog", [key, *rows])
         self._last = stamps, Catalog(*parts)
         return self._last[1]
 
+    def _scan(self) -> dict[str, Stamp]:
+        """The usual places of plans are searched only where there are no tickets."""
+        stamps, borrowed = layout.scan(self.top, self.roots), self._borrow(self.roots)
+        plans = dict.fromkeys(
+            [*self.named.paths, *(r for r in self.roots if r.endswith(layout.ENDINGS))], True
+        )
+        if self._is_default and not (stamps or borrowed):
+            plans = dict.fromkeys(self.usual_plans(), False) | plans
+        self._borrowed = {**borrowed, **self._borrow(plans)} if plans else borrowed
+        for path in (*self._borrowed, *plans):
+            with suppress(OSError):
+                if path in plans or path.endswith(layout.ENDINGS):
+                    stamps[path] = layout.stamp(self.file(path).stat(), time.time_ns())
+        self._plans = {path: is_named for path, is_named in plans.items() if path in stamps}
+        return stamps
+
+    def usual_plans(self) -> list[str]:
+        from tracker.tickets.plans import places
+
+        return [path for top in dict.fromkeys((self.top, self._home)) for path in places.find(top)]
+
     def read(self, path: str, data: bytes) -> "Reading":
         """What a file would say if it held `data`."""
         return self._parser.read(path, data)
 
+    def catalog_of(self, paths: Iterable[str], content: Callable[[str], bytes]) -> Catalog:
+        """What other versions of the files say, such as those that are staged."""
+        from tracker.tickets.parser import Parser
+
+        shown = (p for p in paths if "/." not in p.replace(f"/{ARCHIVE}/", "/") or p in self._plans)
+        stamps: dict[str, Stamp] = {p: None for p in shown if p.endswith(layout.ENDINGS)}
+        plans = {path: is_named for path, is_named in self._plans.items() if path in stamps}
+        parser = Parser(self.roots, self._team_words, None, None)
+        return Catalog(*parser.read_all(stamps, content, plans))
+
     def passed_over(self, catalog: Catalog) -> list[str]:
         """The files that lie where tickets do, but have nothing that marks them as one."""
         places, _ = layout.arrange(layout.scan(self.top, self.roots), self.roots)
-        accounted = catalog.by_path.keys() | {problem.path for problem in catalog.problems}
+        accounted = catalog.paths | {problem.path for problem in catalog.problems}
         # These folders hold all sorts of documents.
-        mixed = (".scratch", "plan")
+        mixed = {".scratch", "plan"}
+        mixed |= {r for r in self.roots for plan in catalog.plans if plan.startswith(f"{r}/")}
         return [p for p, place in places.items() if p not in accounted and place.root not in mixed]
 
-    def says_finished(self, path: str, data: bytes | None) -> bool:
-        """Whether this version of a ticket's file calls it complete, deferred or skipped."""
-        ticket = self.read(path, data).ticket if data else None
-        return ticket is not None and ticket.status in FINISHED
+    def data(self, path: str) -> bytes:
+        with naming(path):
+            return self._bytes(path)
 
     def document(self, path: str) -> "Document":
         with naming(path):

@@ -25,5 +25,5 @@ def lines(data: bytes | None) -> list[str]:
     return []
 
 
-def checksum(data: bytes | None) -> str:
-    return f"{zlib.crc32(' '.join(lines(data)).encode()):08x}"
+def checksum(lines: list[str]) -> str:
+    return f"{zlib.crc32(' '.join(lines).encode()):08x}"

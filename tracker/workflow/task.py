@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from tracker.tickets.model import Ticket
 
-Kind = Literal["ticket", "explore", "review", "fix", "tip", "update", "merge", "revert"]
+Kind = Literal["ticket", "explore", "review", "fix", "tip", "update", "merge", "revert", "plan"]
 
 
 class Task(NamedTuple):
@@ -17,6 +17,8 @@ class Task(NamedTuple):
     # For an update, the base's commit. For a tip, the ticket whose landing it is.
     commit: str | None = None
     stands_for: str | None = None
+    # An epic whose children are finished has only its status to land.
+    is_only_closing: bool = False
 
     @classmethod
     def of(cls, ticket: Ticket) -> "Task":

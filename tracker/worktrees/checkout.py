@@ -26,7 +26,7 @@ class Checkout:
         """Refuse a checkout that has changes. Gives its untracked tickets, which are no changes."""
         untracked = self._tree.untracked()
         folders = tuple(f"{root}/" for root in self.roots)
-        others = (p for p in untracked if not p.startswith(folders) and p != settings.FILE)
+        others = (p for p in untracked if not f"{p}/".startswith(folders) and p != settings.FILE)
         if (changes := [*self._tree.modified(), *others]) or self._tree.is_busy:
             what = f"has changes in {changes[0]}" if changes else "has a merge or rebase under way"
             message = f"a `worktree: false` ticket needs a clean checkout, and this one {what}"

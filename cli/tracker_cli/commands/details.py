@@ -73,7 +73,7 @@ def _ticket(found: TicketDetail) -> None:
     facts = {
         "Status": output.state(ticket) + (f" ({found.why})" if found.why else ""),
         "To go on": found.remedy,
-        "File": ticket.path,
+        "File": f"{ticket.path}:{ticket.line}" if ticket.line else ticket.path,
         "Blocked by": ", ".join(ticket.blocked_by),
         "Priority": output.priority(ticket),
         **{name.capitalize(): ", ".join(values) for name, values in found.fields.items()},

@@ -15,7 +15,7 @@ from tracker_cli.options import command, open_project, spec_argument
 _CRITICAL = "#d1242f"
 
 
-def _text(graph: Graph) -> None:
+def print_graph(graph: Graph) -> None:
     critical = set(graph.critical_path)
     rows = [
         (f"{'*' if t.id in critical else ' '} {t.id}", output.state(t), t.title + _after(t))
@@ -70,7 +70,7 @@ def _quoted(*lines: str) -> str:
 
 
 _FORMATS: dict[str, Callable[[Graph], None]] = {
-    "text": _text,
+    "text": print_graph,
     "mermaid": lambda graph: output.say("\n".join(_mermaid(graph))),
     "dot": lambda graph: output.say("\n".join(_dot(graph))),
 }

@@ -46,6 +46,8 @@ def _specs(found: Specs) -> None:
     output.table(rows)
     if not found.specs:
         output.tell('No specs. Start one: `tracker new "TITLE" --spec NAME`.')
+    for path in found.other_plans:
+        output.tell(f"There is also the plan {path}: `tracker status {shlex.quote(path)}`")
     output.report(found.problems)
 
 

@@ -19,6 +19,7 @@ from tracker.errors import TrackerError, suggest
 from tracker.project import Project
 from tracker_cli import output
 from tracker_cli.mcp import paging, tools
+from tracker_cli.options import names_in
 
 _INSTRUCTIONS = (
     "Tickets are markdown files in this git repository. To do one: `ready`, `dispatch` with "
@@ -66,7 +67,8 @@ class Server(MCPServer[None]):
             checked = dict(model.model_validate(arguments))
         except ValidationError as error:
             raise _usage(name, error, model.model_fields) from error
-        return paging.reply(self._functions[name](self._open_project(), **checked))
+        project = self._open_project().include(*names_in(checked))
+        return paging.reply(self._functions[name](project, **checked))
 
 
 def _model(name: str, function: Callable[..., object]) -> type[BaseModel]:

@@ -32,6 +32,22 @@ def denied(report):
 
 
 @every_agent
+def test_a_document_becomes_tickets_after_one_round_of_feedback(repo, agent):
+    first, second = "tickets/app/01-a.md", "tickets/app/02-b.md"
+    drafts = [Write(first, "# A\n"), Write(second, "# B\n\nBlocked by: 03\n")]
+    repo.script(
+        {
+            "Feedback; read|matches no ticket": [Write("tickets/app/03-c.md", "# C\n")],
+            "planning": drafts,
+        }
+    )
+
+    planned = repo.json("plan", "README.md", "--spec", "app", "--worker", agent)
+
+    assert (planned["attempts"], planned["widest"], len(planned["written"])) == (2, 2, 3)
+
+
+@every_agent
 def test_a_chain_of_tickets_lands_through_the_gate(repo, agent):
     repo.spec({"01": [], "02": ["01"]})
     work = [Write("<key>.txt", "Work <key>\n"), Say("Built part <key>.")]

@@ -1,0 +1,125 @@
+"""The files' part of `mv`: the ticket under its new name, and every reference to it or from it."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from functools import partial
+
+from tracker.edits.creating import model_for, remember_names, spec_for
+from tracker.edits.revision import Revision
+from tracker.errors import Refused, TrackerError
+from tracker.project import Project
+from tracker.statuses.snapshot import Snapshot
+from tracker.tickets import blockers, edits, layout
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.dialects import DIALECTS
+from tracker.tickets.index import Viewpoint
+from tracker.tickets.model import Ticket
+from tracker.tickets.plans.edges import with_blockers
+from tracker.tickets.plans.plan import Plan
+from tracker.tickets.references import Reference
+
+
+class Renaming:
+    """Nothing is written until the new files are known to give the same graph."""
+
+    def __init__(self, project: Project, snapshot: Snapshot, old: Ticket, name: str) -> None:
+        self._project, self._store, self._catalog = project, project.store, snapshot.catalog
+        spec, _, key = name.removesuffix(".md").rpartition("/")
+        self._old, self._spec = old, spec_for(project, snapshot, spec or old.spec)
+        if not re.fullmatch(r"\w[\w .+-]{0,119}(?<![ .])", key):
+            hint = "Use letters, digits and dashes, as in `app/04-export`."
+            raise TrackerError("bad-id", f"`{name}` cannot be a ticket's id", hint)
+        beside = old if self._spec.name == old.spec else model_for(self._catalog, self._spec)
+        stem = layout.stem(old.path)
+        stem = key + stem[len(old.key) :] if stem.casefold().startswith(old.key.casefold()) else key
+        path = f"{posixpath.dirname(beside.path)}/{stem}.md"
+        self.ticket = old._replace(id=f"{self._spec.name}/{key}", spec=self._spec.name, path=path)
+        self._files: dict[str, bytes] = {}
+        if self.ticket.id != old.id:
+            if self.ticket.id in self._catalog.tickets or self._store.file(path).exists():
+                raise Refused("id-taken", f"{self.ticket.id} exists already", "Choose another.")
+            self._work_out()
+
+    def save(self) -> list[str]:
+        """Gives the other files that changed."""
+        store, path = self._store, self.ticket.path
+        for file in (*self._files, self._old.path):
+            store.writable(file)
+        store.file(path).parent.mkdir(parents=True, exist_ok=True)
+        store.file(self._old.path).rename(store.file(path))
+        for file, data in self._files.items():
+            store.write(file, data)
+        repository = self._project.repository
+        remember_names(repository, self._catalog.specs[self._old.spec], [self._old.key])
+        return [file for file in self._files if file != path]
+
+    def _work_out(self) -> None:
+        old, new = self._old, self.ticket
+        document = self._store.document(old.path)
+        for field in (it for it in document.header if it.label in ("id", "task")):
+            if field.text == old.key and DIALECTS[old.dialect].id_keys:
+                document = edits.set_field(document, old.dialect, field.label, new.key)
+        self._files[new.path] = document.encode()
+        # A shorthand that still means the same ticket is left as its author had it.
+        after = self._read()
+        for ticket in self._catalog.tickets.values():
+            is_involved = old.id in (ticket.id, *ticket.own_blockers, *ticket.ancestors)
+            if self._differs(ticket, after) or (is_involved and new.spec != old.spec):
+                self._mend(ticket, after)
+        after = self._read()
+        if wrong := next(
+            (t for t in self._catalog.tickets.values() if self._differs(t, after)), None
+        ):
+            message = f"with that name, {wrong.path} would no longer be read as it is now"
+            raise TrackerError("unwritable", message, "Choose another. Nothing was changed.")
+
+    def _read(self) -> Catalog:
+        gone, files = self._old.path, self._files
+        paths = {*self._catalog.paths, *(s.file for s in self._catalog.specs.values() if s.file)}
+        return self._store.catalog_of(paths - {gone} | files.keys(), self._data)
+
+    def _data(self, path: str) -> bytes:
+        return self._files.get(path) or self._store.data(path)
+
+    def _now(self, id_: str) -> Ticket:
+        return self.ticket if id_ == self._old.id else self._catalog.tickets[id_]
+
+    def _differs(self, ticket: Ticket, after: Catalog) -> bool:
+        def family(one: Ticket, named: Callable[[str], str]) -> object:
+            return {*map(named, one.own_blockers)}, [*map(named, one.ancestors[:1])], one.is_faulty
+
+        now = after.tickets.get(self._now(ticket.id).id)
+        return not now or family(ticket, lambda id_: self._now(id_).id) != family(now, str)
+
+    def _mend(self, ticket: Ticket, after: Catalog) -> None:
+        now, seen = self._now(ticket.id), after.tickets.get(self._now(ticket.id).id)
+        if not seen:
+            return
+        lookup, wanted = Viewpoint(after.index, seen), [*map(self._now, ticket.own_blockers)]
+        if ticket.line:
+            plan = Plan.decode(now.path, self._data(now.path))
+            item = plan.by_key[after.specs[now.spec].tag, now.key]
+            self._files[now.path] = with_blockers(plan, item, now, wanted, (), lookup).encode()
+            return
+        text = self._data(now.path).decode()
+        revision = Revision(self._project.repository, self._store, now.path, now.dialect, text)
+        before = Viewpoint(self._catalog.index, ticket)
+
+        def renamed(was: Reference, is_now: list[str]) -> str | None:
+            meant = self._now(was.matches[0]) if len(was.matches) == 1 else None
+            if not meant:
+                return None
+            is_parted = meant.spec != now.spec and was.matches[0].startswith(f"{ticket.spec}/")
+            return blockers.name_for(meant, now) if is_parted or is_now != [meant.id] else None
+
+        revision.apply(
+            partial(
+                blockers.respell, dialect=now.dialect, lookups=(before, lookup), renamed=renamed
+            )
+        )
+        self._files[now.path] = revision.document.encode()
+        # The edge may be written in the blocker's file, under `blocking`.
+        for blocker in (it for it in wanted if it.id not in seen.own_blockers and not it.line):
+            if ticket.id == self._old.id and b"blocking" in self._data(blocker.path):
+                self._mend(self._catalog.tickets[blocker.id], after)

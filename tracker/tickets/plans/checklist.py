@@ -1,0 +1,12 @@
+"""Any checklist, such as `TODO.md`. A task is a box that lies inside no other."""
+
+from tracker.tickets.plans.model import Item
+from tracker.tickets.plans.outline import Outline
+
+
+def items(outline: Outline) -> list[Item]:
+    return [outline.of_box(box, outline.end_of(box)) for box in outline.boxes if not box.depth]
+
+
+def recognises(outline: Outline) -> bool:
+    return bool(outline.boxes)

@@ -1,0 +1,75 @@
+"""A task of a plan, as spans of the plan's text. The text is never rebuilt, only spliced."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from tracker.tickets.model import Status
+
+
+class Splice(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class Mark(NamedTuple):
+    """Where progress is recorded: the inside of a box, or a JSON value."""
+
+    # Tells it from the task's other marks, in any version of the file.
+    name: str
+    start: int
+    end: int
+    value: str
+    # Whether the task's status is written here.
+    is_set_by: frozenset[Status]
+    # What goes around a value, where the file lacks the mark and its span is empty.
+    frame: tuple[str, str] = ("", "")
+
+    def holding(self, value: str) -> list[Splice]:
+        text = value.join(self.frame)
+        return [] if value == self.value else [Splice(self.start, self.end, text)]
+
+
+class Need(NamedTuple):
+    """A blocker as it is written."""
+
+    text: str
+    line: int
+
+
+class Item(NamedTuple):
+    """One task. `subject` is its title less its number, which changes when tasks are inserted."""
+
+    title: str
+    subject: str
+    start: int
+    end: int
+    line: int
+    text: str
+    # In the plan's own word.
+    status: str
+    marks: Sequence[Mark]
+    # How each status that the format has is written in a mark.
+    values: Mapping[Status, str]
+    # What a blocker may call it: its number first, and then those of its parts.
+    numbers: tuple[str, ...] = ()
+    # None where it follows the tasks before it.
+    needs: Sequence[Need] | None = None
+    # For a box, where a line about it can go, and how that line begins.
+    slot: tuple[int, str] = (0, "")
+    priority: str | None = None
+    # Its place in the order of work, where that is not the file's order.
+    turn: float = 0
+    # The spec, where the file names it.
+    spec: str = ""
+    key: str = ""
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    """Line ends in what is put in become the text's own."""
+    newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+    parts, at = [], 0
+    for start, end, new in sorted(splices):
+        parts += [text[at:start], new.replace("\r\n", "\n").replace("\n", newline)]
+        at = end
+    return "".join(parts) + text[at:]

@@ -1,0 +1,162 @@
+"""A markdown plan's headings and boxes, and the tasks that a format makes of them."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from tracker.tickets.header import MAX_DEPTH
+from tracker.tickets.lines import Heading, Line, headings, prose
+from tracker.tickets.model import Status, Unreadable
+from tracker.tickets.plans.model import Item, Mark
+
+_BULLET = r"[\s>]*(?:[-*+•]|\d{1,9}[.)])\s"
+_BOX = re.compile(
+    rf"(?P<lead>(?:#{{1,6}}\s+(?:{_BULLET})?|{_BULLET})\s*)"
+    r"\[(?P<mark>[ \u00a0xX✓✔✅~/!?>-]?)\](?![(\[:])(?P<star>\\?\*(?!\S))?\s*(?P<text>.*)"
+)
+_NUMBER = re.compile(
+    r"[*_`\[]*(T\d+[a-z]?(?:\.\d+)*|\d+(?:\.\d+)*[a-z]?)(\\?\*(?!\*))?[*_`\].:)]*(?:\s+|$)"
+)
+_TICKS = frozenset("xX✓✔✅")
+_TO_OPEN, _TO_CLOSE = frozenset[Status](["not-started"]), frozenset[Status](["complete"])
+
+
+class Box(NamedTuple):
+    line: Line
+    at: int
+    mark: str
+    number: str
+    # With its number, and without.
+    title: str
+    subject: str
+    is_optional: bool
+    indent: int
+    # How many boxes it lies inside.
+    depth: int
+
+    @property
+    def is_ticked(self) -> bool:
+        return self.mark in _TICKS
+
+
+class Section(NamedTuple):
+    heading: Heading
+    end: int
+    boxes: list[Box]
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines = prose(text, int(text.startswith("\ufeff")))
+        self.headings = [it for it in headings(self.lines) if not it.line.text.startswith("  ")]
+        self._titles = {heading.line.number for heading in self.headings}
+        self.boxes = list(self._boxes())
+        self._starts = [box.line.start for box in self.boxes]
+        ticks = Counter(box.mark for box in self.boxes if box.mark in ("x", "X"))
+        self._values: dict[Status, str] = {
+            "complete": max("xX", key=ticks.__getitem__),
+            "not-started": " ",
+        }
+
+    def within(self, start: int, end: int) -> list[Box]:
+        return self.boxes[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+
+    def sections(self, opens: Callable[[Heading], object]) -> list[Section]:
+        """The outermost sections whose headings `opens` picks. A title around them is none."""
+        picked = [heading for heading in self.headings if opens(heading)]
+        if picked[1:] and picked[0] == self.headings[0] and picked[0].level == 1 < picked[1].level:
+            del picked[0]
+        wanted, found, current = set(picked), [], None
+        for heading in [*self.headings, None]:
+            if current and (not heading or heading.level <= current.level):
+                end = heading.line.start if heading else len(self.text)
+                found.append(Section(current, end, self.within(current.line.start, end)))
+                current = None
+            current = current or (heading if heading in wanted else None)
+        return found
+
+    def end_of(self, box: Box) -> int:
+        """Where the list item that a box opens ends."""
+        gap = False
+        for index in range(box.line.number, len(self.lines)):
+            line = self.lines[index]
+            is_outside = _indent(line) < box.indent + 2 and (gap or re.match(_BULLET, line.text))
+            if line.text and (line.number in self._titles or is_outside):
+                return line.start
+            gap = not line.text
+        return len(self.text)
+
+    def of_section(self, section: Section, subject: str, *numbers: str) -> Item:
+        """A task that is done when all of the section's boxes are ticked."""
+        heading, end, boxes = section
+        at = heading.line.start + len(heading.line.text)
+        # A section with no box gets one when it is done.
+        lacking = Mark("Done#1", at, at, " ", _TO_CLOSE, ("\n\n- [", "] Done"))
+        marks = self._marks(boxes, []) or [lacking]
+        return self._item(heading.text, subject, heading.line, end, marks)._replace(
+            numbers=(*numbers, *(box.number for box in boxes if not box.number.isdigit())),
+            slot=(at, "\n\n"),
+        )
+
+    def of_box(self, box: Box, end: int, *, has_optional: bool = False) -> Item:
+        """A task that is done when its box is ticked. The boxes up to `end` are its checklist."""
+        parts = self.within(box.line.end, end)
+        extras = [it for it in parts if it.is_optional] if has_optional else []
+        item = self._item(box.title, box.subject, box.line, end, self._marks([box, *parts], extras))
+        last = box.line
+        for line in self.lines[box.line.number : box.line.number + 100]:
+            if not line.text or line.start >= end or re.match(rf"{_BULLET}|#", line.text):
+                break
+            last = line
+        bullet = re.match(r"(\s*)(\S*\s+)", box.line.text)
+        assert bullet
+        lead = bullet[1] + ("\t" if "\t" in bullet[0] else " " * len(bullet[2]))
+        return item._replace(
+            status="done" if box.is_ticked else "open",
+            numbers=tuple(it.number for it in (box, *parts) if it is box or "." in it.number),
+            slot=(last.start + len(last.text), f"\n{lead}- "),
+        )
+
+    def _item(self, title: str, subject: str, first: Line, end: int, marks: list[Mark]) -> Item:
+        is_done = all(mark.is_set_by != _TO_CLOSE for mark in marks)
+        text, status = self.text[first.start : end], "done" if is_done else "open"
+        return Item(
+            title, subject, first.start, end, first.number, text, status, marks, self._values
+        )
+
+    def _marks(self, boxes: Sequence[Box], extras: Sequence[Box]) -> list[Mark]:
+        seen, marks, left = Counter[str](), [], set(extras)
+        for box in boxes:
+            seen[box.subject] += 1
+            setters = _TO_OPEN if box.is_ticked else frozenset() if box in left else _TO_CLOSE
+            name = f"{box.subject}#{seen[box.subject]}"
+            marks.append(Mark(name, box.at, box.at + len(box.mark), box.mark, setters))
+        return marks
+
+    def _boxes(self) -> Iterator[Box]:
+        around: list[int] = []
+        for line in (line for line in self.lines if line.text):
+            match, indent = _BOX.match(line.text), _indent(line)
+            if match or line.number in self._titles or re.match(_BULLET, line.text):
+                around = [outer for outer in around if outer + 2 <= indent]
+            if not match:
+                continue
+            if len(around) >= MAX_DEPTH:
+                raise Unreadable(f"boxes are nested over {MAX_DEPTH} deep", line.number, "limit")
+            title, numbered = match["text"], _NUMBER.match(match["text"])
+            number, subject = (numbered[1], title[numbered.end() :]) if numbered else ("", title)
+            is_optional = bool(match["star"] or (numbered and numbered[2]))
+            place = line, line.start + match.start("mark"), match["mark"]
+            yield Box(*place, number, title, subject, is_optional, indent, len(around))
+            around.append(indent)
+
+
+def has_box(text: str) -> bool:
+    return any(map(_BOX.match, text.split("\n")))
+
+
+def _indent(line: Line) -> int:
+    return len(line.text[: len(line.text) - len(line.text.lstrip(" \t\u00a0>"))].expandtabs(4))

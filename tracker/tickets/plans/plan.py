@@ -1,0 +1,129 @@
+"""One version of a plan file: its format and its tasks, and changing their progress."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache
+from typing import Protocol, TypeVar
+
+from tracker.tickets import document, labels, words
+from tracker.tickets.lines import open_fence
+from tracker.tickets.model import Status, Unreadable
+from tracker.tickets.plans import (
+    checklist,
+    keys,
+    kiro,
+    openspec,
+    places,
+    ralph,
+    spec_kit,
+    superpowers,
+    task_master,
+)
+from tracker.tickets.plans.json_nodes import Node
+from tracker.tickets.plans.model import Item, Need, Splice, spliced
+from tracker.tickets.plans.outline import Outline, has_box
+
+_T = TypeVar("_T", contravariant=True)
+
+
+class Format(Protocol[_T]):
+    def items(self, parsed: _T, /) -> list[Item]: ...
+
+    def recognises(self, parsed: _T, /) -> bool:
+        """Whether a file has this format, wherever it lies."""
+
+
+# The first that recognises a file reads it, unless the file lies in a format's own place.
+MARKDOWN: dict[str, Format[Outline]] = {
+    "spec-kit": spec_kit,
+    "superpowers": superpowers,
+    "openspec": openspec,
+    "kiro": kiro,
+    "checklist": checklist,
+}
+JSON = {"ralph": ralph, "task-master": task_master}
+# What each mark holds, by its task's spec and key and its own name.
+Progress = Mapping[tuple[str, str, str], str]
+
+
+class Plan:
+    """Raises `Unreadable` where the text cannot be understood."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.text = path, text
+        self.format, found = _json(text) if path.endswith(".json") else _markdown(path, text)
+        self.items = keys.with_keys(found)
+
+    @staticmethod
+    @lru_cache(16)
+    def decode(path: str, data: bytes) -> "Plan":
+        return Plan(path, document.text_of(data))
+
+    def encode(self) -> bytes:
+        return self.text.encode()
+
+    @cached_property
+    def by_key(self) -> dict[tuple[str, str], Item]:
+        return {(item.spec, item.key): item for item in self.items}
+
+    @cached_property
+    def progress(self) -> Progress:
+        return {(it.spec, it.key, mark.name): mark.value for it in self.items for mark in it.marks}
+
+    def with_status(self, item: Item, status: Status) -> "Plan":
+        marks = (mark for mark in item.marks if status in mark.is_set_by)
+        value = item.values[status]
+        return self.with_progress({(item.spec, item.key, mark.name): value for mark in marks})
+
+    def with_progress(self, progress: Progress) -> "Plan":
+        splices = [
+            splice
+            for item in self.items
+            for mark in item.marks
+            for splice in mark.holding(progress.get((item.spec, item.key, mark.name), mark.value))
+        ]
+        return self.spliced(splices).recounted() if splices else self
+
+    def recounted(self, count: Callable[[int], int] = int) -> "Plan":
+        totals = JSON[self.format].totals(Node(self.text, 0)) if self.format in JSON else []
+        return self.spliced([Splice(it.start, it.end, str(count(n))) for it, n in totals])
+
+    def spliced(self, splices: list[Splice]) -> "Plan":
+        return Plan.decode(self.path, spliced(self.text, splices).encode()) if splices else self
+
+
+def _json(text: str) -> tuple[str, list[Item]]:
+    root = Node.of(text)
+    name = next((name for name, it in JSON.items() if it.recognises(root)), None)
+    return (name, JSON[name].items(root)) if name else ("", [])
+
+
+def _markdown(path: str, text: str) -> tuple[str, list[Item]]:
+    outline = Outline(text)
+    document.refuse_conflict(text, outline.lines)
+    if (fence := open_fence(text)) and (
+        has_box(hidden := text[fence.end :]) or re.search(r"(?m)^#+ Task \d", hidden)
+    ):
+        raise Unreadable(
+            "this code fence or comment is never closed, and hides tasks", fence.number
+        )
+    usual = [name] if (name := places.format_at(path)) else []
+    for name in usual + [name for name, it in MARKDOWN.items() if it.recognises(outline)]:
+        if found := MARKDOWN[name].items(outline):
+            return name, [item._replace(needs=_needs(outline, item)) for item in found]
+    return "", []
+
+
+def _needs(outline: Outline, item: Item) -> list[Need] | None:
+    """Only this one label replaces the order. `Depends on` often names just the nearest task."""
+    if not re.search(r"(?i)blocked\W?by", item.text):
+        return None
+    lines = outline.lines[item.line : item.line + item.text.count("\n")]
+    found = labels.read([line for line in lines if line.start < item.end])
+    fields = [field for field in found if words.squash(field.label) == "blockedby"]
+    said = [Need(it.text, it.line) for field in fields for it in field.items if not it.loose]
+    # One part of a task may wait for another, which says nothing about the task.
+    own = set(item.numbers[1:])
+    return [
+        it for it in said if not own.issuperset(re.findall(r"[\w.]*\w", it.text) or "-")
+    ] or None

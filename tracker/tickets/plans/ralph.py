@@ -1,0 +1,68 @@
+"""ralph. A task is a user story. Without `dependsOn` anywhere, they go in order of priority."""
+
+import json
+from collections.abc import Sequence
+from math import inf
+
+from tracker.tickets.model import Status, Unreadable
+from tracker.tickets.plans.json_nodes import Node, as_markdown
+from tracker.tickets.plans.model import Item, Splice
+
+_VALUES: dict[Status, str] = {"not-started": "false", "complete": "true"}
+
+
+def items(root: Node) -> list[Item]:
+    """One path serves plan after plan, so the spec is named after the plan's branch."""
+    stories, spec = root.elements("userStories"), root.word("branchName").rpartition("/")[2]
+    is_graph = any("dependsOn" in story.members for story in stories)
+    return [
+        _item(story)._replace(spec=spec, needs=story.needs("dependsOn") if is_graph else None)
+        for story in stories
+    ]
+
+
+def recognises(root: Node) -> bool:
+    return "userStories" in root.members
+
+
+def blockers(root: Node, item: Item, others: Sequence[Item]) -> list[Splice]:
+    """The first `dependsOn` ends the order by priority, so that order is written out too."""
+    stories = sorted(items(root), key=lambda story: story.turn)
+    wanted = {s.start: stories[:at][-1:] for at, s in enumerate(stories) if s.needs is None}
+    return [
+        Node(root.text, start).listing("dependsOn", [_id(root, other) for other in needed])
+        for start, needed in (wanted | {item.start: list(others)}).items()
+    ]
+
+
+def totals(root: Node) -> list[tuple[Node, int]]:
+    return []
+
+
+def _id(root: Node, item: Item) -> str:
+    return Node(root.text, item.start).members["id"].source
+
+
+def _item(story: Node) -> Item:
+    id_, title, priority = (
+        story.required("id"),
+        story.required("title"),
+        story.value.get("priority"),
+    )
+    if not isinstance(passes := story.value.get("passes"), bool | None):
+        message = f"`passes` must be true or false, not {json.dumps(passes)[:40]}"
+        raise Unreadable(message, story.members["passes"].line)
+    parts: dict[str, object] = {
+        "Description": story.word("description"),
+        "Acceptance criteria": story.value.get("acceptanceCriteria"),
+        "Notes": story.word("notes"),
+    }
+    return Item(
+        *(title, title, story.start, story.end, story.line, as_markdown(title, parts)),
+        status="done" if passes else "open",
+        marks=[story.mark("", "passes", "false", frozenset(_VALUES))],
+        values=_VALUES,
+        numbers=(id_,),
+        priority=story.word("priority") or None,
+        turn=float(priority) if story.word("priority").replace(".", "", 1).isdecimal() else inf,
+    )

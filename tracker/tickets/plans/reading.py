@@ -1,0 +1,89 @@
+"""From a plan to its specs and tickets."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Container, Mapping
+from contextlib import suppress
+
+from tracker.errors import TrackerError
+from tracker.tickets import doubts, words
+from tracker.tickets.lines import prose
+from tracker.tickets.links import Mention, Reading
+from tracker.tickets.model import Problem, Spec, Status, Ticket, Unreadable
+from tracker.tickets.plans import places
+from tracker.tickets.plans.model import Item
+from tracker.tickets.plans.plan import JSON, Plan
+
+
+def read(
+    plan: Plan, team_words: Mapping[str, Status], taken: Container[str]
+) -> tuple[list[Spec], list[Reading]]:
+    """`taken` are the names that other specs have."""
+    groups: dict[str, list[Item]] = defaultdict(list)
+    for item in plan.items:
+        groups[item.spec].append(item)
+    specs, readings = [], []
+    for own_name, items in groups.items():
+        name = spec_name(plan.path, own_name, taken)
+        specs.append(Spec(name, plan.path, plan.path, plan.format, own_name))
+        order = sorted(items, key=lambda item: item.turn)
+        turns = {item.key: turn for turn, item in enumerate(order)}
+        for place, item in enumerate(items, 1):
+            reading = _reading(plan, name, item, team_words)
+            assert reading.ticket
+            before = order[turns[item.key] - 1 : turns[item.key]] if item.needs is None else []
+            has_no_numbers = not items[0].numbers[0] and not items[-1].numbers[0]
+            ticket = reading.ticket._replace(
+                aliases=(*filter(None, item.numbers), *[str(place)] * has_no_numbers),
+                blocked_by=tuple(f"{name}/{other.key}" for other in before),
+                turn=turns[item.key],
+            )
+            readings.append(reading._replace(ticket=ticket))
+    return specs, readings
+
+
+def broken(path: str, error: Unreadable, taken: Container[str]) -> tuple[list[Spec], list[Reading]]:
+    problem = Problem(error.code, "error", path, error.line, error.message)
+    spec = Spec(spec_name(path, "", taken), path, path, places.format_at(path) or "plan")
+    return [spec], [Reading(None, (problem,))]
+
+
+def spec_names(path: str, content: Callable[[str], bytes]) -> set[str]:
+    """Of a plan that has not been read. Only JSON names its own specs."""
+    own = {""}
+    with suppress(TrackerError, Unreadable):
+        if path.endswith(".json"):
+            own = {item.spec for item in Plan.decode(path, content(path)).items}
+    return {spec_name(path, it) for it in own}
+
+
+def spec_name(path: str, own: str, taken: Container[str] = ()) -> str:
+    name = re.sub(r"[/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]", "-", own or places.spec_name(path))
+    return f"{name}-{words.squash(path.partition('/')[0])}" if name in taken else name
+
+
+def status_of(item: Item, team_words: Mapping[str, Status]) -> Status | None:
+    return words.status_of(item.status, team_words)
+
+
+def _reading(plan: Plan, spec: str, item: Item, team_words: Mapping[str, Status]) -> Reading:
+    status, problems = status_of(item, team_words), []
+    if not status:
+        message = f"unknown status `{item.status}`, read as blocked; define it under [statuses]"
+        problems.append(Problem("unknown-status", "warning", plan.path, item.line, message))
+    ticket = Ticket(
+        id=f"{spec}/{item.key}",
+        spec=spec,
+        path=plan.path,
+        title=" ".join(item.title.encode(errors="replace").decode().split()),
+        status=status or "blocked",
+        raw_status=item.status if plan.format == "task-master" else None,
+        priority=words.priority_of(item.priority) if item.priority else None,
+        dialect=plan.format,
+        line=item.line,
+        is_in_order=item.needs is None,
+    )
+    mentions = [Mention(need.text, need.line, False, False) for need in item.needs or ()]
+    lines = [] if plan.format in JSON else prose(item.text, 0)
+    doubtful = (it._replace(line=it.line + item.line - 1) for it in doubts.in_lines(lines))
+    return Reading(ticket, tuple(problems), tuple(mentions), tuple(doubtful))

@@ -1,0 +1,80 @@
+"""Task Master. A task is a top-level one, and each tag is a spec."""
+
+from collections.abc import Sequence
+
+from tracker.tickets.model import Status
+from tracker.tickets.plans.json_nodes import Node, as_markdown
+from tracker.tickets.plans.model import Item, Splice
+
+_VALUES: dict[Status, str] = {
+    "not-started": '"pending"',
+    "in-progress": '"in-progress"',
+    "complete": '"done"',
+    "blocked": '"blocked"',
+    "deferred": '"deferred"',
+    "skipped": '"cancelled"',
+}
+_DONE = ("done", "completed")
+
+
+def items(root: Node) -> list[Item]:
+    return [
+        _item(tag, task) for tag, node in _tags(root).items() for task in node.elements("tasks")
+    ]
+
+
+def recognises(root: Node) -> bool:
+    return bool(_tags(root))
+
+
+def blockers(root: Node, item: Item, others: Sequence[Item]) -> list[Splice]:
+    """Ids are written as numbers or as strings, as the tasks' own are."""
+    ids = [Node(root.text, other.start).members["id"].source for other in others]
+    return [Node(root.text, item.start).listing("dependencies", ids)]
+
+
+def totals(root: Node) -> list[tuple[Node, int]]:
+    """Each count that the file keeps, and what it should be."""
+    return [
+        (count, sum(task.word("status") in _DONE for task in tag.elements("tasks")))
+        for tag in _tags(root).values()
+        if "metadata" in tag.members
+        and (count := tag.members["metadata"].members.get("completedCount"))
+    ]
+
+
+def _tags(root: Node) -> dict[str, Node]:
+    """Before there were tags, the tasks lay at the top."""
+    if "tasks" in root.members and not root.members["tasks"].members:
+        return {"master": root}
+    return {name: tag for name, tag in root.members.items() if "tasks" in tag.members}
+
+
+def _item(tag: str, task: Node) -> Item:
+    id_, title, subtasks = task.required("id"), task.required("title"), task.elements("subtasks")
+    marks = [task.mark("", "status", _VALUES["not-started"], frozenset(_VALUES))]
+    for subtask in (subtask for subtask in subtasks if subtask.members):
+        is_open = subtask.word("status") not in (*_DONE, "cancelled")
+        setters: frozenset[Status] = frozenset(["complete"] if is_open else [])
+        name = f"{subtask.word('id')} {subtask.word('title')}"
+        marks.append(subtask.mark(name, "status", _VALUES["not-started"], setters))
+    parts: dict[str, object] = {
+        "Description": task.word("description"),
+        "Details": task.word("details"),
+        "Test strategy": task.word("testStrategy"),
+        "Subtasks": [
+            ". ".join(filter(None, map(subtask.word, ("title", "description", "details"))))
+            for subtask in subtasks
+        ],
+    }
+    place = task.start, task.end, task.line
+    return Item(
+        *(title, title, *place, as_markdown(title, parts)),
+        status=task.word("status") or "pending",
+        marks=marks,
+        values=_VALUES,
+        numbers=(id_, *(f"{id_}.{subtask.word('id')}" for subtask in subtasks)),
+        needs=task.needs("dependencies"),
+        priority=task.word("priority") or None,
+        spec=tag,
+    )
