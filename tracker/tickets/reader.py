@@ -133,7 +133,9 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
     mentions = tuple(_mentions(source))
     is_doubted = dialect != "imported" and status not in FINISHED
     doubtful = doubts.in_lines(prose(document.text, 0)) if is_doubted and _may_doubt(source) else ()
-    return Reading(ticket, tuple(source.problems), mentions, tuple(doubtful))
+    taken = {mention.text for mention in mentions if not mention.loose}
+    unsure = tuple(doubt for doubt in doubtful if doubt.text not in taken)
+    return Reading(ticket, tuple(source.problems), mentions, unsure)
 
 
 def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> bool:
