@@ -160,3 +160,61 @@ def test_a_broken_plan_gets_its_line(path, text, line, cause):
         Plan(path, text)
 
     assert raised.value.line == line
+
+
+@pytest.mark.parametrize(
+    "box",
+    ["- [o] 1.2", "- [  ] 1.2", "-[ ] 1.2", "- [ ][US1]", "- [ ](later)", "- [🔄] 1.2", "- [] 1.2"],
+)
+def test_a_box_that_is_written_oddly_keeps_its_task_open(box):
+    text = f"## 1. A\n- [ x] 1.1 a\n- [x](x.md)\n- [P] means parallel\n{box} b\n"
+    plan = Plan("openspec/changes/a/tasks.md", text)
+
+    after = plan.with_status(plan.items[0], "complete")
+
+    assert (summary(plan), summary(after)) == ([("a", "open")], [("a", "done")])
+    assert after.text.split("\n")[:4] == text.split("\n")[:4]
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        *(f"- [ ] {it} b" for it in ("T001A", "[P] T002", "T002-T004", "T-002", "T002：")),
+        "## Phase 2: B\n- [ ] No id",
+        "## Phase 2: B\n### T002 b\n- [ ] It works",
+        "# Later\n- [ ] T002 b",
+    ],
+)
+def test_work_that_is_added_to_a_spec_kit_plan_is_not_passed_over(added):
+    done = "# Tasks\n## Phase 1: A\n- [x] T001 a\n"
+    again = "\n## Checks for Phase 1\n- [ ] Read it\n## Summary\n- [ ] T001 a\n"
+
+    def left(text):
+        return sum(it.status == "open" for it in Plan("specs/a/tasks.md", text).items)
+
+    assert (left(done + again), left(done + added + again)) == (0, 1)
+
+
+def test_kiros_place_gives_kiros_rules_to_a_plan_that_looks_like_another():
+    text = "## 1. A\n- [x] 1.1 a\n- [x] c\n- [ ]* 1.2 b\n## 2. B\n- [x] 2.1 a\n"
+    more = "- [ ] By hand\n## Success\n- [ ] It is fast\n"
+
+    assert {it.status for it in Plan(".kiro/specs/a/tasks.md", text).items} == {"done"}
+    assert summary(Plan(".kiro/specs/a/tasks.md", text + more))[2:] == [("by-hand", "open")]
+
+
+def test_a_task_that_a_fence_inside_a_fence_hides_is_reported():
+    text = "### Task 1: A\n```md\n```sh\nmake\n```\n```\n### Task 2: B\n```sh\nmake\n```\n"
+
+    with pytest.raises(Unreadable, match="code fence") as raised:
+        Plan("docs/plans/a.md", text)
+
+    assert raised.value.line == 7
+    mended = text.replace("```md", "````md").replace("```\n###", "````\n###")
+    assert len(Plan("docs/plans/a.md", mended).items) == 2
+
+
+def test_a_title_that_only_has_a_word_of_progress_keeps_it():
+    plan = Plan("TODO.md", "- [ ] Orders - pending list\n- [ ] Bills - done (May)\n")
+
+    assert [item.key for item in plan.items] == ["orders-pending-list", "bills"]

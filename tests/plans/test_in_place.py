@@ -225,3 +225,24 @@ def test_init_hides_no_plan(repo):
     repo.write("prd.json", RALPH)
 
     assert repo.json("init")["written"] == ["tracker.toml"] and repo.ready() == IDS[1:2]
+
+
+def test_a_storys_blockers_under_another_key_are_reported(repo):
+    stories = [{"id": "A-1", "title": "A", "blockedBy": ["A-2"]}, {"id": "A-2", "title": "B"}]
+    repo.write("prd.json", json.dumps({"userStories": stories}))
+
+    assert [it["code"] for it in repo.json("check")["problems"]] == ["unread-blocker"]
+
+
+def test_a_plan_with_no_tasks_is_reported(repo):
+    repo.write("specs/a/tasks.md", "# Tasks\n\n| T001 | Write rows |\n")
+
+    assert [it["code"] for it in repo.json("list")["problems"]] == ["no-tasks"]
+
+
+def test_plans_of_one_name_are_specs_of_their_own(repo):
+    for package in "abc":
+        repo.write(f"work/{package}/docs/tasks.md", "- [ ] Test it\n")
+    repo.write("tracker.toml", '[tickets]\nroots = ["work"]\n')
+
+    assert [*tasks(repo)] == [f"{it}/test-it" for it in ("docs", "docs-work", "docs-work-c")]

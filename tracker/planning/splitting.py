@@ -43,7 +43,7 @@ class Splitting:
     def __init__(self, project: Project, document: Path, name: str | None) -> None:
         self._project, self._is_named = project, name is not None
         snapshot = project.snapshot()
-        is_generic = document.stem.casefold() in (*layout.SPEC_FILES, "readme")
+        is_generic = document.stem.casefold() in (*layout.SPEC_FILES, "readme", "tasks")
         default = document.parent.name if is_generic else drafts.slug(document.stem)
         spec = spec_for(project, snapshot, name or default)
         if snapshot.catalog.of(spec.name):

@@ -87,6 +87,9 @@ class Parser:
         # Design documents lie among these plans, and need no tasks.
         if format_at(path) == "superpowers" and plan.format != "superpowers" and not is_named:
             return [], []
+        if format_at(path) and not plan.items:
+            message = "this plan has no tasks, such as `- [ ] Title`"
+            return [], [Reading(None, (Problem("no-tasks", "warning", path, 1, message),))]
         return plan_reading.read(plan, self.team_words, taken)
 
     def _parse(self, path: str, place: Place, content: _Content) -> Reading:

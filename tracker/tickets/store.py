@@ -194,8 +194,9 @@ class Store:
 
 def _reader_version() -> list[int]:
     """Changes with any upgrade, since another version may read the same file differently."""
-    with os.scandir(os.path.dirname(__file__)) as entries:
-        return sorted(entry.stat().st_mtime_ns for entry in entries if entry.name.endswith(".py"))
+    here = os.path.dirname(__file__)
+    entries = (*os.scandir(here), *os.scandir(f"{here}/plans"))
+    return sorted(entry.stat().st_mtime_ns for entry in entries if entry.name.endswith(".py"))
 
 
 def _shared(tickets: list[Ticket]) -> list[tuple[Any, ...]]:

@@ -5,7 +5,7 @@ from tracker.tickets.plans.outline import Outline
 
 
 def items(outline: Outline) -> list[Item]:
-    return [outline.of_box(box, outline.end_of(box)) for box in outline.boxes if not box.depth]
+    return outline.with_loose([], lambda _: True)
 
 
 def recognises(outline: Outline) -> bool:

@@ -12,10 +12,13 @@ from tracker.tickets import drafts, words
 from tracker.tickets.plans.model import Item
 
 _SIGN = r"[\u2190-\u2bff\U0001f000-\U0001faff]"
-_PROGRESS = r"(?:complete|completed|done|finished|skipped|pending|in progress|wip)\b"
+_PROGRESS = (
+    r"(?:complete|completed|done|finished|skipped|pending|in progress|wip)\b(?! (?-i:[a-z]))"
+)
 # People note progress in a heading, and tools mark what may run in parallel.
 _REMARK = re.compile(rf"(?:{_SIGN}|[(\[*—–]|\s-)\W*{_PROGRESS}.*|^[(\[]P[)\]]", re.IGNORECASE)
 _NUMBERING = re.compile(r"\[[^\]]?\]|\b(?:(?i:task|phase|step) |T)?\d[\d.]*[.:)]?")
+_MENTION = re.compile(r"\b(?:(?i:task|phase) |T(?=\d\d))\d[\d.]*")
 
 
 def wording(item: Item) -> list[str]:
@@ -23,7 +26,8 @@ def wording(item: Item) -> list[str]:
     lines = item.text.partition("\n## Notes\n")[0].splitlines()[1:]
     lines = [line for line in lines if not words.squash(line).startswith("blockedby")]
     bare = (re.sub(rf"^(?:[\s>#*+-]|{_NUMBERING.pattern})*", "", line) for line in lines)
-    return [" ".join(line.split()) for line in (_subject(item), *bare) if line not in ("", "Done")]
+    lines = [_MENTION.sub("#", line) for line in (_subject(item), *bare)]
+    return [" ".join(line.split()) for line in lines if line not in ("", "Done")]
 
 
 def with_keys(items: Sequence[Item]) -> list[Item]:

@@ -11,13 +11,20 @@ _PARENT = re.compile(r"\W*(?:(?i:task|phase)\s+)?(\d+)[.:)]?\s+(.*)")
 
 
 def items(outline: Outline) -> list[Item]:
-    families: list[list[Box]] = []
-    for box in (box for box in outline.boxes if box.number[:1].isdigit() and not box.depth):
-        if families and "." in box.number and _major(box) == _major(families[-1][0]):
-            families[-1].append(box)
-        else:
-            families.append([box])
+    """A box with no number is a task if it stands among numbered ones, and else a criterion."""
     starts = [heading.line.start for heading in outline.headings]
+    tops = [(bisect_right(starts, box.at), box) for box in outline.boxes if not box.depth]
+    numbered = {section for section, box in tops if box.number[:1].isdigit()}
+    families: list[list[Box]] = []
+    last = 0
+    for box in (box for section, box in tops if section in numbered):
+        if families and "." in box.number and _major(box) == _major(families[last][0]):
+            # A box with no number that lies between two children is one too.
+            del families[last + 1 :]
+            families[last].append(box)
+        else:
+            last = len(families) if box.number else last
+            families.append([box])
     return [_item(outline, starts, family) for family in families]
 
 
@@ -35,8 +42,9 @@ def _item(outline: Outline, starts: list[int], family: list[Box]) -> Item:
         is_done = first.is_ticked or (required and all(box.is_ticked for box in required))
         return item._replace(status="done" if is_done else "open")
     # The parent is a heading, or is missing.
-    above = outline.headings[: bisect_right(starts, first.line.start)][::-1]
-    matches = ((heading, _PARENT.match(heading.text)) for heading in above[:5])
+    at = bisect_right(starts, first.line.start)
+    above = reversed(outline.headings[max(at - 5, 0) : at])
+    matches = ((heading, _PARENT.match(heading.text)) for heading in above)
     heading, subject = next(
         ((it, match[2]) for it, match in matches if match and match[1] == _major(first)),
         (Heading(0, first.title, first.line), first.subject),

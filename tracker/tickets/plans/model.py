@@ -55,6 +55,8 @@ class Item(NamedTuple):
     numbers: tuple[str, ...] = ()
     # None where it follows the tasks before it.
     needs: Sequence[Need] | None = None
+    # Values that may name blockers, under keys that the format does not have.
+    doubts: Sequence[Need] = ()
     # For a box, where a line about it can go, and how that line begins.
     slot: tuple[int, str] = (0, "")
     priority: str | None = None

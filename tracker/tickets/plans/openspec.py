@@ -2,7 +2,6 @@
 
 import re
 
-from tracker.tickets.plans import checklist
 from tracker.tickets.plans.model import Item
 from tracker.tickets.plans.outline import Outline
 
@@ -13,15 +12,13 @@ def items(outline: Outline) -> list[Item]:
     """OpenSpec counts a box wherever it is, so one that lies in no section is a task itself."""
     numbered = outline.sections(lambda heading: _NUMBERED.match(heading.text))
     level = min((section.heading.level for section in numbered if section.boxes), default=2)
-    found, taken = [], set()
+    found = []
     for section in outline.sections(lambda heading: heading.level >= level):
         match = _NUMBERED.match(section.heading.text)
         if section.boxes:
             names = (match[2], match[1]) if match else (section.heading.text, "")
             found.append(outline.of_section(section, *names))
-            taken |= {box.line.number for box in section.boxes}
-    loose = [item for item in checklist.items(outline) if item.line not in taken]
-    return sorted(found + loose, key=lambda item: item.line)
+    return outline.with_loose(found, lambda _: True)
 
 
 def recognises(outline: Outline) -> bool:

@@ -13,11 +13,14 @@ from tracker.tickets.plans.model import Item, Mark
 
 _BULLET = r"[\s>]*(?:[-*+•]|\d{1,9}[.)])\s"
 _BOX = re.compile(
-    rf"(?P<lead>(?:#{{1,6}}\s+(?:{_BULLET})?|{_BULLET})\s*)"
-    r"\[(?P<mark>[ \u00a0xX✓✔✅~/!?>-]?)\](?![(\[:])(?P<star>\\?\*(?!\S))?\s*(?P<text>.*)"
+    rf"(?:#{{1,6}}\s+(?:{_BULLET})?|{_BULLET}|\s*-)\s*"
+    # A sign that is not known to be a tick is an open box. `[x](y)` is a link, and `[P]` a tag.
+    r"\[(?P<mark>\s{0,3}|\s?(?:[xXoO]|[^\w\s\]])\ufe0f?\s?(?!\][(\[:]))\]"
+    r"(?P<star>\\?\*(?!\S))?\s*(?P<text>.*)"
 )
 _NUMBER = re.compile(
-    r"[*_`\[]*(T\d+[a-z]?(?:\.\d+)*|\d+(?:\.\d+)*[a-z]?)(\\?\*(?!\*))?[*_`\].:)]*(?:\s+|$)"
+    r"(?:\[\w+\] ?)*?[*_`~\[]*(T-?\d+[A-Za-z]?(?:[.-]\w+)*|\d+(?:\.\d+)*[a-z]?)(\\?\*(?!\*))?"
+    r"[*_`~\].:)]*(?:\s+|$|[：、]|(?<=\.)(?=[A-Z]))"
 )
 _TICKS = frozenset("xX✓✔✅")
 _TO_OPEN, _TO_CLOSE = frozenset[Status](["not-started"]), frozenset[Status](["complete"])
@@ -38,7 +41,7 @@ class Box(NamedTuple):
 
     @property
     def is_ticked(self) -> bool:
-        return self.mark in _TICKS
+        return not _TICKS.isdisjoint(self.mark)
 
 
 class Section(NamedTuple):
@@ -68,7 +71,7 @@ class Outline:
         """The outermost sections whose headings `opens` picks. A title around them is none."""
         picked = [heading for heading in self.headings if opens(heading)]
         if picked[1:] and picked[0] == self.headings[0] and picked[0].level == 1 < picked[1].level:
-            del picked[0]
+            picked = picked if self.within(0, picked[1].line.start) else picked[1:]
         wanted, found, current = set(picked), [], None
         for heading in [*self.headings, None]:
             if current and (not heading or heading.level <= current.level):
@@ -77,6 +80,13 @@ class Outline:
                 current = None
             current = current or (heading if heading in wanted else None)
         return found
+
+    def with_loose(self, found: list[Item], counts: Callable[[Box], object]) -> list[Item]:
+        """The tasks, and as one more each box that `counts` picks and that none of them has."""
+        taken = {mark.start for item in found for mark in item.marks}
+        boxes = (box for box in self.boxes if not (box.depth or box.at in taken) and counts(box))
+        loose = [self.of_box(box, self.end_of(box)) for box in boxes]
+        return sorted(found + loose, key=lambda item: item.line)
 
     def end_of(self, box: Box) -> int:
         """Where the list item that a box opens ends."""

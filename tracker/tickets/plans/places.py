@@ -33,8 +33,9 @@ def is_put_away(path: str) -> bool:
 
 
 def format_at(path: str) -> str | None:
+    """Kiro's place ends as spec-kit's does, so the longest that fits counts."""
     found = (place for place, it in _PATTERNS.items() if re.search(rf"(?:^|/){it}$", path))
-    return PLACES.get(next(found, ""))
+    return PLACES.get(max(found, key=len, default=""))
 
 
 def spec_name(path: str) -> str:
@@ -61,9 +62,8 @@ def documents(top: Path, path: str, text: str) -> Iterator[str]:
     named = re.findall(r"[(`]([\w./-]+\.md)[)`#]", re.split(r"(?m)^#+ Task \d|\[[ xX]\] ", text)[0])
     twin = f"../specs/{file.removesuffix('.md')}-design.md", f"{file.removesuffix('.md')}-design.md"
     for name in [*sorted(found), *named, *twin]:
-        for target in ((top / folder / name).resolve(), (top / name).resolve())[
-            : 1 + (name in named)
-        ]:
+        starts = (top / folder, top) if name in named else (top / folder,)
+        for target in ((start / name).resolve() for start in starts):
             if target.is_file() and target.is_relative_to(top) and target != top / path:
                 yield target.relative_to(top).as_posix()
                 break

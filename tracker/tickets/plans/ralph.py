@@ -1,14 +1,16 @@
 """ralph. A task is a user story. Without `dependsOn` anywhere, they go in order of priority."""
 
 import json
+import re
 from collections.abc import Sequence
 from math import inf
 
 from tracker.tickets.model import Status, Unreadable
 from tracker.tickets.plans.json_nodes import Node, as_markdown
-from tracker.tickets.plans.model import Item, Splice
+from tracker.tickets.plans.model import Item, Need, Splice
 
 _VALUES: dict[Status, str] = {"not-started": "false", "complete": "true"}
+_LOOK_ALIKE = re.compile(r"(?!dependsOn$)(?i:dep(?:s|end(?!ents))|blocke|requires|prereq|after)")
 
 
 def items(root: Node) -> list[Item]:
@@ -44,11 +46,7 @@ def _id(root: Node, item: Item) -> str:
 
 
 def _item(story: Node) -> Item:
-    id_, title, priority = (
-        story.required("id"),
-        story.required("title"),
-        story.value.get("priority"),
-    )
+    id_, title, priority = story.required("id"), story.required("title"), story.word("priority")
     if not isinstance(passes := story.value.get("passes"), bool | None):
         message = f"`passes` must be true or false, not {json.dumps(passes)[:40]}"
         raise Unreadable(message, story.members["passes"].line)
@@ -63,6 +61,12 @@ def _item(story: Node) -> Item:
         marks=[story.mark("", "passes", "false", frozenset(_VALUES))],
         values=_VALUES,
         numbers=(id_,),
-        priority=story.word("priority") or None,
-        turn=float(priority) if story.word("priority").replace(".", "", 1).isdecimal() else inf,
+        doubts=[
+            Need(str(name), node.line)
+            for key, node in story.members.items()
+            if _LOOK_ALIKE.match(key)
+            for name in (node.value if isinstance(node.value, list) else [node.value])
+        ],
+        priority=priority or None,
+        turn=float(priority) if priority.replace(".", "", 1).isdecimal() else inf,
     )

@@ -58,8 +58,12 @@ def spec_names(path: str, content: Callable[[str], bytes]) -> set[str]:
 
 
 def spec_name(path: str, own: str, taken: Container[str] = ()) -> str:
-    name = re.sub(r"[/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]", "-", own or places.spec_name(path))
-    return f"{name}-{words.squash(path.partition('/')[0])}" if name in taken else name
+    """A name that is taken gets as much of the path as sets it apart."""
+    name = own.strip(".") or places.spec_name(path)
+    name, parts = re.sub(r"[/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]", "-", name), path.split("/")
+    while name in taken:
+        name += f"-{words.squash(parts.pop(0)) if parts else 2}"
+    return name
 
 
 def status_of(item: Item, team_words: Mapping[str, Status]) -> Status | None:
@@ -85,5 +89,6 @@ def _reading(plan: Plan, spec: str, item: Item, team_words: Mapping[str, Status]
     )
     mentions = [Mention(need.text, need.line, False, False) for need in item.needs or ()]
     lines = [] if plan.format in JSON else prose(item.text, 0)
-    doubtful = (it._replace(line=it.line + item.line - 1) for it in doubts.in_lines(lines))
+    doubtful = [it._replace(line=it.line + item.line - 1) for it in doubts.in_lines(lines)]
+    doubtful += [Mention(it.text, it.line, False, False) for it in item.doubts]
     return Reading(ticket, tuple(problems), tuple(mentions), tuple(doubtful))
