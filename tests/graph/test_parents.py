@@ -60,3 +60,12 @@ def test_a_forge_s_issue_is_not_the_ticket_of_that_number(repo):
         repo.ticket(f"app/{key}", parent='"#1"')
 
     assert repo.ready() == ["app/1", "app/2", "app/3"]
+
+
+def test_an_epic_is_not_complete_while_a_file_that_may_be_its_child_is_broken(repo):
+    repo.ticket("app/01", type="epic")
+    repo.ticket("app/02", parent="01", status="complete")
+    repo.ticket("app/03", parent="01", body="<<<<<<< a\nx\n=======\ny\n>>>>>>> b")
+    repo.ticket("app/04", "01")
+
+    assert repo.statuses()["app/01"] == "not-started" and "app/04" not in repo.ready()

@@ -246,3 +246,62 @@ def test_plans_of_one_name_are_specs_of_their_own(repo):
     repo.write("tracker.toml", '[tickets]\nroots = ["work"]\n')
 
     assert [*tasks(repo)] == [f"{it}/test-it" for it in ("docs", "docs-work", "docs-work-c")]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("specs/export/tasks.md", "Document it\n", "Document it\n- [ ] T004 Translate it\n"),
+        ("prd.json", '"title": "Polish",', '"title": "Polish", "description": "The next one",'),
+    ],
+)
+@pytest.mark.parametrize("is_built", [True, False])
+def test_a_landing_does_not_close_a_task_that_now_asks_for_more(repo, path, old, new, is_built):
+    commit(repo, path, PLANS[path])
+    repo.tracker("run", "--worker", TOUCH)
+
+    commit(repo, path, PLANS[path].replace(old, new))
+
+    assert repo.ready() == IDS[2:]
+    if is_built:
+        assert repo.json("run", "--worker", "echo more > more")["landed"] == IDS[2:]
+    repo.tracker("merge", *["--force"] * (not is_built))
+    assert repo.git("status", "--porcelain") == ""
+    repo.git("branch", "-d", BRANCH)
+    assert repo.ready() == ([] if is_built else IDS[2:])
+
+
+def test_renumbering_what_a_task_mentions_keeps_its_landing(repo):
+    path = "docs/superpowers/plans/export.md"
+    commit(repo, path, PLANS[path])
+    repo.tracker("run", path, "--worker", TOUCH)
+
+    repo.write(path, PLANS[path].replace("Task 0", "Task 7"))
+
+    assert repo.ready() == []
+
+
+def test_a_task_does_not_get_the_landing_of_a_twin_that_was_deleted(repo):
+    commit(repo, "TODO.md", "- [ ] Check\n- [ ] Write\n- [ ] Check\n")
+    worker = f"[ $TRACKER_TICKET != TODO/write ] && {TOUCH}"
+    repo.tracker("run", "TODO.md", "--worker", worker, "--attempts", 1, code=1)
+
+    commit(repo, "TODO.md", "- [ ] Write\n- [ ] Check\n")
+
+    assert repo.statuses()["TODO/check"] == "not-started"
+
+
+@pytest.mark.parametrize("path", ["export.md", ".taskmaster/tasks/tasks.json"])
+def test_with_the_hooks_a_plain_merge_joins_ticks(repo, path):
+    commit(repo, path, PLANS[path].replace("    * [ ] With a header\n", ""))
+    repo.tracker("list", path)
+    repo.tracker("hooks", "install")
+    for branch, id_ in (("one", IDS[1]), ("other", IDS[2])):
+        repo.git("switch", "-c", branch, "main")
+        repo.tracker("close", id_)
+        repo.commit()
+
+    repo.git("merge", "one")
+
+    assert repo.json("list", path)["tickets"] == []
+    assert path == "export.md" or '"completedCount": 3' in repo.read(path)

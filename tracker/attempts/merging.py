@@ -134,12 +134,17 @@ def _result(
     )
     if history.is_ancestor(repository, old, tip):
         return tip
-    tree, conflicts = lifecycle.ticket_files(snapshot.catalog).merge(old, tip)
+    files = lifecycle.ticket_files(snapshot.catalog)
+    tree, conflicts = files.merge(old, tip)
     if conflicts:
         message = f"{branch} conflicts with {base} in {', '.join(conflicts[:5])}"
         raise TrackerError(
             "conflict", message, f"Have a worker resolve that: `{last.run('--update')}`."
         )
+    if old == snapshot.head:
+        # A task may have been rewritten since it landed, and the branch ticked its old text.
+        tasks = [t for t in snapshot.catalog.of(last.spec) if t.line and t.id in snapshot.landed_in]
+        tree = files.with_ticks(tree, old, {t.id: t.id in snapshot.merged for t in tasks})
     return repository.database.commit(tree, [old, tip], f"Merge branch '{branch}' into {base}")
 
 

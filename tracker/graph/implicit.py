@@ -1,7 +1,7 @@
 """What a ticket waits on with no blocker to say so: its family, and a plan's earlier tasks."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from tracker.tickets.model import FINISHED, Status, Ticket
 
@@ -24,9 +24,15 @@ def stopped_ancestors(
 
 
 def finished_epics(
-    tickets: Mapping[str, Ticket], children: Iterable[Ticket], statuses: Mapping[str, Status]
+    tickets: Mapping[str, Ticket],
+    children: Iterable[Ticket],
+    statuses: Mapping[str, Status],
+    unsure: Container[str | None],
 ) -> list[Ticket]:
-    """The open epics whose children and blockers are all finished, innermost first."""
+    """The open epics whose children and blockers are all finished, innermost first.
+
+    `unsure` are the specs in which not every child may be known.
+    """
     families: dict[str, list[str]] = defaultdict(list)
     for child in children:
         families[child.ancestors[0]].append(child.id)
@@ -35,7 +41,7 @@ def finished_epics(
     for epic in sorted(map(tickets.__getitem__, families), key=lambda it: -len(it.ancestors)):
         is_open = statuses[epic.id] == epic.status and epic.status in ("not-started", "in-progress")
         is_done = all(now[id_] in FINISHED for id_ in (*families[epic.id], *epic.blocked_by))
-        if epic.is_epic and is_open and is_done and not epic.is_faulty:
+        if epic.is_epic and is_open and is_done and not (epic.is_faulty or epic.spec in unsure):
             found[epic.id] = "complete"
     return [tickets[id_] for id_ in found]
 

@@ -11,6 +11,7 @@ from tracker.git import setup
 from tracker.git.repository import Repository
 from tracker.hooks.git_hooks import FIND_SCRIPT, text_of
 from tracker.project import Project
+from tracker.tickets.plans.places import PLACES
 
 _KEY = "merge.tracker.driver"
 _COMMAND = (
@@ -40,7 +41,11 @@ def install(project: Project) -> list[Path]:
     """Gives the files that changed."""
     repository = project.repository
     changed = [repository.common / "config"] if setup.configure(repository, _KEY, _COMMAND) else []
-    return changed + _set_rules(repository, _rules(project.store.roots))
+    store = project.store
+    named = [*store.named.known, *sorted(project.catalog().plans)]
+    plans = dict.fromkeys([*PLACES, *map(_pattern, named)])
+    rules = [*_rules(store.roots), *(f'"/{plan}{_ATTRIBUTE}' for plan in plans)]
+    return changed + _set_rules(repository, rules)
 
 
 def uninstall(repository: Repository) -> list[Path]:
@@ -55,10 +60,12 @@ def _attributes(repository: Repository) -> Path:
 
 
 def _rules(roots: Iterable[str]) -> list[str]:
-    """A root's name is escaped once as a pattern, and again as a quoted string."""
-    patterns = (re.sub(r"[\\*?\[]", r"\\\g<0>", root) for root in roots)
-    quoted = (re.sub(r'[\\"]', r"\\\g<0>", pattern) for pattern in patterns)
-    return [f'"/{root}/**/*.{end}{_ATTRIBUTE}' for root in quoted for end in _ENDINGS]
+    return [f'"/{_pattern(root)}/**/*.{end}{_ATTRIBUTE}' for root in roots for end in _ENDINGS]
+
+
+def _pattern(path: str) -> str:
+    """A name is escaped once as a pattern, and again as a quoted string."""
+    return re.sub(r'[\\"]', r"\\\g<0>", re.sub(r"[\\*?\[]", r"\\\g<0>", path))
 
 
 def _set_rules(repository: Repository, rules: list[str]) -> list[Path]:

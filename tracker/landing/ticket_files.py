@@ -2,7 +2,7 @@
 
 import posixpath
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from tracker.edits.merge_file import merge_ticket
@@ -10,7 +10,7 @@ from tracker.git import history, merge_tree
 from tracker.git.repository import Repository
 from tracker.statuses import messages
 from tracker.tickets.catalog import Catalog
-from tracker.tickets.model import Ticket, Unreadable
+from tracker.tickets.model import FINISHED, Ticket, Unreadable
 from tracker.tickets.plans import merging as plans
 from tracker.tickets.source import PlanTask, TicketSource, source_of
 from tracker.tickets.store import Store
@@ -66,6 +66,22 @@ class TicketFiles:
                 return tree
             data = plans.with_ticks_of(ticket.path, data, late) if data else late
         return repository.write(tree, {path or ticket.path: source.with_status(data, "complete")})
+
+    def with_ticks(self, tree: str, base: str, is_done: Mapping[str, bool]) -> str:
+        """The tree with tasks of one plan that `base` has open: ticked, or else as they are there."""
+        tickets = [self.catalog.tickets[id_] for id_ in is_done]
+        path = tickets[0].path if tickets else ""
+        old = self.repository.file_at(base, path) if path else None
+        if not (old and (data := self.repository.read(tree, path))):
+            return tree
+        for ticket, source in zip(tickets, map(self.source, tickets), strict=True):
+            if source.status(old) in (None, *FINISHED) or not (status := source.status(data)):
+                continue
+            if not is_done[ticket.id]:
+                data = source.with_status_of(old, data)
+            elif status not in FINISHED:
+                data = source.with_status(data, "complete")
+        return self.repository.write(tree, {path: data})
 
     def guard(self, own: str | None, before: str, tree: str, changed: Sequence[str]) -> str:
         """The tree without the changes to tickets that are not a worker's to make."""

@@ -1,11 +1,13 @@
 """What each integration branch holds, remembered so that history is read only when it moves."""
 
 import zlib
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tracker import disk
+from tracker.errors import TrackerError
 from tracker.git.names import safe
 from tracker.git.repository import Repository
 from tracker.ledger.contents import Contents
@@ -68,6 +70,30 @@ class Landed:
         if open_ and old_key != key:
             found = self._search.unticked(catalog, ledger, open_, head)
             self._remember("unticked", (key, found))
+        return list(found)
+
+    def outdated(self, catalog: Catalog, ledger: Contents, merged: "Landings") -> list[str]:
+        """The open tasks of plans that no longer ask for what their landings were built from.
+
+        A task is known only by its title, and another may have taken that. One that was reworded
+        under its worker has a concern instead.
+        """
+        built = {}
+        for ticket in filter(None, map(catalog.tickets.get, merged)):
+            attempts = ledger.record(ticket.id).attempts if ticket.line else ()
+            for attempt in [it for it in attempts if it.ending.verdict == "accepted"][-1:]:
+                is_flagged = any(it.code == "ticket-changed" for it in attempt.concerns)
+                if attempt.wording and ticket.status not in FINISHED and not is_flagged:
+                    built[ticket.id] = attempt.wording
+        files = {}
+        for path in {catalog.tickets[id_].path for id_ in built}:
+            with suppress(TrackerError):
+                files[path] = self._store.data(path)
+        key = built, {path: zlib.crc32(data) for path, data in files.items()}
+        old_key, found = (self._recall("outdated") if built else None) or (None, [])
+        if built and old_key != key:
+            found = self._search.outdated(catalog, built, files)
+            self._remember("outdated", (key, found))
         return list(found)
 
     def detached_at(self, head: str | None) -> str | None:

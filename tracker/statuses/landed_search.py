@@ -12,6 +12,7 @@ from tracker.statuses.messages import landed_by
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.source import says_finished, source_of
 from tracker.tickets.store import Store
+from tracker.tickets.wording import checksum
 
 # For each ticket, the commit that brought its work in and that commit's time.
 Landings = dict[str, tuple[str, int]]
@@ -56,6 +57,14 @@ class Search(NamedTuple):
         saved = {path: repository.file_at(head, path) for path in {t.path for t in tickets}}
         says = ((t, source_of(self.store, catalog, t).status(saved[t.path])) for t in tickets)
         return [ticket.id for ticket, status in says if status == "not-started"]
+
+    def outdated(
+        self, catalog: Catalog, built: dict[str, str], files: dict[str, bytes]
+    ) -> list[str]:
+        """`built` has the checksum of the wording that each task's worker was given."""
+        tickets = map(catalog.tickets.__getitem__, built)
+        now = ((t, source_of(self.store, catalog, t).wording(files.get(t.path))) for t in tickets)
+        return [t.id for t, lines in now if lines and checksum(lines) != built[t.id]]
 
     def landed_in(self, commit: str) -> str | None:
         return landed_by(history.log(self.repository, commit, None, "-1")[0].message)

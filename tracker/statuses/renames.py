@@ -5,6 +5,7 @@ A wrong guess would call a ticket done, so one is made only where it is the only
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache, cached_property, partial
 
@@ -17,7 +18,9 @@ from tracker.statuses import messages
 from tracker.statuses.commit_range import RangeLog
 from tracker.tickets import wording
 from tracker.tickets.catalog import Catalog
-from tracker.tickets.model import Ticket
+from tracker.tickets.model import Ticket, Unreadable
+from tracker.tickets.plans import keys
+from tracker.tickets.plans.plan import Plan
 from tracker.tickets.source import source_of
 from tracker.tickets.store import Store
 from tracker.tickets.words import squash
@@ -95,8 +98,10 @@ class Renames:
         is_same = lines and wording.checksum(lines) in (one.wording for one in attempts)
         if not (is_same or (has_title and not ticket.line and self._is_alike(lines, id_, landing))):
             return False
-        source = source_of(self._store, self._catalog, ticket)
-        return source.status(self._file_at(landing.sha, ticket.path)) is None
+        then = self._file_at(landing.sha, ticket.path)
+        if ticket.line and _twins(ticket.path, then, lines) != 1:
+            return False
+        return source_of(self._store, self._catalog, ticket).status(then) is None
 
     def _is_alike(self, lines: list[str], id_: str, landing: Commit) -> bool:
         for path in history.changed_paths(self._repository, f"{landing.sha}^", landing.sha):
@@ -113,6 +118,13 @@ class Renames:
         except TrackerError:
             return []
         return source_of(self._store, self._catalog, ticket).wording(data)
+
+
+def _twins(path: str, data: bytes | None, lines: list[str]) -> int:
+    """How many tasks of a plan ask for this. Of two, nothing says which one is left."""
+    with suppress(Unreadable):
+        return sum(keys.wording(item) == lines for item in Plan.decode(path, data or b"").items)
+    return 0
 
 
 def _bare(title: str) -> str:

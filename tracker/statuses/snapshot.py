@@ -45,6 +45,8 @@ class Snapshot:
         if catalog.plans and self.merged and self.head:
             for id_ in landed.unticked(catalog, self.ledger, self.merged, self.head):
                 del self.merged[id_]
+            for id_ in landed.outdated(catalog, self.ledger, self.merged):
+                del self.merged[id_]
         self.statuses = {id_: ticket.status for id_, ticket in catalog.tickets.items()}
         for id_ in (self.merged.keys() | self.ledger.records.keys()) & self.statuses.keys():
             in_file = self.statuses[id_]
@@ -56,7 +58,12 @@ class Snapshot:
         # What tickets wait on beside their blockers.
         self._also: dict[str, list[str]] = {}
         if families := [ticket for ticket in catalog.tickets.values() if ticket.ancestors]:
-            self.finished_epics = implicit.finished_epics(catalog.tickets, families, self.statuses)
+            # A file that cannot be read may be one more child.
+            errors = (it for it in catalog.problems if it.severity == "error")
+            unsure = {catalog.spec_of(it) for it in errors if not catalog.owners.of(it)}
+            self.finished_epics = implicit.finished_epics(
+                catalog.tickets, families, self.statuses, unsure
+            )
             self.statuses |= {epic.id: "complete" for epic in self.finished_epics}
             self._also = implicit.stopped_ancestors(families, self.statuses)
         for spec in (spec.name for spec in catalog.specs.values() if spec.plan):
