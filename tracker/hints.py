@@ -24,6 +24,10 @@ class LastRun(NamedTuple):
     # The keys of `[run]` that say how that gate was run.
     gating: Mapping[str, Any] = {}
 
+    @property
+    def remote(self) -> str | None:
+        return self.flags.get("--remote")
+
     def run(self, *more: str) -> str:
         return shlex.join(
             ["tracker", "run", self.spec, *more, *self._words(*self.flags.keys() - more)]

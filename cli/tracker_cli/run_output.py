@@ -27,7 +27,9 @@ def lines(job: Run) -> Iterator[Listener]:
     """One line for each entry."""
 
     def tell(entry: Entry) -> None:
-        if entry.kind != "closed" and (entry.kind != "working" or entry.detail):
+        if entry.kind not in ("closed", "checking", "checked", "halted") and (
+            entry.kind != "working" or entry.detail
+        ):
             output.tell(describe(entry), COLOURS.get(entry.kind))
 
     yield tell

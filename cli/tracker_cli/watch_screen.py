@@ -45,9 +45,10 @@ def _groups(found: Overview) -> dict[str, list[Entry]]:
     by_id = {entry.view.id: entry for entry in found.tickets}
     running = [e for e in found.tickets if e.view.status == "in-progress" and not e.view.held]
     stopped = [e for e in found.tickets if e.view.status in ("failed", "blocked") or e.view.held]
+    lost = [*found.expired, *found.abandoned]
     return {
-        "Running": [entry for entry in running if entry.view.id not in found.expired],
-        "Needs a person": [*(by_id[id_] for id_ in found.expired), *stopped],
+        "Running": [entry for entry in running if entry.view.id not in lost],
+        "Needs a person": [*(by_id[id_] for id_ in lost), *stopped],
         "Ready": [by_id[id_] for id_ in found.ready],
     }
 
@@ -68,9 +69,11 @@ def _specs(specs: Sequence[SpecSummary]) -> list[Text]:
 def _row(entry: Entry, found: Overview, stage: str | None) -> _Row:
     ticket = entry.view
     state = output.state(ticket)
-    expired = ticket.id in found.expired
+    lost = "lease expired" * (ticket.id in found.expired) + "its run died" * (
+        ticket.id in found.abandoned
+    )
     said = ": ".join(filter(None, (_remark(entry, stage), found.doing.get(ticket.id))))
-    remark = Text("lease expired", "red") if expired else Text(_flat(said), "dim")
+    remark = Text(lost, "red") if lost else Text(_flat(said), "dim")
     name = ticket.id if len(found.specs) > 1 else ticket.id.partition("/")[2]
     return Text(MARKS[state], output.COLOURS[state] or ""), _flat(name), _flat(ticket.title), remark
 

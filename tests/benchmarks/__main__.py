@@ -2,10 +2,16 @@
 
 import sys
 
-from benchmarks import clones, reading, routes, running
+from benchmarks import board, clones, reading, routes, running
 from sandbox import scratch
 
-GROUPS = {"reading": reading, "running": running, "clones": clones, "routes": routes}
+GROUPS = {
+    "reading": reading,
+    "running": running,
+    "clones": clones,
+    "routes": routes,
+    "board": board,
+}
 
 missed = False
 for name in sys.argv[1:] or GROUPS:

@@ -18,7 +18,7 @@ class Transcript:
         self._parse, self._log, self._progress = parse, logs.Writer(log), progress
         self._tools: dict[str, str] = {}
         self._line = bytearray()
-        self._in_text = False
+        self._in_text = self._in_tool = False
 
     def feed(self, data: bytes) -> bool:
         """Says whether the call should be ended, because it only waits for its service."""
@@ -61,5 +61,8 @@ class Transcript:
         elif kind == "denied" and event.id:
             text = self._tools.get(event.id, text)
         progress.add(event._replace(text=text))
-        line = f"{_LABELS.get(kind, '')}{text.rstrip()}\n"
+        self._in_tool = kind == "tool" or (self._in_tool and kind == "output")
+        # What a tool was given and what it printed are set off from what the agent says.
+        lead, gap = _LABELS.get(kind, "    " * self._in_tool), "\n" + "    " * self._in_tool
+        line = lead + text.rstrip().replace("\n", gap) + "\n"
         return f"\n{line}" if was_in_text else line if text else ""

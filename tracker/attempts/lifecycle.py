@@ -128,7 +128,7 @@ class Lifecycle:
         with pool.use(start, branch.name, in_checkout=task.needs_checkout, place=place) as space:
             space.marker.base, space.marker.subject = tip, messages.work(task)
             log = logs.file(self.repository, task.id, number, "setup")
-            pool.set_up(space, log, cancel, must_pass=start == tip)
+            pool.set_up(task.id, space, log, cancel, must_pass=start == tip)
             if conflicts:
                 space.start_merge(tip)
             yield space

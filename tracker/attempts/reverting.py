@@ -46,7 +46,7 @@ def revert(
             "bad-text", "the reason is empty", "Say what its next worker should know."
         )
     project.repository.require_commits()
-    remote = remote or project.snapshot().last_run(found.spec).flags.get("--remote")
+    remote = remote or project.snapshot().last_run(found.spec).remote
     ledger = ledger_for(project, remote, found.spec)
     lifecycle = Lifecycle(project, ledger, as_last_run(project, found.spec, gate))
     while True:

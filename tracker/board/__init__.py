@@ -1,6 +1,8 @@
 """The web board as one page, to be served live or written to a file."""
 
-from tracker.board.data import of_overview, of_spec
-from tracker.board.page import render
+from tracker.board.changes import by_file
+from tracker.board.data import Board, of_overview, of_spec
+from tracker.board.document import render
+from tracker.board.output import Log, logs_of, page
 
-__all__ = ["of_overview", "of_spec", "render"]
+__all__ = ["Board", "Log", "by_file", "logs_of", "of_overview", "of_spec", "page", "render"]

@@ -3,7 +3,7 @@
 import shlex
 
 from tracker import disk, folders
-from tracker.board import data, page
+from tracker.board import data, document
 from tracker.errors import TrackerError
 from tracker.ledger.attempt import StepRecord
 from tracker.project import Project
@@ -18,7 +18,7 @@ def refresh(project: Project, spec: str, shows: tuple[str, StepRecord] | None = 
     file = folders.dashboard(project.repository, spec)
     with disk.locked(project.repository.lock(f"dashboard-{spec}")):
         board = data.of_spec(project, project.snapshot(), spec)
-        disk.replace(file, page.render(board, live=False).encode(), durable=False)
+        disk.replace(file, document.render(board, live=False).encode(), durable=False)
     if not shows:
         return
     id_, step = shows

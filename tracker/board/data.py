@@ -1,21 +1,32 @@
-"""What the page shows: the overview, with each ticket's text and the end of its log."""
+"""What the page is always sent: the overview, each ticket's text, the needs and the timeline."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
-from tracker.board import markup
+from tracker.board import markup, timeline
+from tracker.board.output import as_shown
+from tracker.board.timeline import Timeline
 from tracker.errors import TrackerError
-from tracker.graph.paths import critical_path
+from tracker.graph import paths
 from tracker.project import Project
+from tracker.queries.needs import Need, needs
 from tracker.queries.overview import Entry, Overview, overview
+from tracker.statuses import journal
+from tracker.statuses.base import base_of
+from tracker.statuses.latest_run import latest
 from tracker.statuses.reasons import why_not_ready
 from tracker.statuses.snapshot import Snapshot
+from tracker.tickets.document import Document
+from tracker.tickets.model import Problem, Spec, Ticket
 from tracker.tickets.source import text_of
-from tracker.views import MARKS
+from tracker.tickets.wording import version_of
+from tracker.tickets.words import KNOWN_FIELDS
+from tracker.views import MARKS, attempt_views, ticket_view
 
-_html = lru_cache(maxsize=20_000)(markup.render)
 _final_output = lru_cache(maxsize=20_000)(logs.last_output)
 
 
@@ -30,17 +41,52 @@ class Card(NamedTuple):
     html: str
     output: str
     step_times: dict[int, dict[str, str]]
+    # Its text is these two. An edit names the `version` that it was made from.
+    header: str
+    body: str
+    version: str
+    usage: str
+    # Those that the graph draws, which include what its family or its plan implies.
+    blockers: tuple[str, ...]
+
+
+class About(NamedTuple):
+    """A spec. `usage` is in words, and is empty if nothing is known."""
+
+    html: str
+    base: str | None
+    usage: str
+    is_running: bool
+    timeline: Timeline
+
+
+class Fault(NamedTuple):
+    """`ticket` is None where the file could not be read as one."""
+
+    view: Problem
+    spec: str | None
+    ticket: str | None
+    file: Path
 
 
 class Board(NamedTuple):
-    """`tickets` takes the place of the overview's. `critical` has each spec's critical path."""
+    """`tickets` and `problems` take the place of the overview's."""
 
     view: Overview
     tickets: list[Card]
+    problems: list[Fault]
+    # The blockers that lie in a spec which is not shown.
+    outside: list[Card]
+    # Each spec's critical path.
     critical: dict[str, list[str]]
+    cycles: list[list[str]]
+    # In the order of `tracker ready`.
+    frontier: list[str]
+    needs: list[Need]
+    about: dict[str, About]
     name: str
     now: str
-    marks: dict[str, str]
+    marks: Mapping[str, str]
 
 
 def of_spec(project: Project, snapshot: Snapshot, spec: str | None) -> Board:
@@ -48,27 +94,75 @@ def of_spec(project: Project, snapshot: Snapshot, spec: str | None) -> Board:
 
 
 def of_overview(project: Project, snapshot: Snapshot, found: Overview) -> Board:
+    catalog, repository = snapshot.catalog, project.repository
+    tickets = {entry.view.id: catalog.tickets[entry.view.id] for entry in found.tickets}
+    outside = {id_: None for t in tickets.values() for id_ in t.blocked_by if id_ not in tickets}
+    runs = {about.spec: latest(repository, about.spec) for about in found.specs}
+    waiting = (it for spec, run in runs.items() for it in needs(repository, snapshot, spec, run))
     return Board(
-        found._replace(tickets=[]),
-        [_card(project, snapshot, entry) for entry in found.tickets],
-        {about.spec: critical_path(snapshot.edges(about.spec)) for about in found.specs},
+        found._replace(tickets=[], problems=[]),
+        [_card(project, snapshot, ticket) for ticket in tickets.values()],
+        [_fault(project, snapshot, problem) for problem in found.problems],
+        [_card(project, snapshot, catalog.tickets[id_]) for id_ in outside],
+        {spec: paths.critical_path(snapshot.edges(spec)) for spec in runs},
+        paths.cycles(snapshot.edges(None)),
+        [ticket.id for ticket in snapshot.frontier(None) if ticket.id in tickets],
+        [need._replace(evidence=as_shown(need.evidence)) for need in waiting],
+        {s: _about(project, snapshot, catalog.specs[s], run.is_live) for s, run in runs.items()},
         project.top.name,
         snapshot.now,
         MARKS,
     )
 
 
-def _card(project: Project, snapshot: Snapshot, entry: Entry) -> Card:
-    ticket = snapshot.catalog.tickets[entry.view.id]
+def _card(project: Project, snapshot: Snapshot, ticket: Ticket) -> Card:
     why, remedy = why_not_ready(snapshot, ticket) or (None, None)
-    file = project.store.file(ticket.path)
-    try:
-        html = _html(text_of(project.store, snapshot.catalog, ticket)[1])
-    except (OSError, TrackerError):
-        html = ""  # It was changed under us, and the next snapshot will say how.
+    text = body = ""
+    # If it was changed under us, the next snapshot will say how.
+    with suppress(TrackerError):
+        text, body = text_of(project.store, snapshot.catalog, ticket)
     record = snapshot.ledger.record(ticket.id)
     attempt = record.current
     read = _final_output if attempt and not attempt.is_open else logs.last_output
-    output = read(project.repository, ticket.id, attempt.number) if attempt else ""
-    times = {a.number: {step.name: step.completed for step in a.steps} for a in record.attempts}
-    return Card(entry, why, remedy, ticket.fields or {}, file, html, output, times)
+    return Card(
+        Entry(ticket_view(snapshot, ticket), attempt_views(snapshot, ticket.id)),
+        why,
+        remedy,
+        ({} if ticket.line else _header(text)) | (ticket.fields or {}),
+        project.store.file(ticket.path),
+        markup.render(body),
+        as_shown(read(project.repository, ticket.id, attempt.number)) if attempt else "",
+        {a.number: {step.name: step.completed for step in a.steps} for a in record.attempts},
+        text.removesuffix(body),
+        body,
+        version_of(text),
+        str(record.usage),
+        snapshot.blockers(ticket),
+    )
+
+
+@lru_cache(maxsize=20_000)
+def _header(text: str) -> dict[str, tuple[str, ...]]:
+    """The fields that only the file's author knows the meaning of."""
+    return {it.label: it.values for it in Document(text).header if it.name not in KNOWN_FIELDS}
+
+
+def _fault(project: Project, snapshot: Snapshot, problem: Problem) -> Fault:
+    owner, spec = snapshot.catalog.owners.of(problem), snapshot.catalog.spec_of(problem)
+    return Fault(problem, spec, owner and owner.id, project.store.file(problem.path))
+
+
+def _about(project: Project, snapshot: Snapshot, spec: Spec, is_running: bool) -> About:
+    repository, html = project.repository, ""
+    if spec.file and not spec.plan:
+        with suppress(TrackerError):
+            html = markup.render(project.store.document(spec.file).body)
+    entries = journal.entries(journal.file_of(repository, spec.name))
+    found = timeline.of_journal(entries, is_live=is_running)
+    told = {(it.ticket, it.detail.partition(",")[0]) for it in entries if it.kind == "started"}
+    for ticket in snapshot.catalog.of(spec.name):
+        for attempt in snapshot.ledger.record(ticket.id).attempts:
+            if (ticket.id, f"attempt {attempt.number}") not in told:
+                found.spans.extend(timeline.of_attempt(ticket.id, attempt, snapshot.now))
+    base = base_of(repository, snapshot, spec.name) if spec.name in snapshot.tips else None
+    return About(html, base, str(snapshot.ledger.usage(spec.name)), is_running, found)

@@ -8,10 +8,10 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from mdit_py_plugins.gfm import gfm_plugin
 
 _WEB = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-_CHECKBOX = re.compile(r"\[([ xX])\] ")
 
 
 @lru_cache(maxsize=20_000)
@@ -21,7 +21,7 @@ def render(markdown: str) -> str:
 
 
 def _anchor(target: str) -> str:
-    """Only the web is linked to. The page resolves anything else against its own tickets."""
+    """Only the web is linked to. The page takes anything else for a ticket or a file."""
     if _WEB.match(target):
         return f'<a href="{escape(target)}" target="_blank" rel="noopener noreferrer">'
     return f'<a data-target="{escape(target)}">'
@@ -46,12 +46,9 @@ def _block_html(tokens: Sequence[Token], at: int) -> str:
     return f'<p class="literal">{text}</p>\n' if text else ""
 
 
-def _text(tokens: Sequence[Token], at: int) -> str:
-    text = tokens[at].content
-    if at or not (box := _CHECKBOX.match(text)):
-        return escape(text)
-    checked = "" if box[1] == " " else " checked"
-    return f'<input type="checkbox" disabled{checked}> {escape(text[box.end() :])}'
+def _footnote(tokens: Sequence[Token], at: int) -> str:
+    """The address holds the view, so a link within the page would lose that."""
+    return f"<sup>{tokens[at].meta['id'] + 1}</sup>"
 
 
 def _cell(tokens: Sequence[Token], at: int) -> str:
@@ -64,8 +61,10 @@ def _parser() -> MarkdownIt:
     def rule(function: Any) -> Any:
         return lambda _renderer, tokens, at, _options, _env: function(tokens, at)
 
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    rules = {"link_open": _link, "image": _image, "text": _text, "th_open": _cell}
+    parser = MarkdownIt("commonmark").use(gfm_plugin)
+    parser.options["strikethrough_single_tilde"] = False
+    rules = {"link_open": _link, "image": _image, "th_open": _cell, "footnote_ref": _footnote}
+    rules |= {"footnote_anchor": lambda *_: "", "footnote_open": lambda *_: "<li>"}
     rules |= {"td_open": _cell, "html_inline": _inline_html, "html_block": _block_html}
     for name, function in rules.items():
         parser.add_render_rule(name, rule(function))

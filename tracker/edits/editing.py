@@ -9,15 +9,16 @@ from typing import NamedTuple
 from tracker.edits.blocking import Edges
 from tracker.edits.plan_edits import reword_plan, set_on_task
 from tracker.edits.revision import Revision
-from tracker.errors import TrackerError
+from tracker.errors import Refused, TrackerError
 from tracker.project import Project
 from tracker.statuses.problems import of_file
 from tracker.tickets import edits, values, words
 from tracker.tickets.catalog import BrokenTicket, Catalog
 from tracker.tickets.document import Document
 from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Ticket
-from tracker.tickets.source import not_in_format
+from tracker.tickets.source import not_in_format, text_of
 from tracker.tickets.values import Typed
+from tracker.tickets.wording import version_of
 from tracker.views import Outcome
 
 LEFT_TO_LANDING = "left-to-landing"
@@ -98,6 +99,28 @@ def reword(project: Project, target: str, old: str | None, new: str) -> Edited:
         return Edited(name, path, "edited" if revision.save() else "unchanged", [])
 
 
+def revise(
+    project: Project, id_: str, version: str, body: str | None, fields: Mapping[str, Typed]
+) -> Edited:
+    """Change a ticket's body and fields at once, unless it is no longer the `version` given."""
+    with project.store.locked():
+        catalog = project.store.load()
+        ticket = catalog.ticket(id_)
+        if version_of(text_of(project.store, catalog, ticket)[0]) != version:
+            message = f"{ticket.path} has changed since you began to edit it"
+            raise Refused("changed", message, "Nothing was written. Bring the two together.")
+        if not ticket.line:
+            return _set_on_ticket(project, catalog, ticket, fields, body)
+        if fields and body is not None:
+            raise not_in_format(ticket, "its text and its fields at once")
+        changed = (
+            set_on_task(project, catalog, ticket, fields)
+            if body is None
+            else reword_plan(project, ticket, None, values.require_text(body))
+        )
+        return Edited(ticket.id, ticket.path, "set" if changed else "already-set", [])
+
+
 def _editable(project: Project, catalog: Catalog, target: str) -> tuple[str, str]:
     """A name and a path. The file that most needs an editor is the one that cannot be read."""
     try:
@@ -110,10 +133,16 @@ def _editable(project: Project, catalog: Catalog, target: str) -> tuple[str, str
 
 
 def _set_on_ticket(
-    project: Project, catalog: Catalog, ticket: Ticket, fields: Mapping[str, Typed]
+    project: Project,
+    catalog: Catalog,
+    ticket: Ticket,
+    fields: Mapping[str, Typed],
+    body: str | None = None,
 ) -> Edited:
     edges = Edges(project, catalog, ticket)
     revision, before = edges.revision, edges.revision.reading()
+    if body is not None:
+        revision.apply(lambda it: it.splice(it.body_start, len(it.text), values.require_text(body)))
     for key, typed in fields.items():
         name = words.field_name(key)
         if name == "blocked_by":

@@ -64,8 +64,9 @@ class Gate:
             command._replace(timeout=self._options.gate_timeout, is_gate=True),
         )
         with pool.use(commit, in_checkout=task.needs_checkout) as space:
-            if pool.set_up(space, log, cancel, must_pass=False):
-                complaint = pool.run(space, command, log, cancel=cancel).complaint
+            if pool.set_up(task.id, space, log, cancel, must_pass=False):
+                with pool.timing(task.id, log.stem.partition("-")[2]):
+                    complaint = pool.run(space, command, log, cancel=cancel).complaint
                 reason = complaint and f"the gate {complaint}"
             else:
                 reason = SETUP_FAILED

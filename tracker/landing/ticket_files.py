@@ -68,7 +68,7 @@ class TicketFiles:
         return repository.write(tree, {path or ticket.path: source.with_status(data, "complete")})
 
     def with_ticks(self, tree: str, base: str, is_done: Mapping[str, bool]) -> str:
-        """The tree with tasks of one plan that `base` has open: ticked, or else as they are there."""
+        """The tree with one plan's tasks that `base` has open: ticked, or else as they are."""
         tickets = [self.catalog.tickets[id_] for id_ in is_done]
         path = tickets[0].path if tickets else ""
         old = self.repository.file_at(base, path) if path else None

@@ -6,6 +6,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime
+from functools import partial
+from math import inf
 from pathlib import Path
 from stat import S_ISREG
 from typing import NamedTuple
@@ -14,7 +16,8 @@ from tracker import settings
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.queries.overview import Overview, overview
-from tracker.statuses import journal
+from tracker.statuses import journal, requests
+from tracker.statuses.latest_run import latest
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.watcher import Signal, Watcher
 from tracker.tickets import layout
@@ -24,6 +27,7 @@ from tracker.tickets.model import MAX_BYTES, Problem
 _QUIET = 0.12
 # A timer stands still while the machine sleeps, and a lease does not.
 _LONGEST_TIMER = 60.0
+_PULSE = 1.0
 
 
 class Moment(NamedTuple):
@@ -37,8 +41,11 @@ class Moment(NamedTuple):
 class Feed:
     """Iterate over it. While the settings are broken the last good ones hold, with a problem."""
 
-    def __init__(self, project: Project, spec: str | None = None) -> None:
-        self._project = project
+    def __init__(
+        self, project: Project, spec: str | None = None, *, is_eager: bool = False
+    ) -> None:
+        """One that `is_eager` gives every look, for a view that shows more than the overview."""
+        self._project, self._is_eager = project, is_eager
         self._spec = project.scope(project.snapshot(), spec)
         self._watcher = Watcher(project.repository, refs=True)
         self._settings: list[int | None] | None = None
@@ -59,13 +66,31 @@ class Feed:
             while "stop" not in signals:
                 moment = self._look(moment)
                 files = [self._project.store.file(t.view.path) for t in moment.overview.tickets]
-                self._watcher.follow([*files, *self._journals(moment.snapshot)])
+                journals = [
+                    journal.file_of(self._project.repository, s.spec) for s in moment.overview.specs
+                ]
+                self._watcher.follow([*files, *journals])
                 # A ticket's body is not in the overview, and saving it is a change all the same.
                 state = moment.overview, moment.stages, list(map(self._checksum, files))
-                if state != shown or "wake" in signals:
+                if state != shown or "wake" in signals or self._is_eager:
                     shown = state
                     yield moment
-                signals = self._watcher.wait(_until_expiry(moment), _QUIET)
+                signals = self._wait(moment)
+
+    def _wait(self, moment: Moment) -> set[Signal]:
+        """Nothing on disk changes when a run is killed, so its lock is tried now and then."""
+        repository, timeout = self._project.repository, _until_expiry(moment)
+        live = [it.spec for it in moment.overview.specs if latest(repository, it.spec).is_live]
+        deadline = time.monotonic() + (timeout or inf)
+        while live and time.monotonic() < deadline:
+            signals = self._watcher.wait(_PULSE, _QUIET)
+            if (
+                signals
+                or not self._watcher.is_watching
+                or not all(map(partial(requests.is_running, repository), live))
+            ):
+                return signals
+        return self._watcher.wait(0 if live else timeout, _QUIET)
 
     def _journals(self, snapshot: Snapshot) -> list[Path]:
         specs = {ticket.spec for ticket in snapshot.under_way(self._spec)}

@@ -1,10 +1,11 @@
 """All the work at one moment, for the views that stay open: `watch`, the board, the dashboard."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tracker.project import Project
 from tracker.queries.progress import SpecSummary, summary
+from tracker.statuses.latest_run import latest
 from tracker.statuses.problems import faults
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Problem
@@ -26,6 +27,8 @@ class Overview(NamedTuple):
     problems: list[Problem]
     # What each worker of a run on this machine is doing now.
     doing: Mapping[str, str] = {}
+    # The tickets that are leased to a run which has died.
+    abandoned: Sequence[str] = ()
 
 
 def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview:
@@ -43,4 +46,20 @@ def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview
         [ticket.id for ticket in tickets if snapshot.has_expired(ticket)],
         [Entry(ticket_view(snapshot, t), attempt_views(snapshot, t.id)) for t in tickets],
         [problem for problem in problems if not snapshot.is_in_finished(problem)],
+        abandoned=_abandoned(project, snapshot, spec),
     )
+
+
+def _abandoned(project: Project, snapshot: Snapshot, spec: str | None) -> list[str]:
+    tickets = snapshot.under_way(spec)
+    runs = {name: latest(project.repository, name) for name in {ticket.spec for ticket in tickets}}
+    dead = {
+        (it.ticket, it.detail.partition(",")[0])
+        for run in runs.values()
+        if run.is_dead
+        for it in run.entries
+    }
+    attempts = ((ticket.id, snapshot.attempt(ticket.id)) for ticket in tickets)
+    return [
+        id_ for id_, attempt in attempts if attempt and (id_, f"attempt {attempt.number}") in dead
+    ]

@@ -125,8 +125,9 @@ def _idle(state: State, idle: saw.Idle) -> Decision:
         if state.halt == _REQUESTED:
             return state._replace(phase="over", stopped=red_tip.stop(state) or _REQUESTED), []
         notes = [red.reason, _WAITING] if (red := red_tip.stop(state)) else [_WAITING]
-        told = [] if state.is_waiting else [do.Tell("note", "", note) for note in notes]
-        return state._replace(is_waiting=True), [*told, wait]
+        told = [do.Tell("note", "", note) for note in notes]
+        told += [do.Tell("halted", "", f"{red.code}: {red.reason}")] if red else []
+        return state._replace(is_waiting=True), [wait] if state.is_waiting else [*told, wait]
     if not idle.is_thorough:
         return state, [do.LookThoroughly()]
     if stopped := next(iter(stops), None) or red_tip.stop(state):

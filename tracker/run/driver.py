@@ -71,6 +71,7 @@ class Driver:
             lifecycle.pool(self._spec.name, "run") as self._pool,
             lifecycle.queue(self._tip, self._pool, watcher.signal) as self._queue,
         ):
+            self._pool.timing = self._journal.timing
             starter.start()
             try:
                 while self.state.phase != "over" and not stop.is_set():

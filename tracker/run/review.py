@@ -89,7 +89,7 @@ def _call(
     worker: Worker, number: int | None, instruction: str, answer: Path | None, log: Path
 ) -> agents.Reply:
     with worker.pool.use(worker.tip) as space:
-        worker.pool.set_up(space, log, worker.cancel)
+        worker.pool.set_up(worker.task.id, space, log, worker.cancel)
         briefing = worker.briefing(space, worker.task.kind)
         briefing.answer = answer
         return worker.ask(briefing, instruction, space, log, number)[0]

@@ -106,6 +106,8 @@ class Run:
                     raise
                 ended = self._report(self.project.snapshot())
             finally:
+                if ended and ended.stopped:
+                    self._journal.add("halted", "", f"{ended.stopped}: {ended.stop_reason}")
                 self._journal.add(
                     "closed", "", "finished" if ended and ended.done else "unfinished"
                 )

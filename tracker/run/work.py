@@ -97,7 +97,7 @@ class _Work:
         commit = self._save(space).commit
         if space.tree.exists:
             log = worker.log(self._of.number, "setup")
-            worker.pool.set_up(space, log, worker.cancel, must_pass=False)
+            worker.pool.set_up(worker.task.id, space, log, worker.cancel, must_pass=False)
         return history.is_ancestor(self._lifecycle.repository, worker.tip, commit or "")
 
     def _build(self, space: Workspace) -> Work:

@@ -3,7 +3,8 @@
 import json
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,7 +18,11 @@ _NOW = "now.jsonl"
 Kind = Literal[
     "opened", "started", "working", "queued", "landed", "done", "sent back",
     "failed", "parked", "error", "stopped", "denied", "note", "closed", "paused", "doing", "held",
+    "checking", "checked", "halted",
 ]  # fmt: skip
+
+# These say nothing of the stage that a task is at. A check is a gate, a part of a proof or `setup`.
+ASIDES = ("note", "denied", "checking", "checked", "halted")
 
 
 class Entry(NamedTuple):
@@ -65,6 +70,14 @@ class Journal:
             if now[id_][1] and now[id_] != (before or {}).get(id_):
                 self._listener(entry)
 
+    @contextmanager
+    def timing(self, ticket: str, name: str) -> Iterator[None]:
+        self.add("checking", ticket, name)
+        try:
+            yield
+        finally:
+            self.add("checked", ticket, name)
+
     def add(self, kind: Kind, ticket: str = "", detail: str = "", log: Path | None = None) -> None:
         entry = Entry(timestamp(time.time()), kind, ticket, detail, str(log) if log else None)
         # The ledger and the branches hold all that a run needs, so it can go on without this.
@@ -79,9 +92,23 @@ def file_of(repository: Repository, spec: str) -> Path:
     return logs.folder(repository, spec) / "journal.jsonl"
 
 
+def entries(file: Path) -> list[Entry]:
+    """As `read`, and remembered while the file stays as it is."""
+    try:
+        about = file.stat()
+    except OSError:
+        return []
+    return _entries(file, about.st_size, about.st_mtime_ns)
+
+
+@lru_cache(64)
+def _entries(file: Path, *_version: int) -> list[Entry]:
+    return list(read(file))
+
+
 def stages(files: Iterable[Path]) -> dict[str, str]:
     """The named stage, such as a step or the gate, that each task was last seen to begin."""
-    last = {e.ticket: e for file in files for e in read(file) if e.kind not in ("note", "denied")}
+    last = {e.ticket: e for file in files for e in entries(file) if e.kind not in ASIDES}
     return {id_: entry.stage for id_, entry in last.items() if entry.stage}
 
 

@@ -35,6 +35,10 @@ class Watcher:
             hint = partial(self.signal, "changed")
             self._events = FileEvents(self._repository, roots, hint, refs=self._refs)
 
+    @property
+    def is_watching(self) -> bool:
+        return self._events is not None
+
     def follow(self, files: Iterable[Path]) -> None:
         if self._events:
             self._events.follow(files)

@@ -3,6 +3,7 @@
 import re
 import zlib
 from contextlib import suppress
+from hashlib import sha256
 
 from tracker.tickets import words
 from tracker.tickets.document import Document
@@ -27,3 +28,8 @@ def lines(data: bytes | None) -> list[str]:
 
 def checksum(lines: list[str]) -> str:
     return f"{zlib.crc32(' '.join(lines).encode()):08x}"
+
+
+def version_of(text: str) -> str:
+    """Differs if any byte does."""
+    return sha256(text.encode()).hexdigest()[:16]

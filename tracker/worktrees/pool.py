@@ -7,9 +7,9 @@ somehow outlives its run is left writing in a folder that no longer exists.
 import os
 import shutil
 import threading
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from glob import escape, glob
 from pathlib import Path
@@ -68,6 +68,8 @@ class Pool:
         self._choosing = threading.Lock()
         # The branches whose work may yet be sent back.
         self.under_way: Container[str | None] = ()
+        # What a task's gate or `setup` runs inside, so that a run can time it.
+        self.timing: Callable[[str, str], AbstractContextManager[None]] = lambda *_: nullcontext()
 
     @contextmanager
     def use(
@@ -95,7 +97,7 @@ class Pool:
                 self._give_back(space)
 
     def set_up(
-        self, space: Workspace, log: Path, cancel: Cancel, *, must_pass: bool = True
+        self, task: str, space: Workspace, log: Path, cancel: Cancel, *, must_pass: bool = True
     ) -> bool:
         """Run `setup`, unless it has passed here for the same dependency manifests.
 
@@ -109,9 +111,9 @@ class Pool:
             return True
         slot.prepared_for, command = None, shell(setup)._replace(may_detach=True)
         try:
-            ended = self._runner.run(
-                self._redirects.command(command, slot.tree), space.path, log, cancel
-            )
+            with self.timing(task, "setup"):
+                command = self._redirects.command(command, slot.tree)
+                ended = self._runner.run(command, space.path, log, cancel)
             self._redirects.relink(slot.tree)
         finally:
             # What `setup` wrote is nobody's work, and the gate must see the tree that lands.

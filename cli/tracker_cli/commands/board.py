@@ -12,7 +12,8 @@ from tracker.board import of_spec, render
 from tracker.project import Project
 from tracker.queries import Feed
 from tracker_cli import output
-from tracker_cli.board_server import Server
+from tracker_cli.board import replies
+from tracker_cli.board.server import Server
 from tracker_cli.options import command, open_project, spec_argument
 
 
@@ -22,21 +23,24 @@ from tracker_cli.options import command, open_project, spec_argument
 @click.option(
     "--output", "file", metavar="FILE", help="Write one self-contained page, or print it for -."
 )
-def board(spec: str | None, port: int | None, file: str | None) -> None:
+@click.option("--edit", is_flag=True, help="Let the page act. Its address then carries a secret.")
+def board(spec: str | None, port: int | None, file: str | None, edit: bool) -> None:
     """Serve a live web board, or write it to a file."""
-    if file is not None and port is not None:
-        raise click.UsageError("--output writes a file and serves nothing, so it takes no --port")
+    if file is not None and (port is not None or edit):
+        flag = "--edit" if edit else "--port"
+        raise click.UsageError(f"--output writes a file and serves nothing, so it takes no {flag}")
     if file == "-" and output.wants_json():
         raise click.UsageError("--output - prints the page, so it takes no --json")
     if file is None:
-        _serve(open_project(), spec, port or 0)
+        _serve(open_project(), spec, port or 0, edit)
     else:
         _write(open_project(), spec, file)
 
 
 def _write(project: Project, spec: str | None, file: str) -> None:
     snapshot = project.snapshot()
-    html = render(of_spec(project, snapshot, project.scope(snapshot, spec)), live=False).encode()
+    shown = of_spec(project, snapshot, project.scope(snapshot, spec))
+    html = render(shown, live=False, replies=replies.saved(project, shown)).encode()
     if file == "-":
         click.echo(html, nl=False)
         return
@@ -49,11 +53,14 @@ def _write(project: Project, spec: str | None, file: str) -> None:
     output.emit({"output": path}, lambda _: output.say(str(path)))
 
 
-def _serve(project: Project, spec: str | None, port: int) -> None:
-    moments = iter(Feed(project, spec))
-    with Server(port) as server:
+def _serve(project: Project, spec: str | None, port: int, can_act: bool) -> None:
+    if can_act:
+        project.require_a_person("open a board that can act")
+    moments = iter(Feed(project, spec, is_eager=True))
+    with Server(port, can_act=can_act) as server:
         try:
-            output.emit({"url": server.url}, lambda _: output.say(server.url))
+            url = f"{server.url}?key={server.key}" if server.key else server.url
+            output.emit({"url": url}, lambda _: output.say(url))
             output.tell("The board follows your files. Press Ctrl-C to stop.")
             server.publish(next(moments))
             threading.Thread(target=server.serve_forever, args=[60], daemon=True).start()

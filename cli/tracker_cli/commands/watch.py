@@ -3,7 +3,10 @@
 import select
 import signal
 import sys
+import termios
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 from rich.console import Console, Group
@@ -54,6 +57,18 @@ def _draw(feed: Feed) -> None:
     if console.is_dumb_terminal:
         _print_screens(feed)
         return
-    with console.screen() as terminal:
+    with console.screen() as terminal, _without_echo():
         for moment in feed:
             terminal.update(Group(*screen(moment.overview, moment.stages, console.size)))
+
+
+@contextmanager
+def _without_echo() -> Iterator[None]:
+    """What was typed meanwhile is dropped, so that the shell does not run it afterwards."""
+    before, quiet = (termios.tcgetattr(sys.stdout) for _ in range(2))
+    quiet[3] &= ~termios.ECHO
+    termios.tcsetattr(sys.stdout, termios.TCSANOW, quiet)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdout, termios.TCSAFLUSH, before)

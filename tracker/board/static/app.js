@@ -1,102 +1,81 @@
-// Takes in the data, keeps the reader's choices in the address, and draws.
+// Draws the whole page from the state, whenever that has changed.
 
-const VIEWS = { graph: drawGraph, columns: drawColumns, timeline: drawTimeline };
-const IN_ADDRESS = ["view", "spec", "ticket"];
-let received = null;
+import { columnsView } from "./columns.js";
+import { h, render } from "./dom.js";
+import { graphView } from "./graph.js";
+import { header, summary } from "./header.js";
+import { elementOf, onKey } from "./keys.js";
+import { needsYou } from "./needs.js";
+import { panel } from "./panel.js";
+import { problemBar } from "./problems.js";
+import { connect } from "./server.js";
+import { board, chosen, preferences, readAddress, redraw, session } from "./state.js";
+import { chosenStates, isRunning, matchingTickets, stateOf } from "./tickets.js";
+import { timelineView } from "./timeline.js";
 
-function receive(text) {
-  if (text === received) return;
-  const data = JSON.parse((received = text));
-  Object.assign(board, {
-    data,
-    tickets: new Map(data.tickets.map((ticket) => [ticket.id, ticket])),
-    critical: new Set(Object.values(data.critical).filter((path) => path.length > 1).flat()),
-    expired: new Set(data.expired),
-  });
-  draw();
-}
+const VIEWS = { graph: graphView, columns: columnsView, timeline: timelineView };
+// In milliseconds: how long a success is on show. A refusal stays until it is closed.
+const NOTICE = 4000;
 
 function draw() {
-  const focused = document.activeElement.closest("main [data-ticket]")?.dataset.ticket;
-  const matching = matchingTickets();
-  const tickets = matching.filter((t) => !chosen.states.size || chosen.states.has(stateOf(t)));
-  drawHeader(matching);
-  drawPanel();
-  for (const view in VIEWS) byId(view).hidden = view !== chosen.view || !tickets.length;
-  byId("empty").hidden = tickets.length > 0;
-  byId("empty").textContent = board.tickets.size ? "No ticket matches." : "No tickets yet.";
-  if (tickets.length) VIEWS[chosen.view](tickets);
-  for (const element of ticketElements()) {
-    if (element.dataset.ticket === chosen.ticket) element.setAttribute("aria-current", true);
-    else element.removeAttribute("aria-current");
-  }
-  if (focused && document.activeElement === document.body) elementOf(focused)?.focus({ preventScroll: true });
-}
-
-function choose(changes) {
-  Object.assign(chosen, changes);
-  const pairs = IN_ADDRESS.filter((name) => chosen[name]).map((name) => [name, chosen[name]]);
-  const address = `#${new URLSearchParams(pairs)}`;
-  if (address !== location.hash) history.replaceState(null, "", address);
-  draw();
-}
-
-// A choice that changes which tickets are shown, so that the graph is framed anew.
-function narrow(changes) {
-  camera.moved = false;
-  choose(changes);
-}
-
-function readAddress() {
-  const address = new URLSearchParams(location.hash.slice(1));
-  for (const name of IN_ADDRESS) chosen[name] = address.get(name) ?? "";
   if (!Object.hasOwn(VIEWS, chosen.view)) chosen.view = "graph";
+  const [matching, states] = [matchingTickets(), chosenStates()];
+  const tickets = matching.filter((ticket) => !states.length || states.includes(stateOf(ticket)));
+  const empty = h(
+    "p.nothing",
+    { id: "empty" },
+    board.tickets.size ? "No ticket matches." : "No tickets yet.",
+  );
+  const view = h("main", {}, tickets.length ? VIEWS[chosen.view](tickets) : empty);
+  const focused = document.activeElement?.closest("main [data-ticket]")?.dataset.ticket;
+  const count = board.data.needs.length;
+  document.title = `${count ? `(${count}) ` : ""}${chosen.spec || board.data.name} · tracker`;
+  document.documentElement.dataset.theme = preferences.theme;
+  render(
+    document.getElementById("board"),
+    header(Object.keys(VIEWS)),
+    summary(matching),
+    problemBar(),
+    h("div", { id: "stage" }, h("div", { id: "work" }, needsYou(), view), panel()),
+    notice(),
+  );
+  // A card that moves to another column is a new element.
+  if (focused && document.activeElement === document.body)
+    elementOf(focused)?.focus({ preventScroll: true });
 }
 
-function say(connection, text) {
-  byId("connection").className = connection;
-  byId("connection").textContent = text;
-}
-
-// A browser allows a server only six connections, so a hidden tab gives up its own.
-function follow() {
-  let events = null;
-  const connect = () => {
-    events?.close();
-    if (document.hidden) return;
-    events = new EventSource("events");
-    events.onopen = () => say("live", "Live");
-    events.onerror = () => say("lost", "Disconnected");
-    events.onmessage = ({ data }) => receive(data);
+function notice() {
+  const { kind, title, text, at } = session.notice ?? {};
+  const onclick = () => {
+    session.notice = null;
+    redraw();
   };
-  document.addEventListener("visibilitychange", connect);
-  connect();
-  setInterval(() => {
-    if (events?.readyState !== EventSource.OPEN) return;
-    followLog();
-    const running = board.data.tickets.some((t) => t.status === "in-progress" && t.attempt);
-    if (running && chosen.view === "timeline") draw();
-  }, 1000);
+  if (!kind || Date.now() - at > NOTICE) return null;
+  const close = h("button.icon", { "aria-label": "Dismiss", onclick }, "×");
+  return h(
+    "div",
+    { id: "notice", role: "alert", "data-kind": kind },
+    h("div", {}, h("p", {}, title), text && h("pre", {}, text)),
+    close,
+  );
 }
 
-function start() {
-  listenToHeader();
-  listenToGraph();
-  document.addEventListener("keydown", onKey);
-  byId("stage").addEventListener("click", (event) => {
-    const element = event.target.closest("[data-ticket]");
-    if (!element) return;
-    event.preventDefault();
-    openPanel(element.dataset.ticket);
-  });
-  addEventListener("hashchange", () => {
-    readAddress();
-    narrow({});
-  });
+function tick() {
+  const isMoving =
+    board.data.tickets.some(isRunning) ||
+    Object.values(board.data.about).some((it) => it.is_running);
+  if (!document.hidden && (isMoving || session.lostAt || document.getElementById("notice")))
+    redraw();
+}
+
+addEventListener("redraw", draw);
+addEventListener("resize", draw);
+addEventListener("keydown", onKey);
+addEventListener("popstate", () => {
   readAddress();
-  receive(byId("data").textContent);
-  if (LIVE) follow();
-  else say("", `As of ${clock(board.data.now)}`);
-}
-
-start();
+  draw();
+});
+readAddress();
+connect();
+draw();
+setInterval(tick, 1000);

@@ -1,34 +1,49 @@
-// Tickets in columns by status.
+// Tickets in columns by status. On a board that can act, a card can be dragged to another.
+
+import { card, mark } from "./card.js";
+import { h } from "./dom.js";
+import { moveTo } from "./editing.js";
+import { CAN_ACT } from "./server.js";
+import { board } from "./state.js";
+import { chosenStates, nameOf, STATES, stateOf } from "./tickets.js";
 
 const USUAL_COLUMNS = ["not-started", "ready", "in-progress", "complete"];
-const columns = { recycle: recycler(), frames: recycler() };
+const CARD_TYPE = "application/x-ticket";
 
-function drawColumns(tickets) {
-  const groups = groupBy(tickets, stateOf);
-  const rank = new Map(board.data.ready.map((id, at) => [id, at]));
+export function columnsView(tickets) {
+  const groups = Map.groupBy(tickets, stateOf);
+  const rank = new Map(board.data.frontier.map((id, at) => [id, at]));
   groups.get("ready")?.sort((a, b) => rank.get(a.id) - rank.get(b.id));
   groups.get("complete")?.sort((a, b) => (b.completed ?? "").localeCompare(a.completed ?? ""));
-  const usual = chosen.states.size ? [...chosen.states] : USUAL_COLUMNS;
+  const usual = chosenStates().length ? chosenStates() : [...USUAL_COLUMNS, CAN_ACT && "deferred"];
   const states = Object.keys(STATES).filter((state) => groups.has(state) || usual.includes(state));
-  setChildren(byId("columns"), states.map((state) => column(state, groups.get(state) ?? [])));
-}
-
-function column(state, tickets) {
-  const frame = columns.frames(state, state, () =>
-    html(
-      "div.column",
-      { role: "group", "aria-label": STATES[state] },
-      html("h2", {}, mark(state), STATES[state], html("small")),
-      html("div.cards"),
-    ),
+  const columns = states.map((state) => statusColumn(state, groups.get(state) ?? []));
+  return h(
+    "section",
+    { key: "columns", id: "columns", "aria-label": "Tickets by status" },
+    columns,
   );
-  frame.querySelector("small").textContent = tickets.length;
-  const cards = tickets.map((ticket) => card(columns.recycle, ticket, nameOf(ticket)));
-  setChildren(frame.lastChild, cards);
-  return frame;
 }
 
-// The spec is named only where it could be another.
-function nameOf(ticket) {
-  return chosen.spec || board.data.specs.length < 2 ? keyOf(ticket) : ticket.id;
+function statusColumn(state, tickets) {
+  const target = {
+    ondragover: (event) => {
+      if (event.dataTransfer.types.includes(CARD_TYPE)) event.preventDefault();
+    },
+    ondrop: (event) => {
+      event.preventDefault();
+      const ticket = board.tickets.get(event.dataTransfer.getData(CARD_TYPE));
+      if (ticket && stateOf(ticket) !== state) moveTo(ticket, state);
+    },
+  };
+  const cards = tickets.map((ticket) => {
+    const ondragstart = (event) => event.dataTransfer.setData(CARD_TYPE, ticket.id);
+    return card(ticket, nameOf(ticket), CAN_ACT && { draggable: "true", ondragstart });
+  });
+  return h(
+    "div.column",
+    { key: state, role: "group", "aria-label": STATES[state], ...(state !== "broken" && target) },
+    h("h2", {}, mark(state), STATES[state], h("small", {}, String(tickets.length))),
+    h("div.cards", {}, cards),
+  );
 }

@@ -1,110 +1,92 @@
-// The controls above the views, and the tickets that they leave to be shown.
+// The controls above the views.
 
-const header = { recycle: recycler(), texts: new WeakMap() };
+import { mark, openPanel } from "./card.js";
+import { h } from "./dom.js";
+import { startNewTicket } from "./editing.js";
+import { clock, duration } from "./format.js";
+import { button } from "./forms.js";
+import { CAN_ACT } from "./server.js";
+import { board, choose, chosen, LIVE, prefer, preferences, session } from "./state.js";
+import { chosenStates, inChosenSpec, isFinished, STATES, stateOf } from "./tickets.js";
 
-// A browser may refuse storage to a page that was opened from a file.
-function recall(name) {
-  try {
-    return localStorage.getItem(`tracker.${name}`);
-  } catch {
-    return null;
-  }
-}
-
-function remember(name, value) {
-  try {
-    localStorage.setItem(`tracker.${name}`, value);
-  } catch {
-    // The choice then lasts as long as the page.
-  }
-}
-
-function searchText(ticket) {
-  if (!header.texts.has(ticket)) {
-    const entities = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "&quot;": '"', "&#x27;": "'" };
-    const body = ticket.html.replace(/<[^>]*>|&#?\w+;/g, (found) => entities[found] ?? "");
-    const parts = [ticket.id, ticket.title, ...Object.values(ticket.fields).flat(), body];
-    header.texts.set(ticket, parts.join("\n").normalize("NFKC").toLowerCase());
-  }
-  return header.texts.get(ticket);
-}
-
-// Every choice but the status, so that the status buttons can count what each would show.
-function matchingTickets() {
-  const words = chosen.search.normalize("NFKC").toLowerCase().split(/\s+/).filter(Boolean);
-  return board.data.tickets.filter(
-    (ticket) =>
-      (!chosen.spec || ticket.spec === chosen.spec) &&
-      (!chosen.label || ticket.labels.includes(chosen.label)) &&
-      words.every((word) => searchText(ticket).includes(word)),
+export function header(views) {
+  const specs = board.data.specs.map(({ spec }) => spec);
+  const tabs = views.map((view, at) => {
+    const name = view[0].toUpperCase() + view.slice(1);
+    const props = { title: `${name} (${at + 1})`, "aria-pressed": String(view === chosen.view) };
+    return h("button", { ...props, onclick: () => choose({ view }) }, name);
+  });
+  const theme = {
+    id: "theme",
+    "aria-label": "Switch between light and dark",
+    onclick: switchTheme,
+  };
+  return h(
+    "header",
+    {},
+    h("h1", {}, board.data.name),
+    specs.length === 1 && !chosen.spec
+      ? h("p.spec", {}, specs[0])
+      : select("spec", "All specs", specs),
+    h("nav", { id: "views", "aria-label": "View" }, tabs),
+    h("input", {
+      id: "search",
+      type: "search",
+      placeholder: "Search  /",
+      "aria-label": "Search tickets",
+      autocomplete: "off",
+      value: chosen.search,
+      oninput: ({ target }) => choose({ search: target.value }),
+    }),
+    h("span", { id: "connection", "data-connection": session.connection }, connectionInWords()),
+    h("button.icon", theme, "◐"),
   );
 }
 
-function drawHeader(tickets) {
-  const { name, specs } = board.data;
-  document.title = `${chosen.spec || name} · tracker`;
-  byId("name").textContent = name;
-  const labels = [...new Set(board.data.tickets.flatMap((ticket) => ticket.labels))].sort();
-  drawSelect("spec", specs.length === 1 ? specs[0].spec : "All specs", specs.length > 1 ? specs.map((s) => s.spec) : []);
-  drawSelect("label", "Any label", labels);
-  byId("label").hidden = byId("label").disabled;
-  for (const button of byId("views").children) {
-    button.setAttribute("aria-pressed", button.dataset.view === chosen.view);
-  }
-  drawFilters(groupBy(tickets, stateOf));
-  drawProgress(tickets);
-  drawProblems(board.data.problems);
-}
-
-function drawSelect(id, all, values) {
-  // What is chosen stays on offer after it has gone, or there would be no way to undo it.
-  const offered = [...new Set(["", ...values, chosen[id]])];
-  const option = (value) => header.recycle(`${id} ${value}`, all, () => new Option(value || all, value));
-  setChildren(byId(id), offered.map(option));
-  Object.assign(byId(id), { value: chosen[id], disabled: offered.length === 1 });
-}
-
-function drawFilters(groups) {
-  const states = Object.keys(STATES).filter((state) => groups.has(state) || chosen.states.has(state));
-  const chips = states.map((state) => {
-    const chip = header.recycle(state, state, () => html("button.chip", {}, mark(state), STATES[state], html("b")));
-    chip.lastChild.textContent = groups.get(state)?.length ?? 0;
-    chip.setAttribute("aria-pressed", chosen.states.has(state));
-    chip.onclick = () => {
-      if (!chosen.states.delete(state)) chosen.states.add(state);
-      narrow({});
-    };
-    return chip;
+export function summary(tickets) {
+  const [groups, states] = [Map.groupBy(tickets, stateOf), chosenStates()];
+  const chips = Object.keys(STATES).map((state) => {
+    const isOn = states.includes(state);
+    const status = (isOn ? states.filter((it) => it !== state) : [...states, state]).join(",");
+    const props = { key: state, "aria-pressed": String(isOn), onclick: () => choose({ status }) };
+    const count = h("b", {}, String(groups.get(state)?.length ?? 0));
+    return (
+      (isOn || groups.has(state)) && h("button.chip", props, mark(state), STATES[state], count)
+    );
   });
-  setChildren(byId("filters"), chips);
-}
-
-function drawProgress(tickets) {
+  const labels = board.data.tickets.filter(inChosenSpec).flatMap((ticket) => ticket.labels);
   const done = tickets.filter(isFinished).length;
-  const meter = html("progress", { value: done, max: tickets.length || 1, "aria-hidden": "true" });
-  byId("progress").replaceChildren(`${done} of ${tickets.length} finished`, meter);
+  const meter = h("progress", { max: tickets.length || 1, value: done, "aria-hidden": "true" });
+  const specs = board.data.specs.filter(inChosenSpec);
+  return h(
+    "div",
+    { id: "summary" },
+    h("div", { id: "filters", role: "group", "aria-label": "Filter by status" }, chips),
+    (labels.length > 0 || chosen.label) && select("label", "Any label", labels.sort()),
+    h("p", { id: "progress" }, `${done} of ${tickets.length} finished`, meter),
+    specs.length === 1 &&
+      button("Spec", () => openPanel(specs[0].spec), { title: "Its changes, usage and run" }),
+    CAN_ACT && button("New", startNewTicket, { title: "Create a ticket" }),
+  );
 }
 
-function drawProblems(problems) {
-  const [summary, list] = byId("problems").children;
-  const text = ({ path, line, severity, message }) => [html("code", {}, `${path}:${line}`), ` ${severity}: ${message}`];
-  byId("problems").hidden = !problems.length;
-  summary.textContent = plural(problems.length, "problem");
-  list.replaceChildren(...problems.map((problem) => html("li", {}, text(problem))));
+// What is chosen stays on offer after it has gone, or there would be no way to undo it.
+function select(id, all, values) {
+  const options = [...new Set(["", ...values, chosen[id]])].map((value) =>
+    h("option", { key: value, value }, value || all),
+  );
+  const onchange = ({ target }) => choose({ [id]: target.value });
+  return h("select", { id, "aria-label": id, value: chosen[id], onchange }, options);
 }
 
-function listenToHeader() {
-  const root = document.documentElement;
-  root.dataset.theme = recall("theme") ?? "";
-  byId("theme").onclick = () => {
-    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-    const next = (root.dataset.theme || system) === "dark" ? "light" : "dark";
-    remember("theme", (root.dataset.theme = next === system ? "" : next));
-  };
-  for (const id of ["spec", "label", "search"]) {
-    byId(id).oninput = () => narrow({ [id]: byId(id).value });
-  }
-  for (const button of byId("views").children) {
-    button.onclick = () => choose({ view: button.dataset.view });
-  }
+function connectionInWords() {
+  if (!LIVE) return `As of ${clock(board.data.now)}`;
+  const age = duration(Math.round((Date.now() - session.lostAt) / 1000) * 1000);
+  return { live: "Live", lost: `Disconnected ${age} ago` }[session.connection];
+}
+
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const next = (preferences.theme || system) === "dark" ? "light" : "dark";
+  prefer("theme", next === system ? "" : next);
 }

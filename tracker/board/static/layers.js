@@ -1,13 +1,15 @@
 // Sugiyama's method for one connected graph: layers, an order with few crossings, then heights.
 
-const NODE = { width: 196, height: 92, gap: 20 };
-const COLUMN = NODE.width + 52;
+import { least, most, sum } from "./lists.js";
+
+export const NODE = { width: 196, height: 92, gap: 20 };
+export const COLUMN = NODE.width + 52;
 const LANE_GAP = 12;
 // A longer edge is drawn straight across. Giving each one a lane can take quadratic time.
 const LONGEST_LANE = 40;
 
 // Each node has `blockers` and `dependents`. Gives it a `layer` and a `y`, and gives the edges.
-function arrange(nodes) {
+export function arrange(nodes) {
   assignLayers(nodes);
   const { layers, edges } = threadEdges(nodes);
   untangle(layers);
@@ -79,7 +81,8 @@ function threadEdges(nodes) {
   const layers = [];
   const edges = [];
   const add = (cell, height) => {
-    (layers[cell.layer] ??= []).push(Object.assign(cell, { height, before: [], after: [] }));
+    layers[cell.layer] ??= [];
+    layers[cell.layer].push(Object.assign(cell, { height, before: [], after: [] }));
     return cell;
   };
   const join = (left, right) => {
@@ -101,12 +104,14 @@ function threadEdges(nodes) {
     }
   }
   const used = layers.filter(Boolean);
-  used.forEach((layer, at) => layer.forEach((cell) => (cell.layer = at)));
+  for (const [at, layer] of used.entries()) for (const cell of layer) cell.layer = at;
   return { layers: used, edges };
 }
 
 function untangle(layers) {
-  const number = (layer) => layer.forEach((cell, at) => (cell.rank = at));
+  const number = (layer) => {
+    for (const [at, cell] of layer.entries()) cell.rank = at;
+  };
   layers.forEach(number);
   let best = { count: crossings(layers), layers: layers.map((layer) => [...layer]) };
   for (let sweep = 0; sweep < 16 && best.count; sweep++) {
@@ -116,14 +121,14 @@ function untangle(layers) {
       const linked = layer.filter((cell) => cell[side].length);
       for (const cell of linked) cell.pull = sum(cell[side].map((c) => c.rank)) / cell[side].length;
       linked.sort((a, b) => b.pull - a.pull || b.rank - a.rank);
-      layer.forEach((cell, at) => (layer[at] = cell[side].length ? linked.pop() : cell));
+      for (const [at, cell] of layer.entries()) layer[at] = cell[side].length ? linked.pop() : cell;
       number(layer);
     }
     layers.forEach(swapNeighbours);
     const count = crossings(layers);
     if (count < best.count) best = { count, layers: layers.map((layer) => [...layer]) };
   }
-  best.layers.forEach((layer, at) => (layers[at] = layer));
+  Object.assign(layers, best.layers);
 }
 
 function swapNeighbours(layer) {

@@ -1,9 +1,13 @@
 // Where everything in the graph goes: each connected part is arranged, then the parts are packed.
 
+import { arrange, COLUMN, NODE } from "./layers.js";
+import { least, most, sum } from "./lists.js";
+import { isFinished, STATES, stateOf } from "./tickets.js";
+
 const HEADING = 44;
 
-// Gives each ticket's box, each edge's path, and a heading for each spec if there are several.
-function layOut(tickets) {
+// Gives each ticket's box, each edge's path, and the band that each spec takes.
+export function layOut(tickets) {
   const parts = connectedParts(tickets).map(arrange);
   for (const part of parts) {
     part.open = part.nodes.some((node) => !isFinished(node.ticket));
@@ -13,24 +17,23 @@ function layOut(tickets) {
   const alone = (a, b) => (a.nodes.length > 1 ? 0 : stage(a) - stage(b));
   parts.sort((a, b) => b.open - a.open || b.nodes.length - a.nodes.length || alone(a, b));
   // Specs with work left come first, and otherwise they go by name.
-  const groups = [...groupBy(parts, (part) => part.spec)];
+  const groups = [...Map.groupBy(parts, (part) => part.spec)];
   groups.sort(([a, [first]], [b, [other]]) => other.open - first.open || a.localeCompare(b));
-  const headings = [];
+  const bands = [];
   let height = 0;
   for (const [spec, group] of groups) {
-    if (groups.length > 1) {
-      headings.push({ spec, y: height });
-      height += HEADING;
-    }
-    for (const alike of groupBy(group, (part) => part.open).values()) {
+    const y = height;
+    if (groups.length > 1) height += HEADING;
+    for (const alike of Map.groupBy(group, (part) => part.open).values()) {
       height = pack(alike, columnsFor(alike), height) + NODE.gap;
     }
+    bands.push({ spec, y, height: height - y - 2 * NODE.gap });
   }
   const nodes = parts.flatMap((part) => part.nodes);
   return {
     boxes: new Map(nodes.map((n) => [n.ticket.id, { x: n.x, y: n.y - NODE.height / 2 }])),
     edges: parts.flatMap((part) => part.edges).map(route),
-    headings,
+    groups: bands,
     width: most([0, ...nodes.map((node) => node.x)]) + NODE.width,
     height: height - 2 * NODE.gap,
   };
@@ -39,7 +42,7 @@ function layOut(tickets) {
 function connectedParts(tickets) {
   const nodes = new Map(tickets.map((ticket) => [ticket.id, { ticket, dependents: [] }]));
   for (const node of nodes.values()) {
-    node.blockers = [...new Set(node.ticket.blocked_by)].flatMap((id) => nodes.get(id) ?? []);
+    node.blockers = [...new Set(node.ticket.blockers)].flatMap((id) => nodes.get(id) ?? []);
     for (const blocker of node.blockers) blocker.dependents.push(node);
   }
   for (const first of nodes.values()) {
@@ -49,13 +52,17 @@ function connectedParts(tickets) {
       for (const other of [...node.blockers, ...node.dependents]) reached.add(other);
     }
   }
-  return [...groupBy(nodes.values(), (node) => node.part).values()];
+  return [...Map.groupBy(nodes.values(), (node) => node.part).values()];
 }
 
 // Enough for the widest part, and for the whole to have about the shape of a screen.
 function columnsFor(parts) {
   const area = sum(parts.map((part) => part.columns * COLUMN * (part.height + NODE.gap)));
-  return most([4, Math.round(Math.sqrt(area * 1.6) / COLUMN), ...parts.map((part) => part.columns)]);
+  return most([
+    4,
+    Math.round(Math.sqrt(area * 1.6) / COLUMN),
+    ...parts.map((part) => part.columns),
+  ]);
 }
 
 // Drops each part into the highest place that is wide enough. Gives the bottom of the pile.

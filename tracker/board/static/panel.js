@@ -1,176 +1,185 @@
-// One ticket in full.
+// One ticket or one spec in full, beside the view.
 
-const EDITORS = {
-  "VS Code": (path) => `vscode://file${path}`,
-  Cursor: (path) => `cursor://file${path}`,
-  Zed: (path) => `zed://file${path}`,
-  JetBrains: (path) => `idea://open?file=${path}`,
-  TextMate: (path) => `txmt://open?url=file://${path}`,
-};
-const panel = { ticket: null, recycle: recycler() };
+import { actions } from "./actions.js";
+import { attemptList, definitions } from "./attempts.js";
+import { mark, opening, openPanel } from "./card.js";
+import { changes } from "./changes.js";
+import { description } from "./description.js";
+import { h } from "./dom.js";
+import {
+  blockForm,
+  editForm,
+  moveChoice,
+  NEW_TICKET,
+  newTicketForm,
+  startEditing,
+  unblockButton,
+} from "./editing.js";
+import { openInEditor } from "./editor.js";
+import { button } from "./forms.js";
+import { logsOf, logViewer } from "./logs.js";
+import { needsInFull } from "./needs.js";
+import { problemLine } from "./problems.js";
+import { CAN_ACT } from "./server.js";
+import { board, choose, chosen, session } from "./state.js";
+import { isRunning, isSpec, STATES, specOf, stateOf } from "./tickets.js";
 
-function drawPanel() {
-  const ticket = board.tickets.get(chosen.ticket);
-  const element = byId("panel");
-  element.hidden = !ticket;
-  if (ticket) {
-    // Only a part that has changed is replaced, which keeps what is selected or unfolded.
-    const parts = [heading, facts, relations, description, attempts, logTail].map((draw) => {
-      const part = draw(ticket);
-      return part && panel.recycle(draw, [ticket.id, part.outerHTML], () => part);
-    });
-    setChildren(element, parts.filter(Boolean));
-  }
-  if (panel.ticket !== chosen.ticket) element.scrollTop = 0;
-  panel.ticket = chosen.ticket;
-  const log = byId("log");
-  if (log && !log.dataset.seen) [log.scrollTop, log.dataset.seen] = [log.scrollHeight, true];
-}
-
-function heading(ticket) {
-  const state = stateOf(ticket);
-  const close = html("button.icon", { id: "close", "aria-label": "Close", title: "Close (Esc)" }, "×");
-  close.onclick = closePanel;
-  return html(
-    "div.heading",
-    {},
-    html("p.id", {}, html("span", {}, ticket.id), close),
-    html("h2", { dir: "auto" }, ticket.title),
-    html(
-      "p.tags",
-      {},
-      html("span.tag", { "data-state": state }, mark(state), STATES[state]),
-      board.critical.has(ticket.id) && html("span.tag", {}, html("i.key.critical"), "critical path"),
-      ticket.priority !== null && html("span.tag", {}, `P${ticket.priority}`),
-      ticket.labels.map((label) => html("span.tag", {}, label)),
-    ),
-    ticket.remedy && html("p.why", {}, ticket.why, html("code", {}, ticket.remedy)),
+export function panel() {
+  const parts = panelParts(chosen.ticket);
+  return (
+    parts &&
+    h("aside", { key: chosen.ticket, id: "panel", "aria-label": "Details", tabindex: -1 }, parts)
   );
 }
 
-function facts(ticket) {
-  const { labels, ...fields } = ticket.fields;
-  const rows = [
-    ["path", [html("span.path", {}, ticket.path), editorLink(ticket)]],
-    ...Object.entries(fields).map(([name, values]) => [name, values.join(", ")]),
-    ["landed", ticket.landed && html("code", {}, ticket.landed.slice(0, 12))],
+export function closePanel() {
+  const opener = document.querySelector("main [data-ticket][aria-current]");
+  choose({ ticket: "" });
+  opener?.focus();
+}
+
+function panelParts(target) {
+  if (board.tickets.has(target)) return ticketParts(board.tickets.get(target));
+  if (isSpec(target)) return specParts(target);
+  if (board.needs.has(target)) return ownTaskParts(target);
+  return (
+    target === NEW_TICKET &&
+    session.drafts.has(target) && [heading("", "New ticket"), newTicketForm()]
+  );
+}
+
+function heading(id, title, ...tags) {
+  const close = h(
+    "button.icon",
+    { "aria-label": "Close", title: "Close (Esc)", onclick: closePanel },
+    "×",
+  );
+  return h(
+    "div.heading",
+    {},
+    h("p.id", {}, h("span", {}, id), close),
+    h("h2", { dir: "auto" }, title),
+    h("p.tags", {}, tags),
+  );
+}
+
+const tag = (...children) => h("span.tag", {}, children);
+
+function ticketParts(ticket) {
+  const { id, spec, priority, attempts } = ticket;
+  const [state, canEdit] = [stateOf(ticket), CAN_ACT && ticket.version];
+  const problems = board.data.problems.filter(
+    (it) => it.ticket === id || (!ticket.version && it.path === ticket.path),
+  );
+  const work =
+    (attempts.length > 0 || ticket.landed) &&
+    changes(id, attempts.at(-1)?.concerns ?? [], isRunning(ticket));
+  return [
+    heading(
+      [
+        isSpec(spec) ? h("button.link", { onclick: () => openPanel(spec) }, spec) : spec,
+        id.slice(spec.length),
+      ],
+      ticket.title,
+      h("span.tag", { "data-state": state }, mark(state), STATES[state]),
+      board.critical.has(id) && tag(h("i.key.critical"), "critical path"),
+      priority !== null && tag(`P${priority}`),
+      ticket.labels.map((label) => tag(label)),
+    ),
+    needsInFull(id),
+    !board.needs.has(id) &&
+      ticket.remedy &&
+      h("p.why", {}, ticket.why, h("code.command", {}, ticket.remedy)),
+    problems.length > 0 && h("ul.problems", {}, problems.map(problemLine)),
+    actions(
+      "panel",
+      id,
+      canEdit && [button("Edit", () => startEditing(ticket)), moveChoice(ticket)],
+    ),
+    editForm(ticket) ?? [facts(ticket), description(ticket)],
+    work,
+    relations(ticket, canEdit),
+    attemptList(ticket),
   ];
-  return definitions(rows);
 }
 
-function definitions(rows) {
-  const shown = rows.filter(([, value]) => value);
-  return html("dl", {}, shown.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]));
+function facts({ path, line, file, fields: { labels: _, ...fields }, usage, landed }) {
+  return definitions([
+    ["path", [h("span.path", {}, line ? `${path}:${line}` : path), openInEditor(file)]],
+    ...Object.entries(fields).map(([name, values]) => [name, values.join(", ")]),
+    ["usage", usage],
+    ["landed", landed && h("code", {}, landed.slice(0, 12))],
+  ]);
 }
 
-function editorLink(ticket) {
-  const names = Object.keys(EDITORS);
-  const editor = names.find((name) => name === recall("editor")) ?? names[0];
-  const path = ticket.file.split("/").map(encodeURIComponent).join("/");
-  const options = names.map((name) => html("option", { selected: name === editor }, name));
-  const choice = html("select", { id: "editor", "aria-label": "Editor" }, options);
-  choice.onchange = () => {
-    remember("editor", choice.value);
-    choice.previousElementSibling.href = EDITORS[choice.value](path);
-  };
-  return html("span.open", {}, html("a", { href: EDITORS[editor](path) }, "Open"), " in ", choice);
-}
-
-function relations(ticket) {
-  const waiting = new Set(ticket.waiting_on);
+function relations(ticket, canEdit) {
+  const { id, waiting_on, blocked_by, blockers } = ticket;
   const groups = {
-    "Waits on": ticket.waiting_on,
-    "Comes after": ticket.blocked_by.filter((id) => !waiting.has(id)),
-    Blocks: board.data.tickets.filter((t) => t.blocked_by.includes(ticket.id)).map((t) => t.id),
+    "In a cycle": board.data.cycles.find((ids) => ids.includes(id)) ?? [],
+    "Waits on": waiting_on,
+    "Comes after": blockers.filter((other) => !waiting_on.includes(other)),
+    Blocks: board.data.tickets.filter((it) => it.blockers.includes(id)).map((it) => it.id),
   };
-  const lists = Object.entries(groups).filter(([, ids]) => ids.length);
-  return lists.length && html("section", {}, lists.map(([name, ids]) => [html("h3", {}, name), ...ids.map(relative)]));
+  const lists = Object.entries(groups).flatMap(([name, ids]) => {
+    const isEditable = (other) =>
+      canEdit && /^(Waits|Comes)/.test(name) && blocked_by.includes(other);
+    const rows = ids.map((other) =>
+      h("div.relation", {}, relative(other), isEditable(other) && unblockButton(ticket, other)),
+    );
+    return ids.length ? [h("div", { key: name }, h("h3", {}, name), rows)] : [];
+  });
+  return (
+    (lists.length > 0 || canEdit) &&
+    h("section", { key: "relations" }, lists, canEdit && blockForm(ticket))
+  );
 }
 
 function relative(id) {
   const ticket = board.tickets.get(id);
-  if (!ticket) return html("p.relative", {}, id);
-  const attributes = { "data-ticket": id, title: `${id} · ${STATES[stateOf(ticket)]}` };
-  return html("button.relative", attributes, mark(stateOf(ticket)), html("span", {}, ticket.title));
-}
-
-function description(ticket) {
-  const body = html("section.markdown", { dir: "auto" });
-  // The server rendered this, and escaped all of the ticket's own markup.
-  body.innerHTML = ticket.html;
-  const first = body.firstElementChild;
-  if (first?.tagName === "H1" && first.textContent.includes(ticket.title)) first.remove();
-  for (const link of body.querySelectorAll("a[data-target]")) {
-    const other = ticketAt(link.dataset.target, ticket);
-    if (other) fill(link, { "data-ticket": other.id, href: `#ticket=${encodeURIComponent(other.id)}` }, []);
-  }
-  return body.children.length && body;
-}
-
-function ticketAt(target, from) {
-  const address = (path) => `file:///${path.split("/").map(encodeURIComponent).join("/")}`;
-  try {
-    const path = decodeURIComponent(new URL(target, address(from.path)).pathname).slice(1);
-    return board.data.tickets.find((ticket) => ticket !== from && ticket.path === path);
-  } catch {
-    return null;
-  }
-}
-
-function attempts(ticket) {
-  const newestFirst = [...ticket.attempts].reverse();
-  return newestFirst.length && html("section", {}, html("h3", {}, "Attempts"), newestFirst.map(attemptInFull));
-}
-
-function attemptInFull(attempt) {
-  const [state, outcome] = outcomeOf(attempt);
-  const took = attempt.ended && duration(Date.parse(attempt.ended) - Date.parse(attempt.started));
-  const handoffs = Object.entries(attempt.handoffs).map(([step, text]) => {
-    const name = attempt.steps.includes(step) ? `${step} ✓` : "handoff";
-    const summary = text.match(/^Summary: (.*)/m)?.[1] ?? "";
-    return html("details", {}, html("summary", {}, name, html("small", {}, summary)), html("pre", {}, text));
-  });
-  const when = [clock(attempt.started), took].filter(Boolean).join(" · ");
-  return html(
-    "div.attempt",
-    {},
-    html("h4", {}, mark(state), `Attempt ${attempt.number}: ${outcome}`, html("small", {}, when)),
-    definitions([
-      ["tier", attempt.tier],
-      ["lease ends", state === "in-progress" && clock(attempt.expires)],
-      ["note", attempt.note],
-      ["last message", attempt.return_text],
-      ["reason", attempt.reason],
-      ["response", attempt.response],
-    ]),
-    handoffs,
+  if (!ticket) return h("p.relative", {}, id);
+  const props = { ...opening(id), title: STATES[stateOf(ticket)] };
+  return h(
+    "button.relative",
+    props,
+    mark(stateOf(ticket)),
+    h("span", {}, ticket.title),
+    h("small", {}, id),
   );
 }
 
-function logTail(ticket) {
-  // Terminal colours and other controls mean nothing here.
-  const text = ticket.output.replace(/\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f]/g, "");
-  return text && html("section", {}, html("h3", {}, "Log"), html("pre", { id: "log", tabindex: 0 }, text));
+function specParts(spec) {
+  const { html, base, usage, is_running } = board.data.about[spec];
+  const { branch, path, total, counts } = board.data.specs.find((it) => it.spec === spec);
+  const landed = board.data.tickets.filter((ticket) => ticket.spec === spec && ticket.landed);
+  const concerns = landed.flatMap((ticket) => ticket.attempts.at(-1)?.concerns ?? []);
+  const running =
+    is_running && h("span.tag", { "data-state": "in-progress" }, mark("in-progress"), "Running");
+  return [
+    heading("spec", spec, running, tag(`${counts.complete ?? 0} of ${total} complete`)),
+    needsInFull(spec),
+    actions("panel", spec),
+    definitions(Object.entries({ path, branch, base, usage })),
+    description({ html, title: spec }),
+    changes(spec, concerns, false),
+    ownLogs(spec),
+  ];
 }
 
-async function followLog() {
-  const ticket = board.tickets.get(chosen.ticket);
-  if (ticket?.status !== "in-progress" || !ticket.attempt) return;
-  const reply = await fetch(`log?ticket=${encodeURIComponent(ticket.id)}`).catch(() => null);
-  const output = reply?.ok ? await reply.text() : ticket.output;
-  if (output === ticket.output) return;
-  ticket.output = output;
-  drawPanel();
+// A spec's fix, or its update from the base.
+function ownTaskParts(task) {
+  const concerns = board.needs.get(task).flatMap((need) => need.concerns);
+  const title = `The ${task.split("/.")[1]} of ${specOf(task)}`;
+  return [
+    heading(task, title),
+    needsInFull(task),
+    actions("panel", task),
+    changes(task, concerns, false),
+    ownLogs(task),
+  ];
 }
 
-function openPanel(id) {
-  choose({ ticket: id });
-  revealInGraph(id);
-  byId("panel").focus();
-}
-
-function closePanel() {
-  const element = elementOf(chosen.ticket);
-  choose({ ticket: "" });
-  element?.focus();
+function ownLogs(target) {
+  const logs = logsOf(target, board.data.about[specOf(target)]?.is_running);
+  const viewers = logs.map((log) => logViewer(target, log, false));
+  return logs.length > 0 && h("section", { key: "logs" }, h("h3", {}, "Logs"), viewers);
 }

@@ -12,7 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sandbox import PATIENCE, finish
+from boards import data_of, night
+from sandbox import PATIENCE, TOUCH, finish
 from tracker import folders
 from tracker.board import dashboard, markup
 from tracker.errors import TrackerError
@@ -37,12 +38,9 @@ PIECES = [
     *("https://example.invalid/", "//example.invalid", '" onclick="f()', "[x]: ", "[x]", "`"),
     *("\n", "\n\n", "```", "- [x] ", "|a|\n|-:|\n|", "    ", "> ", "&lt;", "\\"),
 ]
-TAGS = "a blockquote br code em hr input li ol p pre s strong table tbody td th thead tr ul"
+TAGS = "a blockquote br code div em hr input li ol p pre s section strong sup ul"
+TAGS += " table tbody td th thead tr"
 ATTRIBUTES = "align checked class data-target disabled href rel start target type"
-
-
-def data_of(page):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
 
 
 def tags_of(html):
@@ -61,8 +59,79 @@ def test_markdown_can_run_nothing_and_load_nothing(text):
 
 def test_markdown_keeps_what_people_wrote():
     html = markup.render("- [x] Done\n\n<!-- SECTION -->\n\nA List<T> ![plan](a.png)\n\n|a|\n|-:|")
-    assert "disabled checked> Done" in html and "SECTION" not in html
+    assert re.search(r"<input[^>]*checked[^>]*> ?Done", html) and "SECTION" not in html
     assert "List&lt;T&gt;" in html and "[image: plan]" in html and '<th align="right">' in html
+
+
+def test_markdown_has_bare_links_footnotes_and_alerts():
+    html = markup.render(
+        "See https://example.invalid/a and this[^1].\n\n> [!TIP]\n> Go\n\n[^1]: Why"
+    )
+    assert 'href="https://example.invalid/a"' in html and "<sup>1</sup>" in html
+    assert "markdown-alert-tip" in html and "Why" in html and "[^1]" not in html
+
+
+def test_a_change_needs_the_secret_and_the_origin_and_takes_no_command_or_path(repo, listen):
+    night(repo)
+    url = urlsplit(listen("--edit").url)
+    key, before = url.query.removeprefix("key="), repo.statuses()
+    right = {"Origin": f"http://{url.netloc}", "X-Tracker-Key": key}
+    accept = {"action": "accept", "target": "app/held", "attempt": 1}
+
+    def ask(path, body=None, **headers):
+        connection = HTTPConnection(url.hostname, url.port, timeout=PATIENCE)
+        given = {name: value for name, value in (right | headers).items() if value}
+        connection.request("POST" if body else "GET", path, body and json.dumps(body), given)
+        with connection.getresponse() as response:
+            return response.status, response.read().decode()
+
+    for name in (*right, "Host"):
+        assert ask("/act", accept, **{name: "http://example.invalid"})[0] == 403
+        assert name == "Host" or ask("/act", accept, **{name: None})[0] == 403
+    new = {"action": "new", "title": "x", "body": "", "blocked_by": []}
+    for wrong in (
+        accept | {"gate": "touch x"},
+        accept | {"target": "tickets/app/held.md"},
+        accept | {"attempt": "1"},
+        new | {"spec": "../out"},
+        {"action": "perform"},
+        ["accept"],
+    ):
+        assert ask("/act", wrong)[0] == 400
+    assert ask("/act", accept | {"attempt": 2})[0] == 409
+    assert ask("/output?target=app/held&log=../../../../config")[0] == 400
+    assert key not in ask("/")[1] and not data_of(ask("/?key=x")[1])["can_act"]
+    assert repo.statuses() == before and not repo.git("status", "--porcelain")
+    assert ask("/act", accept)[0] == 200 and repo.statuses()["app/held"] == "complete"
+
+
+@pytest.mark.parametrize(
+    ("kind", "says", "flags"),
+    [
+        ("outage", "75", ("--worker", "exit 75", "--patience", 0)),
+        ("gate-red", "always red", ("--worker", TOUCH, "--gate", "echo always red; false")),
+        ("review", "it broke", ("--worker", TOUCH, "--review", "echo it broke; exit 127")),
+        ("concerns", "large-file", ("--worker", "head -c 6000000 /dev/zero > $$.bin")),
+    ],
+)
+def test_what_a_run_left_for_a_person_is_listed(repo, kind, says, flags):
+    repo.spec({"01": [], "02": []})
+    repo.tracker("run", *flags, "--attempts", 1, code=None)
+
+    needs = data_of(repo.tracker("board", "--output", "-").out)["needs"]
+
+    need = next(need for need in needs if need["kind"] == kind)
+    assert says in json.dumps(need) and need["command"].startswith("tracker "), needs
+
+
+def test_the_file_holds_no_key_that_a_worker_added(repo):
+    repo.spec({"01": []})
+    repo.write("../key", f"token = 'ghp_{'a1B2c3D4e5F6' * 3}'\n")
+    repo.tracker("run", "--worker", f"cp {repo.path}/../key settings.py")
+
+    page = repo.tracker("board", "--output", "-").out
+
+    assert "settings.py" in page and "a1B2c3D4e5F6" not in page and not data_of(page)["can_act"]
 
 
 def test_the_server_only_reads_and_only_for_this_machine(repo):

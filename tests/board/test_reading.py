@@ -1,70 +1,20 @@
-"""The board in a real browser: the `chromium` that is on the PATH, without a window."""
+"""The board in a browser: the graph, the columns, the search and the address."""
 
 import random
+import re
 import shutil
 import signal
 from itertools import combinations
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from sandbox import PATIENCE, TOUCH, finish, until
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="the browser tests need `chromium` on PATH")
-expect.set_options(timeout=PATIENCE * 1000)
+from boards import card, open_as_file, press
 
 DIAMOND = {"01": [], "02": ["01"], "03": ["01"], "04": ["02", "03"], "05": []}
 HOSTILE = "</script><img src=x onerror=window.hit=1><script>window.hit=1</script> $data $script"
 BOXES = """() => Object.fromEntries([...document.querySelectorAll("#nodes .card")].map(
     (card) => [card.dataset.ticket, [card.offsetLeft, card.offsetTop]]))"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def page(browser):
-    """A page that must raise no error, break no policy, and ask only the board for anything."""
-    page, faults = browser.new_page(), []
-    page.set_default_timeout(PATIENCE * 1000)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-    ours = ("http://127.0.0.1:", "file:")
-    page.on("request", lambda asked: asked.url.startswith(ours) or faults.append(asked.url))
-    yield page
-    page.close()
-    assert not faults
-
-
-@pytest.fixture
-def serve(repo, page):
-    """Opens the live board, and gives its process."""
-    started = []
-
-    def serve():
-        started.append(process := repo.start("board"))
-        page.goto(process.stdout.readline().strip())
-        expect(page.locator("#connection")).to_have_text("Live")
-        return process
-
-    yield serve
-    for process in started:
-        process.send_signal(signal.SIGINT)
-        finish(process)
-
-
-def open_as_file(repo, page):
-    file = repo.path.parent / "board.html"
-    repo.tracker("board", "--output", file)
-    page.goto(file.as_uri())
-
-
-def card(page, id_):
-    return page.locator(f'main [data-ticket="{id_}"]:visible')
 
 
 def assert_laid_out(page, edges):
@@ -95,10 +45,13 @@ def test_the_graph_draws_and_follows_a_saved_file(repo, page, serve):
     repo.ticket("app/02", "04")
     expect(page.locator("#edges .cycle")).to_have_count(1)
     expect(page.locator("#problems")).to_contain_text("cycle")
+    expect(page.locator("#legend")).to_contain_text("cycle")
+    card(page, "app/02").press("Enter")
+    expect(page.locator("#panel")).to_contain_text("In a cycle")
     shutil.rmtree(repo.path / "tickets")
     expect(page.locator("#empty")).to_have_text("No tickets yet.")
     process.send_signal(signal.SIGINT)
-    expect(page.locator("#connection")).to_have_text("Disconnected")
+    expect(page.locator("#connection")).to_have_text(re.compile(r"Disconnected \ds ago"))
 
 
 @pytest.mark.parametrize("live", [True, False])
@@ -117,6 +70,7 @@ def test_hostile_text_stays_text(repo, page, serve, live):
         card(page, "<i>/01").click()
     for part in ("h2", ".tags", ".markdown", ".attempt"):
         expect(page.locator(f"#panel {part}")).to_contain_text(HOSTILE)
+    expect(page.locator("#needs")).to_contain_text(HOSTILE)
     expect(page.locator("#problems")).to_contain_text("<img src=x>")
     targets = page.locator(".markdown [href]").evaluate_all("all => all.map((a) => a.href)")
     assert targets[0] == "https://x.invalid/e.png" and len(targets) == 2
@@ -160,27 +114,83 @@ def test_the_keyboard_reaches_everything_in_light_and_dark(repo, page):
     assert ground() == light
 
 
-def test_a_run_shows_its_log_as_it_grows_and_how_parallel_it_was(repo, page, serve, tmp_path):
-    repo.spec({"01": [], "02": [], "03": ["01", "02"]})
+def test_the_address_is_the_view_and_back_returns_to_the_last(repo, page):
+    repo.spec(DIAMOND)
+    repo.ticket("app/01", labels="[core]", priority=3, owner="Zoë")
+    repo.ticket(
+        "app/05", labels="[core]", priority=0, body="See 03 and [it](https://x.invalid/leap)"
+    )
+    repo.ticket("other/task-003", labels="[docs]")
+    open_as_file(repo, page)
+    cards = page.locator("#columns .card .name span")
+
+    press(page, "Columns")
+    page.select_option("#spec", "app")
+    expect(page.locator("#label option")).to_have_text(["Any label", "core"])
+    page.select_option("#label", "core")
+    page.locator("#filters").get_by_role("button", name="Ready").click()
+    expect(cards).to_have_text([id_.removeprefix("app/") for id_ in repo.ready("app")])
+    page.locator("#search").press_sequentially("zoë")
+    page.reload()
+    expect(cards).to_have_text(["01"])
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("")
+    expect(cards).to_have_count(2)
+
+    page.evaluate("location.hash = 'view=columns&search=invalid/leap'")
+    expect(cards).to_have_text(["app/05"])
+    for search, id_ in {"other/3": "other/task-003", "03": "app/03"}.items():
+        page.fill("#search", search)
+        page.press("#search", "Enter")
+        expect(page.locator("#panel .id")).to_contain_text(id_)
+
+
+def test_problems_broken_files_and_other_specs_lead_somewhere(repo, page, serve):
+    for status in ("in-progress", "blocked", "failed", "complete", "deferred", "skipped"):
+        repo.ticket(f"app/{status}", status=status)
+    repo.ticket("app/01", "core/01")
+    repo.ticket("app/02", "99")
+    repo.ticket("app/03", status="ready-for-human")
+    repo.write("tickets/app/04.md", "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n")
+    repo.ticket("core/01")
+    repo.ticket("core/02", "98")
+    serve("app")
+
+    card(page, "core/01").press("Enter")
+    expect(page.locator("#panel .relative")).to_contain_text(["app/01"])
+    repo.ticket("core/01", status="complete")
+    expect(card(page, "app/01")).to_contain_text("Ready")
+    page.locator("#problems summary").click()
+    expect(page.locator("#problems li[data-severity=error]")).to_have_count(2)
+    page.locator("#problems").get_by_role("button", name="02.md").click()
+    expect(page.locator("#panel h2")).to_have_text("Ticket 02")
+
+    page.keyboard.press("Escape")
+    page.keyboard.press("2")
+    expect(card(page, "app/03")).to_contain_text("For a person")
+    expect(card(page, "app/04.md")).to_contain_text("Unreadable")
+    expect(page.locator(".column")).to_have_count(9)
+    expect(page.locator(".column").last).to_be_in_viewport(ratio=1)
+
+
+def test_the_graph_follows_the_work_and_keeps_the_readers_place(repo, page, serve):
+    for spec in range(10):
+        for key in range(1, 7):
+            repo.ticket(f"s{spec}/0{key}", *[f"0{key - 1}"] * (key > 1))
+    repo.commit()
     serve()
-    more, done = tmp_path / "more", tmp_path / "done"
-    worker = f"echo early; {until(more)}; echo '<b>late</b>'; {until(done)}; {TOUCH}"
-    run = repo.start("run", "--worker", worker)
-    try:
-        expect(page.locator("#nodes .card[data-state=in-progress]")).to_have_count(2)
-        card(page, "app/01").click()
-        expect(page.locator("#log")).to_contain_text("early")
-        more.touch()
-        expect(page.locator("#log")).to_contain_text("<b>late</b>")
-    finally:
-        more.touch()
-        done.touch()
-    assert finish(run).code == 0
-    expect(page.locator("#panel .attempt")).to_contain_text("Attempt 1: landed")
-    expect(page.locator("#panel .attempt pre")).to_contain_text("app/01 is complete")
-    page.keyboard.press("3")
-    expect(page.locator("#timeline .bar[data-state=complete]")).to_have_count(3)
-    expect(page.locator(".figures")).to_contain_text("2 at most")
+
+    repo.tracker("dispatch", "s8/01")
+    expect(card(page, "s8/01")).to_be_in_viewport(ratio=1)
+    press(page, "Zoom in")
+    before = card(page, "s8/01").bounding_box()
+    repo.ticket("a/01")
+    expect(card(page, "a/01")).to_be_attached()
+    assert card(page, "s8/01").bounding_box() == pytest.approx(before, abs=1)
+    press(page, "Fit")
+    expect(page.locator("#scene.far")).to_have_count(0)
+    press(page, "Fit")
+    expect(card(page, "a/01")).to_be_in_viewport()
 
 
 def test_a_thousand_tickets_are_laid_out_and_can_be_found(repo, page):
@@ -194,4 +204,5 @@ def test_a_thousand_tickets_are_laid_out_and_can_be_found(repo, page):
     expect(page.locator("#nodes .card")).to_have_count(1000)
     assert_laid_out(page, edges)
     page.fill("#search", "0777")
+    page.press("#search", "Enter")
     expect(card(page, "app/0777")).to_be_in_viewport()

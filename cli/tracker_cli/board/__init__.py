@@ -1,0 +1,1 @@
+"""The board's server: what it answers, and what it does."""

@@ -1,0 +1,89 @@
+"""What the page asks for only when it shows it. A request never names a file."""
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from tracker import attempts, board
+from tracker.board import Board, Log
+from tracker.errors import TrackerError
+from tracker.project import Project
+from tracker.views import plain
+
+Query = Mapping[str, str]
+_OWN_TASKS = ("explore", "update", "tip", "review", "fix", "merge", "revert")
+# In characters: how much of the diffs and logs goes into a page that is written to a file.
+_MOST_SAVED = 5_000_000
+_MOST_TARGETS = 100
+
+
+def targets(shown: Board) -> list[str]:
+    """Those that need a person come first."""
+    cards = (card.view.view.id for card in (*shown.tickets, *shown.outside))
+    return [*dict.fromkeys([*(need.target for need in shown.needs), *shown.about, *cards])]
+
+
+def diff(project: Project, target: str, query: Query) -> object:
+    found = attempts.diff(project, target)
+    return board.by_file(found.files, found.patch, _number(query, "file"))
+
+
+def logs(project: Project, target: str, query: Query) -> object:
+    return [*_logs(project, target)]
+
+
+def output(project: Project, target: str, query: Query) -> object:
+    for log, file in _logs(project, target).items():
+        if _name(log) == query.get("log"):
+            return board.page(file, _number(query, "start"), _number(query, "end"))
+    raise TrackerError("unknown-log", f"{target} has no such log", "It may have been cleaned.")
+
+
+ROUTES: dict[str, Callable[[Project, str, Query], object]] = {
+    "/diff": diff,
+    "/logs": logs,
+    "/output": output,
+}
+
+
+def saved(project: Project, shown: Board) -> dict[str, object]:
+    """For a page with no server, by the words of each request. A file with a key is left out."""
+    started = {card.view.view.id for card in shown.tickets if card.view.attempts}
+    concerns = (it for card in shown.tickets for a in card.view.attempts for it in a.concerns)
+    unseen = (it for need in shown.needs for it in need.concerns)
+    secret = {concern.path for concern in (*concerns, *unseen) if concern.code == "secret"}
+
+    def replies(target: str) -> Iterator[tuple[str, object]]:
+        found = attempts.diff(project, target)
+        files = board.by_file(found.files, found.patch)
+        yield (
+            f"diff {target}",
+            [it._replace(hunks=None) if it.view.path in secret else it for it in files],
+        )
+        yield f"logs {target}", [*_logs(project, target)]
+        for log, file in _logs(project, target).items():
+            yield f"output {target} {_name(log)}", board.page(file)
+
+    found, room = {}, _MOST_SAVED
+    worked_on = [it for it in targets(shown) if it in started or "/" not in it or "/." in it]
+    for target in worked_on[:_MOST_TARGETS]:
+        for request, reply in replies(target) if room > 0 else ():
+            found[request] = plain(reply)
+            room -= len(str(found[request]))
+    return found
+
+
+def _logs(project: Project, target: str) -> dict[Log, Path]:
+    tasks = [target] if "/" in target else [f"{target}/.{kind}" for kind in _OWN_TASKS]
+    return {
+        log: file for task in tasks for log, file in board.logs_of(project.repository, task).items()
+    }
+
+
+def _name(log: Log) -> str:
+    own = log.task.partition("/.")[2]
+    return f"{own}{log.attempt}-{log.stage}"
+
+
+def _number(query: Query, name: str) -> int | None:
+    text = query.get(name, "")
+    return int(text) if text.isascii() and text.isdecimal() and len(text) < 15 else None

@@ -1,0 +1,191 @@
+"""Serves the board on loopback. No request names a file or carries a command."""
+
+import json
+import secrets
+import sys
+import threading
+from collections.abc import Callable
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
+from typing import Any
+from urllib.parse import parse_qsl
+
+from tracker import board, logs
+from tracker.errors import Refused, TrackerError
+from tracker.project import Project
+from tracker.queries import Moment
+from tracker.views import plain
+from tracker_cli.board import actions, replies
+from tracker_cli.output import failure
+
+_ADDRESS = "127.0.0.1"
+# Another site can point its own name at loopback, but cannot make a browser send one of these.
+_HOSTS = (_ADDRESS, "localhost", "[::1]")
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+# Writing is the only way to learn that a page has gone.
+_HEARTBEAT = 30
+_LONGEST_REQUEST = 4 << 20
+
+
+class Server(ThreadingHTTPServer):
+    """Listens at once. `publish` a first moment before serving."""
+
+    request_queue_size = 64
+
+    def __init__(self, port: int, *, can_act: bool = False) -> None:
+        try:
+            super().__init__((_ADDRESS, port), _Handler)
+        except OSError as error:
+            message = f"cannot listen on port {port}: {error.strerror}"
+            hint = "Choose another with `--port N`, or leave `--port` out to get a free one."
+            raise TrackerError("port-unavailable", message, hint) from error
+        self.url = f"http://{_ADDRESS}:{self.server_address[1]}/"
+        self.key = secrets.token_urlsafe(24) if can_act else None
+        self.changed = threading.Condition()
+        self.json = ""
+
+    def publish(self, moment: Moment) -> None:
+        shown = board.of_overview(moment.project, moment.snapshot, moment.overview)
+        # A page that is live has a clock of its own, and is sent only what is news.
+        text = json.dumps(plain(shown._replace(now="")))
+        with self.changed:
+            self.moment, self.board = moment, shown
+            if text != self.json:
+                self.json = text
+                self.changed.notify_all()
+
+    def project(self) -> Project:
+        """A request has a thread of its own, and an open repository is not to be shared."""
+        project = Project(self.moment.project.cwd)
+        project.store.named.add(self.moment.project.store.named.paths)
+        return project
+
+    def server_bind(self) -> None:
+        """`HTTPServer` would look its own name up in the DNS, which can hang when offline."""
+        TCPServer.server_bind(self)
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Server
+
+    def do_GET(self) -> None:
+        path, _, query = self.path.partition("?")
+        self._query = dict(parse_qsl(query))
+        route = {"/": self._page, "/events": self._events, "/log": self._log}.get(path)
+        reply, target = replies.ROUTES.get(path), self._query.get("target", "")
+        if not self._host():
+            self.send_error(HTTPStatus.FORBIDDEN, explain=f"Open {self.server.url}")
+        elif route:
+            route()
+        elif reply and target in replies.targets(self.server.board):
+            self._answer(lambda: reply(self.server.project(), target, self._query))
+        else:
+            self.send_error(HTTPStatus.NOT_FOUND)
+
+    def do_POST(self) -> None:
+        """A change needs the key from the printed address, and the board's own origin."""
+        length, host = self.headers.get("Content-Length", ""), self._host()
+        if not self.server.key:
+            self.send_error(HTTPStatus.NOT_IMPLEMENTED)
+        elif not (
+            host
+            and self.headers.get_all("Origin") == [f"http://{host}"]
+            and self._is_key(self.headers.get("X-Tracker-Key", ""))
+        ):
+            hint = "Open the address that `tracker board --edit` printed."
+            self._json(
+                failure(Refused("forbidden", "this page may not act", hint)), HTTPStatus.FORBIDDEN
+            )
+        elif self.path != "/act":
+            self.send_error(HTTPStatus.NOT_FOUND)
+        elif not (length.isascii() and length.isdecimal() and int(length[:12]) <= _LONGEST_REQUEST):
+            self._json(
+                failure(TrackerError("limit", "a request may have 4 MiB")), HTTPStatus.BAD_REQUEST
+            )
+        else:
+            self._answer(lambda: self._act(self.rfile.read(int(length))))
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Requests are not news."""
+
+    def _page(self) -> None:
+        can_act = self._is_key(self._query.get("key", ""))
+        page = board.render(self.server.board, live=True, can_act=can_act)
+        self._begin("text/html")
+        self.wfile.write(page.encode())
+
+    def _events(self) -> None:
+        self._begin("text/event-stream")
+        self.wfile.write(b"retry: 1000\n\n")
+        sent = None
+        while True:
+            with self.server.changed:
+                if sent is self.server.json:
+                    self.server.changed.wait(_HEARTBEAT)
+                latest = self.server.json
+            self.wfile.write(b":\n\n" if latest is sent else f"data: {latest}\n\n".encode())
+            sent = latest
+
+    def _log(self) -> None:
+        """The end of a ticket's latest log."""
+        project, snapshot, *_ = self.server.moment
+        ticket = self._query.get("ticket", "")
+        if attempt := snapshot.attempt(ticket):
+            self._begin("text/plain")
+            self.wfile.write(logs.last_output(project.repository, ticket, attempt.number).encode())
+        else:
+            self.send_error(HTTPStatus.NOT_FOUND)
+
+    def _act(self, data: bytes) -> object:
+        try:
+            request = json.loads(data)
+        except (ValueError, RecursionError):
+            request = None
+        return actions.perform(self.server.project(), request, replies.targets(self.server.board))
+
+    def _answer(self, work: Callable[[], object]) -> None:
+        try:
+            result, status = work(), HTTPStatus.OK
+        except UnicodeError:
+            result, status = (
+                failure(TrackerError("bad-text", "that is not text")),
+                HTTPStatus.BAD_REQUEST,
+            )
+        except (TrackerError, OSError) as error:
+            result = failure(TrackerError.of(error))
+            status = HTTPStatus.CONFLICT if isinstance(error, Refused) else HTTPStatus.BAD_REQUEST
+        self._json(result, status)
+
+    def _json(self, value: object, status: HTTPStatus) -> None:
+        self._begin("application/json", status)
+        self.wfile.write(json.dumps(plain(value)).encode())
+
+    def _host(self) -> str | None:
+        hosts = self.headers.get_all("Host") or [""]
+        return hosts[0] if len(hosts) == 1 and _is_local(hosts[0]) else None
+
+    def _is_key(self, given: str) -> bool:
+        key = self.server.key
+        return bool(key and secrets.compare_digest(given.encode(errors="replace"), key.encode()))
+
+    def _begin(self, kind: str, status: HTTPStatus = HTTPStatus.OK) -> None:
+        self.send_response(status)
+        for name, value in {"Content-Type": f"{kind}; charset=utf-8", **_HEADERS}.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+
+def _is_local(host: str) -> bool:
+    """Any port will do, since a tunnel may forward another."""
+    name, _, port = host.rpartition(":")
+    return (name if port.isdigit() else host).lower() in _HOSTS

@@ -1,0 +1,117 @@
+"""A diff by file, as rows of highlighted tokens. No markup is made, so it stays text."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from pygments.lexer import Lexer
+from pygments.lexers import TextLexer, find_lexer_class_for_filename
+from pygments.token import Comment, Keyword, Literal, Name, _TokenType, is_token_subtype
+from unidiff.patch import Hunk as GitHunk
+from unidiff.patch import PatchSet
+
+from tracker.git.patches import FileChange
+
+# In lines: a longer file is folded, and so is every file once that many are shown.
+_LONGEST_FILE, _MOST_SHOWN = 400, 1500
+_LONGEST_LINE = 1000
+_STYLES = {
+    Comment: "comment",
+    Keyword: "keyword",
+    Literal.String: "string",
+    Literal: "number",
+    **dict.fromkeys((Name.Function, Name.Class, Name.Tag, Name.Decorator, Name.Builtin), "name"),
+}
+# A style and a text.
+Token = tuple[str, str]
+
+
+class Row(NamedTuple):
+    """`sign` is `+`, `-` or a space. `old` and `new` are its numbers in the two versions."""
+
+    sign: str
+    old: int | None
+    new: int | None
+    tokens: list[Token]
+
+
+class Hunk(NamedTuple):
+    heading: str
+    rows: list[Row]
+
+
+class File(NamedTuple):
+    """`hunks` is None for a file that is folded. `remark` says that it is new, say, or renamed."""
+
+    view: FileChange
+    remark: str
+    hunks: list[Hunk] | None
+
+
+def by_file(files: Sequence[FileChange], patch: str, unfold: int | None = None) -> list[File]:
+    """With `unfold`, only the file at that place, whatever its size."""
+    found, room = [], _MOST_SHOWN
+    for at, (file, parts) in enumerate(zip(files, _parts(patch), strict=False)):
+        size = sum(part.count("\n") for part in parts)
+        is_shown = at == unfold or (unfold is None and size <= min(room, _LONGEST_FILE))
+        room -= size * is_shown
+        hunks = [it for part in parts for it in _hunks(file.path, part)] if is_shown else None
+        found += [File(file, _remark(parts[0]), hunks)] * (unfold in (None, at))
+    return found
+
+
+def _parts(patch: str) -> list[list[str]]:
+    """A file that became a link has two parts under one heading."""
+    parts: dict[str, list[str]] = {}
+    for part in re.split(r"(?m)^(?=diff --git )", patch)[1:]:
+        parts.setdefault(part.partition("\n")[0], []).append(part)
+    return [*parts.values()]
+
+
+def _remark(part: str) -> str:
+    header = part.partition("\n@@")[0]
+    found = re.search(r"(?m)^(new|deleted)(?= file)|^rename (from .*)|^new (mode \d+)", header)
+    return next(filter(None, found.groups())) if found else ""
+
+
+def _hunks(path: str, part: str) -> Iterator[Hunk]:
+    # Its real header may have a name that the parser cannot take, and a lone CR is no line end.
+    _, found, body = part.replace("\r\n", "\n").replace("\r", "␍").partition("\n@@")
+    lexer = _lexer(posixpath.basename(path))
+    for hunk in PatchSet(f"--- a\n+++ b{found}{body}")[0] if found else ():
+        sides = {sign: _highlighted(lexer, hunk, sign) for sign in "-+"}
+        rows = []
+        for line in (line for line in hunk if line.line_type in "+- "):
+            tokens = [next(side) for sign, side in sides.items() if line.line_type in (sign, " ")]
+            rows.append(Row(line.line_type, line.source_line_no, line.target_line_no, tokens[-1]))
+        yield Hunk(hunk.section_header, rows)
+
+
+def _highlighted(lexer: Lexer, hunk: GitHunk, sign: str) -> Iterator[list[Token]]:
+    """One version's lines. They are read together, since a string may span several."""
+    lines = [line.value.removesuffix("\n") for line in hunk if line.line_type in (sign, " ")]
+    if any(len(line) > _LONGEST_LINE for line in lines) or len(lines) > 20_000:
+        yield from ([("", line)] for line in lines)
+        return
+    rows: list[list[Token]] = [[]]
+    for _, kind, text in lexer.get_tokens_unprocessed("\n".join(lines) + "\n"):
+        for at, piece in enumerate(text.split("\n")):
+            rows += [[]] * bool(at)
+            style, row = _style(kind), rows[-1]
+            before = row.pop()[1] if row and row[-1][0] == style else ""
+            row.append((style, before + piece))
+    # What a reviewer reads must be the text itself, whatever a lexer has made of it.
+    for line, row in zip(lines, rows + [[]] * len(lines), strict=False):
+        yield row if "".join(text for _, text in row) == line else [("", line)]
+
+
+@lru_cache(1000)
+def _lexer(name: str) -> Lexer:
+    return (find_lexer_class_for_filename(name) or TextLexer)()
+
+
+@lru_cache(1000)
+def _style(kind: _TokenType) -> str:
+    return next((style for it, style in _STYLES.items() if is_token_subtype(kind, it)), "")

@@ -1,0 +1,75 @@
+"""A task's logs, and pages of one. A page holds whole lines, so pages never have to be redrawn."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker import logs
+from tracker.git.repository import Repository
+
+PAGE = 100_000
+_ESCAPE = re.compile(
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
+    r"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+)
+
+
+class Log(NamedTuple):
+    """`is_conversation` if it was made from an agent's events."""
+
+    task: str
+    attempt: int
+    stage: str
+    size: int
+    is_conversation: bool
+
+
+class Page(NamedTuple):
+    """The bytes from `start` to `end`. `rest` is a last line that has not been ended yet."""
+
+    start: int
+    end: int
+    size: int
+    text: str
+    rest: str
+
+
+def logs_of(repository: Repository, task: str) -> dict[Log, Path]:
+    """Oldest first."""
+    found = {}
+    for file in logs.folder(repository, task).glob("[0-9]*-*.log"):
+        number, _, stage = file.stem.partition("-")
+        try:
+            about, is_conversation = file.stat(), file.with_suffix(".jsonl").exists()
+            log = Log(task, int(number), stage, about.st_size, is_conversation)
+        except (OSError, ValueError):
+            continue
+        found[log.attempt, about.st_mtime_ns, stage] = log, file
+    return dict(found[key] for key in sorted(found))
+
+
+def page(file: Path, start: int | None = None, end: int | None = None) -> Page:
+    """The page from `start` on, or the one before `end`, or else the last."""
+    with file.open("rb") as log:
+        size = log.seek(0, 2)
+        limit = min(size, size if end is None else end)
+        at = log.seek(max(0, limit - PAGE) if start is None else min(start, size))
+        data = log.read(min(PAGE, limit - at))
+    if start is None and at and 0 < (cut := data.find(b"\n") + 1) < len(data):
+        at, data = at + cut, data[cut:]
+    whole = len(data) if end is not None else data.rfind(b"\n") + 1
+    # A line that is longer than a page has to be cut somewhere.
+    whole = whole or len(data) * (len(data) == PAGE)
+    rest = data[whole:] if at + len(data) == size else b""
+    return Page(
+        at,
+        at + whole,
+        size,
+        *(as_shown(it.decode(errors="replace")) for it in (data[:whole], rest)),
+    )
+
+
+def as_shown(text: str) -> str:
+    """As a terminal would leave it: with no escapes, and only the last of a line's rewritings."""
+    lines = _ESCAPE.sub("", text).split("\n")
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)

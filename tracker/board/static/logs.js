@@ -1,0 +1,109 @@
+// A task's logs. One that is open starts at its end, grows in place, and pages back to its start.
+
+import { h, lazy } from "./dom.js";
+import { bytes } from "./format.js";
+import { button } from "./forms.js";
+import { ask, kept } from "./server.js";
+import { LIVE, redraw } from "./state.js";
+
+// How a line of a conversation begins, and what that makes it.
+const VOICES = {
+  "> ": "tool",
+  "    ": "output",
+  "Denied: ": "fault",
+  "Outage: ": "fault",
+  "Failed: ": "fault",
+};
+const readers = new Map();
+
+export function logsOf(target, isGrowing) {
+  return kept("logs", { target }, isGrowing ? 0.5 : Infinity).value ?? [];
+}
+
+// The latest opens by itself. Those that were open stay so, since someone may be reading them.
+export function logViewer(target, log, isLatest) {
+  const own = log.task.split("/.")[1] ?? "";
+  const query = { target, log: `${own}${log.attempt}-${log.stage}` };
+  const name = JSON.stringify(query);
+  if (!readers.has(name)) readers.set(name, { query, pages: [], isOpen: isLatest, isAtEnd: true });
+  const reader = readers.get(name);
+  if (reader.isOpen && reader.size !== log.size) catchUp(reader, log.size);
+  const ontoggle = ({ target: element }) => {
+    reader.isOpen = element.open;
+    redraw();
+  };
+  const label = own ? `${own} ${log.attempt}: ${log.stage}` : log.stage;
+  return h(
+    "details.log",
+    { key: name, open: reader.isOpen, ontoggle },
+    h("summary", {}, `${label} log`, h("small", {}, bytes(log.size))),
+    reader.isOpen && logText(reader, log.is_conversation),
+  );
+}
+
+function logText(reader, isConversation) {
+  const start = reader.pages[0]?.start;
+  const onscroll = ({ target: { scrollHeight, scrollTop, clientHeight } }) => {
+    reader.isAtEnd = scrollHeight - scrollTop - clientHeight < 8;
+  };
+  const drawn = (element) => {
+    const selection = getSelection();
+    const isSelecting = !selection.isCollapsed && element.contains(selection.anchorNode);
+    if (reader.fromEnd && start !== element.start)
+      element.scrollTop = element.scrollHeight - reader.fromEnd;
+    else if (reader.isAtEnd && !isSelecting) element.scrollTop = element.scrollHeight;
+    element.start = start;
+  };
+  const earlier = ({ target }) => {
+    const { scrollHeight, scrollTop } = target.closest("details").querySelector(".text");
+    reader.fromEnd = scrollHeight - scrollTop;
+    load(reader, { end: start }, (found) => reader.pages.unshift(found));
+  };
+  const pages = reader.pages.map((page) =>
+    lazy("div", { key: page.start }, [page], () =>
+      isConversation ? conversation(page.text) : page.text,
+    ),
+  );
+  return [
+    start > 0 &&
+      h(
+        "p.folded",
+        {},
+        LIVE ? button(`Show earlier (${bytes(start)})`, earlier) : "This file holds only the end.",
+      ),
+    h("div.text", { tabindex: 0, onscroll, drawn }, pages, h("div.rest", {}, reader.rest)),
+    reader.error && h("p.quiet", {}, reader.error.message),
+  ];
+}
+
+// A log that has shrunk was cut to size or begun again, and is read afresh.
+function catchUp(reader, size) {
+  const isSame = reader.pages.length > 0 && size > reader.size;
+  load(reader, isSame ? { start: reader.pages.at(-1).end } : {}, (found) => {
+    if (!isSame) reader.pages = [];
+    if (found.end > found.start) reader.pages.push(found);
+    reader.rest = found.rest;
+    const hasMore = !found.rest && found.start < found.end && found.end < size;
+    reader.size = hasMore ? found.end : size;
+  });
+}
+
+async function load(reader, range, take) {
+  if (reader.isLoading || reader.failedAt > Date.now() - 2000) return;
+  reader.isLoading = true;
+  const { value, error } = await ask("output", { ...reader.query, ...range });
+  if (value) take(value);
+  Object.assign(reader, { isLoading: false, error, failedAt: error && Date.now() });
+  redraw();
+}
+
+function conversation(text) {
+  const turns = [];
+  for (const line of text.split("\n").slice(0, text.endsWith("\n") ? -1 : undefined)) {
+    const lead = Object.keys(VOICES).find((it) => line.startsWith(it));
+    const voice = VOICES[lead] ?? "said";
+    if (voice !== turns.at(-1)?.voice || voice === "tool") turns.push({ voice, lines: [] });
+    turns.at(-1).lines.push(voice === "fault" ? line : line.slice(lead?.length));
+  }
+  return turns.map(({ voice, lines }) => h(`p.${voice}`, {}, lines.join("\n")));
+}
