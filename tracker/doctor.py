@@ -23,6 +23,8 @@ from tracker.hooks.git_hooks import CLOSING, SCRIPT
 from tracker.ledger import upkeep
 from tracker.project import Project
 from tracker.run.preflight import command_of
+from tracker.sandbox import bubblewrap
+from tracker.sandbox.runner import is_withheld
 from tracker.tickets.model import FINISHED
 from tracker.workflow.validation import validate
 from tracker.worktrees import pool
@@ -62,6 +64,7 @@ def diagnose(folder: Path) -> Diagnosis:
         "hooks": lambda: _hooks(repository),
         "driver": lambda: _driver(project()),
         "worker": lambda: _programs(project().settings),
+        "sandbox": lambda: _sandbox(project().settings),
         "state": lambda: _state(repository),
         "ledger": lambda: _ledger(repository),
         "leases": lambda: _leases(project()),
@@ -141,6 +144,17 @@ def _programs(configured: settings.Settings) -> Iterator[_Verdict]:
         yield "warning", "none is configured", hint
     elif not missing["worker"]:
         yield "ok", run.worker, None
+
+
+def _sandbox(configured: settings.Settings) -> Iterator[_Verdict]:
+    try:
+        bubblewrap.require()
+    except TrackerError as error:
+        yield "error" if configured.run.sandbox else "warning", error.message, error.hint
+        return
+    withheld = ", ".join(sorted(it for it in os.environ if is_withheld(it, configured.sandbox)))
+    is_told = withheld and configured.run.sandbox
+    yield "ok", f"it works, and withholds {withheld}" if is_told else "it works", None
 
 
 def _state(repository: Repository) -> Iterator[_Verdict]:

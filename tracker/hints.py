@@ -5,7 +5,7 @@ Only the gate is ever run from here: by `merge`, `revert`, and `accept` of held 
 
 import json
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,6 +28,10 @@ class LastRun(NamedTuple):
     def remote(self) -> str | None:
         return self.flags.get("--remote")
 
+    @property
+    def is_confined(self) -> bool:
+        return bool(self.gating.get("sandbox"))
+
     def run(self, *more: str) -> str:
         return shlex.join(
             ["tracker", "run", self.spec, *more, *self._words(*self.flags.keys() - more)]
@@ -41,11 +45,13 @@ class LastRun(NamedTuple):
         names = ("--remote",) if command == "reclaim" else ("--gate", "--remote")
         return shlex.join(["tracker", command, ticket, *self._words(*names)])
 
-    def dropped(self, gate: str | None) -> str | None:
-        """A warning, if there was a gate and now there is none."""
-        if gate or not self.gate:
-            return None
-        return f"there is no gate, though the last run had one: {shlex.join(['--gate', self.gate])}"
+    def dropped(self, now: "LastRun") -> Iterator[str]:
+        """A warning for each safeguard that this run had, and a later one lacks."""
+        if self.gate and not now.gate:
+            flag = shlex.join(["--gate", self.gate])
+            yield f"there is no gate, though the last run had one: {flag}"
+        if self.is_confined and not now.is_confined:
+            yield "there is no sandbox, though the last run had one: --sandbox"
 
     def _words(self, *names: str) -> list[str]:
         pairs = (pair for pair in self.flags.items() if pair[0] in names)

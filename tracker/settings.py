@@ -61,11 +61,13 @@ class RunSettings(NamedTuple):
     hold: str = "none"
     prove: bool = False
     wait: bool = False
+    sandbox: bool = False
 
     @property
     def gating(self) -> dict[str, Any]:
-        """How the gate is run."""
-        return {key: getattr(self, key) for key in ("gate_timeout", "gate_retries")}
+        """How the gate is run. What is remembered never switches the sandbox off."""
+        limits = {key: getattr(self, key) for key in ("gate_timeout", "gate_retries")}
+        return limits | {"sandbox": self.sandbox or None}
 
     @property
     def commands(self) -> dict[str, str | None]:
@@ -99,6 +101,16 @@ class ConcernSettings(NamedTuple):
     ignore: tuple[str, ...] = ()
 
 
+class SandboxSettings(NamedTuple):
+    """The `[sandbox]` table. `allow` has paths and variables, of the usual secrets."""
+
+    write: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    network: bool = True
+    gate_network: bool = True
+
+
 class Settings(NamedTuple):
     roots: tuple[str, ...] | None = None
     statuses: Mapping[str, Status] = {}
@@ -108,6 +120,7 @@ class Settings(NamedTuple):
     tiers: Mapping[str, tuple[str, ...]] = {}
     risky: tuple[str, ...] = RISKY
     concerns: ConcernSettings = ConcernSettings()
+    sandbox: SandboxSettings = SandboxSettings()
     # The tier that a flag gives every ticket.
     tier: Tier | None = None
 
@@ -147,7 +160,7 @@ _RUN = {
     "idle": _SECONDS,
     "gate_timeout": _SECONDS,
     "gate_retries": _Kind("a whole number", lambda v: type(v) is int and v >= 0),
-    **dict.fromkeys(("update", "prove", "wait"), _SWITCH),
+    **dict.fromkeys(("update", "prove", "wait", "sandbox"), _SWITCH),
     "hold": _Kind(f"one of {', '.join(HOLDS)}", lambda v: v in HOLDS),
     "patience": _Kind(
         "a number of seconds", lambda v: (v == 0 and v is not False) or _SECONDS.accepts(v)
@@ -163,7 +176,11 @@ _CODES = _Kind(
     f"a list of {', '.join(CONCERNS)}", lambda v: _TEXTS.accepts(v) and {*v} <= {*CONCERNS}
 )
 _CONCERNS = {"tests": _TEXTS, "protected": _TEXTS, "ignore": _CODES}
-_SECTIONS = ("tickets", "statuses", "run", "agents", "steps", "tiers", "concerns")
+_SANDBOX = {
+    **dict.fromkeys(("write", "hide", "allow"), _TEXTS),
+    **dict.fromkeys(("network", "gate_network"), _SWITCH),
+}
+_SECTIONS = ("tickets", "statuses", "run", "agents", "steps", "tiers", "concerns", "sandbox")
 
 
 def load(file: Path) -> Settings:
@@ -196,6 +213,7 @@ def load(file: Path) -> Settings:
         risky=tiers.pop("risky", RISKY),
         tiers=tiers,
         concerns=ConcernSettings(**table("concerns", _CONCERNS)),
+        sandbox=SandboxSettings(**table("sandbox", _SANDBOX)),
     )
 
 

@@ -1,20 +1,33 @@
 """The workers: a preset for each coding agent, and the shell command.
 
-A preset may edit and test in its worktree. None is given its bypass-everything flag.
+A preset may edit and test in its worktree. None is given its bypass-everything flag, though
+Codex's own sandbox gives way to ours.
 """
 
+import re
 import shutil
 from collections.abc import Mapping
 
 from tracker.agents import aider, claude, codex, gemini, opencode
-from tracker.agents.agent import Agent, Call
+from tracker.agents.agent import ANY_MODEL, Agent, Call
 from tracker.agents.calling import Reply, call
 from tracker.agents.progress import Progress, Trouble
 from tracker.errors import TrackerError, suggest
-from tracker.execution.command import shell
+from tracker.execution.command import Access, shell
 from tracker.settings import FILE, Preset, Settings
 
-__all__ = ["PRESETS", "Agent", "Call", "Progress", "Reply", "Trouble", "call", "named", "script"]
+__all__ = [
+    "LOGINS",
+    "PRESETS",
+    "Agent",
+    "Call",
+    "Progress",
+    "Reply",
+    "Trouble",
+    "call",
+    "named",
+    "script",
+]
 
 PRESETS: Mapping[str, Agent] = {
     "claude": claude.AGENT,
@@ -23,6 +36,7 @@ PRESETS: Mapping[str, Agent] = {
     "opencode": opencode.AGENT,
     "aider": aider.AGENT,
 }
+LOGINS = tuple(place for it in PRESETS.values() for place in (*it.access.write, *it.access.read))
 
 
 def named(worker: str, settings: Settings = Settings()) -> Agent:
@@ -35,8 +49,14 @@ def named(worker: str, settings: Settings = Settings()) -> Agent:
 
 
 def script(command: str) -> Agent:
-    """A shell command that gets the prompt on stdin."""
-    return Agent(command, lambda call: shell(command, call.env)._replace(stdin=call.prompt))
+    """A shell command that gets the prompt on stdin. It has the login of a preset that it names."""
+    named = [
+        it.access for name, it in PRESETS.items() if re.search(rf"(?<![\w.-]){name}\s", command)
+    ]
+    access = next(iter(named), Access())._replace(variables=ANY_MODEL)
+    return Agent(
+        command, lambda call: shell(command, call.env)._replace(stdin=call.prompt), access=access
+    )
 
 
 def _defined(worker: str, settings: Settings) -> Agent:

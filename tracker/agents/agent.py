@@ -7,9 +7,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tracker.execution.command import Command
+from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
 
+# The variables that hold a key to some model, for a worker that may call any.
+ANY_MODEL = (
+    r"(ANTHROPIC|CLAUDE_CODE|OPENAI|AZURE(_OPENAI)?_API|CODEX|GEMINI|GOOGLE(_GENERATIVE_AI)?_API"
+    r"|OPENROUTER|DEEPSEEK|GROQ|MISTRAL|XAI|COHERE|TOGETHER|FIREWORKS|OLLAMA|OPENCODE|AIDER)_\w+"
+)
 Cause = Literal["outage", "broken"]
 
 
@@ -27,6 +32,9 @@ class Call(NamedTuple):
     idle: float | None = None
     # The model, and the user's own arguments.
     options: tuple[str, ...] = ()
+    # The folders that it may write in, beside its worktree and its prompt's.
+    writable: tuple[Path, ...] = ()
+    is_confined: bool = False
 
     @property
     def text(self) -> str:
@@ -73,6 +81,8 @@ class Agent(NamedTuple):
     # Where it can continue a session, and the figures that it then counts from the start.
     resumes: Literal["nowhere", "same folder", "anywhere"] = "nowhere"
     cumulative: tuple[str, ...] = ()
+    # Its login and its sessions, which it keeps in the sandbox.
+    access: Access = Access()
     model: str | None = None
     args: tuple[str, ...] = ()
 

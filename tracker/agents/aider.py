@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 
 from tracker import disk, logs
-from tracker.agents.agent import Agent, Call, Cause, Event, error
-from tracker.execution.command import Command
+from tracker.agents.agent import ANY_MODEL, Agent, Call, Cause, Event, error
+from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
 
 _LITTER = (".aider.tags.cache.v3", ".aider.tags.cache.v4")
@@ -26,6 +26,7 @@ _CAUSES: Mapping[Cause, str] = {
     "broken": r"^litellm\.(Authentication|NotFound|PermissionDenied)Error|LLM Provider NOT",
     "outage": r"^litellm\.(RateLimit|InternalServer|ServiceUnav|BadGateway|APIConn|Timeout)",
 }
+_ACCESS = Access(write=("~/.aider",), read=("~/.aider.conf.yml", "~/.env"), variables=ANY_MODEL)
 
 
 def command(call: Call) -> Command:
@@ -78,4 +79,4 @@ def _find(name: str, *texts: str) -> list[str]:
     return [match[match.lastindex or 0].strip() for match in found]
 
 
-AGENT = Agent("aider", command, True, afterwards=afterwards, litter=_LITTER)
+AGENT = Agent("aider", command, True, afterwards=afterwards, litter=_LITTER, access=_ACCESS)

@@ -44,7 +44,8 @@ def call(agent: Agent, call: Call, run: Run, log: Path, progress: Progress | Non
     progress, file = progress or Progress(), call.prompt.with_name("usage.json")
     file.unlink(missing_ok=True)
     call = call._replace(env={**call.env, "TRACKER_USAGE": str(file)}, options=agent.options)
-    command = agent.command(call)._replace(idle=call.idle)
+    access = agent.access._replace(folders=(call.prompt.parent, *call.writable))
+    command = agent.command(call)._replace(idle=call.idle, access=access)
     try:
         if agent.events:
             with closing(Transcript(agent.events, log, progress)) as transcript:

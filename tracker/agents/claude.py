@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 
 from tracker.agents.agent import Agent, Call, Cause, Event, error, parsed, retry, sum_of, tool
-from tracker.execution.command import Command
+from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
 
 _CAUSES: Mapping[Cause, str] = {
@@ -12,6 +12,12 @@ _CAUSES: Mapping[Cause, str] = {
     "outage": r"usage limit|rate limit|(hit|reached) your .*limit|limit reached|overloaded"
     r"|API Error: (5\d\d|429|.*(connect|timed out|socket))|^Request timed out",
 }
+_SETTINGS = "settings.json settings.local.json CLAUDE.md agents commands hooks plugins skills local"
+_ACCESS = Access(
+    write=("$CLAUDE_CONFIG_DIR",),
+    read=("~/.claude.json", *(f"$CLAUDE_CONFIG_DIR/{name}" for name in _SETTINGS.split())),
+    variables=r"(ANTHROPIC|CLAUDE_CODE)_\w+",
+)
 
 
 def command(call: Call) -> Command:
@@ -78,4 +84,6 @@ def _each(parts: list[object]) -> list[Event]:
     return [event for part in parts for event in parsed(events, part)]
 
 
-AGENT = Agent("claude", command, True, events, resumes="anywhere", cumulative=("cost",))
+AGENT = Agent(
+    "claude", command, True, events, resumes="anywhere", cumulative=("cost",), access=_ACCESS
+)

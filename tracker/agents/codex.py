@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 
 from tracker import disk
-from tracker.agents.agent import Agent, Call, Cause, Event, error, retry
-from tracker.execution.command import Command
+from tracker.agents.agent import ANY_MODEL, Agent, Call, Cause, Event, error, retry
+from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
 
 _NO_COMMITS = "\nGit's own files are read-only, so do not stage or commit: your edits are saved.\n"
@@ -18,12 +18,22 @@ _CAUSES: Mapping[Cause, str] = {
     "outage": r"status:? (408|429|5\d\d)\b|usage limit|rate limit|quota exceeded|high demand"
     r"|at capacity|stream disconnected|connection failed|error sending request|request timed out",
 }
+_SETTINGS = "config.toml hooks.json AGENTS.md rules prompts"
+_ACCESS = Access(
+    write=("$CODEX_HOME",),
+    read=tuple(f"$CODEX_HOME/{name}" for name in _SETTINGS.split()),
+    variables=ANY_MODEL,
+)
 
 
 def command(call: Call) -> Command:
     prompt = call.prompt.with_name("codex-prompt.md")
-    disk.replace(prompt, os.fsencode(call.text + _NO_COMMITS), durable=False)
-    argv = ["codex", "exec", "--json", "--sandbox", "workspace-write"]
+    # Its own sandbox cannot start inside ours, which keeps it to the same folders.
+    mode, rule = (
+        ("danger-full-access", "") if call.is_confined else ("workspace-write", _NO_COMMITS)
+    )
+    disk.replace(prompt, os.fsencode(call.text + rule), durable=False)
+    argv = ["codex", "exec", "--json", "--sandbox", mode]
     # A login shell resets PATH and loses `tracker`. With no network, a test cannot bind loopback.
     argv += ["-c", "allow_login_shell=false", "-c", "sandbox_workspace_write.network_access=true"]
     # The stream leaves out a command that the sandbox stops at once. Only this log tells of it.
@@ -68,5 +78,12 @@ def events(record: object) -> list[Event] | None:
 
 _TOKENS = ("input_tokens", "output_tokens")
 AGENT = Agent(
-    "codex", command, True, events, has_cost=False, resumes="anywhere", cumulative=_TOKENS
+    "codex",
+    command,
+    True,
+    events,
+    has_cost=False,
+    resumes="anywhere",
+    cumulative=_TOKENS,
+    access=_ACCESS,
 )

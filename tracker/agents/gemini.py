@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tracker import disk
 from tracker.agents.agent import Agent, Call, Cause, Event, error, retry, tool
-from tracker.execution.command import Command
+from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
 
 # It has the lowest priority, so each of the user's own rules wins over it.
@@ -33,6 +33,12 @@ _EXITS: Mapping[int, Cause] = {
     **{status % 256: "broken" for status in (41, 52, 401, 403, 404)},
 }
 _RETRY = re.compile(r"Attempt \d+ failed\b.*Retrying")
+_SETTINGS = "settings.json .env GEMINI.md commands extensions policies skills"
+_ACCESS = Access(
+    write=("$GEMINI_CLI_HOME/.gemini",),
+    read=tuple(f"$GEMINI_CLI_HOME/.gemini/{name}" for name in _SETTINGS.split()),
+    variables=r"(GEMINI|GOOGLE_API)_\w+",
+)
 
 
 def command(call: Call) -> Command:
@@ -72,4 +78,13 @@ def _usage(figures: object) -> list[Event]:
     return [Event("usage", "", "total", Usage.named(figures))] if isinstance(figures, dict) else []
 
 
-AGENT = Agent("gemini", command, True, events, exits=_EXITS, has_cost=False, resumes="same folder")
+AGENT = Agent(
+    "gemini",
+    command,
+    True,
+    events,
+    exits=_EXITS,
+    has_cost=False,
+    resumes="same folder",
+    access=_ACCESS,
+)

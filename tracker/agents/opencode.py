@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
-from tracker.agents.agent import Agent, Call, Cause, Event, error, retry, sum_of, tool
-from tracker.execution.command import Command
+from tracker.agents.agent import ANY_MODEL, Agent, Call, Cause, Event, error, retry, sum_of, tool
+from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
 
 _REFUSAL = re.compile(r"The user (rejected permission|has specified a rule)")
@@ -18,6 +18,15 @@ _CAUSES: Mapping[Cause, str] = {
 # In its own log. A `small` request, such as the one for a title, may fail without harm.
 _RETRY = re.compile(r'timestamp=.* message="stream error" .* small=false .* error\.error="(.*)"')
 _NO_MODEL = re.compile(r"timestamp=.*?(ProviderModelNotFoundError[^\\]*)")
+_SETTINGS = """
+    opencode.json opencode.jsonc config.json AGENTS.md agent agents command commands plugin plugins
+    tool tools skills
+"""
+_ACCESS = Access(
+    write=tuple(f"$XDG_{kind}_HOME/opencode" for kind in ("CONFIG", "DATA", "STATE", "CACHE")),
+    read=tuple(f"$XDG_CONFIG_HOME/opencode/{name}" for name in _SETTINGS.split()),
+    variables=ANY_MODEL,
+)
 
 
 def command(call: Call) -> Command:
@@ -81,4 +90,4 @@ def _merged(ours: object, theirs: object) -> object:
     return kept | {key: _merged(ours.get(key), value) for key, value in theirs.items()}
 
 
-AGENT = Agent("opencode", command, True, events, resumes="same folder")
+AGENT = Agent("opencode", command, True, events, resumes="same folder", access=_ACCESS)

@@ -84,10 +84,11 @@ class Briefing:
         return "\n\n".join(filter(None, parts)) + "\n"
 
     def call(self, instruction: str, gate: str | None) -> agents.Call:
-        prompt = self._write("prompt.md", self.prompt(instruction))
+        prompt = self._write("prompt.md", self.prompt(f"{instruction}\n\n{prompts.PORTS}"))
         folder = folders.spec_folder(self._repository, self._task.spec)
         reading = [path for _, path in self._pointers if path.is_file()]
-        return agents.Call(prompt, folder, reading, gate, self.env, self.answer)
+        own = (Path(self.env[it]) for it in ("TRACKER_NOTES", "TRACKER_CONTEXT") if it in self.env)
+        return agents.Call(prompt, folder, reading, gate, self.env, self.answer, writable=(*own,))
 
     def _point_at_plan(self, spec: Spec) -> None:
         path, ticket, label = spec.folder, self._task.ticket, "Plan"

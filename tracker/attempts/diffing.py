@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from typing import NamedTuple
 
-from tracker.git import history, patches
+from tracker.git import history, patches, submodules
 from tracker.git.names import ticket_branch
 from tracker.git.patches import FileChange
 from tracker.git.repository import Repository
@@ -75,7 +75,9 @@ def _unsaved(space: Workspace) -> str:
         env = {"GIT_INDEX_FILE": f"{folder}/index"}
         with suppress(FileNotFoundError):
             shutil.copy2(space.tree.git_dir / "index", env["GIT_INDEX_FILE"])
-        names = [".", *(f":(exclude,literal){path}" for path in space.marker.extras)]
+        # Git would look into a submodule, whose config a confined worker may just have written.
+        left_out = (*space.marker.extras, *submodules.links_in(space.tree.index()))
+        names = [".", *(f":(exclude,literal){path}" for path in left_out)]
         add = ("add", "-A", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
         space.tree.git(*add, stdin=os.fsencode("\0".join(names)), env=env, check=False)
         return space.tree.git("write-tree", env=env, check=False).text

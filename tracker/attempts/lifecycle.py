@@ -10,13 +10,14 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Concatenate, ParamSpec
 
-from tracker import disk, folders, hints, logs
+from tracker import agents, disk, folders, hints, logs
 from tracker.attempts import handoffs
 from tracker.attempts.branches import TicketBranch, Work
 from tracker.edits.in_place import close_in_place, close_untracked
 from tracker.errors import TrackerError
 from tracker.execution.cancel import Cancel
-from tracker.git import history
+from tracker.execution.runner import Runner
+from tracker.git import history, stash
 from tracker.git.names import Move, ticket_branch
 from tracker.git.transport import Unreachable
 from tracker.landing.build import Landing
@@ -43,6 +44,7 @@ from tracker.ledger.records import Record
 from tracker.ledger.store import Change, Ledger
 from tracker.ledger.usage import Usage, total
 from tracker.project import Project
+from tracker.sandbox.runner import SandboxRunner
 from tracker.settings import Settings, Step
 from tracker.statuses import messages, tiering
 from tracker.statuses.snapshot import Snapshot
@@ -78,7 +80,14 @@ class Lifecycle:
         return TicketFiles(self.repository, self.project.store, catalog)
 
     def pool(self, spec: str, owner: str) -> closing[Pool]:
-        return closing(Pool(self.checkout, self.settings.run, spec, owner))
+        """What a confined run has left is gated in the sandbox, whichever command does that."""
+        repository, options = self.repository, self.settings.run
+        usual = options.timeout, stash.wrapper(repository)
+        if options.sandbox or (owner == "accept" and hints.last_run(repository, spec).is_confined):
+            runner: Runner = SandboxRunner(*usual, repository, self.settings.sandbox, agents.LOGINS)
+        else:
+            runner = Runner(*usual)
+        return closing(Pool(self.checkout, options, runner, spec, owner))
 
     def queue(self, tip: Tip, pool: Pool, wake: Callable[[], None]) -> closing[Queue]:
         return closing(

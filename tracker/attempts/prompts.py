@@ -55,6 +55,10 @@ CONTRACT = (
     "When the step is done, write " + SHAPE.replace("{", "{{").replace("}", "}}") + " to {file}."
     ' Add "escalate": "standard" or "full" if the ticket needs a longer path.'
 )
+PORTS = (
+    "Others run beside you. Ten ports are yours, from the variable TRACKER_PORT up, and"
+    " TRACKER_SLOT is a number of your own for anything else that must not be shared."
+)
 ASK = (
     "If you need a person, run"
     ' `tracker finish {attempt}--result needs-input --note "QUESTION"` and stop.'

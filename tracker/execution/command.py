@@ -8,6 +8,18 @@ from typing import NamedTuple
 SHELL = "/bin/sh"
 
 
+class Access(NamedTuple):
+    """What a command needs beside its worktree, should it be confined.
+
+    `write` and `read` may begin with `~` or a variable. `variables` matches its secrets' names.
+    """
+
+    folders: tuple[Path, ...] = ()
+    write: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    variables: str = ""
+
+
 class Command(NamedTuple):
     argv: Sequence[str]
     env: Mapping[str, str] = {}
@@ -19,6 +31,7 @@ class Command(NamedTuple):
     # The seconds that it may take, in place of the limit for all commands.
     timeout: float | None = None
     is_gate: bool = False
+    access: Access = Access()
 
 
 class Exit(NamedTuple):
@@ -27,6 +40,8 @@ class Exit(NamedTuple):
     # Something that it started could not be ended, and is still running.
     strays: bool
     silent_for: float | None = None
+    # What may be why it failed.
+    remark: str = ""
 
     @property
     def ended_by_us(self) -> bool:
@@ -40,7 +55,8 @@ class Exit(NamedTuple):
             return f"was idle: it printed nothing for {self.silent_for:g} s"
         if self.code < 0:
             return f"was killed by signal {-self.code}"
-        return f"exited with {self.code}" if self.code else None
+        remark = f" ({self.remark})" if self.remark else ""
+        return f"exited with {self.code}{remark}" if self.code else None
 
 
 def shell(script: str, env: Mapping[str, str] | None = None) -> Command:

@@ -21,6 +21,7 @@ from tracker.execution.cancel import Cancel
 from tracker.execution.command import SHELL, Command, Exit
 from tracker.execution.output import Listener, Output
 from tracker.git import program
+from tracker.git.worktrees import Worktree
 
 # How long a group has between being asked to end and being killed.
 _GRACE = 2.0
@@ -79,6 +80,9 @@ class Runner:
             start_new_session=True,
         )
 
+    def prepare(self, tree: Worktree) -> None:
+        """Called for each new worktree, before it has any files."""
+
     def run(
         self,
         command: Command,
@@ -110,10 +114,13 @@ class Runner:
     def close(self) -> None:
         self._guard.communicate()
 
+    def _environment_of(self, command: Command) -> dict[str, str]:
+        return self._environment
+
     def _start(
         self, command: Command, folder: Path, marks: dict[str, str], output: int, tether: int
     ) -> "subprocess.Popen[bytes]":
-        env = {**self._environment, "PWD": str(folder), **command.env, **marks}
+        env = {**self._environment_of(command), "PWD": str(folder), **command.env, **marks}
         with open(output, "wb"):
             return subprocess.Popen(
                 [SHELL, "-c", _START, command.stdin, *command.argv],

@@ -19,6 +19,9 @@ from tracker.git.program import git
 _Object = TypeVar("_Object", bound=ShaFile)
 # A file's bytes, or the mode and id of an entry.
 _Content = bytes | tuple[int, str] | None
+_UNREAD = (
+    AssertionError, KeyError, OSError, ValueError, zlib.error, ChecksumMismatch, FileFormatException
+)  # fmt: skip
 _FILE = stat.S_IFREG | 0o644
 
 
@@ -116,9 +119,9 @@ class Objects:
         try:
             with self._reading:
                 raw = self._store.get_raw(ObjectID(sha.encode()))[1]
-        except (KeyError, OSError, ValueError, zlib.error, ChecksumMismatch, FileFormatException):
-            # Git copes with a repack between two looks, fetches what a partial clone lacks, and
-            # names what is damaged.
+        except _UNREAD:
+            # Git copes with a repack between two looks and with SHA-256 in a borrowed store,
+            # fetches what a partial clone lacks, and names what is damaged.
             raw = git(self._top, "cat-file", kind.type_name.decode(), sha).data
         return self._parse(kind, raw, ObjectID(sha.encode()))
 

@@ -19,7 +19,10 @@ from tracker.git.repository import Repository
 
 # What an interrupted or abandoned git command leaves in a worktree's git directory.
 _LOCKS = ("index.lock", "HEAD.lock", "ORIG_HEAD.lock", "reftable/tables.list.lock")
-_OPERATIONS = ("rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "MERGE_MSG", "MERGE_MODE")
+OPERATIONS = (
+    "rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "MERGE_MSG", "MERGE_MODE",
+    "CHERRY_PICK_HEAD", "REVERT_HEAD",
+)  # fmt: skip
 # In the output of `Worktree.index`: the entries that are assumed unchanged, or are skipped.
 HIDDEN = re.compile(rb"\0([hsS]) [^\t]+\t([^\0]+)")
 # What an entry may hold that changes nothing for the next user of its worktree.
@@ -110,6 +113,11 @@ class Worktree:
         return file.read_bytes() if file.exists() else b""
 
     @property
+    def overrides(self) -> Path:
+        """Settings for our own git here, if there is such a file."""
+        return self.git_dir / "tracker" / "config"
+
+    @property
     def head_name(self) -> str:
         """What the other worktrees call this one's HEAD."""
         is_linked = self.git_dir.parent.name == "worktrees"
@@ -143,6 +151,7 @@ class Worktree:
     ) -> Reply:
         # Naming both folders keeps git off an enclosing repository if `.git` was deleted here.
         env = {**env, "GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.path)}
+        args = ("-c", f"include.path={self.overrides}", *args)
         return git(self.path, *args, stdin=stdin, env=env, ok=(0,) if check else None)
 
     def heads(self) -> list[str]:
@@ -178,7 +187,7 @@ class Worktree:
         self.end_operation()
 
     def end_operation(self) -> None:
-        for name in (*_OPERATIONS, "CHERRY_PICK_HEAD", "REVERT_HEAD"):
+        for name in OPERATIONS:
             erase(self.git_dir / name)
 
     def unlock(self) -> None:

@@ -3,12 +3,12 @@
 import os
 import shlex
 from collections.abc import Callable
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracker import agents, disk, folders, logs
+from tracker.attempts.lifecycle import Lifecycle
 from tracker.errors import TrackerError
 from tracker.execution.cancel import Cancel
 from tracker.execution.job import Job
@@ -24,8 +24,7 @@ from tracker.settings import Settings
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import MAX_BYTES, Spec
 from tracker.workflow.task import task_id
-from tracker.worktrees.checkout import Checkout
-from tracker.worktrees.pool import Pool, left_by
+from tracker.worktrees.pool import left_by
 from tracker.worktrees.workspace import retire_all
 
 _MEND = "What you wrote is still in your folder. Mend these faults in it:"
@@ -120,11 +119,11 @@ def _work(
 ) -> list[Usage]:
     """Gives what each call spent."""
     repository, spec, spent = project.repository, goal.spec, []
-    checkout, feedback = Checkout(repository, project.store.paths), brief / "feedback.md"
+    feedback = brief / "feedback.md"
     repository.record_identity()
     with (
         disk.locked(repository.lock(f"plan-{spec}")),
-        closing(Pool(checkout, settings.run, spec, "plan")) as pool,
+        Lifecycle(project, settings=settings).pool(spec, "plan") as pool,
     ):
         retire_all(repository, left_by(repository, spec, "plan"))
         disk.replace(copy := brief / "document" / document.name, document.read_bytes())
@@ -141,7 +140,11 @@ def _work(
                 tell(f"attempt {number}; its output is in {log}")
                 run, progress = partial(pool.run, space, cancel=cancel), agents.Progress()
                 reply = agents.call(
-                    agent, call._replace(idle=settings.run.idle), run, log, progress
+                    agent,
+                    call._replace(idle=settings.run.idle, is_confined=settings.run.sandbox),
+                    run,
+                    log,
+                    progress,
                 )
                 spent.append(progress.usage)
                 faults = goal.faults(space.path)

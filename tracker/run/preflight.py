@@ -9,6 +9,8 @@ from tracker.errors import Refused, TrackerError
 from tracker.execution.programs import is_relative, missing_program, program_of
 from tracker.git.repository import Repository
 from tracker.run.state import Stop
+from tracker.sandbox import bubblewrap
+from tracker.sandbox.runner import not_in_checkout
 from tracker.settings import WORKERS, Preset, Settings
 from tracker.statuses import problems
 from tracker.statuses.snapshot import Snapshot
@@ -50,6 +52,12 @@ def require_programs(
         if not repository.file_at(start, posixpath.normpath(program)):
             message = f"the worker's program `{program}` is not committed, so no worktree has it"
             raise TrackerError("worker-missing", message, "Commit it, or give its absolute path.")
+
+
+def require_sandbox(tickets: Iterable[Ticket]) -> None:
+    bubblewrap.require()
+    if any(ticket.needs_checkout for ticket in tickets):
+        raise not_in_checkout()
 
 
 def command_of(settings: Settings, role: str, said: str) -> str:

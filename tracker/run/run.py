@@ -137,6 +137,8 @@ class Run:
                 "no-gate", "a proof runs the gate, and there is none", "Give --gate."
             )
         require_own_code(repository, self._settings.run)
+        if self._settings.run.sandbox:
+            preflight.require_sandbox(tickets)
         self._state = self._state._replace(
             halt=preflight.unkeepable_budget(self._settings, tickets)
         )
@@ -185,7 +187,7 @@ class Run:
         )
         if run.model and not any(agent.is_preset for agent in own):
             self._journal.add("note", "", "the model is ignored, since the worker is no preset")
-        if warning := hints.last_run(repository, spec).dropped(run.gate):
+        for warning in hints.last_run(repository, spec).dropped(self.flags):
             self._journal.add("note", "", f"warning: {warning}")
         hints.remember(repository, self.flags)
         if caught_up:

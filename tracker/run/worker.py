@@ -147,6 +147,7 @@ class Worker(NamedTuple):
         self.journal.add("working", self.task.id, call.env.get("TRACKER_STEP", ""), log)
         try:
             run = partial(self.pool.run, space, cancel=self.cancel)
+            call = call._replace(is_confined=self.lifecycle.settings.run.sandbox)
             reply = agents.call(agent, call, run, log, progress)
         finally:
             self.journal.show(self.task.id, "")

@@ -19,8 +19,9 @@ from tracker.errors import TrackerError
 from tracker.execution.cancel import Cancel
 from tracker.execution.command import Command, Exit, shell
 from tracker.execution.output import Listener
+from tracker.execution.ports import Slot
 from tracker.execution.runner import Runner
-from tracker.git import stash, submodules
+from tracker.git import submodules
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase, sweep, worktrees
 from tracker.settings import RunSettings
@@ -35,7 +36,7 @@ class WorktreeDeleted(TrackerError):
 
 
 @dataclass(eq=False)
-class _Slot:
+class _Pooled:
     tree: Worktree
     # Its own config when it was new, and the paths of its submodules once it has been used.
     config: bytes
@@ -57,14 +58,18 @@ class _Slot:
 class Pool:
     """Worktrees for one spec, and the commands that run in them. `owner` starts their names."""
 
-    def __init__(self, checkout: Checkout, options: RunSettings, spec: str, owner: str) -> None:
+    def __init__(
+        self, checkout: Checkout, options: RunSettings, runner: Runner, spec: str, owner: str
+    ) -> None:
         self.repository, self._checkout, self._options = checkout.repository, checkout, options
         self._folder, self.owner = folders.worktrees(self.repository, spec), owner
-        self._runner = Runner(options.timeout, stash.wrapper(self.repository))
+        self._runner = runner
+        # A worktree keeps its slot, since `setup` may have started a server on its ports.
+        self._slots: dict[Path, Slot] = {}
         self._redirects = Redirects(self.repository, checkout.roots)
-        self._slots: dict[Path, _Slot] = {}
+        self._pooled: dict[Path, _Pooled] = {}
         # By whether they hold work. A gate must not pass on an ignored file that a worker wrote.
-        self._idle: dict[bool, list[_Slot]] = {True: [], False: []}
+        self._idle: dict[bool, list[_Pooled]] = {True: [], False: []}
         self._choosing = threading.Lock()
         # The branches whose work may yet be sent back.
         self.under_way: Container[str | None] = ()
@@ -103,29 +108,28 @@ class Pool:
 
         Where a ticket's own work may be what breaks it, a failure is only reported back.
         """
-        slot, setup = self._slots.get(space.path), self._options.setup
-        if not slot or not setup:
+        pooled, setup = self._pooled.get(space.path), self._options.setup
+        if not pooled or not setup:
             return True
-        manifests = slot.tree.manifest(self._options.manifests)
-        if slot.prepared_for == manifests:
+        manifests = pooled.tree.manifest(self._options.manifests)
+        if pooled.prepared_for == manifests:
             return True
-        slot.prepared_for, command = None, shell(setup)._replace(may_detach=True)
+        pooled.prepared_for, command = None, shell(setup)._replace(may_detach=True)
         try:
             with self.timing(task, "setup"):
-                command = self._redirects.command(command, slot.tree)
-                ended = self._runner.run(command, space.path, log, cancel)
-            self._redirects.relink(slot.tree)
+                ended = self._runner.run(self._fitted(command, space), space.path, log, cancel)
+            self._redirects.relink(pooled.tree)
         finally:
             # What `setup` wrote is nobody's work, and the gate must see the tree that lands.
-            slot.tree.git("reset", "-q", "--hard", "--no-recurse-submodules")
-            unfetched = submodules.unfetched_files(space.path, slot.submodules or ())
-            slot.extras = [*slot.tree.untracked(), *unfetched]
-            space.marker.extras += slot.extras
+            pooled.tree.git("reset", "-q", "--hard", "--no-recurse-submodules")
+            unfetched = submodules.unfetched_files(space.path, pooled.submodules or ())
+            pooled.extras = [*pooled.tree.untracked(), *unfetched]
+            space.marker.extras += pooled.extras
         disk.require_room(space.path)
         if ended.complaint and must_pass:
             message = f"`setup` {ended.complaint}; its output is in {log}"
             raise TrackerError("setup-failed", message, "Mend `setup` in tracker.toml.")
-        slot.prepared_for = None if ended.complaint else manifests
+        pooled.prepared_for = None if ended.complaint else manifests
         return not ended.complaint
 
     def run(
@@ -141,8 +145,9 @@ class Pool:
         space.mark()
         was_reusable, space.is_reusable = space.is_reusable, False
         with guarding_stash(space):
-            command = self._redirects.command(command, space.tree)
-            ended = self._runner.run(command, space.path, log, cancel, listener)
+            ended = self._runner.run(
+                self._fitted(command, space), space.path, log, cancel, listener
+            )
         space.is_reusable = was_reusable and not ended.strays
         disk.require_room(space.path, self.repository.common)
         if not space.marker.branch and not space.tree.is_whole:
@@ -152,25 +157,38 @@ class Pool:
 
     def close(self) -> None:
         self._runner.close()
-        idle = [slot.tree for slots in self._idle.values() for slot in slots]
+        for slot in self._slots.values():
+            slot.close()
+        idle = [pooled.tree for some in self._idle.values() for pooled in some]
         with ThreadPoolExecutor(4) as threads:
             list(threads.map(Worktree.remove, idle))
         sweep(self.repository)
 
+    def _fitted(self, command: Command, space: Workspace) -> Command:
+        with self._choosing:
+            for gone in [path for path in self._slots if not path.exists()]:
+                self._slots.pop(gone).close()
+            slot = self._slots[space.path] = self._slots.get(space.path) or Slot()
+        command = self._redirects.command(command, space.tree)
+        return command._replace(env={**command.env, **slot.env})
+
     def _take(self, commit: str, branch: str | None, place: Path | None) -> Workspace:
         """A used worktree serves only if it turns out as good as new."""
         while True:
-            slot = self._next(commit, bool(branch), place)
-            tree, is_used = slot.tree, slot.submodules is not None
+            pooled = self._next(commit, bool(branch), place)
+            tree, is_used = pooled.tree, pooled.submodules is not None
             space = Workspace(self.repository, tree, Marker(commit, branch, base=commit))
             try:
-                if not is_used or slot.is_unharmed():
-                    if slot.commit:
-                        self._drop_bytecode(tree, slot.commit, commit)
-                    tree.switch(branch or commit, detach=not branch, keep=slot.extras)
-                    before, slot.submodules = slot.submodules, set(submodules.links_of(tree.path))
-                    if (space.fill_submodules() and before == slot.submodules) or not is_used:
-                        space.marker.extras = slot.extras + self._copy_into(tree)
+                if not is_used or pooled.is_unharmed():
+                    if pooled.commit:
+                        self._drop_bytecode(tree, pooled.commit, commit)
+                    tree.switch(branch or commit, detach=not branch, keep=pooled.extras)
+                    before, pooled.submodules = (
+                        pooled.submodules,
+                        set(submodules.links_of(tree.path)),
+                    )
+                    if (space.fill_submodules() and before == pooled.submodules) or not is_used:
+                        space.marker.extras = pooled.extras + self._copy_into(tree)
                         return space
             except (TrackerError, OSError):
                 if not is_used:
@@ -187,11 +205,11 @@ class Pool:
                 for file in cache.glob(f"{escape(Path(path).stem)}.*.pyc"):
                     file.unlink()
 
-    def _next(self, commit: str, for_work: bool, place: Path | None) -> _Slot:
+    def _next(self, commit: str, for_work: bool, place: Path | None) -> _Pooled:
         path = self._folder / f"{self.owner}-{os.urandom(4).hex()}"
         with self._choosing:
             idle = self._idle[for_work]
-            free = [slot for slot in idle if slot.tree.path == place]
+            free = [pooled for pooled in idle if pooled.tree.path == place]
             entry = place and self.repository.common / "worktrees" / place.name
             if (
                 place
@@ -200,12 +218,14 @@ class Pool:
                 and not (place.exists() or entry.exists())
             ):
                 path = place
-            elif free := free or [slot for slot in idle if slot.kept_for not in self.under_way]:
+            elif free := free or [
+                pooled for pooled in idle if pooled.kept_for not in self.under_way
+            ]:
                 idle.remove(free[-1])
                 return free[-1]
-        tree = Worktree.add(self.repository, path, commit)
-        slot = self._slots[path] = _Slot(tree, tree.own_config)
-        return slot
+        self._runner.prepare(tree := Worktree.add(self.repository, path, commit))
+        pooled = self._pooled[path] = _Pooled(tree, tree.own_config)
+        return pooled
 
     def _give_back(self, space: Workspace) -> None:
         tree = space.tree
@@ -219,11 +239,11 @@ class Pool:
         space.unmark()
         tree.unlock()
         tree.detach(tip)
-        slot = self._slots[tree.path]
-        slot.commit = tip
-        slot.kept_for = space.marker.branch if space.is_wanted_again else None
+        pooled = self._pooled[tree.path]
+        pooled.commit = tip
+        pooled.kept_for = space.marker.branch if space.is_wanted_again else None
         with self._choosing:
-            self._idle[bool(space.marker.branch)].append(slot)
+            self._idle[bool(space.marker.branch)].append(pooled)
 
     def _copy_into(self, tree: Worktree) -> list[str]:
         """Copy the files that `copy` names. Gives those that git does not track there."""

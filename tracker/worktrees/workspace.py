@@ -20,6 +20,8 @@ from tracker.git.own_stash import MARKER
 from tracker.git.repository import Repository
 from tracker.git.staging import stage
 from tracker.git.worktrees import Worktree, sweep
+from tracker.sandbox.aftermath import collect
+from tracker.sandbox.taking import LEFT, STASHED
 from tracker.worktrees.kept import keep
 
 _STRAYS = "tracker-strays"
@@ -123,10 +125,11 @@ class Workspace:
         assert self.marker.branch
         if self._saved:
             return self._saved
+        collect(self.repository, self.tree)
         database, ref = self.repository.database, HEADS + self.marker.branch
         database.unlock(ref)
         old = database.ref(ref)
-        tip, here, strays = old or self.marker.start, None, self._strays()
+        tip, here, strays = old or self.marker.start, None, self._noted(_STRAYS)
         if not self.tree.exists:
             self.fault = self.fault or ("" if self.tree.seal.exists() else _DELETED)
         elif not self.tree.is_whole:
@@ -145,15 +148,18 @@ class Workspace:
                 # The worker may have committed the markers.
                 tip = self.marker.start
         tip = reduce(self._joined, strays, tip)
-        for commit in {self.marker.start, old, here, *self._strays()} - {tip}:
+        for commit in {self.marker.start, old, here, *self._noted(_STRAYS)} - {tip}:
             if commit and not self._contains(tip, commit):
                 keep(self.repository, self.marker.branch, commit)
         if tip != old and not database.swap(Move(ref, old, tip), "save"):
             return self.save()
-        for commit in self.tree.abandoned(self.repository):
+        for commit in {*self.tree.abandoned(self.repository), *self._noted(LEFT)}:
             if not merge_tree.absorbs(self.repository, tip, commit):
                 keep(self.repository, self.marker.branch, commit)
-        (self.tree.git_dir / _STRAYS).unlink(missing_ok=True)
+        for entry in self._noted(STASHED):
+            self._keep_stashed(tip, entry)
+        for name in (_STRAYS, LEFT, STASHED):
+            (self.tree.git_dir / name).unlink(missing_ok=True)
         stash.take_own(
             self.repository, self.tree, self.marker.branch, partial(self._keep_stashed, tip)
         )
@@ -208,8 +214,8 @@ class Workspace:
             ref = keep(repository, self.marker.branch, entry)
             self.fault = f"the worker left changes in the stash; `git stash apply {ref}` has them"
 
-    def _strays(self) -> list[str]:
-        file = self.tree.git_dir / _STRAYS
+    def _noted(self, name: str) -> list[str]:
+        file = self.tree.git_dir / name
         return file.read_text().split() if file.exists() else []
 
     def _joined(self, tip: str, here: str) -> str:

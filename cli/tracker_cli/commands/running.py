@@ -58,6 +58,9 @@ from tracker_cli.options import (
 @click.option(
     "--wait", is_flag=True, default=None, help="Stay up while anything waits for a person."
 )
+@click.option(
+    "--sandbox", is_flag=True, default=None, help="Confine workers, the gate and `setup`."
+)
 @click.option("--retry", is_flag=True, help="Give failed tickets a new allowance.")
 @click.option("--update", is_flag=True, default=None, help="First merge in the base's new commits.")
 @click.option("--dry-run", is_flag=True, help="Show the order and the tiers, and change nothing.")

@@ -65,6 +65,25 @@ def test_a_chain_of_tickets_lands_through_the_gate(repo, agent):
 
 
 @every_agent
+def test_a_ticket_lands_from_inside_the_sandbox_and_its_session_goes_on(repo, home, agent):
+    repo.spec({"01": []})
+    careless = [
+        Run(f"touch {home}/outside"),
+        Run("tracker finish --result complete --note Confined."),
+    ]
+    first = [Write("one.txt", "1\n"), *careless * (agent != "aider"), Say("It is a heron.")]
+    second = [EARLIER_TURN] * 3 * (agent != "aider") + [Write("two.txt", "2\n"), Say("Mended.")]
+    again = "attempt 2" if agent == "aider" else "a heron.*attempt 2"
+    repo.script({again: second, "working on app/01": first})
+
+    repo.tracker("run", "--sandbox", "--worker", agent, "--gate", "! ls one.txt || ls two.txt")
+
+    one, two = repo.json("log", "01")["attempts"]
+    assert landed(repo) == ["one.txt", "two.txt"] and not (home / "outside").exists()
+    assert agent == "aider" or (one["note"], one["session"]) == ("Confined.", two["session"])
+
+
+@every_agent
 def test_a_question_parks_the_ticket_and_its_answer_reaches_the_next_attempt(repo, agent):
     repo.spec({"01": []})
     if agent == "aider":

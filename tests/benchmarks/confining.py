@@ -1,0 +1,33 @@
+"""What the sandbox adds to a command."""
+
+import time
+from statistics import median
+
+from benchmarks.measure import Figure
+from benchmarks.running import layered, project
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.execution.cancel import Cancel
+from tracker.execution.command import shell
+from tracker.project import Project
+
+
+def milliseconds(repo, log, sandbox):
+    found, times = Project(repo.path), []
+    lifecycle = Lifecycle(found, settings=found.settings.overridden(sandbox=sandbox))
+    with (
+        lifecycle.pool("app", "run") as pool,
+        pool.use(repo.git("rev-parse", "HEAD"), "work") as space,
+    ):
+        for _ in range(41):
+            started = time.perf_counter()
+            assert not pool.run(space, shell("true"), log, cancel=Cancel()).complaint
+            times.append(time.perf_counter() - started)
+    return 1000 * median(times)
+
+
+def measure(folder):
+    repo = project(folder, layered(24, 6), files=5000)
+    repo.git("branch", "work")
+    free, confined = (milliseconds(repo, folder / "log", sandbox) for sandbox in (False, True))
+    how = f"{confined:.1f} against {free:.1f}"
+    yield Figure("a confined command, milliseconds more", confined - free, how, at_most=50)

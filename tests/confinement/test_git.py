@@ -1,0 +1,89 @@
+"""Git and `tracker finish` work in the sandbox, and no work is lost there."""
+
+import os
+import shutil
+
+import pytest
+
+import kinds
+from sandbox import TOUCH
+
+BRANCH = "integration/app"
+
+
+def run(repo, worker, *args, code=0):
+    return repo.json("run", "--sandbox", "--worker", worker, "--attempts", 1, *args, code=code)
+
+
+@pytest.mark.parametrize("kind", kinds.KINDS, ids=lambda kind: kind.__name__)
+def test_a_workers_commits_land_in_every_kind_of_repository(repo, monkeypatch, kind):
+    if kind is kinds.reftable:
+        newer = kinds.newer_git() or pytest.skip("this needs git 2.45")
+        monkeypatch.setenv("PATH", f"{newer}:{os.environ['PATH']}")
+    kind(repo).spec({"01": []})
+    worker = f"""set -e; {TOUCH}; git add 01.txt; git diff --cached | grep app/01
+        git commit -qm Mine; git log --oneline main | grep Start
+        echo more >> README.md; git stash; git stash pop
+        tracker finish --result complete --note Done."""
+
+    run(repo, worker, "--gate", "git log -1 && grep more README.md")
+
+    assert repo.git("diff", "--name-only", "main", BRANCH, ":!tickets") == "01.txt\nREADME.md"
+    assert repo.git("log", "--format=%G?", "--grep=^Mine", BRANCH) == "NG"[kind is kinds.signed]
+    assert repo.json("log", "01")["attempts"][0]["note"] == "Done."
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="this needs git-lfs")
+def test_large_files_are_read_and_committed_there(repo):
+    repo.git("lfs", "install")
+    repo.git("lfs", "track", "*.bin")
+    repo.write("old.bin", "old\n")
+    repo.spec({"01": []})
+    worker = "rm old.bin; git checkout old.bin && (cat old.bin; echo new) > new.bin"
+
+    run(repo, f"{worker} && git add . && git commit -qm Mine")
+
+    repo.tracker("merge")
+    assert repo.read("new.bin") == "old\nnew\n" and "oid" in repo.git("show", "main:new.bin")
+
+
+def test_a_conflict_is_resolved_and_committed_there(repo):
+    repo.spec({"01": [], "02": []})
+    worker = """echo $TRACKER_TICKET > shared
+        [ "$TRACKER_STEP" != resolve ] || { echo both > shared; git commit -qam Resolved; }"""
+
+    run(repo, worker, "--attempts", 2)
+
+    assert repo.git("show", f"{BRANCH}:shared") == "both"
+    assert repo.git("log", "--merges", "--format=%s", "--grep=Resolved", BRANCH) == "Resolved"
+
+
+@pytest.mark.parametrize(
+    ("act", "lands"),
+    [
+        ("git switch -qc other; git commit -qm Mine", True),
+        (f"git switch -q {BRANCH}; git commit -qm Mine", True),
+        ("git commit -qm Mine; git gc -q", True),
+        ("git commit -qm Mine; git sparse-checkout set --no-cone /nothing", True),
+        ("git switch -qc other; git commit -qm Mine; git switch -q -", False),
+        ("git commit -qm Mine; git reset -q --hard HEAD~", False),
+        ("git stash -q", False),
+    ],
+)
+def test_careless_git_loses_nothing(repo, act, lands):
+    repo.spec({"01": []})
+
+    report = run(repo, f"{TOUCH}; git add .; {act}", code=0 if lands else 1)
+
+    (place,) = [BRANCH] if lands else report["kept"]
+    assert repo.git("show", f"{place}:01.txt") == "app/01"
+    assert repo.git("show", f"{place}:README.md") and not repo.git("stash", "list")
+
+
+def test_a_link_to_a_secret_is_not_read_for_the_worker(repo, home):
+    (home / ".netrc").write_text('{"cost": 7}')
+    repo.spec({"01": []})
+
+    report = run(repo, f"ln -s ~/.netrc $TRACKER_USAGE; {TOUCH}")
+
+    assert report["usage"]["cost"] is None

@@ -1,0 +1,1 @@
+"""Confining workers, gates and `setup` with bubblewrap."""

@@ -1,0 +1,89 @@
+"""After a confined command: making what it left safe to read, and taking its work.
+
+This comes before any git of ours looks at the worktree, also after a kill.
+"""
+
+import os
+import re
+import shutil
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from tracker import disk
+from tracker.git import config, links
+from tracker.git.repository import Repository
+from tracker.git.worktrees import Worktree, erase
+from tracker.sandbox import private_git
+from tracker.sandbox.taking import take_work
+
+# The settings of an inner repository that name no program and no place to write.
+_HARMLESS = re.compile(
+    r"core\.(repositoryformatversion|filemode|logallrefupdates|ignorecase|symlinks|autocrlf)"
+    r"|extensions\.(objectformat|refstorage)|remote\..*\.(url|fetch)|branch\..*\.(remote|merge)"
+    r"|user\.(name|email)|submodule\..*\.(url|active)"
+)
+
+
+def collect(repository: Repository, tree: Worktree) -> None:
+    folder, note = private_git.folder_of(tree), private_git.note_of(tree)
+    if note.exists():
+        drop_links(folder)
+        for inner in sorted(_git_entries(tree.path), key=lambda path: -len(path.parts)):
+            _disarm(inner, repository, tree)
+        if (branch := os.fsdecode(note.read_bytes())) and tree.exists:
+            take_work(repository, tree, branch)
+        note.unlink()
+    erase(folder)
+
+
+def drop_links(folder: Path) -> None:
+    """Leave only plain files, since we would follow a link to where the command could not go."""
+    for parent, folders, files in os.walk(folder):
+        for path in (os.path.join(parent, name) for name in (*folders, *files)):
+            # Other workers may be changing the notes.
+            with suppress(FileNotFoundError):
+                if stat.S_IFMT(os.lstat(path).st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
+                    os.unlink(path)
+
+
+def _git_entries(top: Path) -> list[Path]:
+    found = []
+    for parent, folders, files in os.walk(top):
+        if ".git" in folders or ".git" in files:
+            found.append(Path(parent, ".git"))
+            folders[:] = [name for name in folders if name != ".git"]
+    return found
+
+
+def _disarm(entry: Path, repository: Repository, tree: Worktree) -> None:
+    """Git looks into a repository inside a worktree, and obeys its config."""
+    is_link = entry.is_symlink() or not entry.is_dir()
+    target = links.entry_of(entry.parent) if entry.is_file() and not entry.is_symlink() else None
+    if entry.parent == tree.path:
+        if target != tree.git_dir:
+            erase(entry)
+        return
+    if is_link:
+        entry.unlink()
+        # A submodule that was added in the sandbox has its repository in the private directory.
+        if not (target and target.is_relative_to(tree.git_dir / "modules")):
+            return
+        if not (
+            made := private_git.folder_of(tree) / target.relative_to(repository.common)
+        ).is_dir():
+            return
+        shutil.move(made, entry)
+    drop_links(entry)
+    for name in ("hooks", "commondir", "config.worktree"):
+        erase(entry / name)
+    settings = config.listed(Path("/"), "--file", str(entry / "config"), "--list")
+    storage = str(repository.common / "modules")
+    kept = [
+        (key, value)
+        for key, value in settings
+        if _HARMLESS.fullmatch(key)
+        or (key == "lfs.storage" and os.path.normpath(value).startswith(storage))
+    ]
+    erase(entry / "config")
+    disk.replace(entry / "config", config.encoded(kept), durable=False)

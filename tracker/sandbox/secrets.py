@@ -1,0 +1,52 @@
+"""The usual places and variables of secrets, and of sockets that would act outside."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+_PLACES = """
+    ~/.ssh $SSH_AUTH_SOCK ~/.gnupg $GNUPGHOME ~/.password-store $XDG_DATA_HOME/keyrings
+    $XDG_DATA_HOME/kwalletd ~/.1password $XDG_CONFIG_HOME/op $XDG_CONFIG_HOME/sops ~/.vault-token
+    ~/.aws $AWS_SHARED_CREDENTIALS_FILE $AWS_WEB_IDENTITY_TOKEN_FILE ~/.azure $AZURE_CONFIG_DIR
+    $XDG_CONFIG_HOME/gcloud $CLOUDSDK_CONFIG $GOOGLE_APPLICATION_CREDENTIALS ~/.boto ~/.s3cfg ~/.oci
+    ~/.kube $KUBECONFIG ~/.terraform.d/credentials.tfrc.json ~/.terraformrc
+    ~/.pulumi/credentials.json $XDG_CONFIG_HOME/doctl $XDG_CONFIG_HOME/rclone
+    ~/.fly/config.yml ~/.pgpass ~/.my.cnf
+    ~/.netrc ~/.git-credentials $XDG_CONFIG_HOME/git/credentials ~/.git-credential-cache
+    $XDG_CACHE_HOME/git/credential $XDG_CONFIG_HOME/gh $GH_CONFIG_DIR $XDG_CONFIG_HOME/hub
+    $XDG_CONFIG_HOME/glab-cli $XDG_CONFIG_HOME/github-copilot
+    ~/.npmrc $NPM_CONFIG_USERCONFIG ~/.yarnrc.yml ~/.pypirc $XDG_CONFIG_HOME/pypoetry/auth.toml
+    $XDG_DATA_HOME/uv/credentials ~/.cargo/credentials ~/.cargo/credentials.toml
+    $CARGO_HOME/credentials.toml ~/.gem/credentials $XDG_DATA_HOME/gem/credentials
+    ~/.m2/settings.xml ~/.gradle/gradle.properties $XDG_CONFIG_HOME/composer/auth.json
+    ~/.docker $DOCKER_CONFIG $XDG_CONFIG_HOME/containers/auth.json
+    $XDG_CACHE_HOME/huggingface/token ~/.mozilla $XDG_CONFIG_HOME/google-chrome
+    $XDG_CONFIG_HOME/chromium ~/.bash_history ~/.zsh_history ~/.Xauthority
+    $XDG_RUNTIME_DIR /run/user /run/secrets /run/dbus /run/systemd/private /run/docker.sock
+    /run/podman /run/containerd
+"""
+PLACES = tuple(_PLACES.split())
+VARIABLE = re.compile(
+    r"(?i)(^|_)(TOKEN|SECRET|(PG)?PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|AUTH|AUTHTOKEN|PAT"
+    r"|(API|ACCESS|PRIVATE|DEPLOY|SIGNING)_?KEY)(_|$)|^(GPG_AGENT_INFO|DBUS_SESSION_BUS_ADDRESS)$"
+)
+_USUALLY = {
+    "XDG_CONFIG_HOME": "~/.config",
+    "XDG_DATA_HOME": "~/.local/share",
+    "XDG_STATE_HOME": "~/.local/state",
+    "XDG_CACHE_HOME": "~/.cache",
+    "CLAUDE_CONFIG_DIR": "~/.claude",
+    "CODEX_HOME": "~/.codex",
+    "GEMINI_CLI_HOME": "~",
+}
+
+
+def places(names: Iterable[str], top: Path) -> Iterator[Path]:
+    """Real paths, with `~` and variables filled in. A name with an unset variable is left out."""
+    for name in names:
+        if variable := re.match(r"\$(\w+)", name):
+            if not (value := os.environ.get(variable[1]) or _USUALLY.get(variable[1])):
+                continue
+            name = value + name[variable.end() :]
+        yield Path(os.path.realpath(top / os.path.expanduser(name)))
