@@ -5,7 +5,7 @@ Only the gate is ever run from here: by `merge`, `revert`, and `accept` of held 
 
 import json
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +23,8 @@ class LastRun(NamedTuple):
     gate: str | None = None
     # The keys of `[run]` that say how that gate was run.
     gating: Mapping[str, Any] = {}
+    # The specs that were named, this one among them.
+    specs: Sequence[str] = ()
 
     @property
     def remote(self) -> str | None:
@@ -33,8 +35,9 @@ class LastRun(NamedTuple):
         return bool(self.gating.get("sandbox"))
 
     def run(self, *more: str) -> str:
+        specs = () if "--all" in self.flags else self.specs or [self.spec]
         return shlex.join(
-            ["tracker", "run", self.spec, *more, *self._words(*self.flags.keys() - more)]
+            ["tracker", "run", *specs, *more, *self._words(*self.flags.keys() - more)]
         )
 
     def merge(self, *more: str) -> str:
@@ -61,7 +64,8 @@ class LastRun(NamedTuple):
 def last_run(repository: Repository, spec: str) -> LastRun:
     with suppress(OSError, ValueError, LookupError, TypeError):
         stored = json.loads(_file(repository, spec).read_bytes())
-        return LastRun(spec, dict(stored["flags"]), stored["gate"], stored.get("gating", {}))
+        later = stored.get("gating", {}), stored.get("specs", ())
+        return LastRun(spec, dict(stored["flags"]), stored["gate"], *later)
     return LastRun(spec)
 
 

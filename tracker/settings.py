@@ -62,6 +62,7 @@ class RunSettings(NamedTuple):
     prove: bool = False
     wait: bool = False
     sandbox: bool = False
+    batch: int = 1
 
     @property
     def gating(self) -> dict[str, Any]:
@@ -154,6 +155,7 @@ _RUN = {
     "copy": _PATHS,
     "manifests": _TEXTS,
     "jobs": _COUNT,
+    "batch": _COUNT,
     "attempts": _COUNT,
     "timeout": _SECONDS,
     "ttl": _SECONDS,

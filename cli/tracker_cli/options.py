@@ -66,6 +66,7 @@ def _complete(
 _specs, _tickets = partial(_complete, specs=True), partial(_complete, tickets=True)
 
 spec_argument = click.argument("spec", required=False, shell_complete=_specs)
+specs_argument = click.argument("specs", nargs=-1, metavar="[SPEC]...", shell_complete=_specs)
 ticket_argument = partial(click.argument, shell_complete=_tickets)
 # A ticket or a spec.
 target_argument = partial(click.argument, "target", shell_complete=partial(_specs, tickets=True))

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tracker.run import Entry, Kind, Listener, Plan, Report, Run
+from tracker.run import Entry, JointReport, Kind, Listener, Plan, Report, Run, SpecRun
 from tracker_cli import output
 
 COLOURS: dict[Kind, str] = {
@@ -40,7 +40,12 @@ def describe(entry: Entry) -> str:
     return f"{entry.kind:<9} {about}"
 
 
-def plan(plan: Plan) -> None:
+def plans(found: list[Plan]) -> None:
+    for plan in found:
+        _plan(plan)
+
+
+def _plan(plan: Plan) -> None:
     output.say(f"{output.counted(len(plan.order), 'ticket')} would land on {plan.branch}")
     tiers = {t.id: f"{t.tier} ({t.tier_reason}): {', '.join(t.steps)}" for t in plan.tickets}
     rows = [(f"  {t.round}", t.id, tiers[t.id] if t.tier else t.title) for t in plan.tickets]
@@ -52,7 +57,19 @@ def plan(plan: Plan) -> None:
         output.say(f"Left out: {id_}: {reason}")
 
 
-def summary(job: Run, report: Report) -> None:
+def summaries(job: Run, whole: JointReport) -> None:
+    for name, report in whole.specs.items():
+        if job.is_joint:
+            output.say(f"== {name}")
+        _summary(job.parts[name], report)
+    if job.is_joint:
+        done = sum(report.done for report in whole.specs.values())
+        spent = f"; {usage}" if (usage := str(whole.view.usage)) else ""
+        landed = output.counted(len(whole.view.landed), "ticket")
+        output.say(f"== {done} of {len(whole.specs)} specs are finished; landed {landed}{spent}")
+
+
+def _summary(job: SpecRun, report: Report) -> None:
     """First what needs a person, each with its command. Then what landed."""
     _concerns(job, report)
     _unfinished(job, report)
@@ -76,7 +93,7 @@ def summary(job: Run, report: Report) -> None:
     output.say(f"Next: {job.next_command(report)}")
 
 
-def _concerns(job: Run, report: Report) -> None:
+def _concerns(job: SpecRun, report: Report) -> None:
     for id_ in dict.fromkeys([*report.held, *report.concerns]):
         is_held, name = id_ in report.held, shlex.quote(id_)
         output.say(f"{'Held' if is_held else 'Landed with concerns'}: {id_}", "yellow")
@@ -89,7 +106,7 @@ def _concerns(job: Run, report: Report) -> None:
             output.say(f"    {command}")
 
 
-def _unfinished(job: Run, report: Report) -> None:
+def _unfinished(job: SpecRun, report: Report) -> None:
     labels = {question.ticket: "Question" for question in report.questions}
     labels |= dict.fromkeys(report.failed, "Failed")
     others = (left for left in report.unfinished if left.ticket not in report.held)
@@ -103,7 +120,7 @@ def _unfinished(job: Run, report: Report) -> None:
             output.say(f"    {remedy}")
 
 
-def _landed(job: Run, report: Report) -> None:
+def _landed(job: SpecRun, report: Report) -> None:
     spec = job.spec.name
     output.say(f"Branch: {report.branch}{output.lag(report.behind)}")
     names = output.keys(report.landed, spec)

@@ -43,7 +43,7 @@ class _Table:
         self._job = job
         self._console = console
         self._rows: dict[str, _Row] = {}
-        self._branch = ""
+        self._branches: list[str] = []
         self._finished = 0
         self._began = time.monotonic()
 
@@ -58,13 +58,16 @@ class _Table:
             self._update(self._rows.setdefault(entry.ticket, _Row()), entry)
 
     def _open(self, branch: str) -> None:
-        tickets = listing.tickets(self._job.project, self._job.spec.name, all=True).tickets
+        """The specs are opened in their order."""
+        self._branches.append(branch)
+        spec = [*self._job.parts][len(self._branches) - 1]
+        tickets = listing.tickets(self._job.project, spec, all=True).tickets
         left = [ticket for ticket in tickets if ticket.status not in FINISHED]
         stuck = ("blocked", "failed")
-        self._rows = {
+        self._rows |= {
             t.id: _Row(t.status if t.status in stuck else "waiting", text=t.title) for t in left
         }
-        self._branch, self._finished = branch, len(tickets) - len(left)
+        self._finished += len(tickets) - len(left)
 
     def _update(self, row: _Row, entry: Entry) -> None:
         active = _LOOKS[entry.kind] == "in-progress"
@@ -76,12 +79,12 @@ class _Table:
 
     def __rich__(self) -> Group:
         rows = dict(self._rows)
-        if not self._branch:
+        if not self._branches:
             return Group()
         done = self._finished + sum(_LOOKS[row.state] == "complete" for row in rows.values())
         total = self._finished + len(rows)
         head = Table.grid(padding=(0, 2))
-        title = Text(output.clean(self._branch), "bold", no_wrap=True)
+        title = Text(output.clean(", ".join(self._branches)), "bold", no_wrap=True)
         bar = ProgressBar(total, done, width=24)
         head.add_row(title, bar, f"{done}/{total}", _clock(self._began, None))
         room, order = max(3, self._console.height - 4), list(dict.fromkeys(_LOOKS.values()))
@@ -95,7 +98,9 @@ class _Table:
         table.add_column(no_wrap=True, ratio=1, style="dim")
         for id_, row in rows.items():
             if id_ in shown:
-                table.add_row(*_cells(id_, row))
+                table.add_row(
+                    *_cells(id_ if self._job.is_joint else id_.partition("/")[2].lstrip("."), row)
+                )
         more = [Text(f"and {len(rows) - room} more", "dim")] if len(rows) > room else []
         return Group(head, table, *more)
 
@@ -108,11 +113,11 @@ def live(job: Run) -> Iterator[Listener]:
         yield table.tell
 
 
-def _cells(id_: str, row: _Row) -> list[Text]:
+def _cells(name: str, row: _Row) -> list[Text]:
     mark, colour = MARKS[_LOOKS[row.state]], output.COLOURS[_LOOKS[row.state]]
     said = logs.tail(row.log, 600).replace("\r", "\n").rpartition("\n")[2] if row.log else row.text
     return [
-        Text(output.clean(id_.partition("/")[2].lstrip("."))),
+        Text(output.clean(name)),
         Text(f"{mark} {output.clean(row.label) or row.state}", colour or ""),
         Text(_clock(row.started, row.ended) if row.started else ""),
         Text(" ".join(output.clean(Text.from_ansi(said).plain).split())),

@@ -92,6 +92,67 @@ def test_three_clones_build_each_ticket_once_and_review_once(repo, tmp_path, req
     site.remote.git("fsck", "--strict")
 
 
+def gated_by_the_second(repo, tmp_path, gate):
+    """Two clones with a ticket each. The first one's gate hangs."""
+    site = Site(repo, {"01": [], "02": []})
+    gate = f'[ "$CLONE" != first ] || {{ touch {tmp_path}/up; {until(tmp_path / "go")}; }}; {gate}'
+    options = ("run", *SHARED, "--json", "-j", 1, "--attempts", 1, "--worker", site.worker)
+    hasty = Repo(tmp_path).write(
+        "hasty/sitecustomize.py", "from tracker.run import joint_queue\njoint_queue._SECONDS = 0"
+    )
+    first, second = site.clones(2)
+    runs = [first.start(*options, "--gate", gate, env={"CLONE": "first"})]
+    wait_for((tmp_path / "up").exists)
+    runs += [second.start(*options, "--gate", gate, env={"PYTHONPATH": str(hasty.parent)})]
+    return site, runs
+
+
+def test_a_clone_lands_anothers_finished_ticket_with_its_own(repo, tmp_path):
+    site, runs = gated_by_the_second(repo, tmp_path, "true")
+
+    assert [finish(run).json["landed"] for run in runs] == [["app/01"], ["app/02"]]
+    assert site.landings() == sorted(site.builds().elements()) == ["app/01", "app/02"]
+
+
+def test_a_ticket_that_fails_in_another_clones_queue_is_left_to_its_own(repo, tmp_path):
+    site, runs = gated_by_the_second(repo, tmp_path, "! ls 01.txt")
+    wait_for(site.landings)
+    (tmp_path / "go").touch()
+
+    assert [finish(run).json["failed"] for run in runs] == [["app/01"]] * 2
+    assert site.landings() == ["app/02"]
+
+
+def test_holding_usage_and_stopping_work_from_another_clone(repo):
+    site = Site(repo, {"01": [], "02": ["01"]})
+    runner, person = site.clones(2)
+    worker = f"""{site.worker}; echo '{{"cost": 0.5}}' > $TRACKER_USAGE"""
+    run = runner.start("run", *SHARED, "--json", "--worker", worker, "--hold", "all", "--wait")
+    for id_ in ("app/01", "app/02"):
+        wait_for(lambda id_=id_: f"{id_}: attempt 1 is held" in site.remote.git("log", "--all"))
+        if id_ == "app/01":
+            person.tracker("accept", id_, *SHARED)
+
+    assert person.json("stop", *SHARED)["specs"] == ["app"]
+
+    assert finish(run).json["stopped"] == "requested"
+    assert person.json("status")["usage"]["cost"] == 1
+    person.tracker("reclaim", "02", *SHARED)
+    assert person.json("run", *SHARED, "--worker", site.worker)["landed"] == ["app/02"]
+
+
+def test_a_runner_that_is_terminated_hands_its_work_and_its_ticket_over(repo, tmp_path):
+    site = Site(repo, {"01": []})
+    leaving, other = site.clones(2)
+    run = leaving.start("run", *SHARED, "--worker", f"touch half {tmp_path}/up; sleep 600")
+    wait_for((tmp_path / "up").exists)
+
+    run.terminate()
+
+    assert finish(run).code == 130
+    other.tracker("run", *SHARED, "--worker", f"test -f half && {TOUCH}", "--attempts", 1)
+
+
 def test_the_others_finish_when_one_runner_is_killed(repo, tmp_path):
     site = Site(repo, GRAPH)
     doomed, *others = site.clones(3)

@@ -95,3 +95,16 @@ def test_a_run_works_from_a_subfolder_of_a_linked_worktree(repo, tmp_path):
 
     assert len(linked.json("run", "--worker", TOUCH, cwd="tickets/app")["landed"]) == 3
     assert set(repo.statuses().values()) == {"complete"}
+
+
+def test_idle_slots_set_up_ahead_of_need_and_no_more_than_is_needed(repo, tmp_path):
+    (setups := tmp_path / "setups").touch()
+    repo.write("tracker.toml", f'[run]\nsetup = "echo >> {setups}"')
+    repo.spec({"01": [], **{key: ["01"] for key in ("02", "03", "04", "05", "06", "07")}})
+    # Three for workers and one for the gate, while only the first ticket is under way.
+    worker = f"until [ $(wc -l < {setups}) -ge 4 ]; do sleep 0.02; done; {TOUCH}"
+    gate = "sleep 0.2; ! ls 03.txt"
+
+    done = repo.tracker("run", "--worker", worker, "--gate", gate, "-j", 3, "--attempts", 1, code=1)
+
+    assert len(setups.read_text()) == done.err.count("setup took") <= 7

@@ -14,7 +14,7 @@ from tracker.git.names import ticket_branch
 from tracker.git.repository import Repository
 from tracker.git.worktrees import holder
 from tracker.landing import integration
-from tracker.landing.queue import Entry, Outcome
+from tracker.landing.entry import Entry, Outcome
 from tracker.landing.rejection import Rejection
 from tracker.landing.tip import Tip
 from tracker.ledger.attempt import CUT_SHORT, Attempt, AttemptId

@@ -13,6 +13,7 @@ from tracker.git import history
 from tracker.git.names import HEADS, safe, ticket_branch
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase, worktrees
+from tracker.landing import passes
 from tracker.landing.queue import QUEUED
 from tracker.ledger import upkeep
 from tracker.ledger.store import Ledger
@@ -57,6 +58,7 @@ def clean(project: Project) -> Cleaned:
                 repository.database.delete(repository.refs(QUEUED + safe(spec)))
                 cleaned.freed.extend([spec] * _free(repository, snapshot, spec))
     project.ledger.pack()
+    erase(passes.folder(repository))
     return cleaned
 
 

@@ -3,6 +3,8 @@
 Nothing else calls the ledger's transitions, so a rule holds whoever is driving.
 """
 
+import hashlib
+import json
 import os
 import shlex
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -14,16 +16,16 @@ from tracker import agents, disk, folders, hints, logs
 from tracker.attempts import handoffs
 from tracker.attempts.branches import TicketBranch, Work
 from tracker.edits.in_place import close_in_place, close_untracked
-from tracker.errors import TrackerError
+from tracker.errors import Refused, TrackerError
 from tracker.execution.cancel import Cancel
 from tracker.execution.runner import Runner
 from tracker.git import history, stash
 from tracker.git.names import Move, ticket_branch
 from tracker.git.transport import Unreachable
-from tracker.landing.build import Landing
+from tracker.landing.entry import Entry, TakenAlong, Withdrawn
 from tracker.landing.gate import Gate
 from tracker.landing.inspection import wording_of
-from tracker.landing.queue import Entry, Queue
+from tracker.landing.queue import Batch, Queue
 from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import Tip
@@ -231,30 +233,80 @@ class Lifecycle:
         context, gate = folders.context(self.repository, of.task), self.settings.run.gate
         handoff = handoffs.of_task(of.task, self.holder(of), context, work, gate, note, said or "")
         facts = Submission(work.commit, handoff), note, said
+        # Work is not offered to other clones before its proof.
+        is_offered = self.ledger.is_shared and not self.settings.run.prove
+
+        def submitted(record: Record, number: int, now: str) -> Record:
+            record = transitions.submit(record, number, now, *facts)
+            is_a_runs = record.holder(number).lease.runner
+            return transitions.offer(
+                record, number, now, self.terms if is_offered and is_a_runs else None
+            )
+
         try:
-            self._move(of, "is ready to land", transitions.submit, *facts)
+            self._move(of, "is ready to land", submitted)
         except Unreachable:
             # Noted here alone, so that this work is landed later and not done again.
             Lifecycle(self.project)._move(of, "is ready to land", transitions.submit, *facts)
             raise
 
-    def _land(
-        self, entry: Entry, landing: Landing, catalog: Catalog, concerns: tuple[Concern, ...]
-    ) -> None:
-        """Move the integration branch and end the attempt, as one. May raise `BranchMoved`."""
-        task, number = entry.task, entry.attempt.number
+    @property
+    def terms(self) -> str:
+        """All that decides whether work may land, as a checksum."""
+        run, settings = self.settings.run, self.settings
+        facts = run.gate, run.setup, run.gating, run.hold, run.prove, settings.concerns
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+
+    def offer(self, of: AttemptId) -> None:
+        if self.ledger.is_shared:
+            self._note(of, "may be taken along", transitions.offer, self.terms)
+
+    def _land(self, batch: Batch, catalog: Catalog) -> None:
+        """Move the integration branch and end the attempts, as one.
+
+        May raise `BranchMoved` or `Withdrawn`.
+        """
+        entries = list(batch)
+        move = entries[0].landing._replace(commit=entries[-1].landing.commit).move
+        message = ", ".join(f"{it.task.id}: attempt {it.attempt.number} landed" for it in entries)
+        edited = [entry.task.ticket.path for entry in entries if entry.task.ticket]
 
         def change(contents: Contents) -> Change:
-            now, queued_as = self.ledger.now(), entry.attempt.state
-            record = transitions.land(contents.record(task.id), number, now, queued_as, concerns)
-            edited = [task.ticket.path] if task.ticket else []
-            return Change(f"{task.id}: attempt {number} landed", [record], landing.move, edited)
+            return Change(
+                message, [self._landed(contents, *it) for it in batch.items()], move, edited
+            )
 
         self.ledger.update(change)
-        TicketBranch(self.ledger, task.id).follow(entry.work, landing.commit)
-        # If the file is half-saved just now, `catch_up` gets to it later.
-        with suppress(TrackerError):
-            close_in_place(self.repository, self.project.store, catalog, task.id, landing.branch)
+        for entry in entries:
+            id_, landing = entry.task.id, entry.landing
+            TicketBranch(self.ledger, id_).follow(entry.work, landing.commit)
+            # If the file is half-saved just now, `catch_up` gets to it later.
+            with suppress(TrackerError):
+                close_in_place(self.repository, self.project.store, catalog, id_, landing.branch)
+
+    def _landed(self, contents: Contents, entry: Entry, concerns: tuple[Concern, ...]) -> Record:
+        record, queued = contents.record(entry.task.id), entry.attempt
+        now, tip = record.current, self.repository.database.ref(entry.landing.move.ref)
+        is_over = now and now.terms and now.ending.verdict == "accepted"
+        if is_over and history.is_ancestor(self.repository, entry.work or "", tip or ""):
+            raise Withdrawn(entry.task.id, TakenAlong())
+        try:
+            return transitions.land(
+                record, queued.number, self.ledger.now(), queued.state, concerns
+            )
+        except Refused as refusal:
+            raise Withdrawn(entry.task.id, refusal) from refusal
+
+    def ask_to_stop(self, spec: str, when: str) -> bool:
+        """Says whether the spec has had a run that could hear of it."""
+
+        def change(contents: Contents) -> Change | None:
+            record, request = contents.spec(spec), f"{when} {os.urandom(4).hex()}"
+            return (
+                Change(f"{spec}: stop {when}", [record._replace(stop=request)]) if record else None
+            )
+
+        return bool(self.ledger.update(change).spec(spec))
 
     def hold(self, of: AttemptId, concerns: tuple[Concern, ...]) -> None:
         """Its gate is remembered on this machine alone, since no command comes from the ledger."""

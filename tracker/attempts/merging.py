@@ -1,6 +1,7 @@
 """`merge`: the integration branch into its base, through the gate. A failure changes nothing."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +16,13 @@ from tracker.git import history
 from tracker.git.branches import InTheWay, advance
 from tracker.git.names import HEADS, Move
 from tracker.git.worktrees import holder
+from tracker.ledger.concern import Concern
 from tracker.project import Project
 from tracker.statuses import problems, reviews
 from tracker.statuses.base import base_of
 from tracker.statuses.open_concerns import open_concerns
 from tracker.statuses.snapshot import Snapshot
-from tracker.workflow.task import Task
+from tracker.workflow.task import Task, spec_of
 
 
 class Merged(NamedTuple):
@@ -31,6 +33,8 @@ class Merged(NamedTuple):
     base: str
     commit: str
     gated: bool
+    # The tickets of other specs whose work came with it, since its own were built on them.
+    along: Sequence[str] = ()
 
 
 def merge(
@@ -53,13 +57,15 @@ def merge(
             if history.is_ancestor(repository, tip, old):
                 return Merged("already-merged", branch, base, old, False)
             move = Move(HEADS + base, old, _result(lifecycle, snapshot, last, base, old))
+            along = _along(project, snapshot, name)
             _edits_after(project, move)
             _gate(lifecycle, last, base, move.new)
             # If either branch has moved meanwhile, this result is not the one that counts.
             is_current = (repository.tip(base), repository.tip(branch)) == (old, tip)
             if is_current and _move(project, move, branch):
                 _close_landed(project, name, base)
-                return Merged("merged", branch, base, move.new, bool(lifecycle.settings.run.gate))
+                is_gated = bool(lifecycle.settings.run.gate)
+                return Merged("merged", branch, base, move.new, is_gated, along)
 
 
 def _require_mergeable(
@@ -70,7 +76,21 @@ def _require_mergeable(
         raise Refused("unfinished", message, f"Run `{last.run()}`.")
     if not force:
         _require_finished(project, snapshot, last.spec, last)
-        _require_no_concerns(snapshot, last)
+        found, along = open_concerns(snapshot, last.spec), _along(project, snapshot, last.spec)
+        for spec in dict.fromkeys(map(spec_of, along)):
+            found |= {id_: it for id_, it in open_concerns(snapshot, spec).items() if id_ in along}
+        _require_no_concerns(found, last)
+
+
+def _along(project: Project, snapshot: Snapshot, spec: str) -> list[str]:
+    """The tickets of other specs whose landings the branch has, and its base lacks."""
+    repository = project.repository
+    theirs = {id_: it[0] for id_, it in snapshot.merged.items() if snapshot.landed_in[id_] != spec}
+    if not (theirs and (base := base_of(repository, snapshot, spec))):
+        return []
+    new = history.missing_from(repository, base, theirs.values())
+    absent = history.missing_from(repository, snapshot.tips[spec], new)
+    return sorted(id_ for id_, commit in theirs.items() if commit in new - absent)
 
 
 def _close_landed(project: Project, spec: str, base: str) -> None:
@@ -102,8 +122,8 @@ def _require_finished(project: Project, snapshot: Snapshot, spec: str, last: hin
         raise Refused("unfinished", f"{spec} is not finished: {left[0]}{more}", hint)
 
 
-def _require_no_concerns(snapshot: Snapshot, last: hints.LastRun) -> None:
-    if found := open_concerns(snapshot, last.spec):
+def _require_no_concerns(found: dict[str, list[Concern]], last: hints.LastRun) -> None:
+    if found:
         lines = "".join(f"\n  {id_}: {it}" for id_, concerns in found.items() for it in concerns)
         first = next(iter(found))
         hint = (

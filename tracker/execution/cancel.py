@@ -7,8 +7,10 @@ from tracker.errors import Refused
 
 
 class Cancelled(Refused):
-    def __init__(self) -> None:
+    def __init__(self, strays: bool) -> None:
         super().__init__("cancelled", "it was cancelled")
+        # Whether something that the command started is still running.
+        self.strays = strays
 
 
 class Cancel:
@@ -21,9 +23,9 @@ class Cancel:
         if (end := self._end) and not was_requested:
             end()
 
-    def check(self) -> None:
+    def check(self, *, strays: bool = False) -> None:
         if self._is_requested:
-            raise Cancelled
+            raise Cancelled(strays)
 
     @contextmanager
     def calling(self, end: Callable[[], None]) -> Iterator[None]:

@@ -107,7 +107,7 @@ class Runner:
                 timed_out, was_idle = group.wait(output, timeout, command.idle)
             # A program may exit 0 when it is told to end, with its work half done.
             if process.returncode or group.was_cut_short:
-                cancel.check()
+                cancel.check(strays=group.strays)
             limits = timeout if timed_out else None, command.idle if was_idle else None
             return Exit(process.returncode, limits[0], group.strays, limits[1])
 

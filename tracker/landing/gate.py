@@ -1,5 +1,6 @@
 """Running the gate on the very tree that would land."""
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -9,7 +10,7 @@ from pathlib import Path
 from tracker import disk, logs
 from tracker.execution.cancel import Cancel
 from tracker.execution.command import Command, shell
-from tracker.landing import feedback
+from tracker.landing import feedback, passes
 from tracker.landing.rejection import Rejection
 from tracker.settings import RunSettings
 from tracker.workflow.task import Task
@@ -25,6 +26,8 @@ class Gate:
         self.width = 0 if not options.gate else 1 if options.serial_gate else options.jobs
         # The commits on which it passed only at a repeat.
         self.flaky: set[str] = set()
+        # In seconds, even if it was cancelled.
+        self.longest = 0.0
 
     def check(
         self,
@@ -35,14 +38,24 @@ class Gate:
         stage: str = "gate",
         *,
         may_repeat: bool = True,
+        covers: int = 1,
+        afresh: bool = False,
     ) -> Rejection | None:
+        """`covers` counts the tasks of a batch. Unless `afresh`, an earlier pass stands."""
         assert self._options.gate
         log = logs.file(self._pool.repository, task.id, attempt, stage)
         # A gate that was cancelled may still be writing to the last file of this name.
         log.unlink(missing_ok=True)
+        facts = self._pool.repository, self._options, commit
+        if not afresh and (runs := passes.recall(*facts)):
+            disk.replace(log, b"The gate has passed on this very tree before.\n", durable=False)
+            self.flaky |= {commit} if runs > 1 else set()
+            return None
+        passes.forget(*facts)
+        name = stage if covers == 1 else f"{stage} of {covers} tickets"
         env = {"TRACKER_TICKET": task.stands_for or task.id, "TRACKER_ATTEMPT": str(attempt)}
         command = shell(self._options.gate, env)
-        run = partial(self._run, task, commit, command, log, cancel)
+        run = partial(self._run, task, name, commit, command, log, cancel)
         with self._turn(cancel):
             for retry in count(1):
                 try:
@@ -52,12 +65,13 @@ class Gate:
                 if not why or retry > self._options.gate_retries * may_repeat:
                     break
                 log.replace(log.with_stem(f"{log.stem}-{retry}"))
-        if not why and retry > 1:
-            self.flaky.add(commit)
+        if not why:
+            passes.remember(*facts, retry)
+            self.flaky |= {commit} if retry > 1 else set()
         return why
 
     def _run(
-        self, task: Task, commit: str, command: Command, log: Path, cancel: Cancel
+        self, task: Task, name: str, commit: str, command: Command, log: Path, cancel: Cancel
     ) -> Rejection | None:
         pool, command = (
             self._pool,
@@ -65,12 +79,20 @@ class Gate:
         )
         with pool.use(commit, in_checkout=task.needs_checkout) as space:
             if pool.set_up(task.id, space, log, cancel, must_pass=False):
-                with pool.timing(task.id, log.stem.partition("-")[2]):
+                with pool.timing(task.id, name), self._measured():
                     complaint = pool.run(space, command, log, cancel=cancel).complaint
                 reason = complaint and f"the gate {complaint}"
             else:
                 reason = SETUP_FAILED
         return Rejection(reason, feedback.of_gate(log), log, "gate-failed") if reason else None
+
+    @contextmanager
+    def _measured(self) -> Iterator[None]:
+        began = time.monotonic()
+        try:
+            yield
+        finally:
+            self.longest = max(self.longest, time.monotonic() - began)
 
     @contextmanager
     def _turn(self, cancel: Cancel) -> Iterator[None]:

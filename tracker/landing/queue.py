@@ -1,58 +1,37 @@
-"""The landing queue. It is speculative: each ticket is merged onto the landing ahead of it, and
-their gates run at once.
+"""The landing queue. Each task is merged onto the landing ahead of it, and a gate runs on the last
+landing of each batch. The gates of several batches run at once.
 
-A result counts only when the landing's parent is the real tip. So what lands is exactly what
-passed, and no ticket is blamed for the code of one that was ahead of it and never landed.
+A result counts only when the batch's parent is the real tip. So what lands is exactly what passed,
+and no task is blamed for the code of one that was ahead of it and never landed.
 """
 
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
 from itertools import takewhile
-from typing import NamedTuple
 
-from tracker.errors import Refused, TrackerError
+from tracker.errors import TrackerError
+from tracker.execution.cancel import Cancel
 from tracker.execution.job import Job
 from tracker.git.branches import InTheWay
 from tracker.git.names import Move, safe
 from tracker.landing.build import Landing, build
+from tracker.landing.entry import Entry, Held, Outcome, Withdrawn
 from tracker.landing.gate import Gate
 from tracker.landing.inspection import inspect
 from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import Tip
-from tracker.ledger.attempt import Attempt
 from tracker.ledger.concern import Concern
 from tracker.ledger.store import BranchMoved
 from tracker.settings import Settings
 from tracker.tickets.catalog import Catalog
-from tracker.workflow.task import Task
 
 QUEUED = "refs/tracker/queued/"
 _FLAKY = Concern("gate-flaky", None, "it passed the gate only on a repeat")
-
-
-class Held(NamedTuple):
-    concerns: tuple[Concern, ...]
-
-
-# An error is no fault of the work.
-Outcome = Landing | Held | Rejection | TrackerError
-
-
-@dataclass
-class Entry:
-    task: Task
-    attempt: Attempt
-    work: str | None
-    # What its proof has raised, and what the last look at its landing has.
-    proved: tuple[Concern, ...] = ()
-    inspected: list[Concern] | None = None
-    # What it was last merged onto, what came of that, and the gate while it runs.
-    parent: str | None = None
-    outcome: Outcome | None = None
-    gate: Job[Rejection | None] | None = None
+# In seconds: how long a batch that is not full waits for each further task.
+_LINGER = 1.0
+Batch = Mapping[Entry, tuple[Concern, ...]]
 
 
 class Queue:
@@ -62,48 +41,46 @@ class Queue:
         owner: str,
         gate: Gate,
         settings: Settings,
-        land: Callable[[Entry, Landing, Catalog, tuple[Concern, ...]], None],
+        land: Callable[[Batch, Catalog], None],
         wake: Callable[[], None],
     ) -> None:
-        self._tip, self._gate, self._land, self._wake = tip, gate, land, wake
+        self._tip, self.gate, self._land, self._wake = tip, gate, land, wake
         self._settings = settings
         self._database, self._ref = tip.repository.database, f"{QUEUED}{safe(tip.spec)}/{owner}"
-        self._entries: dict[str, Entry] = {}
+        self.entries: dict[str, Entry] = {}
+        # False while it is another clone's turn to start gates.
+        self.leads = True
         self._cancelled: list[Job[Rejection | None]] = []
+        self._last_added = 0.0
+        # The tasks that have failed a gate, and how many did since the last landing.
+        self._suspects: set[str] = set()
+        self._failures = 0
 
     def add(self, entry: Entry) -> None:
-        self._entries[entry.task.id] = entry
+        entry.is_alone = entry.task.id in self._suspects or entry.task.needs_checkout
+        self.drop(entry.task.id)
+        self.entries[entry.task.id], self._last_added = entry, time.monotonic()
 
     def drop(self, id_: str) -> None:
-        if entry := self._entries.pop(id_, None):
-            self._cancel(entry)
+        if entry := self.entries.pop(id_, None):
+            self._forget(entry)
 
-    def advance(self, files: TicketFiles) -> Iterator[tuple[str, Outcome]]:
+    def advance(
+        self, files: TicketFiles, *, expects_more: bool = False
+    ) -> Iterator[tuple[Entry, Outcome]]:
         """Do all that can be done without waiting, and give each task that leaves the queue."""
-        while self._entries:
-            head = next(iter(self._entries.values()))
-            self._speculate(files, self._tip.read())
-            if head.gate or (outcome := head.outcome) is None:
+        is_due = not expects_more or time.monotonic() - self._last_added >= _LINGER
+        while self.entries:
+            self._speculate(files, self._tip.read(), is_due)
+            if not (decided := self._decided()):
                 return
-            try:
-                if isinstance(outcome, Landing):
-                    self._inspect(head, files, outcome)
-                    concerns = self._concerns(head, outcome)
-                    if self._holds(head, concerns):
-                        outcome = Held(concerns)
-                    else:
-                        self._land(head, outcome, files.catalog, concerns)
-            except BranchMoved:
-                continue
-            except (InTheWay, Refused) as error:
-                outcome = error
-            if isinstance(outcome, Rejection) and outcome.code == "gate-failed":
-                outcome = outcome._replace(tip=head.parent)
-            del self._entries[head.task.id]
-            yield head.task.id, outcome
+            leaving = self._conclude(files, decided)
+            for entry, _ in leaving:
+                self.drop(entry.task.id)
+            yield from leaving
 
     def close(self) -> None:
-        for id_ in list(self._entries):
+        for id_ in list(self.entries):
             self.drop(id_)
         for job in self._cancelled:
             job.join()
@@ -112,62 +89,131 @@ class Queue:
             if pinned := self._database.ref(self._ref):
                 self._database.delete({self._ref: pinned})
 
-    def _speculate(self, files: TicketFiles, parent: str) -> None:
-        room = self._gate.width
-        for entry in self._entries.values():
+    def _speculate(self, files: TicketFiles, parent: str, is_due: bool) -> None:
+        """Build the landings in order, and start a gate wherever a batch ends."""
+        batch, running = list[Entry](), 0
+        # After two failures in a row the tip is probably red, and halving would find nothing.
+        size = self._settings.run.batch if self._failures < 2 else 1
+        for entry in self.entries.values():
             if entry.parent != parent:
+                if not self.leads:
+                    return
                 self._rebuild(entry, files, parent)
-            if entry.gate and entry.gate.is_done:
-                entry.outcome, entry.gate = entry.gate.outcome() or entry.outcome, None
-            # Nothing is built on a landing that will be held.
-            built = entry.outcome
-            if isinstance(built, Landing) and not self._holds(entry, self._concerns(entry, built)):
-                parent = built.commit
-            room -= bool(entry.gate)
-            if room <= 0:
-                break
+            entry.poll()
+            if not isinstance(entry.built, Landing):
+                continue
+            is_held = self._holds(entry)
+            if batch and (is_held or entry.is_alone):
+                running, batch = running + self._start(batch), []
+            if running >= (self.gate.width or 1):
+                return
+            batch.append(entry)
+            if entry.failure and (len(batch) > 1 or (running and entry.covers > 1)):
+                # Its fault is in the first half if that fails too, and else in the second.
+                self._forget_behind(entry)
+                self._start(batch[: len(batch) // 2] if not running else [])
+                return
+            # Nothing is built on a landing that has failed, or will be held.
+            parent = parent if entry.failure or is_held else entry.built.commit
+            is_full = self.gate.width and len(batch) >= size
+            if is_full or is_held or entry.is_alone or entry.covers:
+                running, batch = running + self._start(batch), []
+        if not running and (is_due or not self.gate.width):
+            self._start(batch)
+
+    def _start(self, batch: Sequence[Entry]) -> bool:
+        """Gate a batch unless that has been done, and say whether its gate is running."""
+        if batch and self.leads and not (last := batch[-1]).covers:
+            last.covers, last.has_passed = len(batch), not self.gate.width
+            facts = last.task, last.attempt.number, last.landing.commit
+            # A new worktree would need `setup`, and those of cancelled gates are about to be free.
+            ending = list(self._cancelled) if self._settings.run.setup else []
+
+            def check(cancel: Cancel) -> Rejection | None:
+                for job in ending:
+                    job.join()
+                return self.gate.check(*facts, cancel, covers=len(batch))
+
+            last.gate = Job(check, self._wake) if self.gate.width else None
+        return bool(batch and batch[-1].gate)
+
+    def _decided(self) -> list[Entry]:
+        """The first batch if it has passed, or the first task if it cannot land."""
+        head = next(iter(self.entries.values()))
+        if not head.built or head.parent != self._tip.read():
+            return []
+        if isinstance(head.built, Rejection) or head.failure or head.has_passed:
+            return [head]
+        batch = []
+        for entry in (it for it in self.entries.values() if isinstance(it.built, Landing)):
+            batch.append(entry)
+            if entry.covers or self._holds(entry):
+                return batch if entry.has_passed and not self._holds(entry) else []
+        return []
+
+    def _conclude(self, files: TicketFiles, batch: list[Entry]) -> list[tuple[Entry, Outcome]]:
+        """Gives those that leave. If none does, something has changed that calls for a new look."""
+        head, last = batch[0], batch[-1]
+        if why := head.built if isinstance(head.built, Rejection) else head.failure:
+            if isinstance(why, Rejection) and why.code == "gate-failed":
+                self._suspects.add(head.task.id)
+                why, self._failures = why._replace(tip=head.parent), self._failures + 1
+            return [(head, why)]
+        for entry in batch:
+            self._inspect(entry, files)
+        if any(map(self._holds, batch)):
+            return [(head, Held(self._concerns(head, head)))] if head is last else []
+        try:
+            self._land({entry: self._concerns(entry, last) for entry in batch}, files.catalog)
+        except BranchMoved:
+            return []
+        except Withdrawn as withdrawn:
+            return [(self.entries[withdrawn.task], withdrawn.outcome)]
+        except InTheWay as error:
+            for entry in batch:
+                entry.is_alone = True
+                self._forget(entry)
+            return [(head, error)] if head is last else []
+        self._failures = 0
+        return [(entry, entry.landing) for entry in batch]
 
     def _rebuild(self, entry: Entry, files: TicketFiles, parent: str) -> None:
-        self._cancel(entry)
+        self._forget(entry)
+        self._forget_behind(entry)
         if ticket := files.catalog.tickets.get(entry.task.id):
             entry.task = entry.task._replace(title=ticket.title, ticket=ticket)
         entry.parent = parent
-        entry.outcome = built = build(files, entry.task, entry.work, self._tip.branch, parent)
-        if (
-            isinstance(built, Landing)
-            and self._settings.run.hold == "concerns"
-            and entry.inspected is None
-        ):
-            self._inspect(entry, files, built)
-        if self._gate.width and isinstance(built, Landing):
-            self._pin(entry, built)
-            check = partial(self._gate.check, entry.task, entry.attempt.number, built.commit)
-            entry.gate = Job(check, self._wake)
+        entry.built = built = build(files, entry.task, entry.work, self._tip.branch, parent)
+        if not isinstance(built, Landing):
+            return
+        if self._settings.run.hold == "concerns" and entry.inspected is None:
+            self._inspect(entry, files)
+        if self._holds(entry) and not entry.is_own:
+            entry.built = Rejection("it will be held")
+        elif self.gate.width:
+            # One ref keeps `git gc` off every landing that waits, as each holds those ahead of it.
+            self._database.swap(Move(self._ref, self._database.ref(self._ref), built.commit), None)
 
-    def _inspect(self, entry: Entry, files: TicketFiles, landing: Landing) -> None:
-        entry.inspected = inspect(files, self._settings, entry.task, entry.attempt, landing)
+    def _inspect(self, entry: Entry, files: TicketFiles) -> None:
+        entry.inspected = inspect(files, self._settings, entry.task, entry.attempt, entry.landing)
 
-    def _concerns(self, entry: Entry, landing: Landing) -> tuple[Concern, ...]:
-        flaky = [_FLAKY] * (landing.commit in self._gate.flaky)
+    def _concerns(self, entry: Entry, gated: Entry) -> tuple[Concern, ...]:
+        flaky = [_FLAKY] * (gated.landing.commit in self.gate.flaky)
         found = (*(entry.inspected or ()), *entry.proved, *flaky)
         return tuple(it for it in found if it.code not in self._settings.concerns.ignore)
 
-    def _holds(self, entry: Entry, concerns: tuple[Concern, ...]) -> bool:
-        hold = (
-            self._settings.run.hold
-            if entry.task.ticket and not entry.task.is_only_closing
-            else "none"
-        )
-        return hold == "all" or (hold == "concerns" and bool(concerns))
+    def _holds(self, entry: Entry) -> bool:
+        is_ticket = entry.task.ticket and not entry.task.is_only_closing
+        hold = self._settings.run.hold if is_ticket else "none"
+        return hold == "all" or (hold == "concerns" and bool(self._concerns(entry, entry)))
 
-    def _pin(self, entry: Entry, landing: Landing) -> None:
-        """One ref keeps `git gc` off every landing that waits, as each holds those ahead of it."""
-        self._database.swap(Move(self._ref, self._database.ref(self._ref), landing.commit), None)
-        for behind in takewhile(lambda other: other is not entry, reversed(self._entries.values())):
-            behind.parent = None
+    def _forget_behind(self, entry: Entry) -> None:
+        for behind in takewhile(lambda other: other is not entry, reversed(self.entries.values())):
+            self._forget(behind)
 
-    def _cancel(self, entry: Entry) -> None:
+    def _forget(self, entry: Entry) -> None:
         if entry.gate:
             entry.gate.stop()
             self._cancelled = [job for job in self._cancelled if not job.is_done] + [entry.gate]
-            entry.gate = None
+        entry.parent = entry.built = entry.gate = entry.failure = None
+        entry.covers, entry.has_passed = 0, False

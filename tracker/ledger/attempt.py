@@ -112,6 +112,8 @@ class Attempt(NamedTuple):
     held: Literal["gated", "ungated"] | None = None
     # A checksum of what the ticket asked for when its work began.
     wording: str | None = None
+    # A checksum of its run's gate and rules. Another clone that has the same may land its work.
+    terms: str | None = None
     # Its agent changed nothing, and had something to say.
     only_talked: bool = False
     # The tip on which its gate failed, if that tip fails by itself too.

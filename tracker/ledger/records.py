@@ -85,4 +85,6 @@ class SpecRecord(NamedTuple):
     pull_request: str | None = None
     # What was spent outside any attempt that is still recorded, as by an exploration.
     usage: Usage = Usage()
+    # The latest request that every clone's run stop: `soon` or `now`, and a word of its own.
+    stop: str | None = None
     unknown: Mapping[str, Any] = {}

@@ -121,6 +121,10 @@ def submit(
     return _with(record, _open(record, number), submission=work, conflicted=False)
 
 
+def offer(record: Record, number: int, now: str, terms: str | None) -> Record:
+    return _with(record, _open(record, number), terms=terms)
+
+
 def settle(record: Record, number: int, now: str, return_text: str) -> Record:
     attempt = record.holder(number)
     launch = attempt.launch if attempt.launch.settled else Launch(now, return_text)

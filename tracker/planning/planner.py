@@ -77,7 +77,7 @@ def plan(
         name,
         *(["--worker", flags["worker"]] if flags.get("worker") else []),
     ]
-    widest, drawn = Run(project, goal.spec).plan().widest, graph(project, goal.spec)
+    widest, drawn = Run(project, [goal.spec]).plans()[0].widest, graph(project, goal.spec)
     return Planned(drawn, goal.spec, written, widest, shlex.join(command), len(spent), total(spent))
 
 

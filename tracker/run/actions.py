@@ -18,6 +18,12 @@ class GateTip(NamedTuple):
     commit: str
 
 
+class Prepare(NamedTuple):
+    """See that so many worktrees for workers, and one for the gate, have had `setup`."""
+
+    workers: int
+
+
 class Claim(NamedTuple):
     tasks: Sequence[Task]
 
@@ -105,6 +111,7 @@ class LookThoroughly(NamedTuple):
 Action = (
     Explore
     | GateTip
+    | Prepare
     | Claim
     | Start
     | Pause

@@ -9,7 +9,7 @@ from typing import Literal, assert_never
 
 from tracker.errors import Refused, TrackerError
 from tracker.landing.build import Landing
-from tracker.landing.queue import Held
+from tracker.landing.entry import Held, TakenAlong
 from tracker.landing.rejection import Rejection
 from tracker.run import actions as do
 from tracker.run import events as saw
@@ -47,6 +47,9 @@ def decide(state: State, event: saw.Event) -> Decision:
             return _tip_gated(
                 state._replace(verdicts={**state.verdicts, commit: rejection}), commit
             )
+        case saw.Resumed():
+            is_resting = state.phase == "over" and state.halt != _REQUESTED
+            return state._replace(phase="working", stopped=None) if is_resting else state, []
         case saw.Interrupted():
             reasons = dict.fromkeys(state.active, "the run was stopped")
             return _call_off(state._replace(phase="over"), reasons)
@@ -61,8 +64,13 @@ def _looked(state: State, look: saw.Looked) -> Decision:
     if look.stop and not state.halt:
         state, told = _looked(state._replace(halt=_REQUESTED), look)
         return state, [do.Tell("note", "", "asked to stop, so no more workers start"), *told]
+    for id_, one in state.active.items():
+        if one.is_queued and id_ in look.landed and _is_ours(one, look):
+            state, told = _returned(state.without(id_), one, TakenAlong())
+            state, more = _looked(state, look)
+            return state, [do.Stop(id_), *told, *more]
     reasons = {id_: why for id_, one in state.active.items() if (why := _why_unwanted(one, look))}
-    is_suspect = state.is_suspect or any(id_ in look.merged for id_ in state.active)
+    is_suspect = state.is_suspect or any(id_ in look.merged for id_ in reasons)
     state = state._replace(ungated=look.ungated, is_suspect=is_suspect and bool(look.ungated))
     state, actions = _call_off(state._replace(tip=look.tip), reasons)
     if state.time - state.renewed >= state.rules.ttl / 3:
@@ -72,15 +80,21 @@ def _looked(state: State, look: saw.Looked) -> Decision:
     return state, actions
 
 
+def _is_ours(one: Active, look: saw.Looked) -> bool:
+    now = look.attempts[one.task.id]
+    return bool(now and now.lease.token == one.attempt.lease.token)
+
+
 def _why_unwanted(one: Active, look: saw.Looked) -> str | None:
     status, now = look.statuses.get(one.task.id), look.attempts[one.task.id]
+    if one.task.id in look.landed and _is_ours(one, look):
+        return None
     if one.task.id in look.merged:
         return "it reached the integration branch without this run's gate"
     if status in ("skipped", "deferred", "blocked") and not (now and now.state == "parked"):
         return f"it is {status} now"
-    is_ours = now and now.lease.token == one.attempt.lease.token
     # A ticket that was closed by hand still has work to land.
-    stands = now and is_ours and now.ending.verdict in (None, "accepted")
+    stands = now and _is_ours(one, look) and now.ending.verdict in (None, "accepted")
     return None if stands else "its attempt was taken back"
 
 
@@ -102,6 +116,8 @@ def _call_off(state: State, reasons: Mapping[str, str]) -> Decision:
 
 def _idle(state: State, idle: saw.Idle) -> Decision:
     wait = do.Wait(min(POLL, state.rules.ttl / 3))
+    if not state.halt and (spent := staffing.over_budget(state)):
+        state = state._replace(halt=spent)
     if state.phase == "to-explore" and not state.halt:
         return state._replace(phase="exploring"), [do.Explore()]
     if state.phase == "exploring":
@@ -116,6 +132,9 @@ def _idle(state: State, idle: saw.Idle) -> Decision:
     if tasks := _to_start(state, wanted, idle):
         return state, [do.Claim(tasks)]
     if state.active:
+        state, actions = _prepare(state, idle)
+        return state, [*actions, wait]
+    if state.others.active and (wanted or (state.rules.waits and idle.needs_a_person)):
         return state, [wait]
     unserved = (task for task in wanted if not staffing.available(state, task))
     stops = [staffing.why_never(state, task) for task in unserved if task.id not in idle.paid_for]
@@ -140,6 +159,15 @@ def _idle(state: State, idle: saw.Idle) -> Decision:
     if idle.has_errors and state.time - (state.stuck_since or 0) < GRACE:
         return state, [wait]
     return state._replace(phase="over"), []
+
+
+def _prepare(state: State, idle: saw.Idle) -> Decision:
+    """Idle slots run `setup` for the tickets that come next."""
+    room = _room(state) if state.rules.prepares and not state.halt else 0
+    wanted = max(min(idle.upcoming, len(state.active) + room, state.rules.jobs), 1)
+    if room <= 0 or wanted <= state.prepared:
+        return state, []
+    return state._replace(prepared=wanted), [do.Prepare(wanted)]
 
 
 def _go_on(state: State) -> Decision | None:
@@ -177,9 +205,11 @@ def _may_start(state: State, task: Task) -> bool:
 
 
 def _room(state: State) -> int:
-    jobs, going = state.rules.jobs, (one for one in state.active.values() if not one.is_paused)
+    rules, everyone = state.rules, (*state.active.values(), *state.others.active)
     # One at a time means just that: not even the last ticket's gate is still running.
-    return jobs - sum(jobs == 1 or not (one.is_queued or one.is_proving) for one in going)
+    is_serial = rules.jobs == 1 and not rules.batches
+    going = (one for one in everyone if not one.is_paused)
+    return rules.jobs - sum(is_serial or not (one.is_queued or one.is_proving) for one in going)
 
 
 def _to_start(state: State, wanted: list[Task], idle: saw.Idle) -> list[Task]:
@@ -209,9 +239,10 @@ def _returned(state: State, one: Active, outcome: saw.Outcome) -> Decision:
             return state.having(one._replace(is_queued=True)), [enqueue]
         case Held(concerns):
             return state, [do.Hold(one.id, concerns)]
-        case Landing():
+        case Landing() | TakenAlong():
             landed = (*state.landed, task.id) if task.ticket else state.landed
-            return state._replace(landed=landed), [do.Tell("landed", task.id, outcome.commit[:10])]
+            how = outcome.commit[:10] if isinstance(outcome, Landing) else "by another clone"
+            return state._replace(landed=landed), [do.Tell("landed", task.id, how)]
         case saw.Unserved():
             return staffing.refused(state, one, outcome)
         case Rejection():

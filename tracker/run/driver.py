@@ -2,11 +2,11 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from tracker import logs
 from tracker.agents.progress import short
@@ -17,23 +17,36 @@ from tracker.execution.cancel import Cancel
 from tracker.execution.job import Job
 from tracker.git.names import ticket_branch
 from tracker.git.transport import Unreachable
-from tracker.landing.queue import Entry
+from tracker.landing.build import Landing
+from tracker.landing.entry import Entry
 from tracker.landing.tip import Tip, ungated
 from tracker.ledger.attempt import AttemptId
 from tracker.run import actions as do
 from tracker.run import events as saw
 from tracker.run import review, side_gates, work
 from tracker.run.decide import decide
+from tracker.run.joint_queue import JointQueue
 from tracker.run.observer import Observer
-from tracker.run.state import State
+from tracker.run.state import Others, State
 from tracker.run.worker import Unserved, Worker
 from tracker.statuses import requests
 from tracker.statuses.journal import Journal
+from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.watcher import Watcher
 from tracker.tickets.model import Spec
 from tracker.workflow.task import Task
 
 _Result = saw.Outcome | saw.TipGated | None
+
+
+class Context(NamedTuple):
+    """What a spec's driver has from the whole run."""
+
+    watcher: Watcher
+    stop: threading.Event
+    others: Callable[[], Others]
+    # Whether a ticket's blocker may be taken in from that spec.
+    is_source: Callable[[str], bool]
 
 
 class Driver:
@@ -42,78 +55,116 @@ class Driver:
         lifecycle: Lifecycle,
         spec: Spec,
         journal: Journal,
-        watcher: Watcher,
+        context: Context,
         state: State,
         update: Task | None,
     ) -> None:
         self._lifecycle, self._spec, self.state = lifecycle, spec, state
-        self._journal, self._watcher = journal, watcher
-        reviews = bool(lifecycle.settings.run.review)
-        self.observer = Observer(
-            lifecycle.project, lifecycle.ledger, spec.name, update, reviews=reviews
-        )
+        self._journal, self._watcher, self._others = journal, context.watcher, context.others
+        facts = lifecycle.project, lifecycle.ledger, spec.name, update, context.is_source
+        self.observer = Observer(*facts, reviews=bool(lifecycle.settings.run.review))
         self._runners = runner_names(lifecycle.ledger)
+        self._runner = self._runners[lifecycle.ledger.is_shared]
         self._jobs: dict[str, Job[_Result]] = {}
         self._began = time.monotonic(), time.time()
-        self._pause, self._thorough = 0.0, False
+        # In seconds: how long it can wait for its next turn.
+        self.pause, self._thorough = 0.0, False
+        # A request to stop that was in the ledger before this run is not meant for it.
+        self._old_request = (record := lifecycle.ledger.read().spec(spec.name)) and record.stop
         # Workers' threads report their calls directly, so the state changes under a lock.
         self._deciding = threading.Lock()
 
-    def run(self, branch: str, stop: threading.Event) -> None:
+    @property
+    def is_over(self) -> bool:
+        return self.state.phase == "over"
+
+    @contextmanager
+    def running(self, branch: str) -> Iterator[None]:
         """However this ends, no worker or gate is left, and their work is kept."""
-        lifecycle, watcher = self._lifecycle, self._watcher
-        note = partial(self._journal.add, "note", "")
-        self._tip = Tip(lifecycle.repository, self._spec.name, branch, tell=note)
-        # The first workers should not wait for the watcher to start.
-        starter = threading.Timer(0.3, watcher.watch, [lifecycle.project.store.paths])
+        lifecycle, spec = self._lifecycle, self._spec.name
+        self._tip = Tip(
+            lifecycle.repository, spec, branch, tell=partial(self._journal.add, "note", "")
+        )
         with (
-            closing(watcher),
-            lifecycle.pool(self._spec.name, "run") as self._pool,
-            lifecycle.queue(self._tip, self._pool, watcher.signal) as self._queue,
+            lifecycle.pool(spec, "run") as self._pool,
+            lifecycle.queue(self._tip, self._pool, self._watcher.signal) as self._queue,
         ):
             self._pool.timing = self._journal.timing
-            starter.start()
+            self._joint = JointQueue(self._queue, spec, self._runner, lifecycle.terms)
             try:
-                while self.state.phase != "over" and not stop.is_set():
-                    self._turn()
-                    self._journal.flush()
-                    if "changed" in watcher.wait(self._pause):
-                        self.observer.suspect_files()
+                yield
             finally:
                 self._shut_down()
-                starter.cancel()
-                starter.join()
+
+    def turn(self) -> None:
+        self._collect()
+        if not self.is_over:
+            self._turn()
+        self._journal.flush()
+
+    def resume(self) -> None:
+        if self.is_over:
+            self._handle(saw.Resumed())
+            self.pause = 0
+
+    def stop_jobs(self) -> None:
+        for job in self._jobs.values():
+            job.stop()
 
     def _turn(self) -> None:
-        thorough, self._thorough, self._pause = self._thorough, False, 0
-        self._collect()
-        frozen = any(one.task.needs_checkout for one in self.state.active.values())
+        thorough, self._thorough, self.pause = self._thorough, False, 0
+        everyone = (*self.state.active.values(), *self._others().active)
+        frozen = any(one.task.needs_checkout for one in everyone)
         self._snapshot = snapshot = self.observer.look(thorough=thorough, frozen=frozen)
         if (tip := snapshot.tips.get(self._spec.name)) and tip != self._tip.read():
             self._thorough = thorough
             return
         self._spec = snapshot.catalog.specs.get(self._spec.name, self._spec)
-        attempts = {id_: snapshot.attempt(id_) for id_ in self.state.active}
-        gate = self._lifecycle.settings.run.gate
-        tip = ungated(self._lifecycle.repository, snapshot, self._spec.name) if gate else None
+        self._handle(self._looked(snapshot))
+        if not (self.is_over or self._advance(snapshot)):
+            idle = self.observer.idle(snapshot, thorough)
+            if self.state.rules.prepares:
+                idle = idle._replace(
+                    upcoming=self.observer.upcoming(snapshot, self.state.active.keys())
+                )
+            self._handle(idle)
+
+    def _looked(self, snapshot: Snapshot) -> saw.Looked:
+        repository, spec, active = self._lifecycle.repository, self._spec.name, self.state.active
+        attempts = {id_: snapshot.attempt(id_) for id_ in active}
         # An earlier round's fix is among what has merged, and says nothing of this one's.
-        merged = {
-            id_
-            for id_, one in self.state.active.items()
-            if one.task.ticket and id_ in snapshot.merged
-        }
-        statuses = self.observer.statuses(snapshot, self.state.active)
-        facts = attempts, statuses, merged, tip, snapshot.tips.get(self._spec.name, "")
-        stop = requests.asked(self._lifecycle.repository, self._spec.name)
-        self._handle(saw.Looked(self._elapsed, *facts, stop))
-        if self.state.phase == "over":
-            return
-        is_idle = True
-        for id_, outcome in self._queue.advance(self._lifecycle.ticket_files(snapshot.catalog)):
-            self._handle(saw.Returned(id_, outcome))
-            is_idle = False
-        if is_idle:
-            self._handle(self.observer.idle(snapshot, thorough))
+        merged = {id_ for id_, one in active.items() if one.task.ticket and id_ in snapshot.merged}
+        landed = {id_ for id_ in merged if (it := attempts[id_]) and it.terms and not it.is_open}
+        record = snapshot.ledger.spec(spec)
+        from_afar = record and record.stop != self._old_request and record.stop
+        return saw.Looked(
+            self._elapsed,
+            attempts,
+            self.observer.statuses(snapshot, active),
+            merged,
+            ungated(repository, snapshot, spec) if self._lifecycle.settings.run.gate else None,
+            snapshot.tips.get(spec, ""),
+            requests.asked(repository, spec, from_afar or ""),
+            landed,
+        )
+
+    def _advance(self, snapshot: Snapshot) -> bool:
+        """Says whether anything has left the queue."""
+        queue, files, has_moved = self._queue, self._lifecycle.ticket_files(snapshot.catalog), False
+        if self.state.rules.is_shared:
+            self._joint.update(snapshot, files)
+        is_filling, spec = queue.entries and self.state.rules.batches, self._spec.name
+        coming = [*snapshot.under_way(spec), *snapshot.frontier(spec)] if is_filling else []
+        expects_more = any(ticket.id not in queue.entries for ticket in coming)
+        for entry, outcome in queue.advance(files, expects_more=expects_more):
+            has_moved = True
+            if entry.is_own:
+                self._handle(saw.Returned(entry.task.id, outcome))
+            elif isinstance(outcome, Landing):
+                self._journal.add("note", entry.task.id, "taken along from another clone")
+            else:
+                self._joint.passed_over.add(entry.attempt.lease.token)
+        return has_moved
 
     @property
     def _elapsed(self) -> float:
@@ -133,8 +184,8 @@ class Driver:
                 raise outcome
 
     def _shut_down(self) -> None:
-        for job in self._jobs.values():
-            job.stop()
+        self.stop_jobs()
+        self._pool.stop_preparing()
         # If the ledger is out of reach, the next run finds these leases dead.
         with suppress(TrackerError, OSError):
             self._handle(saw.Interrupted())
@@ -146,7 +197,7 @@ class Driver:
 
     def _handle(self, event: saw.Event) -> None:
         with self._deciding:
-            self.state, actions = decide(self.state, event)
+            self.state, actions = decide(self.state._replace(others=self._others()), event)
         for action in actions:
             self._do(action)
 
@@ -171,9 +222,13 @@ class Driver:
                     partial(side_gates.of_tip, commit),
                     key=commit,
                 )
+            case do.Prepare(workers):
+                self._pool.prepare(
+                    self._tip.read(), workers, int(bool(lifecycle.settings.run.gate))
+                )
             case do.Claim(tasks):
-                runner, ttl = self._runners[lifecycle.ledger.is_shared], self.state.rules.ttl
-                for claimed in lifecycle.claim(self._snapshot, tasks, ttl, runner):
+                ttl = self.state.rules.ttl
+                for claimed in lifecycle.claim(self._snapshot, tasks, ttl, self._runner):
                     self._handle(saw.Claimed(*claimed))
             case do.Start(task, attempt, worker, again):
                 facts = [f"attempt {attempt.number}", *["again"] * again]
@@ -200,6 +255,9 @@ class Driver:
                     journal.add("held", of.task, ", ".join(dict.fromkeys(c.code for c in concerns)))
             case do.Enqueue(task, attempt, commit, proved):
                 self._queue.add(Entry(task, attempt, commit, proved))
+                if self.state.rules.proves and not proved:
+                    with suppress(Refused):
+                        lifecycle.offer(AttemptId(task.id, attempt.number))
                 log = logs.file(lifecycle.repository, task.id, attempt.number, "gate")
                 journal.add("queued", task.id, "", log if lifecycle.settings.run.gate else None)
             case do.Stop(id_):
@@ -218,7 +276,7 @@ class Driver:
             case do.Tell(kind, id_, detail):
                 journal.add(kind, id_, detail)
             case do.Wait(seconds):
-                self._pause = seconds
+                self.pause = seconds
             case do.LookThoroughly():
                 # A push can outlive the run that made it, and bring its claim in after our start.
                 lifecycle.release_dead(spec, self._runners)

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from tracker.agents import Trouble
-from tracker.landing import queue
+from tracker.landing import entry
 from tracker.landing.rejection import Rejection
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.concern import Concern
@@ -26,6 +26,8 @@ class Looked(NamedTuple):
     ungated: str | None = None
     tip: str = ""
     stop: Request | None = None
+    # Those of `merged` that came by a landing, as when another clone took them along.
+    landed: Container[str] = ()
 
 
 class Idle(NamedTuple):
@@ -42,6 +44,8 @@ class Idle(NamedTuple):
     # The free tasks whose work is finished already, so that they need no worker.
     paid_for: Container[str] = ()
     needs_a_person: bool = False
+    # How many tickets wait only for those that are under way.
+    upcoming: int = 0
 
 
 class Claimed(NamedTuple):
@@ -95,7 +99,7 @@ class Called(NamedTuple):
     how: Literal["succeeded", "failed", "refused"] = "succeeded"
 
 
-Outcome = Submitted | Parked | Done | Unserved | queue.Outcome
+Outcome = Submitted | Parked | Done | Unserved | entry.Outcome
 
 
 class Returned(NamedTuple):
@@ -116,8 +120,23 @@ class TipGated(NamedTuple):
     rejection: Rejection | None
 
 
+class Resumed(NamedTuple):
+    """Another of the run's specs has moved, or a file has changed."""
+
+
 class Interrupted(NamedTuple):
     pass
 
 
-Event = Looked | Idle | Claimed | Answered | Called | Returned | Explored | TipGated | Interrupted
+Event = (
+    Looked
+    | Idle
+    | Claimed
+    | Answered
+    | Called
+    | Returned
+    | Explored
+    | TipGated
+    | Resumed
+    | Interrupted
+)

@@ -1,7 +1,7 @@
 """A run's looks at the work: often enough to see every change, and no dearer than they must be."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Set
 from functools import partial
 
 from tracker.git import history
@@ -19,32 +19,58 @@ from tracker.workflow.task import Task, task_id
 
 # With no hint of an edit, looking at the files takes at most one part in this of a run's time.
 _THRIFT = 30
+# In seconds, between two fetches.
+_LONGEST_PAUSE = 10.0
 
 
 class Observer:
     def __init__(
-        self, project: Project, ledger: Ledger, spec: str, update: Task | None, *, reviews: bool
+        self,
+        project: Project,
+        ledger: Ledger,
+        spec: str,
+        update: Task | None,
+        is_source: Callable[[str], bool],
+        *,
+        reviews: bool,
     ) -> None:
         self._project, self._ledger, self._spec, self._reviews = project, ledger, spec, reviews
-        self._update = update
+        self._update, self._is_source = update, is_source
         self._began_on = project.repository.branch()
         self._catalog: Catalog | None = None
         self._heights: tuple[Catalog, dict[str, int]] | None = None
-        self._next_scan = self._next_fetch = 0.0
+        self._next_scan = self._next_fetch = self._last_news = 0.0
+        # Where every ticket stood at the last look, and whether others were then at work.
+        self._seen: object = None
+        self._is_following = False
 
     def suspect_files(self) -> None:
         self._next_scan = 0
 
     def look(self, *, thorough: bool = False, frozen: bool = False) -> Snapshot:
         """`frozen` keeps the tickets as last seen, while the checkout is on a ticket's branch."""
-        if thorough or time.monotonic() >= self._next_fetch:
+        is_fetching = (thorough and not self._is_following) or time.monotonic() >= self._next_fetch
+        if is_fetching:
             self._ledger.refresh()
-            self._next_fetch = time.monotonic() + POLL
         if not frozen and (thorough or time.monotonic() >= self._next_scan):
             started = time.thread_time()
             self._catalog = self.scan()
             self._next_scan = time.monotonic() + min(POLL, _THRIFT * (time.thread_time() - started))
-        return self._project.snapshot(self._catalog)
+        snapshot = self._project.snapshot(self._catalog)
+        if self._ledger.is_shared:
+            self._pace(snapshot, is_fetching)
+        return snapshot
+
+    def _pace(self, snapshot: Snapshot, has_fetched: bool) -> None:
+        """The longer that nothing has happened, the less often the remote is asked."""
+        attempts = [snapshot.attempt(ticket.id) for ticket in snapshot.under_way(self._spec)]
+        seen = snapshot.tips, snapshot.statuses, [it and (it.number, it.state) for it in attempts]
+        now, self._is_following = time.monotonic(), bool(attempts)
+        if seen != self._seen:
+            self._seen, self._last_news = seen, now
+            self._next_fetch = min(self._next_fetch, now + POLL)
+        if has_fetched:
+            self._next_fetch = now + min(max(POLL, (now - self._last_news) / 2), _LONGEST_PAUSE)
 
     def scan(self) -> Catalog:
         """The files as they are, unless a switch of branch has taken some of the spec's away."""
@@ -56,11 +82,30 @@ class Observer:
         return now
 
     def update(self, snapshot: Snapshot) -> Task | None:
-        """The update from the base, until it has landed."""
+        """The update from the base, or from a blocker's spec, until it has landed."""
         task, tip = self._update, snapshot.tips.get(self._spec)
         if task and tip and history.is_ancestor(self._project.repository, task.commit or "", tip):
             self._update = None
+        self._update = self._update or self._for_a_blocker(snapshot)
         return self._update
+
+    def _for_a_blocker(self, snapshot: Snapshot) -> Task | None:
+        """The latest landing in another spec that a ticket needs, if it needs nothing else."""
+        lacking = {
+            id_
+            for spec, id_ in snapshot.elsewhere
+            if spec == self._spec
+            and id_ in snapshot.merged
+            and self._is_source(snapshot.landed_in[id_])
+        }
+        waits = map(snapshot.waiting_on, snapshot.unfinished(self._spec) if lacking else ())
+        if not (due := [id_ for some in waits if lacking.issuperset(some) for id_ in some]):
+            return None
+        id_ = max(due, key=lambda id_: (snapshot.merged[id_][1], id_))
+        task = Task.for_spec(
+            self._spec, "update", f"Merge {id_} into {snapshot.branches[self._spec]}"
+        )
+        return task._replace(commit=snapshot.merged[id_][0], is_for_a_blocker=True)
 
     def statuses(self, snapshot: Snapshot, ids: Iterable[str]) -> dict[str, Status]:
         """Of tickets that are under way, where a person may since have blocked one."""
@@ -70,6 +115,12 @@ class Observer:
             is_blocked = ticket.status == "blocked" or snapshot.waiting_on(ticket)
             found[ticket.id] = "blocked" if status == "in-progress" and is_blocked else status
         return found
+
+    def upcoming(self, snapshot: Snapshot, active: Set[str]) -> int:
+        tickets = (t for t in snapshot.unfinished(self._spec) if t.id not in active)
+        return sum(
+            bool(waits) and active >= {*waits} for waits in map(snapshot.waiting_on, tickets)
+        )
 
     def idle(self, snapshot: Snapshot, thorough: bool) -> Idle:
         if not self._heights or self._heights[0] is not snapshot.catalog:

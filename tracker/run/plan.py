@@ -1,5 +1,6 @@
 """What a run would do. Working it out changes nothing."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,19 +62,25 @@ def plan(settings: Settings, top: Path, snapshot: Snapshot, branch: str, found: 
     )
 
 
-def startable(snapshot: Snapshot, spec: str, retry: bool, in_checkout: bool) -> Startable:
-    able: dict[str, Ticket] = {}
+def startable(
+    snapshot: Snapshot, spec: str, specs: Collection[str], retry: bool, in_checkout: bool
+) -> Startable:
+    """Of one spec, in a run of all `specs`."""
+    able: set[str] = set()
     left_out: dict[str, str] = {}
-    for id_ in paths.depths(snapshot.edges(spec)):
+    edges = {id_: blockers for name in specs for id_, blockers in snapshot.edges(name).items()}
+    landed = {id_ for id_, name in snapshot.landed_in.items() if name in specs}
+    for id_ in paths.depths(edges):
         ticket, attempt = snapshot.catalog.tickets[id_], snapshot.attempt(id_)
         status = snapshot.statuses[id_]
         resumes = attempt and attempt.state in LEASED and attempt.lease.runner
         retries = retry and status == "failed" and ticket.status != "failed"
         free = status == "not-started" or resumes or retries or snapshot.has_lapsed(ticket)
         excuse = why_not_for_a_worker(ticket, in_checkout)
-        if free and not excuse and all(blocker in able for blocker in snapshot.waiting_on(ticket)):
-            able[id_] = ticket
-        else:
+        waits = snapshot.waiting_on(ticket)
+        if free and not excuse and all(it in able or it in landed for it in waits):
+            able.add(id_)
+        elif ticket.spec == spec:
             reason = excuse or why_not_ready(snapshot, ticket)
             left_out[id_] = reason.cause if reason else ""
     tickets = (ticket for ticket in snapshot.catalog.of(spec) if ticket.id in able)

@@ -153,12 +153,15 @@ def closed_unlanded(before: Snapshot, after: Snapshot, spec: str) -> list[Unfini
     ]
 
 
-def next_command(repository: Repository, snapshot: Snapshot, last: LastRun, ended: Report) -> str:
+def next_command(
+    repository: Repository, snapshot: Snapshot, last: LastRun, ended: Report, due: Task | None
+) -> str:
+    """`due` is an update that has not landed."""
     if first := next(iter([*ended.held, *ended.concerns]), None):
         return f"tracker diff {shlex.quote(first)}"
     if not ended.done:
         retry = ["--retry"] * any(left.remedy == last.run("--retry") for left in ended.unfinished)
-        update = task_id(last.spec, "update") in {left.ticket for left in ended.unfinished}
+        update = bool(due and not due.is_for_a_blocker)
         # A red tip is most often mended on the base, which a branch with no landings just follows.
         record = snapshot.ledger.spec(last.spec)
         has_moved = record and record.base != snapshot.tips.get(last.spec)

@@ -1,243 +1,162 @@
-"""`run`: from a spec's tickets to one finished integration branch."""
+"""`run`: one spec or several, on one set of slots and one budget.
+
+Each spec has a driver of its own. They take turns in one thread, and each is told what the others
+are using.
+"""
 
 import threading
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from tracker import agents, folders, hints
-from tracker.attempts import cleanup, recovery
-from tracker.attempts.lifecycle import Lifecycle
-from tracker.attempts.sharing import ledger_for
+from tracker import hints
 from tracker.errors import TrackerError
-from tracker.execution.job import Job
-from tracker.forge import pull_request
-from tracker.git.transport import Remote, Unreachable
-from tracker.landing import integration
+from tracker.git.transport import Unreachable
+from tracker.ledger.usage import total
 from tracker.project import Project
-from tracker.run import plan, preflight, report
-from tracker.run.driver import Driver
-from tracker.run.state import Rules, State
-from tracker.statuses import journal, problems, requests
-from tracker.statuses.base import base_of
-from tracker.statuses.journal import Entry, Journal, Listener
+from tracker.run import plan
+from tracker.run.driver import Context
+from tracker.run.report import Report
+from tracker.run.spec_run import Options, SpecRun
+from tracker.run.state import Others
+from tracker.statuses import problems, reviews
+from tracker.statuses.journal import Listener
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.watcher import Watcher
-from tracker.tickets.catalog import Catalog
-from tracker.workflow.task import Task, spec_of
-from tracker.worktrees.environment import require_own_code
-from tracker.worktrees.kept import kept_refs
-
-DEFAULT_TTL = 300.0
-# In transitions. A pack for every short run would only make many packs.
-_WORTH_A_PACK = 100
-
-
-class Options(NamedTuple):
-    """The flags that have no key under `[run]`."""
-
-    base: str | None = None
-    branch: str | None = None
-    retry: bool = False
-    in_checkout: bool = False
-    pull_request: bool = False
 
 
 class Run:
-    """One run of one spec. Each of `flags` is an option, or overrides a key of `[run]`."""
+    """Each of `flags` is an option, or overrides a key of `[run]`."""
 
     def __init__(
         self,
         project: Project,
-        spec: str | None = None,
+        specs: Sequence[str] = (),
         typed: Mapping[str, str | None] = {},
         **flags: Any,
     ) -> None:
         """`typed` are the flags that a hint must repeat."""
-        self.project, self.spec = project, project.spec_to_start(project.snapshot(), spec)
         own = {name: flags.pop(name) for name in Options._fields & flags.keys()}
+        self.project, self._typed = project, typed
         self._options, self._settings = Options(**own), project.settings.overridden(**flags)
-        self._repository, self._lifecycle = project.repository, Lifecycle(project)
         self._watcher, self._stop = Watcher(project.repository, refs=False), threading.Event()
-        run, in_checkout = self._settings.run, self._options.in_checkout
-        rules = Rules(run.jobs, run.attempts, run.ttl or DEFAULT_TTL, in_checkout, bool(run.remote))
-        workers = partial(preflight.workers_for, self._settings)
-        limits = {key: getattr(run, key) for key in ("patience", "budget", "token_budget")}
-        self._state = State(
-            rules._replace(workers=workers, proves=run.prove, waits=run.wait, **limits)
-        )
-        self.flags = hints.LastRun(self.spec.name, typed, run.gate, run.gating)
-        self._update: Task | None = None
-        self._draft: Job[str | None] | None = None
-        # The exploration has no attempt, so the ledger cannot tell what it was denied.
-        self._denied: dict[str, list[str]] = {}
+        snapshot, given = project.snapshot(), list[str | None](specs) or [None]
+        names = self._unfinished(snapshot) if self._options.all else given
+        self._names = tuple({project.spec_to_start(snapshot, name).name: None for name in names})
+        self.is_joint = self._options.all or len(self._names) > 1
+        self.parts = {name: self._part(snapshot, name) for name in self._names}
 
-    def plan(self) -> plan.Plan:
-        snapshot, options, spec = self.project.snapshot(), self._options, self.spec.name
-        if options.base:
-            integration.require_base(self._repository, options.base)
-        preflight.require_sound(self.project.store, self._settings, snapshot, spec)
-        startable = plan.startable(snapshot, spec, options.retry, options.in_checkout)
-        branch = options.branch or snapshot.branches[spec]
-        return plan.plan(self._settings, self.project.top, snapshot, branch, startable)
+    def plans(self) -> list[plan.Plan]:
+        snapshot = self.project.snapshot()
+        return [part.plan(snapshot, self._names) for part in self.parts.values()]
 
     def interrupt(self) -> None:
         """Ask the run to stop its workers and return. A signal handler may call this."""
         self._stop.set()
         self._watcher.signal()
 
-    def perform(self, listener: Listener) -> report.Report:
-        spec, repository = self.spec.name, self._repository
-        repository.require_commits()
-        with recovery.sole_run(repository, spec):
-            requests.forget(repository, spec)
-            self._lifecycle.checkout.recover()
-            self._preflight(self.project.snapshot())
-            self._journal = Journal(
-                journal.file_of(repository, spec), partial(self._told, listener)
-            )
-            ended = None
+    def perform(self, listener: Listener) -> dict[str, Report]:
+        """However this ends, no worker or gate is left, and their work is kept."""
+        self.project.repository.require_commits()
+        with ExitStack() as stack:
+            for part in self.parts.values():
+                stack.enter_context(part.checked(self._names))
             try:
-                ended = self._work()
+                with ExitStack() as drivers:
+                    for part in self.parts.values():
+                        drivers.enter_context(part.opened(listener))
+                    drivers.callback(self._wind_down)
+                    self._drive(stack, drivers, listener)
+                return {name: part.finish() for name, part in self.parts.items()}
             except Unreachable:
                 if not self._stop.is_set():
                     raise
-                ended = self._report(self.project.snapshot())
-            finally:
-                if ended and ended.stopped:
-                    self._journal.add("halted", "", f"{ended.stopped}: {ended.stop_reason}")
-                self._journal.add(
-                    "closed", "", "finished" if ended and ended.done else "unfinished"
+                snapshot = self.project.snapshot()
+                return {name: part.report(snapshot) for name, part in self.parts.items()}
+
+    def _drive(self, stack: ExitStack, drivers: ExitStack, listener: Listener) -> None:
+        # The first workers should not wait for the watcher to start.
+        starter = threading.Timer(0.3, self._watcher.watch, [self.project.store.paths])
+        drivers.enter_context(closing(self._watcher))
+        drivers.callback(starter.join)
+        drivers.callback(starter.cancel)
+        starter.start()
+        seen: object = None
+        while not self._stop.is_set():
+            for part in self.parts.values():
+                part.driver.turn()
+            going = [part.driver for part in self.parts.values() if not part.driver.is_over]
+            # A spec that had nothing left to do may have, once another has moved.
+            tips = [part.state.tip for part in self.parts.values()]
+            has_moved, seen = tips != seen, tips
+            if not (going or (self.is_joint and has_moved)):
+                return
+            pause = min((driver.pause for driver in going), default=0)
+            is_changed = "changed" in self._watcher.wait(pause)
+            for part in self.parts.values():
+                if is_changed:
+                    part.driver.observer.suspect_files()
+                if self.is_joint and (has_moved or is_changed):
+                    part.driver.resume()
+            if self._options.all and self._settings.run.wait and (is_changed or pause):
+                self._pick_up(stack, drivers, listener)
+
+    def _pick_up(self, stack: ExitStack, drivers: ExitStack, listener: Listener) -> None:
+        """A spec that cannot start yet, as while it is being written, is tried again later."""
+        if all(part.state.halt for part in self.parts.values()):
+            return
+        catalog = self.project.catalog()
+        if not {*catalog.unasked} - self.parts.keys():
+            return
+        snapshot = self.project.snapshot(catalog)
+        for name in [name for name in self._unfinished(snapshot) if name not in self.parts]:
+            part = self._part(snapshot, name)
+            try:
+                stack.enter_context(part.checked([*self.parts, name]))
+            except TrackerError:
+                continue
+            self.parts[name] = part
+            drivers.enter_context(part.opened(listener))
+
+    def _wind_down(self) -> None:
+        """Every worker is told to end before any is waited for."""
+        for part in self.parts.values():
+            part.stop_jobs()
+
+    def _unfinished(self, snapshot: Snapshot) -> list[str]:
+        project, settings = self.project, self._settings
+        return [
+            name
+            for name in snapshot.catalog.unasked
+            if snapshot.unfinished(name)
+            or problems.errors(project.store, settings, snapshot, name)
+            or (
+                name in snapshot.tips
+                and reviews.outstanding(
+                    project.repository, snapshot, name, bool(settings.run.review)
                 )
-        return ended._replace(interrupted=self._stop.is_set(), denied=self._denied | ended.denied)
-
-    def dashboard(self) -> Path | None:
-        page = folders.dashboard(self._repository, self.spec.name)
-        return page if self._settings.steps and page.exists() else None
-
-    def next_command(self, ended: report.Report) -> str:
-        return report.next_command(self._repository, self.project.snapshot(), self.flags, ended)
-
-    def _preflight(self, snapshot: Snapshot) -> None:
-        repository, spec, options = self._repository, self.spec.name, self._options
-        if not snapshot.catalog.of(spec) and not snapshot.catalog.problems_of(spec):
-            hint = f'Write one: `tracker new "TITLE" --spec {spec}`.'
-            raise TrackerError("no-tickets", f"the spec {spec} has no tickets", hint)
-        preflight.require_sound(self.project.store, self._settings, snapshot, spec)
-        branch = options.branch or snapshot.branches[spec]
-        tickets, _ = plan.startable(snapshot, spec, options.retry, options.in_checkout)
-        integration.require_branches(repository, branch, (ticket.id for ticket in tickets))
-        base = integration.require_base(repository, options.base)
-        start = repository.tip(branch) or base
-        preflight.require_programs(repository, self._settings, tickets, start)
-        if self._settings.run.prove and not self._settings.run.gate:
-            raise TrackerError(
-                "no-gate", "a proof runs the gate, and there is none", "Give --gate."
             )
-        require_own_code(repository, self._settings.run)
-        if self._settings.run.sandbox:
-            preflight.require_sandbox(tickets)
-        self._state = self._state._replace(
-            halt=preflight.unkeepable_budget(self._settings, tickets)
+        ]
+
+    def _part(self, snapshot: Snapshot, name: str) -> SpecRun:
+        run, is_all = self._settings.run, self._options.all
+        flags = hints.LastRun(
+            name, self._typed, run.gate, run.gating, () if is_all else self._names
         )
-        if any(ticket.needs_checkout for ticket in tickets):
-            self._lifecycle.checkout.require_clean()
+        sources = (lambda _: True) if is_all else self._names.__contains__
+        context = Context(self._watcher, self._stop, partial(self._others, name), sources)
+        spec = snapshot.catalog.specs[name]
+        return SpecRun(self.project, spec, self._settings, self._options, flags, context)
 
-    def _work(self) -> report.Report:
-        project, spec, options = self.project, self.spec.name, self._options
-        ledger = ledger_for(project, self._settings.run.remote, spec, options.branch, self._stop)
-        self._lifecycle = lifecycle = Lifecycle(project, ledger, self._settings)
-        branch = integration.open_branch(ledger, spec, options.base, options.branch)
-        recovery.recover(lifecycle, spec)
-        if options.retry:
-            lifecycle.retry(spec)
-        before = project.snapshot()
-        self._open(before, branch)
-        snapshot = project.snapshot(self._drive(branch, bool(before.unfinished(spec))))
-        with suppress(TrackerError):
-            lifecycle.catch_up(snapshot, spec)
-        trees, refs = cleanup.tidy(ledger, snapshot, spec).kept, kept_refs(self._repository, spec)
-        for path, why in trees.items():
-            self._journal.add("note", "", f"the worktree {path} is kept for you: {why}")
-        for ref in refs:
-            self._journal.add("note", "", f"work that is on no branch is kept as {ref}")
-        ledger.pack(at_least=_WORTH_A_PACK)
-        unlanded = report.closed_unlanded(before, snapshot, spec)
-        for left in unlanded:
-            self._journal.add("note", left.ticket, left.reason)
-        lifecycle.refresh_dashboard(spec)
-        ended = self._report(snapshot)._replace(kept=[*trees, *refs])
-        if unlanded:
-            ended = ended._replace(done=False, unfinished=ended.unfinished + unlanded)
-        if self._draft and not self._stop.is_set():
-            self._draft.outcome()
-        if options.pull_request and not self._stop.is_set():
-            ended = ended._replace(pull_request=self._publish(ready=ended.done))
-        return ended
+    def _others(self, name: str) -> Others:
+        """Workers' threads ask this too."""
+        return _sum(part for other, part in [*self.parts.items()] if other != name)
 
-    def _open(self, snapshot: Snapshot, branch: str) -> None:
-        repository, spec, run = self._repository, self.spec.name, self._settings.run
-        pinned = bool(self._options.base or run.update or run.remote)
-        caught_up = integration.catch_up(repository, snapshot, spec, pinned=pinned)
-        self._journal.add("opened", "", branch)
-        own = (
-            agents.named(it, self._settings) for it in (run.worker, run.review, run.explore) if it
-        )
-        if run.model and not any(agent.is_preset for agent in own):
-            self._journal.add("note", "", "the model is ignored, since the worker is no preset")
-        for warning in hints.last_run(repository, spec).dropped(self.flags):
-            self._journal.add("note", "", f"warning: {warning}")
-        hints.remember(repository, self.flags)
-        if caught_up:
-            self._journal.add("note", "", f"{branch} was behind HEAD, and has caught up")
-        if base := self._options.base or (run.update and base_of(repository, snapshot, spec)):
-            task = Task.for_spec(spec, "update", f"Merge {base} into {branch}")
-            self._update = task._replace(commit=integration.require_base(repository, base))
-        # A ticket that has spent its retries on this tip has spent the only ones.
-        tip = integration.tip_of(repository, branch)
-        records = (r for id_, r in snapshot.ledger.records.items() if spec_of(id_) == spec)
-        menders = (r.ticket for r in records if any(one.red_tip == tip for one in r.attempts))
-        self._state = self._state._replace(mender=next(menders, None))
 
-    def _drive(self, branch: str, has_work: bool) -> Catalog:
-        """Gives the tickets as they were last seen."""
-        explores = self._settings.run.explore and has_work
-        state = self._state._replace(phase="to-explore") if explores else self._state
-        driver = Driver(
-            self._lifecycle, self.spec, self._journal, self._watcher, state, self._update
-        )
-        try:
-            driver.run(branch, self._stop)
-        finally:
-            self._state = driver.state
-        catalog = driver.observer.scan()
-        self._update = (
-            driver.observer.update(self.project.snapshot(catalog)) if self._update else None
-        )
-        return catalog
-
-    def _report(self, snapshot: Snapshot) -> report.Report:
-        spec, state = self.spec.name, self._state
-        errors = problems.errors(self.project.store, self._settings, snapshot, spec)
-        return report.report(
-            self._repository, snapshot, spec, state, errors, self._settings.run, self._update
-        )
-
-    def _told(self, listener: Listener, entry: Entry) -> None:
-        listener(entry)
-        if entry.kind == "denied":
-            self._denied.setdefault(entry.ticket, []).append(entry.detail)
-        if entry.kind == "landed" and self._options.pull_request and not self._draft:
-            self._draft = Job(lambda _: self._publish(ready=False), self._watcher.signal)
-
-    def _publish(self, *, ready: bool) -> str | None:
-        try:
-            remote = Remote(self._repository, self._settings.run.remote or "origin", self._stop)
-            ledger, snapshot = self._lifecycle.ledger, self.project.snapshot()
-            return pull_request.publish(ledger, remote, snapshot, self.spec.name, ready=ready)
-        except TrackerError as error:
-            note = f"the pull request is not up to date: {error.message}. {error.hint}"
-            self._journal.add("note", "", note)
-            return None
+def _sum(parts: Iterable[SpecRun]) -> Others:
+    states = [part.state for part in parts]
+    return Others(
+        [one for state in states for one in state.active.values()],
+        total(usage for state in states for usage in state.spent.values()),
+    )

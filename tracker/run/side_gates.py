@@ -16,9 +16,9 @@ def of_tip(commit: str, worker: Worker) -> saw.TipGated:
         Gate(worker.pool, worker.lifecycle.settings.run),
         worker.task._replace(stands_for=landed),
     )
-    return saw.TipGated(
-        commit, gate.check(task, attempt.number if attempt else 1, commit, worker.cancel)
-    )
+    # It may have passed before, and fail now for something outside the tree.
+    why = gate.check(task, attempt.number if attempt else 1, commit, worker.cancel, afresh=True)
+    return saw.TipGated(commit, why)
 
 
 def of_proof(attempt: int, work: str, worker: Worker) -> saw.Submitted:

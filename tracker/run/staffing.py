@@ -62,16 +62,24 @@ def without_probe(state: State, id_: str) -> State:
     return state._replace(outages={**state.outages, **freed}) if freed else state
 
 
+def over_budget(state: State) -> Stop | None:
+    if not ((rules := state.rules).budget or rules.token_budget):
+        return None
+    so_far = total([*state.spent.values(), state.others.spent])
+    if rules.budget and (so_far.cost or 0) >= rules.budget:
+        return Stop("budget", f"the budget of ${rules.budget:g} is spent: {so_far}")
+    if rules.token_budget and (so_far.tokens or 0) >= rules.token_budget:
+        return Stop("budget", f"the budget of {rules.token_budget:,} tokens is spent: {so_far}")
+    return None
+
+
 def called(state: State, call: saw.Called) -> Decision:
     """Count what a call spent. A budget that its figures cannot keep stops the run too."""
     rules, usage = state.rules, call.usage
     spent = {**state.spent, call.id: total([state.spent.get(call.id, Usage()), usage])}
-    state, so_far = state._replace(spent=spent), total(spent.values())
-    if rules.budget and (so_far.cost or 0) >= rules.budget:
-        return _halt(state, Stop("budget", f"the budget of ${rules.budget:g} is spent: {so_far}"))
-    if rules.token_budget and (so_far.tokens or 0) >= rules.token_budget:
-        reason = f"the budget of {rules.token_budget:,} tokens is spent: {so_far}"
-        return _halt(state, Stop("budget", reason))
+    state = state._replace(spent=spent)
+    if why := over_budget(state):
+        return _halt(state, why)
     limits = {"cost": (rules.budget, usage.cost), "tokens": (rules.token_budget, usage.tokens)}
     missing = [name for name, (limit, used) in limits.items() if limit and used is None]
     if not missing or call.how == "refused":

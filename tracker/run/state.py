@@ -1,6 +1,6 @@
 """What a run's policy remembers from one event to the next."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from tracker.errors import TrackerError
@@ -27,6 +27,9 @@ class Rules(NamedTuple):
     proves: bool = False
     # Whether it stays up while anything waits for a person.
     waits: bool = False
+    batches: bool = False
+    # Whether a worktree needs `setup`, and so is worth making ahead of need.
+    prepares: bool = False
 
 
 class Active(NamedTuple):
@@ -55,6 +58,13 @@ class Stop(NamedTuple):
 
     code: Literal["budget", "outage", "worker-broken", "gate-red", "requested"]
     reason: str
+
+
+class Others(NamedTuple):
+    """What the run's other specs have under way, and have spent."""
+
+    active: Sequence[Active] = ()
+    spent: Usage = Usage()
 
 
 class State(NamedTuple):
@@ -87,6 +97,9 @@ class State(NamedTuple):
     # `halt` keeps every worker from starting. `stopped` is set if work was left for such a reason.
     halt: Stop | None = None
     stopped: Stop | None = None
+    others: Others = Others()
+    # The most worktrees for workers that have been asked for ahead of need.
+    prepared: int = 0
 
     def having(self, one: Active) -> "State":
         return self._replace(active={**self.active, one.task.id: one})

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.attempts.sharing import ledger_for
 from tracker.project import Project
 from tracker.statuses import requests
 
@@ -11,11 +13,19 @@ class Stopping(NamedTuple):
     specs: list[str]
 
 
-def stop(project: Project, spec: str | None = None, *, now: bool = False) -> Stopping:
-    """Ask a spec's live run, or every one, to stop. This does not wait for it."""
+def stop(
+    project: Project, spec: str | None = None, *, now: bool = False, remote: str | None = None
+) -> Stopping:
+    """Ask a spec's live runs, or every one, to stop. This does not wait for them."""
     repository, snapshot = project.repository, project.snapshot()
     names = snapshot.every_spec if spec is None else [project.spec(snapshot, spec).name]
+    when: requests.Request = "now" if now else "soon"
     live = [name for name in names if requests.is_running(repository, name)]
     for name in live:
-        requests.ask(repository, name, "now" if now else "soon")
+        requests.ask(repository, name, when)
+    for name in names:
+        shared = remote or project.settings.run.remote or snapshot.last_run(name).remote
+        if shared and (name in live or snapshot.unfinished(name)):
+            is_asked = Lifecycle(project, ledger_for(project, shared, name)).ask_to_stop(name, when)
+            live += [name] * (is_asked and name not in live)
     return Stopping("stopping" if live else "already-stopped", live)

@@ -126,7 +126,7 @@ class Worker(NamedTuple):
         finally:
             session = earlier or Session("", "", Usage())
             if continues and (id_ := progress.last.get("session")):
-                space.is_wanted_again = True
+                space.is_wanted_again = agent.resumes == "same folder"
                 after = session.after(id_, space.path, progress.usage)
                 sessions.store(self._sessions, self.name, after)
             usage = session.share_of(progress.usage, agent.cumulative)

@@ -49,8 +49,10 @@ class Journal:
         self._file, self._listener = file, listener
         self._doing: dict[str, tuple[str, bool]] = {}
         self._shown: dict[str, tuple[str, bool]] | None = None
-        disk.make_folder(file.parent)
-        logs.cap(file)
+
+    def begin(self) -> None:
+        disk.make_folder(self._file.parent)
+        logs.cap(self._file)
 
     def show(self, ticket: str, text: str, *, is_news: bool = False) -> None:
         """Say what a task is doing now. Only the latest counts, so it is not appended."""
@@ -73,8 +75,12 @@ class Journal:
     @contextmanager
     def timing(self, ticket: str, name: str) -> Iterator[None]:
         self.add("checking", ticket, name)
+        began = time.monotonic()
         try:
             yield
+            # A gate has a row of its own, but `setup` would pass for a slow worker.
+            if name == "setup":
+                self.add("note", ticket, f"setup took {time.monotonic() - began:.1f} s")
         finally:
             self.add("checked", ticket, name)
 

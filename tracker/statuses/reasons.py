@@ -75,8 +75,9 @@ def _waiting(snapshot: Snapshot, ticket: Ticket) -> Reason:
     theirs = snapshot.branches[snapshot.landed_in.get(absent) or spec_of(absent)]
     source = theirs if landed else "the current branch"
     target = snapshot.branches[ticket.spec] if ticket.spec in snapshot.tips else None
-    remedy = f"git merge {shlex.quote(source) if landed else '-'}"
-    return Reason(
-        f"{absent} is complete in {source}, but its work is not in {target or 'this branch'}",
-        f"git switch {shlex.quote(target)} && {remedy} && git switch -" if target else remedy,
-    )
+    cause = f"{absent} is complete in {source}, but its work is not in {target or 'this branch'}"
+    last = snapshot.last_run(ticket.spec)
+    if landed:
+        specs = dict.fromkeys([snapshot.landed_in[absent], *(last.specs or [ticket.spec])])
+        return Reason(cause, last._replace(specs=[*specs]).run())
+    return Reason(cause, last.run("--update"))

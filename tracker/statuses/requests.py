@@ -1,4 +1,4 @@
-"""Asking a live run to stop. The request is a file, which the run looks for at each turn."""
+"""Asking a live run to stop. It looks for the request at each turn, in a file and in the ledger."""
 
 from pathlib import Path
 from typing import Literal
@@ -18,10 +18,11 @@ def ask(repository: Repository, spec: str, when: Request) -> None:
     disk.replace(_file(repository, spec, when), b"", durable=False)
 
 
-def asked(repository: Repository, spec: str) -> Request | None:
-    if _file(repository, spec, "now").exists():
+def asked(repository: Repository, spec: str, shared: str = "") -> Request | None:
+    """`shared` is a request in the ledger."""
+    if _file(repository, spec, "now").exists() or shared.startswith("now"):
         return "now"
-    return "soon" if _file(repository, spec, "soon").exists() else None
+    return "soon" if shared or _file(repository, spec, "soon").exists() else None
 
 
 def forget(repository: Repository, spec: str) -> None:

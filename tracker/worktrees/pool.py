@@ -5,27 +5,29 @@ somehow outlives its run is left writing in a folder that no longer exists.
 """
 
 import os
-import shutil
 import threading
 from collections.abc import Callable, Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
-from glob import escape, glob
+from functools import partial
+from glob import escape
 from pathlib import Path
 
-from tracker import disk, folders
+from tracker import disk, folders, logs
 from tracker.errors import TrackerError
-from tracker.execution.cancel import Cancel
+from tracker.execution.cancel import Cancel, Cancelled
 from tracker.execution.command import Command, Exit, shell
+from tracker.execution.job import Job
 from tracker.execution.output import Listener
 from tracker.execution.ports import Slot
 from tracker.execution.runner import Runner
 from tracker.git import submodules
 from tracker.git.repository import Repository
-from tracker.git.worktrees import Worktree, erase, sweep, worktrees
+from tracker.git.worktrees import Worktree, sweep, worktrees
 from tracker.settings import RunSettings
 from tracker.worktrees.checkout import Checkout
+from tracker.worktrees.copying import copy_into
 from tracker.worktrees.redirects import Redirects
 from tracker.worktrees.stash_guard import guarding_stash
 from tracker.worktrees.workspace import Marker, Workspace, retire
@@ -38,6 +40,7 @@ class WorktreeDeleted(TrackerError):
 @dataclass(eq=False)
 class _Pooled:
     tree: Worktree
+    for_work: bool
     # Its own config when it was new, and the paths of its submodules once it has been used.
     config: bytes
     submodules: set[str] | None = None
@@ -63,13 +66,17 @@ class Pool:
     ) -> None:
         self.repository, self._checkout, self._options = checkout.repository, checkout, options
         self._folder, self.owner = folders.worktrees(self.repository, spec), owner
-        self._runner = runner
+        self._runner, self._spec = runner, spec
         # A worktree keeps its slot, since `setup` may have started a server on its ports.
         self._slots: dict[Path, Slot] = {}
         self._redirects = Redirects(self.repository, checkout.roots)
         self._pooled: dict[Path, _Pooled] = {}
         # By whether they hold work. A gate must not pass on an ignored file that a worker wrote.
         self._idle: dict[bool, list[_Pooled]] = {True: [], False: []}
+        # How many of each kind have been made, and those being set up that nobody waits for yet.
+        self._made = {True: 0, False: 0}
+        self._coming: dict[bool, list[Job[None]]] = {True: [], False: []}
+        self._preparing: list[Job[None]] = []
         self._choosing = threading.Lock()
         # The branches whose work may yet be sent back.
         self.under_way: Container[str | None] = ()
@@ -94,12 +101,28 @@ class Pool:
             with self._checkout.use(commit, branch) as space:
                 yield space
             return
-        space = self._take(commit, branch, place)
+        space = self._take(commit, branch, partial(self._next, commit, bool(branch), place))
         try:
             yield space
         finally:
             if not space.is_handed_out:
                 self._give_back(space)
+
+    def prepare(self, commit: str, workers: int, gates: int) -> None:
+        """Set worktrees up in the background, until so many of each kind have been made."""
+        with self._choosing:
+            for for_work, wanted in ((False, gates), (True, workers)):
+                for _ in range(wanted - self._made[for_work]):
+                    facts = commit, for_work, len(self._preparing) + 1
+                    self._preparing.append(Job(partial(self._set_up_ahead, *facts), lambda: None))
+                    self._coming[for_work].append(self._preparing[-1])
+                    self._made[for_work] += 1
+
+    def stop_preparing(self) -> None:
+        for job in self._preparing:
+            job.stop()
+        for job in self._preparing:
+            job.join()
 
     def set_up(
         self, task: str, space: Workspace, log: Path, cancel: Cancel, *, must_pass: bool = True
@@ -144,10 +167,14 @@ class Pool:
         """Raises where the way that the command ended says nothing about the work."""
         space.mark()
         was_reusable, space.is_reusable = space.is_reusable, False
-        with guarding_stash(space):
-            ended = self._runner.run(
-                self._fitted(command, space), space.path, log, cancel, listener
-            )
+        command = self._fitted(command, space)
+        try:
+            with guarding_stash(space):
+                ended = self._runner.run(command, space.path, log, cancel, listener)
+        except Cancelled as cancelled:
+            # The queue cancels many gates, and each new worktree would need `setup`.
+            space.is_reusable = was_reusable and command.is_gate and not cancelled.strays
+            raise
         space.is_reusable = was_reusable and not ended.strays
         disk.require_room(space.path, self.repository.common)
         if not space.marker.branch and not space.tree.is_whole:
@@ -172,10 +199,10 @@ class Pool:
         command = self._redirects.command(command, space.tree)
         return command._replace(env={**command.env, **slot.env})
 
-    def _take(self, commit: str, branch: str | None, place: Path | None) -> Workspace:
+    def _take(self, commit: str, branch: str | None, source: Callable[[], _Pooled]) -> Workspace:
         """A used worktree serves only if it turns out as good as new."""
         while True:
-            pooled = self._next(commit, bool(branch), place)
+            pooled = source()
             tree, is_used = pooled.tree, pooled.submodules is not None
             space = Workspace(self.repository, tree, Marker(commit, branch, base=commit))
             try:
@@ -206,26 +233,40 @@ class Pool:
                     file.unlink()
 
     def _next(self, commit: str, for_work: bool, place: Path | None) -> _Pooled:
-        path = self._folder / f"{self.owner}-{os.urandom(4).hex()}"
-        with self._choosing:
-            idle = self._idle[for_work]
-            free = [pooled for pooled in idle if pooled.tree.path == place]
-            entry = place and self.repository.common / "worktrees" / place.name
-            if (
-                place
-                and entry
-                and place.parent == self._folder
-                and not (place.exists() or entry.exists())
-            ):
-                path = place
-            elif free := free or [
-                pooled for pooled in idle if pooled.kept_for not in self.under_way
-            ]:
-                idle.remove(free[-1])
-                return free[-1]
+        entry = place and self.repository.common / "worktrees" / place.name
+        is_vacant = place and entry and not (place.exists() or entry.exists())
+        place_anew = place if place and is_vacant and place.parent == self._folder else None
+        while not place_anew:
+            with self._choosing:
+                idle, coming = self._idle[for_work], self._coming[for_work]
+                free = [pooled for pooled in idle if pooled.tree.path == place]
+                if free := free or [it for it in idle if it.kept_for not in self.under_way]:
+                    idle.remove(free[-1])
+                    return free[-1]
+                if not coming:
+                    self._made[for_work] += 1
+                    break
+                job = coming.pop(0)
+            job.join()
+        return self._new(commit, for_work, place_anew)
+
+    def _new(self, commit: str, for_work: bool, path: Path | None = None) -> _Pooled:
+        path = path or self._folder / f"{self.owner}-{os.urandom(4).hex()}"
         self._runner.prepare(tree := Worktree.add(self.repository, path, commit))
-        pooled = self._pooled[path] = _Pooled(tree, tree.own_config)
-        return pooled
+        self._pooled[path] = _Pooled(tree, for_work, tree.own_config)
+        return self._pooled[path]
+
+    def _set_up_ahead(self, commit: str, for_work: bool, number: int, cancel: Cancel) -> None:
+        """If `setup` fails, whoever gets the worktree runs it again, and says so."""
+        space, task = (
+            self._take(commit, None, lambda: self._new(commit, for_work)),
+            f"{self._spec}/.setup-{number}",
+        )
+        try:
+            log = logs.file(self.repository, task, 1, "setup")
+            self.set_up(task, space, log, cancel, must_pass=False)
+        finally:
+            self._give_back(space)
 
     def _give_back(self, space: Workspace) -> None:
         tree = space.tree
@@ -243,38 +284,14 @@ class Pool:
         pooled.commit = tip
         pooled.kept_for = space.marker.branch if space.is_wanted_again else None
         with self._choosing:
-            self._idle[bool(space.marker.branch)].append(pooled)
+            self._idle[pooled.for_work].append(pooled)
 
     def _copy_into(self, tree: Worktree) -> list[str]:
-        """Copy the files that `copy` names. Gives those that git does not track there."""
-        copied = {
-            path.rstrip("/"): top / path
-            for top in (self.repository.home, self.repository.top)
-            for pattern in self._options.copy
-            for path in glob(pattern, root_dir=top, recursive=True, include_hidden=True)
-        }
-        tracked = set(tree.tracked(list(copied))) if copied else set()
-        for path, source in copied.items():
-            _copy(source, tree.path, path, tracked)
-        if copied:
-            self._redirects.relink(tree)
-        return tree.untracked() if copied else []
-
-
-def _copy(source: Path, worktree: Path, path: str, tracked: set[str]) -> None:
-    target = worktree / path
-    if path in tracked or not target.parent.resolve().is_relative_to(worktree):
-        return
-    if any(name.startswith(f"{path}/") for name in tracked):
-        for child in source.iterdir():
-            _copy(child, worktree, f"{path}/{child.name}", tracked)
-        return
-    erase(target)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if source.is_dir():
-        shutil.copytree(source, target, symlinks=True)
-    else:
-        shutil.copy2(source, target)
+        """Gives the copied files that git does not track there."""
+        if not copy_into(self.repository, tree, self._options.copy):
+            return []
+        self._redirects.relink(tree)
+        return tree.untracked()
 
 
 def is_ours(repository: Repository, tree: Worktree) -> bool:

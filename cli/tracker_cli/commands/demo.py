@@ -31,7 +31,7 @@ def demo(folder: str | None, cheat: bool) -> int:
     copy_sample(next(sample for sample in _SAMPLES if sample.is_dir()), top, cheat=cheat)
     output.tell(f"The sample is in {top}. A script stands in for the coding agent.")
     code = running.perform(
-        Run(Project(top), None, {"--hold": "concerns"}, hold="concerns")
+        Run(Project(top), (), {"--hold": "concerns"}, hold="concerns")
         if cheat
         else Run(Project(top))
     )

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tracker import attempts
-from tracker.run import PRESETS, Run
+from tracker.run import PRESETS, Run, joined
 from tracker.settings import HOLDS, TIERS
 from tracker_cli import output, run_output, signals
 from tracker_cli.options import (
@@ -18,11 +18,13 @@ from tracker_cli.options import (
     remote_option,
     seconds_option,
     spec_argument,
+    specs_argument,
 )
 
 
 @command()
-@spec_argument
+@specs_argument
+@click.option("--all", is_flag=True, help="Run every spec that has work left.")
 @click.option("--worker", metavar="CMD", help=f"A shell command, or one of {', '.join(PRESETS)}.")
 @click.option("--model", metavar="NAME", help="The model of a preset.")
 @click.option("--fallback", metavar="WORKER", help="Works while the worker's service is out.")
@@ -32,6 +34,7 @@ from tracker_cli.options import (
     "--gate-retries", type=click.IntRange(0), help="Repeats of a failed gate.  [default: 0]"
 )
 @count_option("-j", "--jobs", help="Workers at once.  [default: 16]")
+@count_option("--batch", help="One gate for up to N queued tickets, halved on failure.")
 @count_option("--attempts", help="Tries for each ticket.  [default: 3]")
 @seconds_option("--timeout", help="The limit for each command.")
 @seconds_option("--idle", help="End a worker that has been silent for this long.")
@@ -86,17 +89,24 @@ from tracker_cli.options import (
 @click.option(
     "--pr", "pull_request", is_flag=True, help="Push the branch and open a pull request, with `gh`."
 )
-def run(spec: str | None, dry_run: bool, **flags: Any) -> int:
+def run(specs: tuple[str, ...], dry_run: bool, **flags: Any) -> int:
     """Take a spec's tickets to one finished integration branch.
 
     Exits 0 when every ticket is finished, and 1 when some need a person. Run it again to resume.
+    Several specs share the slots and the budget, and each has its own branch.
     """
     tiers = [tier for tier in TIERS if flags.pop(tier)]
     if len(tiers) > 1:
         raise click.UsageError(f"--{tiers[0]} and --{tiers[1]} exclude each other")
-    job = Run(open_project(), spec, _lasting_flags(), tier=next(iter(tiers), None), **flags)
+    if specs and flags["all"]:
+        raise click.UsageError("give SPEC or --all, not both")
+    job = Run(open_project(), specs, _lasting_flags(), tier=next(iter(tiers), None), **flags)
+    if job.is_joint and flags["branch"]:
+        raise click.UsageError("--branch names the branch of one spec")
     if dry_run:
-        output.emit(job.plan(), run_output.plan)
+        plans = job.plans()
+        whole = {"specs": dict(zip(job.parts, plans, strict=True))} if job.is_joint else plans[0]
+        output.emit(whole, lambda _: run_output.plans(plans))
         return 0
     return perform(job)
 
@@ -114,11 +124,12 @@ def perform(job: Run) -> int:
     else:
         display = run_output.lines
     with signals.handled_by(stop), display(job) as listener:
-        report = job.perform(listener)
-    output.emit(report, lambda report: run_output.summary(job, report))
-    if report.interrupted:
+        whole = joined(job.perform(listener))
+    result = whole if job.is_joint else next(iter(whole.specs.values()))
+    output.emit(result, lambda _: run_output.summaries(job, whole))
+    if whole.view.interrupted:
         return 130
-    return 0 if report.done else 1
+    return 0 if whole.view.done else 1
 
 
 def _lasting_flags() -> dict[str, str | None]:
@@ -126,7 +137,7 @@ def _lasting_flags() -> dict[str, str | None]:
     context, flags = click.get_current_context(), {}
     for option in context.command.params:
         value = context.params.get(option.name or "")
-        if option.name in ("spec", "retry", "base", "branch") or value is None or value is False:
+        if option.name in ("specs", "retry", "base", "branch") or value is None or value is False:
             continue
         text = repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
         flags[option.opts[-1]] = None if value is True else text
@@ -148,6 +159,8 @@ def merge(spec: str | None, **options: Any) -> None:
         if it.result == "merged":
             gate = "The gate passed on it." if it.gated else "No gate ran."
             output.say(f"Merged {it.branch} into {it.base}, as {it.commit[:10]}. {gate}")
+            if it.along:
+                output.say(f"It brought work of other specs along: {', '.join(it.along)}", "yellow")
         else:
             output.say(f"{it.base} already has {it.branch}.")
 

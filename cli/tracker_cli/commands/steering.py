@@ -44,13 +44,14 @@ def diff(target: str, stat: bool) -> None:
 @command()
 @spec_argument
 @click.option("--now", is_flag=True, help="End its workers at once. Their work is kept.")
-def stop(spec: str | None, now: bool) -> None:
+@remote_option
+def stop(spec: str | None, **options: Any) -> None:
     """Ask a live run to finish what it has started, and start no more."""
 
     def render(it: run.Stopping) -> None:
         output.say(f"Asked to stop: {', '.join(it.specs)}" if it.specs else "No run is active.")
 
-    output.emit(run.stop(open_project(), spec, now=now), render)
+    output.emit(run.stop(open_project(), spec, **options), render)
 
 
 @command()

@@ -1,0 +1,78 @@
+"""`run SPEC...` and `run --all`."""
+
+import shlex
+
+import pytest
+
+from sandbox import finish, wait_for
+
+WORK = 'echo x > "$(echo $TRACKER_TICKET | tr / -)"'
+
+
+@pytest.fixture
+def two(repo):
+    """Each has a ticket that is built on the other's."""
+    repo.spec({"01": [], "02": ["web/01"]}, "api")
+    repo.spec({"01": ["api/01"], "02": []}, "web")
+    return repo
+
+
+def test_a_ticket_starts_with_the_code_of_its_blocker_in_another_spec(two, tmp_path):
+    needs = "case $TRACKER_TICKET in web/01) ls api-01;; api/02) ls web-01;; esac"
+    gate = f"git write-tree >> {tmp_path}/gated"
+    planned = two.json("run", "--all", "--dry-run")["specs"]
+
+    report = two.json("run", "--all", "--worker", f"{needs} && {WORK}", "--gate", gate)
+
+    assert sorted(report["landed"]) == sorted(id_ for it in planned.values() for id_ in it["order"])
+    assert report["done"] and report["specs"]["web"]["branch"] == "integration/web"
+    trees = two.git("log", "--first-parent", "--format=%T", "integration/web", "^main").split()
+    assert len(trees) == 3 and {*trees} <= {*(tmp_path / "gated").read_text().split()}
+    assert two.json("merge", "web")["along"] == ["api/01"]
+    assert two.json("merge", "api")["along"] == []
+    assert two.json("run", "--all")["done"] and {*two.statuses().values()} == {"complete"}
+
+
+def test_alone_a_spec_takes_nothing_in_and_says_how_to(two):
+    two.tracker("run", "api", "--worker", WORK, code=1)
+
+    (left,) = two.json("run", "web", "--worker", WORK, code=1)["unfinished"]
+
+    assert two.json(*shlex.split(left["remedy"])[1:])["landed"] == ["api/02", "web/01"]
+
+
+def test_a_merge_brings_along_no_concern_that_nobody_accepted(two):
+    cheat = "[ $TRACKER_TICKET != api/01 ] || echo '[run]' > tracker.toml"
+    two.tracker("run", "api", "web", "--worker", f"{WORK}; {cheat}")
+
+    error = two.error("merge", "web", code=3)
+
+    assert error["code"] == "concerns" and "api/01" in error["message"]
+
+
+def test_they_share_the_slots_and_the_budget(repo, tmp_path):
+    for name in "abc":
+        repo.spec({"01": [], "02": []}, name)
+    spend = """echo '{"cost": 1}' > $TRACKER_USAGE"""
+    worker = f"mkdir {tmp_path}/slot && {WORK} && {spend} && rmdir {tmp_path}/slot"
+
+    report = repo.json("run", "--all", "-j", 1, "--budget", 3, "--worker", worker, code=1)
+
+    assert (len(report["landed"]), report["usage"]["cost"], report["stopped"]) == (3, 3, "budget")
+    assert not report["failed"]
+
+
+def test_a_waiting_run_picks_up_new_tickets_and_specs(repo):
+    repo.ticket("a/01", status="ready-for-human")
+    repo.spec({"01": []}, "b")
+    run = repo.start("run", "--all", "--wait", "--worker", WORK, "--json")
+    wait_for(lambda: repo.statuses()["b/01"] == "complete")
+
+    repo.ticket("b/02")
+    repo.ticket("c/01", "b/02")
+    wait_for(lambda: repo.statuses()["c/01"] == "complete")
+    repo.tracker("close", "a/01")
+
+    done = finish(run)
+    assert (done.code, done.json["landed"]) == (0, ["b/01", "b/02", "c/01"])
+    assert repo.git("show", "integration/c:b-02") == "x"
