@@ -7,7 +7,7 @@ AGENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tracker-test-agents
 KILLS ?= 500
 FAULTS ?= 2000
 
-.PHONY: demo test test-agents lint docs bench torture
+.PHONY: demo test test-agents test-deploy lint docs bench torture
 
 demo: $(VENV)/.demo
 	$(BIN)/tracker demo
@@ -19,6 +19,11 @@ test-agents: $(VENV)/.test
 	PYTHON="$(PYTHON)" sh tests/agents/real/install.sh "$(AGENTS)"
 	sh tests/agents/real/install_gh.sh "$(AGENTS)"
 	INSTALLED_AGENTS="$(AGENTS)" $(BIN)/pytest -n 3 --dist worksteal -rs tests/agents/real
+
+test-deploy: $(VENV)/.dev
+	actionlint deploy/github-actions.yml
+	$(BIN)/kubernetes-validate --strict deploy/kubernetes-job.yaml
+	$(BIN)/pytest -rs tests/deploy
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -47,7 +47,7 @@ def ready(repo):
 def measure(folder):
     small, large, huge = (project(folder, count) for count in (100, 10_000, 100_000))
     ours, floor = rounds(21, ready(large), lambda: cost(large, sys.executable, "-c", FLOOR))
-    yield ratio("ready, 10,000 tickets / stat floor", ours.seconds, floor.seconds, at_most=2)
+    yield ratio("ready, 10,000 tickets / stat floor", ours.seconds, floor.seconds, at_most=1.7)
     yield Figure("ready, 10,000 tickets, MiB", max(ours.mebibytes), "", at_most=80)
     ours, floor = rounds(
         41, ready(small), lambda: cost(small, sys.executable, "-c", "import click")

@@ -1,9 +1,10 @@
 """`tracker run`, against what its graph demands."""
 
 import random
+import sys
 from itertools import count
 
-from benchmarks.measure import TRACKER, cost, ratio, rounds
+from benchmarks.measure import TRACKER, Figure, cost, ratio, rounds
 from sandbox import TOUCH, Repo
 
 SHELL_LOOP = """for n in $(seq 24); do
@@ -46,7 +47,7 @@ def against_make(folder):
     us, make = rounds(
         5, run(folder, graph, "--worker", worker), lambda: cost(rules, "make", "-j16")
     )
-    return ratio("24 sleeping tickets / make -j16", us.seconds, make.seconds, at_most=1.2)
+    return ratio("24 sleeping tickets / make -j16", us.seconds, make.seconds, at_most=1.1)
 
 
 def against_the_shell(folder):
@@ -56,16 +57,33 @@ def against_the_shell(folder):
         run(folder, chain, "--worker", TOUCH, files=5000),
         lambda: cost(project(folder, chain, 5000), "sh", "-c", SHELL_LOOP),
     )
-    return ratio(
-        "a chain of 24, 5,000 files / shell loop", us.seconds, shell.seconds, at_most=1 / 3
+    return ratio("a chain of 24, 5,000 files / shell loop", us.seconds, shell.seconds, at_most=0.2)
+
+
+def gates_for_one_bad_ticket(folder):
+    repo, tally = project(folder, layered(24, 24)), folder / "gates"
+    gate = f"echo >> {tally}; sleep 0.2; ! ls 0011.txt"
+    repo.tracker("run", "--worker", TOUCH, "--gate", gate, "--batch", 24, code=1)
+    return Figure(
+        "gates for 1 bad ticket in 24, 3 attempts", len(tally.read_text()), "", at_most=14
     )
 
 
+def batches(folder):
+    busy = f'{sys.executable} -Sc "import time\nwhile time.process_time() < 2: pass"'
+    for flags, target in (((), None), (("--batch", 12), 2.5)):
+        (took,) = rounds(3, run(folder, layered(12, 12), "--worker", TOUCH, "--gate", busy, *flags))
+        work = f"12 tickets{', batched' * bool(flags)} / their busy 2 s gate"
+        yield ratio(work, took.seconds, [2] * 3, at_most=target)
+    yield gates_for_one_bad_ticket(folder)
+
+
 def measure(folder):
+    yield from batches(folder)
     yield against_make(folder)
     yield against_the_shell(folder)
     (gated,) = rounds(3, run(folder, layered(12, 12), "--worker", TOUCH, "--gate", "sleep 2"))
     yield ratio("12 tickets / their 2 s gate", gated.seconds, [2] * 3, at_most=2.5)
     more, fewer = rounds(3, *(run(folder, layered(n, 10), "--worker", TOUCH) for n in (1000, 100)))
-    yield ratio("a run of 1,000 / 100 tickets", more.seconds, fewer.seconds, at_most=12)
+    yield ratio("a run of 1,000 / 100 tickets", more.seconds, fewer.seconds, at_most=11)
     yield ratio("the same, memory", more.mebibytes, fewer.mebibytes, at_most=10)
