@@ -28,9 +28,9 @@ failure prints `{"error": {"code", "message", "hint"}}`. Objects may gain fields
 def reference():
     root = click.Context(tracker, info_name="tracker", terminal_width=96)
     parts = [HEAD]
-    for title, modules in SECTIONS.items():
+    for title, names in SECTIONS.items():
         parts.append(f"## {title}\n")
-        for name in " ".join(modules.values()).split():
+        for name in names.split():
             parts += entries(root, name)
     return "\n".join(parts)
 

@@ -9,45 +9,34 @@ import click
 from tracker.errors import Refused, TrackerError, suggest
 from tracker_cli import output
 
-# By section of the help: each module under `commands`, and the commands that it has.
+# Each module under `commands`, and the commands that it has.
+_COMMANDS = {
+    "attempts": "dispatch renew finish settle accept reclaim",
+    "closing": "close reopen",
+    "details": "search show log",
+    "editing": "new edit set note block unblock",
+    "hooks": "hooks hook",
+    "housekeeping": "mv rm archive",
+    "importing": "import",
+    "listing": "list ready",
+    "planning": "plan",
+    "progress": "next status specs",
+    "running": "run merge",
+    "steering": "diff stop revert",
+    "upkeep": "sync clean",
+}
 SECTIONS = {
-    "Run": {
-        "planning": "plan",
-        "running": "run merge",
-        "steering": "diff stop revert",
-        "demo": "demo",
-    },
-    "Find": {
-        "listing": "list ready",
-        "progress": "next status specs",
-        "details": "search show log",
-        "graph": "graph",
-        "check": "check",
-    },
-    "Edit": {
-        "editing": "new edit set note block unblock",
-        "closing": "close reopen",
-        "housekeeping": "mv rm archive",
-        "importing": "import",
-    },
-    "Drive attempts yourself": {
-        "attempts": "dispatch renew finish settle accept reclaim",
-        "prime": "prime",
-    },
-    "See": {"watch": "watch", "board": "board", "mcp": "mcp"},
-    "Set up and maintain": {
-        "init": "init",
-        "hooks": "hooks hook",
-        "upkeep": "sync clean",
-        "doctor": "doctor",
-    },
+    "Start here": "demo init plan run merge",
+    "Follow a run": "status watch board log stop",
+    "Judge its work": "diff accept reclaim revert",
+    "Find tickets": "list ready next specs search show graph check",
+    "Write tickets": "new edit set note block unblock close reopen mv rm archive import",
+    "Put your own agent in charge": "dispatch renew finish settle prime mcp",
+    "Maintain": "doctor clean sync hooks hook",
 }
-_MODULES = {
-    name: module
-    for modules in SECTIONS.values()
-    for module, names in modules.items()
-    for name in names.split()
-}
+# Any other command has a module of its own name.
+_MODULES = {name: name for names in SECTIONS.values() for name in names.split()}
+_MODULES |= {name: module for module, names in _COMMANDS.items() for name in names.split()}
 
 
 class Commands(click.Group):
@@ -68,8 +57,8 @@ class Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, modules in SECTIONS.items():
-            commands = [self.get_command(ctx, name) for name in " ".join(modules.values()).split()]
+        for title, names in SECTIONS.items():
+            commands = [self.get_command(ctx, name) for name in names.split()]
             rows = [(f"{c.name:8}", c.get_short_help_str(66)) for c in commands if c]
             with formatter.section(title):
                 formatter.write_dl(rows)

@@ -12,11 +12,29 @@ from tracker.project import Project
 from tracker_cli import output
 
 
-def command(name: str | None = None) -> Callable[[Callable[..., Any]], click.Command]:
+class _Command(click.Command):
+    """`groups` has the flags under each heading of its help."""
+
+    def __init__(self, groups: Mapping[str, str], **settings: Any) -> None:
+        super().__init__(**settings)
+        self._groups = groups
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = {it.opts[-1]: row for it in self.get_params(ctx) if (row := it.get_help_record(ctx))}
+        for title, flags in self._groups.items():
+            with formatter.section(title):
+                formatter.write_dl([rows.pop(f"--{flag}") for flag in flags.split()])
+        with formatter.section("Options"):
+            formatter.write_dl([*rows.values()])
+
+
+def command(
+    name: str | None = None, groups: Mapping[str, str] = {}
+) -> Callable[[Callable[..., Any]], click.Command]:
     """A command that also takes `--json`, which `output.emit` obeys."""
     about = "Print one JSON object."
     flag = click.option("--json", is_flag=True, expose_value=False, callback=_note_json, help=about)
-    return lambda function: flag(click.command(name)(function))
+    return lambda function: flag(click.command(name, _Command, groups=groups)(function))
 
 
 def _note_json(ctx: click.Context, _: click.Parameter, given: bool) -> None:

@@ -1,11 +1,11 @@
-"""What a run prints as plain lines: its plan, its journal, and how it ended."""
+"""What a run prints as plain lines: its journal, and how it ended."""
 
 import shlex
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tracker.run import Entry, JointReport, Kind, Listener, Plan, Report, Run, SpecRun
+from tracker.run import Entry, JointReport, Kind, Listener, Report, Run, SpecRun
 from tracker_cli import output
 
 COLOURS: dict[Kind, str] = {
@@ -38,23 +38,6 @@ def lines(job: Run) -> Iterator[Listener]:
 def describe(entry: Entry) -> str:
     about = ": ".join(filter(None, (entry.ticket, " ".join(entry.detail.split()))))
     return f"{entry.kind:<9} {about}"
-
-
-def plans(found: list[Plan]) -> None:
-    for plan in found:
-        _plan(plan)
-
-
-def _plan(plan: Plan) -> None:
-    output.say(f"{output.counted(len(plan.order), 'ticket')} would land on {plan.branch}")
-    tiers = {t.id: f"{t.tier} ({t.tier_reason}): {', '.join(t.steps)}" for t in plan.tickets}
-    rows = [(f"  {t.round}", t.id, tiers[t.id] if t.tier else t.title) for t in plan.tickets]
-    output.table(rows)
-    if plan.order:
-        output.say(f"Widest point: {plan.widest} at once")
-        output.say(f"Critical path ({len(plan.critical_path)}): {' -> '.join(plan.critical_path)}")
-    for id_, reason in plan.left_out.items():
-        output.say(f"Left out: {id_}: {reason}")
 
 
 def summaries(job: Run, whole: JointReport) -> None:

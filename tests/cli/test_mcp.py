@@ -80,7 +80,7 @@ async def test_a_ticket_goes_from_ready_to_accept_over_stdio(repo, tmp_path):
 @pytest.mark.anyio
 async def test_tools_are_named_as_commands_and_take_none_to_run(agent):
     tools = (await agent.client.list_tools()).tools
-    commands = " ".join(n for modules in SECTIONS.values() for n in modules.values()).split()
+    commands = " ".join(SECTIONS.values()).split()
     assert {tool.name for tool in tools} < set(commands)
     for tool in tools:
         assert tool.description

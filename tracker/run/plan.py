@@ -1,13 +1,13 @@
 """What a run would do. Working it out changes nothing."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker.graph import frontier, paths
 from tracker.ledger.attempt import LEASED
 from tracker.run import scheduler
-from tracker.settings import Settings, Tier
+from tracker.settings import RunSettings, SandboxSettings, Settings, Tier
 from tracker.statuses.reasons import why_not_for_a_worker, why_not_ready
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import due_steps, tier_of
@@ -38,6 +38,11 @@ class Plan(NamedTuple):
     tickets: list[Planned]
     # For each unfinished ticket that the run would not start, why not.
     left_out: dict[str, str]
+    # The keys of `[run]` and `[sandbox]` that would apply, flags included.
+    settings: RunSettings
+    sandbox: SandboxSettings | None
+    # What would keep the run from starting, or leave it unguarded.
+    warnings: Sequence[str] = ()
 
 
 def plan(settings: Settings, top: Path, snapshot: Snapshot, branch: str, found: Startable) -> Plan:
@@ -59,6 +64,8 @@ def plan(settings: Settings, top: Path, snapshot: Snapshot, branch: str, found: 
         paths.critical_path({ticket.id: ticket.blocked_by for ticket in tickets}),
         planned,
         left_out,
+        settings.run,
+        settings.sandbox if settings.run.sandbox else None,
     )
 
 

@@ -102,7 +102,14 @@ class SpecRun:
         preflight.require_sound(self.project.store, self._settings, snapshot, spec)
         startable = plan.startable(snapshot, spec, specs, options.retry, options.in_checkout)
         branch = options.branch or snapshot.branches[spec]
-        return plan.plan(self._settings, self.project.top, snapshot, branch, startable)
+        warnings = [*hints.last_run(self._repository, spec).dropped(self.flags)]
+        try:
+            self._preflight(snapshot, specs)
+        except TrackerError as error:
+            warnings.append(f"{error.message}. {error.hint}")
+        warnings += [self._state.halt.reason] if self._state.halt else []
+        found = plan.plan(self._settings, self.project.top, snapshot, branch, startable)
+        return found._replace(warnings=warnings)
 
     @contextmanager
     def checked(self, specs: Collection[str]) -> Iterator[None]:

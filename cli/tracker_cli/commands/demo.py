@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from tracker.edits import copy_sample
+from tracker.init import copy_sample
 from tracker.project import Project
 from tracker.run import Run
 from tracker_cli import output

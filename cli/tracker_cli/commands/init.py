@@ -2,8 +2,9 @@
 
 import click
 
-from tracker import edits
-from tracker.edits import Initialized
+from tracker import init as starting
+from tracker.init import Initialized
+from tracker.settings import FILE
 from tracker_cli import output
 from tracker_cli.options import command, open_project
 
@@ -11,15 +12,25 @@ from tracker_cli.options import command, open_project
 @command()
 @click.option("--workflow", is_flag=True, help="Also write three tiers of steps, and their skills.")
 def init(workflow: bool) -> None:
-    """Write tracker.toml and a folder for tickets.
+    """Find your tests and agents, and write careful settings.
 
-    Other commands work without this. Files that are already there are kept.
+    It runs none of them, and keeps the files that are already there. Other commands work without
+    this.
     """
-    output.emit(edits.init(open_project(), workflow=workflow), _render)
+    output.emit(starting.init(open_project(), workflow=workflow), _render)
 
 
 def _render(done: Initialized) -> None:
+    found = done.found
+    gate = f"{found.gate}  (from {found.source})" if found.gate else None
+    output.tell(f"Agents:  {', '.join(found.agents) or f'none found; set `worker` in {FILE}'}")
+    output.tell(
+        f"Gate:    {gate or f'no tests found; set `gate` in {FILE}, or all work will land'}"
+    )
+    output.tell(f"Setup:   {found.setup or 'none needed' if found.gate else 'none found'}")
+    output.tell(f"Sandbox: {found.no_sandbox or 'works here'}")
     for path in done.written:
         output.say(path)
-    then = 'Set `worker` and `gate` in tracker.toml, then: tracker new "TITLE" --spec NAME'
-    output.tell(then if done.written else "Already set up.")
+    if FILE not in done.written:
+        output.tell(f"Already set up. {FILE} is as it was.")
+    output.tell("Next: tracker plan DOCUMENT, or tracker run --dry-run if you have tickets.")

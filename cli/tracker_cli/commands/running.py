@@ -9,7 +9,7 @@ import click
 from tracker import attempts
 from tracker.run import PRESETS, Run, joined
 from tracker.settings import HOLDS, TIERS
-from tracker_cli import output, run_output, signals
+from tracker_cli import dry_run, output, run_output, signals
 from tracker_cli.options import (
     amount,
     command,
@@ -21,8 +21,17 @@ from tracker_cli.options import (
     specs_argument,
 )
 
+_GROUPS = {
+    "What to run": "all dry-run retry update base branch",
+    "Who does the work": "worker model fallback prompt explore quick standard full",
+    "What must hold before it lands": "gate gate-retries gate-timeout prove hold review",
+    "While you are away": "sandbox attempts timeout idle budget token-budget patience wait",
+    "How fast": "jobs batch",
+    "Where": "in-checkout remote ttl pr",
+}
 
-@command()
+
+@command(groups=_GROUPS)
 @specs_argument
 @click.option("--all", is_flag=True, help="Run every spec that has work left.")
 @click.option("--worker", metavar="CMD", help=f"A shell command, or one of {', '.join(PRESETS)}.")
@@ -66,7 +75,9 @@ from tracker_cli.options import (
 )
 @click.option("--retry", is_flag=True, help="Give failed tickets a new allowance.")
 @click.option("--update", is_flag=True, default=None, help="First merge in the base's new commits.")
-@click.option("--dry-run", is_flag=True, help="Show the order and the tiers, and change nothing.")
+@click.option(
+    "--dry-run", "is_dry", is_flag=True, help="Show all that would apply, and change nothing."
+)
 @click.option(
     "--base",
     metavar="REF",
@@ -89,7 +100,7 @@ from tracker_cli.options import (
 @click.option(
     "--pr", "pull_request", is_flag=True, help="Push the branch and open a pull request, with `gh`."
 )
-def run(specs: tuple[str, ...], dry_run: bool, **flags: Any) -> int:
+def run(specs: tuple[str, ...], is_dry: bool, **flags: Any) -> int:
     """Take a spec's tickets to one finished integration branch.
 
     Exits 0 when every ticket is finished, and 1 when some need a person. Run it again to resume.
@@ -103,10 +114,10 @@ def run(specs: tuple[str, ...], dry_run: bool, **flags: Any) -> int:
     job = Run(open_project(), specs, _lasting_flags(), tier=next(iter(tiers), None), **flags)
     if job.is_joint and flags["branch"]:
         raise click.UsageError("--branch names the branch of one spec")
-    if dry_run:
+    if is_dry:
         plans = job.plans()
         whole = {"specs": dict(zip(job.parts, plans, strict=True))} if job.is_joint else plans[0]
-        output.emit(whole, lambda _: run_output.plans(plans))
+        output.emit(whole, lambda _: dry_run.show(plans))
         return 0
     return perform(job)
 

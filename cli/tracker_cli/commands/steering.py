@@ -25,7 +25,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan", "d": "bright_white"}
 @target_argument(metavar="TICKET | SPEC")
 @click.option("--stat", is_flag=True, help="Show only the files, and their counts of lines.")
 def diff(target: str, stat: bool) -> None:
-    """Show a ticket's changes, running, held, failed or landed, or a spec's."""
+    """Show a ticket's changes, landed or not, or a spec's."""
 
     def render(found: Diff) -> None:
         if not found.files:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tracker import settings
 from tracker.errors import TrackerError
 from tracker.git import creation
+from tracker.init.findings import Found, find, settings_text
 from tracker.project import Project
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -15,11 +16,12 @@ _TEMPLATES = Path(__file__).with_name("templates")
 class Initialized(NamedTuple):
     result: str
     written: list[str]
+    found: Found
 
 
 def init(project: Project, *, workflow: bool = False) -> Initialized:
     """Write `tracker.toml` and a tickets folder. With `workflow`, steps and their skills too."""
-    store, wanted = project.store, {}
+    store, wanted, found = project.store, {}, find(project.top)
     with store.locked():
         # With a folder for tickets, the usual places of plans would no longer be searched.
         has_folder = any((project.top / root).exists() for root in store.roots if root != "plan")
@@ -27,7 +29,7 @@ def init(project: Project, *, workflow: bool = False) -> Initialized:
             wanted[f"{store.roots[0]}/README.md"] = _template("tickets.md")
         file = project.top / settings.FILE
         text = before = file.read_bytes() if file.exists() else None
-        text = _template("settings.toml") if text is None else text
+        text = settings_text(found) if text is None else text
         if workflow and not project.settings.steps:
             skills, steps = _workflow(project)
             wanted |= skills
@@ -39,7 +41,7 @@ def init(project: Project, *, workflow: bool = False) -> Initialized:
         wanted |= {settings.FILE: text} if text != before else {}
         for path, data in wanted.items():
             store.write(path, data)
-    return Initialized("initialized" if wanted else "already-initialized", [*wanted])
+    return Initialized("initialized" if wanted else "already-initialized", [*wanted], found)
 
 
 def copy_sample(sample: Path, top: Path, *, cheat: bool = False) -> None:
