@@ -16,7 +16,10 @@ from tracker.git.patches import FileChange
 
 # In lines: a longer file is folded, and so is every file once that many are shown.
 _LONGEST_FILE, _MOST_SHOWN = 400, 1500
-_LONGEST_LINE = 1000
+# In characters: a longer line counts as several, is not highlighted, and is cut short.
+_USUAL_LINE, _LONGEST_HIGHLIGHTED, _LONGEST_LINE = 200, 1000, 10_000
+# Controls and marks of direction, which could make code read as other than it is.
+_UNSEEN = re.compile(r"([\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff])")
 _STYLES = {
     Comment: "comment",
     Keyword: "keyword",
@@ -54,45 +57,77 @@ def by_file(files: Sequence[FileChange], patch: str, unfold: int | None = None) 
     """With `unfold`, only the file at that place, whatever its size."""
     found, room = [], _MOST_SHOWN
     for at, (file, parts) in enumerate(zip(files, _parts(patch), strict=False)):
-        size = sum(part.count("\n") for part in parts)
+        size = sum(max(part.count("\n"), len(part) // _USUAL_LINE) for part in parts)
         is_shown = at == unfold or (unfold is None and size <= min(room, _LONGEST_FILE))
         room -= size * is_shown
         hunks = [it for part in parts for it in _hunks(file.path, part)] if is_shown else None
-        found += [File(file, _remark(parts[0]), hunks)] * (unfold in (None, at))
+        found += [File(file, _remark(*parts), hunks)] * (unfold in (None, at))
     return found
 
 
 def _parts(patch: str) -> list[list[str]]:
-    """A file that became a link has two parts under one heading."""
-    parts: dict[str, list[str]] = {}
+    """By file. One that became a link is deleted and then new, under one heading.
+
+    The heading alone will not do: names that are not UTF-8 may read alike.
+    """
+    files: list[list[str]] = []
     for part in re.split(r"(?m)^(?=diff --git )", patch)[1:]:
-        parts.setdefault(part.partition("\n")[0], []).append(part)
-    return [*parts.values()]
+        heading, _, rest = part.partition("\n")
+        is_second = files and files[-1][0].startswith(f"{heading}\ndeleted file mode ")
+        if is_second and rest.startswith("new file") and _mode(part) != _mode(files[-1][0]):
+            files[-1].append(part)
+        else:
+            files.append([part])
+    return files
 
 
-def _remark(part: str) -> str:
+def _mode(part: str) -> str:
+    """Of a new or deleted file: the digits that tell a file from a link or a submodule."""
+    return part.split("\n", 2)[1].rpartition(" ")[2][:2]
+
+
+def _remark(part: str, successor: str = "") -> str:
+    if successor:
+        return "changed type"
     header = part.partition("\n@@")[0]
     found = re.search(r"(?m)^(new|deleted)(?= file)|^rename (from .*)|^new (mode \d+)", header)
     return next(filter(None, found.groups())) if found else ""
 
 
 def _hunks(path: str, part: str) -> Iterator[Hunk]:
-    # Its real header may have a name that the parser cannot take, and a lone CR is no line end.
-    _, found, body = part.replace("\r\n", "\n").replace("\r", "␍").partition("\n@@")
+    # Its real header may have a name that the parser cannot take.
+    _, found, body = part.partition("\n@@")
+    # Line ends are worth showing only where they differ.
+    if not re.search(r"\n[-+ ].*(?<!\r)\n(?!\\)", body):
+        body = body.replace("\r\n", "\n")
     lexer = _lexer(posixpath.basename(path))
     for hunk in PatchSet(f"--- a\n+++ b{found}{body}")[0] if found else ():
         sides = {sign: _highlighted(lexer, hunk, sign) for sign in "-+"}
-        rows = []
-        for line in (line for line in hunk if line.line_type in "+- "):
-            tokens = [next(side) for sign, side in sides.items() if line.line_type in (sign, " ")]
-            rows.append(Row(line.line_type, line.source_line_no, line.target_line_no, tokens[-1]))
+        rows: list[Row] = []
+        for line in hunk:
+            kind = line.line_type
+            if versions := [next(side) for sign, side in sides.items() if kind in (sign, " ")]:
+                tokens = [it for token in versions[-1] for it in _visible(*token)]
+                rows.append(Row(kind, line.source_line_no, line.target_line_no, tokens))
+            elif kind == "\\":
+                rows[-1].tokens.append(("aside", "no line end"))
         yield Hunk(hunk.section_header, rows)
+
+
+def _visible(style: str, text: str) -> Iterator[Token]:
+    """An aside is the board's own remark. A browser hangs on a line of some megabytes."""
+    for at, piece in enumerate(_UNSEEN.split(text[:_LONGEST_LINE])):
+        if piece:
+            name = "CR" if piece == "\r" else f"U+{ord(piece[0]):04X}"
+            yield ("aside", name) if at % 2 else (style, piece)
+    if len(text) > _LONGEST_LINE:
+        yield "aside", f"{len(text) - _LONGEST_LINE:,} more characters: see `tracker diff`"
 
 
 def _highlighted(lexer: Lexer, hunk: GitHunk, sign: str) -> Iterator[list[Token]]:
     """One version's lines. They are read together, since a string may span several."""
     lines = [line.value.removesuffix("\n") for line in hunk if line.line_type in (sign, " ")]
-    if any(len(line) > _LONGEST_LINE for line in lines) or len(lines) > 20_000:
+    if any(len(line) > _LONGEST_HIGHLIGHTED for line in lines) or len(lines) > 20_000:
         yield from ([("", line)] for line in lines)
         return
     rows: list[list[Token]] = [[]]
