@@ -62,6 +62,13 @@ def test_a_log_grows_under_its_reader_and_pages_back_to_its_start(repo, page, se
     assert finish(run).code == 0
     expect(page.locator("#panel .attempt")).to_contain_text("Attempt 1: landed")
 
+    # A log that is begun again may be longer than before by the time the page looks.
+    (file,) = repo.path.glob(".git/tracker/logs/app/01/1-worker.log")
+    file.write_text("again\n" * 40000)
+    repo.ticket("app/03")
+    expect(text.first).not_to_contain_text("late")
+    expect(text.first).to_contain_text("again")
+
     page.keyboard.press("3")
     expect(page.locator(".figures")).to_contain_text("2 at most")
     expect(card(page, "app/01").locator(".bar[data-kind=gate]").first).to_be_visible()

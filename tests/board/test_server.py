@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 from boards import data_of, night
 from sandbox import PATIENCE, TOUCH, finish
 from tracker import folders
-from tracker.board import dashboard, markup
+from tracker.attempts import diff
+from tracker.board import by_file, dashboard, markup, output
 from tracker.errors import TrackerError
 from tracker.ledger.attempt import StepRecord
 from tracker.project import Project
@@ -122,6 +123,51 @@ def test_what_a_run_left_for_a_person_is_listed(repo, kind, says, flags):
 
     need = next(need for need in needs if need["kind"] == kind)
     assert says in json.dumps(need) and need["command"].startswith("tracker "), needs
+
+
+def test_a_diff_hides_nothing_and_keeps_each_file_with_its_own_lines(repo):
+    before = {"ends": "a\n", "dos": "a\r\n", "link": "x\n", "moved": "1\n"}
+    # Names that are not UTF-8, and read alike.
+    one, other = "a\udcfe", "a\udcff"
+    after = {one: "FE\n", other: "FF\n", "ends": "a\r\n", "dos": "b\r\n"}
+    after |= {"min.js": "x" * 200_000, "turned": "a\u202eb\n", 'z\t"': "1\n"}
+    for name, text in before.items():
+        repo.write(name, text)
+    repo.spec({"01": []})
+    for name, text in after.items():
+        repo.write(f"../new/{name}", text)
+    repo.tracker("run", "--worker", f"cp {repo.path}/../new/* .; rm moved; ln -sf dos link")
+    found = diff(Project(repo.path), "app/01")
+
+    def lines(file):
+        rows = (row for hunk in file.hunks for row in hunk.rows)
+        return [row.sign + "|".join(text for _, text in row.tokens) for row in rows]
+
+    files = {it.view.path: it for it in by_file(found.files, found.patch)}
+    assert {name: lines(it) for name, it in files.items() if it.hunks and "/" not in name} == {
+        one: ["+FE"],
+        other: ["+FF"],
+        "dos": ["-a", "+b"],
+        "ends": ["-a", "+a|CR"],
+        "link": ["-x", "+dos|no line end"],
+        "turned": ["+a|U+202E|b"],
+    }
+    assert files['z\t"'].remark == "from moved" and files["link"].remark == "changed type"
+    (long,) = by_file(found.files, found.patch, [*files].index("min.js"))
+    assert "190,000 more characters" in lines(long)[0]
+
+
+def test_pages_of_a_log_join_up_whatever_its_lines(tmp_path):
+    text, file = f"first\n{'é€' * 50_000}\nlast\n", tmp_path / "log"
+    file.write_text(text)
+    forwards, backwards = [output.page(file, start=0)], [output.page(file)]
+    while forwards[-1].end < forwards[-1].size:
+        forwards.append(output.page(file, start=forwards[-1].end))
+    while backwards[0].start:
+        backwards.insert(0, output.page(file, end=backwards[0].start))
+
+    for pages in (forwards, backwards):
+        assert "".join(page.text for page in pages) == text
 
 
 def test_the_file_holds_no_key_that_a_worker_added(repo):

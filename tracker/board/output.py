@@ -1,13 +1,17 @@
 """A task's logs, and pages of one. A page holds whole lines, so pages never have to be redrawn."""
 
 import re
+import zlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from tracker import logs
 from tracker.git.repository import Repository
 
 PAGE = 100_000
+_SEAM = 1000
+# The bytes that continue a character in UTF-8.
+_CONTINUING = bytes(range(0x80, 0xC0))
 _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
     r"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -15,21 +19,27 @@ _ESCAPE = re.compile(
 
 
 class Log(NamedTuple):
-    """`is_conversation` if it was made from an agent's events."""
+    """`is_conversation` if it was made from an agent's events. `version` changes as it does."""
 
     task: str
     attempt: int
     stage: str
     size: int
     is_conversation: bool
+    version: str
 
 
 class Page(NamedTuple):
-    """The bytes from `start` to `end`. `rest` is a last line that has not been ended yet."""
+    """The bytes from `start` to `end`. `rest` is a last line that has not been ended yet.
+
+    `seams` are checksums of what comes before each of the two. A log may be cut to size or begun
+    again, so a page follows another only if their seams agree.
+    """
 
     start: int
     end: int
     size: int
+    seams: tuple[int, int]
     text: str
     rest: str
 
@@ -41,7 +51,8 @@ def logs_of(repository: Repository, task: str) -> dict[Log, Path]:
         number, _, stage = file.stem.partition("-")
         try:
             about, is_conversation = file.stat(), file.with_suffix(".jsonl").exists()
-            log = Log(task, int(number), stage, about.st_size, is_conversation)
+            version = f"{about.st_size} {about.st_mtime_ns}"
+            log = Log(task, int(number), stage, about.st_size, is_conversation, version)
         except (OSError, ValueError):
             continue
         found[log.attempt, about.st_mtime_ns, stage] = log, file
@@ -55,18 +66,20 @@ def page(file: Path, start: int | None = None, end: int | None = None) -> Page:
         limit = min(size, size if end is None else end)
         at = log.seek(max(0, limit - PAGE) if start is None else min(start, size))
         data = log.read(min(PAGE, limit - at))
-    if start is None and at and 0 < (cut := data.find(b"\n") + 1) < len(data):
-        at, data = at + cut, data[cut:]
-    whole = len(data) if end is not None else data.rfind(b"\n") + 1
-    # A line that is longer than a page has to be cut somewhere.
-    whole = whole or len(data) * (len(data) == PAGE)
-    rest = data[whole:] if at + len(data) == size else b""
-    return Page(
-        at,
-        at + whole,
-        size,
-        *(as_shown(it.decode(errors="replace")) for it in (data[:whole], rest)),
-    )
+        # A line that is longer than a page is cut, but between two characters.
+        if start is None and at:
+            cut = data.find(b"\n", 0, PAGE // 2) + 1 or 3 - len(data[:3].lstrip(_CONTINUING))
+            at, data = at + cut, data[cut:]
+        whole = len(data) if end is not None else data.rfind(b"\n") + 1
+        if not whole and len(data) == PAGE:
+            whole = len(data[:-4] + data[-4:].rstrip(_CONTINUING)) - 1
+        rest = data[whole:] if at + len(data) == size else b""
+        text, last = (as_shown(it.decode(errors="replace")) for it in (data[:whole], rest))
+        return Page(at, at + whole, size, (_seam(log, at), _seam(log, at + whole)), text, last)
+
+
+def _seam(log: BinaryIO, at: int) -> int:
+    return zlib.crc32(log.read(at - log.seek(max(0, at - _SEAM))))
 
 
 def as_shown(text: str) -> str:

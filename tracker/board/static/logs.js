@@ -14,6 +14,8 @@ const VOICES = {
   "Outage: ": "fault",
   "Failed: ": "fault",
 };
+// In bytes: the most that stays on the page of a reader who follows the end.
+const MOST_FOLLOWED = 500_000;
 const readers = new Map();
 
 export function logsOf(target, isGrowing) {
@@ -27,7 +29,7 @@ export function logViewer(target, log, isLatest) {
   const name = JSON.stringify(query);
   if (!readers.has(name)) readers.set(name, { query, pages: [], isOpen: isLatest, isAtEnd: true });
   const reader = readers.get(name);
-  if (reader.isOpen && reader.size !== log.size) catchUp(reader, log.size);
+  if (reader.isOpen && reader.version !== log.version) catchUp(reader, log);
   const ontoggle = ({ target: element }) => {
     reader.isOpen = element.open;
     redraw();
@@ -49,7 +51,7 @@ function logText(reader, isConversation) {
   const drawn = (element) => {
     const selection = getSelection();
     const isSelecting = !selection.isCollapsed && element.contains(selection.anchorNode);
-    if (reader.fromEnd && start !== element.start)
+    if (reader.fromEnd && start < element.start)
       element.scrollTop = element.scrollHeight - reader.fromEnd;
     else if (reader.isAtEnd && !isSelecting) element.scrollTop = element.scrollHeight;
     element.start = start;
@@ -76,15 +78,20 @@ function logText(reader, isConversation) {
   ];
 }
 
-// A log that has shrunk was cut to size or begun again, and is read afresh.
-function catchUp(reader, size) {
-  const isSame = reader.pages.length > 0 && size > reader.size;
-  load(reader, isSame ? { start: reader.pages.at(-1).end } : {}, (found) => {
-    if (!isSame) reader.pages = [];
-    if (found.end > found.start) reader.pages.push(found);
+// A log that was cut to size or begun again is read afresh. So is one that has run far ahead.
+function catchUp(reader, { size, version }) {
+  const last = reader.pages.at(-1);
+  const follows = last && !(reader.isAtEnd && size - last.end > MOST_FOLLOWED);
+  load(reader, follows ? { start: last.end } : {}, (found) => {
+    const fits = follows && found.start === last.end && found.seams[0] === last.seams[1];
+    if (!fits) Object.assign(reader, { pages: [], isAtEnd: true, fromEnd: 0 });
+    if (follows && !fits) return;
+    const isKept = ({ end }) => !reader.isAtEnd || found.end - end < MOST_FOLLOWED;
+    if (found.end > found.start || (!fits && found.start > 0))
+      reader.pages = [...reader.pages.filter(isKept), found];
     reader.rest = found.rest;
-    const hasMore = !found.rest && found.start < found.end && found.end < size;
-    reader.size = hasMore ? found.end : size;
+    const hasMore = !found.rest && found.start < found.end && found.end < found.size;
+    reader.version = hasMore ? null : version;
   });
 }
 
