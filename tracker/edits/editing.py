@@ -1,8 +1,10 @@
 """`set`, `note` and `edit`."""
 
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
@@ -142,7 +144,7 @@ def _set_on_ticket(
     edges = Edges(project, catalog, ticket)
     revision, before = edges.revision, edges.revision.reading()
     if body is not None:
-        revision.apply(lambda it: it.splice(it.body_start, len(it.text), values.require_text(body)))
+        revision.apply(lambda it: _with_body(it, values.require_text(body)))
     for key, typed in fields.items():
         name = words.field_name(key)
         if name == "blocked_by":
@@ -157,6 +159,18 @@ def _set_on_ticket(
     if "status" in map(words.field_name, fields):
         problems += _overruled(project, catalog, ticket, revision)
     return Edited(ticket.id, ticket.path, result, problems)
+
+
+def _with_body(document: Document, body: str) -> Document:
+    """A browser gives every line the same end, so lines that read as before keep their bytes."""
+    kept = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", document.body)
+    old = [re.sub(r"\r\n?", "\n", line) for line in kept]
+    new = re.findall(r".*\n|.+", body.replace("\r\n", "\n"))
+    pieces = [document.text[: document.body_start]]
+    for tag, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
+        typed = [line.replace("\n", document.newline) for line in new[first:last]]
+        pieces += kept[start:end] if tag == "equal" else typed
+    return Document("".join(pieces))
 
 
 def _set_all_but_status(

@@ -72,10 +72,11 @@ export function startEditing(ticket) {
   });
 }
 
-// A textarea has only one kind of line end.
-function editable({ title, priority, labels, fields, body, line }) {
+// A plan's task has only its text, or in JSON its priority. A textarea has one kind of line end.
+function editable({ title, priority, labels, fields, body, line, path }) {
   const others = Object.entries(fields).map(([name, values]) => [name, values.join(", ")]);
   const own = { title, priority: String(priority ?? ""), labels: labels.join(", ") };
+  if (line && /\.json$/i.test(path)) return { fields: { priority: own.priority }, body: null };
   const header = line ? {} : { ...own, ...Object.fromEntries(others), ...own };
   return { fields: header, body: body.replace(/\r\n?/g, "\n") };
 }
@@ -103,7 +104,9 @@ export function editForm(ticket) {
     h(
       "div.fields",
       {},
-      Object.keys(edited.fields).map((name) => field(name, "input", edited.fields, name)),
+      Object.keys(edited.fields).map((name) =>
+        field(name, was.fields[name].includes("\n") ? "textarea" : "input", edited.fields, name),
+      ),
     ),
     !ticket.line &&
       h(
@@ -112,7 +115,7 @@ export function editForm(ticket) {
         field("Another field", "input", added, "name"),
         field("Its value", "input", added, "value"),
       ),
-    field("Text", "textarea", edited, "body", { rows: 16 }),
+    was.body !== null && field("Text", "textarea", edited, "body", { rows: 16 }),
     draft.version !== ticket.version && otherVersion(ticket, draft),
   );
 }
