@@ -159,9 +159,11 @@ def _about(project: Project, snapshot: Snapshot, spec: Spec, is_running: bool) -
             html = markup.render(project.store.document(spec.file).body)
     entries = journal.entries(journal.file_of(repository, spec.name))
     found = timeline.of_journal(entries, is_live=is_running)
+    record = snapshot.ledger.record
+    found.spans[:] = (timeline.until_judged(it, record(it.task).attempts) for it in found.spans)
     told = {(it.ticket, it.detail.partition(",")[0]) for it in entries if it.kind == "started"}
     for ticket in snapshot.catalog.of(spec.name):
-        for attempt in snapshot.ledger.record(ticket.id).attempts:
+        for attempt in record(ticket.id).attempts:
             if (ticket.id, f"attempt {attempt.number}") not in told:
                 found.spans.extend(timeline.of_attempt(ticket.id, attempt, snapshot.now))
     base = base_of(repository, snapshot, spec.name) if spec.name in snapshot.tips else None

@@ -79,6 +79,13 @@ def of_attempt(task: str, attempt: Attempt, now: str) -> Iterator[Span]:
         yield Span(task, "queue" if attempt.lease.runner else "person", "", finished, end, outcome)
 
 
+def until_judged(span: Span, attempts: Sequence[Attempt]) -> Span:
+    """A person's verdict is in the ledger and not in the journal, and it ends the wait for one."""
+    ends = (it.ending.ended for it in attempts if span.kind == "person")
+    later = [end for end in ends if end and end > span.start]
+    return span._replace(end=min([*later, span.end or later[0]])) if later else span
+
+
 def _check(name: str) -> Kind:
     return "setup" if name == "setup" else "proof" if name.startswith("proof") else "gate"
 
