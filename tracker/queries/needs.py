@@ -36,14 +36,14 @@ class Need(NamedTuple):
 def needs(repository: Repository, snapshot: Snapshot, spec: str, run: Latest) -> list[Need]:
     found = [
         *_of_the_run(snapshot, spec, run),
-        *_of_tasks(snapshot, spec),
+        *_of_tasks(snapshot, spec, run.is_live),
         *_of_the_review(repository, snapshot, spec, run),
     ]
     order = get_args(Kind)
     return sorted(found, key=lambda need: order.index(need.kind))
 
 
-def _of_tasks(snapshot: Snapshot, spec: str) -> Iterator[Need]:
+def _of_tasks(snapshot: Snapshot, spec: str, is_running: bool) -> Iterator[Need]:
     concerns, last = open_concerns(snapshot, spec), snapshot.last_run(spec)
     ids = [ticket.id for ticket in snapshot.unfinished(spec)]
     for id_ in (*ids, task_id(spec, "fix"), task_id(spec, "update")):
@@ -55,6 +55,9 @@ def _of_tasks(snapshot: Snapshot, spec: str) -> Iterator[Need]:
             kind = kinds.get(attempt.state) or ("verdict" if awaits else "expired")
             cause = (attempt.report.note or cause) if kind == "question" else cause
             evidence = attempt.ending.evidence or ""
+            if kind == "failed" and is_running:
+                # A second run, which `--retry` would need, is refused.
+                command = last.on("reclaim", id_)
             if command:
                 yield Need(kind, spec, id_, cause, evidence, command, concerns.pop(id_, ()))
         elif ticket and snapshot.is_ready(ticket) and (why := why_not_for_a_worker(ticket, True)):
