@@ -14,7 +14,7 @@ import { chosenStates, isRunning, matchingTickets, stateOf } from "./tickets.js"
 import { timelineView } from "./timeline.js";
 
 const VIEWS = { graph: graphView, columns: columnsView, timeline: timelineView };
-// In milliseconds: how long a success is on show. A refusal stays until it is closed.
+// In milliseconds: how long a success is on show. A refusal or a warning stays until it is closed.
 const NOTICE = 4000;
 
 function draw() {

@@ -5,6 +5,11 @@ import { takeIn } from "./tickets.js";
 
 const page = JSON.parse(document.getElementById("data").textContent);
 const answers = new Map();
+// A page can outlive its server, and find another on the same port.
+const READ_ONLY = {
+  message: "this server only reads",
+  hint: "Run `tracker board --edit`, and open the address that it prints.",
+};
 export const CAN_ACT = page.can_act;
 
 export function connect() {
@@ -69,16 +74,23 @@ export async function act(action, values) {
     referrerPolicy: "same-origin",
     body: JSON.stringify({ action, ...values }),
   });
-  session.notice = answer.error
-    ? { kind: "refused", title: `${doing}: ${answer.error.message}`, text: answer.error.hint }
-    : { kind: "done", title: `${doing}: ${answer.value.result ?? "done"}`, at: Date.now() };
+  session.notice = noticeOf(doing, answer);
   redraw();
   return answer;
+}
+
+// Only a plain success has a time, after which it goes.
+function noticeOf(doing, { value, error }) {
+  if (error) return { kind: "refused", title: `${doing}: ${error.message}`, text: error.hint };
+  const title = `${doing}: ${value.result ?? "done"}`;
+  const text = value.problems?.map(({ message }) => message).join("\n");
+  return text ? { kind: "warned", title, text } : { kind: "done", title, at: Date.now() };
 }
 
 async function request(address, options) {
   try {
     const reply = await fetch(address, options);
+    if (reply.status === 501) return { error: READ_ONLY };
     const value = await reply.json();
     return reply.ok ? { value } : value;
   } catch {
