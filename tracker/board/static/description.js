@@ -8,6 +8,7 @@ export function description({ html, title, file }) {
   const drawn = (element) => {
     const first = element.firstElementChild;
     if (first?.tagName === "H1") first.hidden = first.textContent.includes(title);
+    element.hidden = [...element.children].every((child) => child.hidden);
     for (const link of element.querySelectorAll("a[data-target]")) {
       const address = file && addressOf(link.dataset.target, file);
       if (address) link.href = address;
