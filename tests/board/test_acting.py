@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from boards import RUN, card, need, night, press
+from boards import RUN, card, data_of, need, night, press
 from sandbox import TOUCH, finish, until
 
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
@@ -23,6 +23,8 @@ def test_verdicts(repo, page, serve):
     expect(page.get_by_label("Your answer")).to_be_focused()
     press(need(page, "question"), "Answer")
     expect(need(page, "question")).to_have_count(0)
+    command = need(page, "failed").locator(".command")
+    assert command.inner_text() == command.text_content(), "a copy would lose its line ends"
     press(need(page, "failed"), "Reclaim")
     page.keyboard.type("Leave no marker")
     press(need(page, "failed"), "Reclaim")
@@ -89,12 +91,49 @@ def test_editing_tickets(repo, page, serve):
     assert repo.statuses()["app/01"] == "deferred"
 
 
-def test_a_run_is_stopped(repo, page, serve, tmp_path):
-    repo.spec({"01": []})
-    serve("--edit", at="ticket=app")
-    run = repo.start("run", "--json", "--worker", f"{until(tmp_path / 'never')}; {TOUCH}")
-    expect(card(page, "app/01")).to_contain_text("In progress")
+def test_an_edit_changes_no_other_byte(repo, page, serve):
+    text = (
+        "\ufeff---\r\ntitle: One\r\nnote: |\r\n  a\r\n  b\r\n---\r\nunix\nlone\rcr\r\nWORD\r\nend"
+    )
+    repo.write("tickets/app/01.md", text)
+    plan = '{"userStories": [{"id": "US-1", "title": "Two", "priority": 2, "passes": false}]}'
+    repo.write("prd.json", plan)
+    repo.write("tracker.toml", '[tickets]\nroots = ["tickets", "prd.json"]\n')
+    serve("--edit", at="ticket=app/01")
+    panel = page.locator("#panel")
 
+    press(panel, "Edit")
+    expect(panel.get_by_label("note")).to_have_value(re.compile("a\nb"))
+    panel.get_by_label("Text").fill(
+        panel.get_by_label("Text").input_value().replace("WORD", "x\ny")
+    )
+    press(panel, "Save")
+    expect(panel.locator("form")).to_have_count(0)
+    page.locator(".card", has_text="Two").click()
+    press(panel, "Edit")
+    panel.get_by_label("priority").fill("1")
+    press(panel, "Save")
+    expect(panel.locator("form")).to_have_count(0)
+
+    assert repo.read("tickets/app/01.md") == text.replace("WORD", "x\r\ny")
+    assert repo.read("prd.json") == plan.replace("2", "1")
+
+
+def test_a_live_run_is_acted_on_and_stopped(repo, page, serve, tmp_path):
+    repo.spec({"01": [], "fails": [], "held": []})
+    serve("--edit", at="view=timeline&ticket=app/held")
+    worker = f"case $TRACKER_TICKET in */01) {until(tmp_path / 'never')};; */fails) exit 1;; esac"
+    flags = ("--json", "--hold", "all", "--attempts", 1)
+    run = repo.start("run", *flags, "--worker", f"{worker}; {TOUCH}")
+    expect(need(page, "failed")).to_contain_text("tracker reclaim app/fails")
+    expect(need(page, "held")).to_be_visible()
+
+    page.get_by_label("Move to").select_option("complete")
+    expect(page.get_by_role("alert")).to_contain_text("has not merged")
+    expect(need(page, "held")).to_have_count(0)
+    spans = data_of(page.request.get(page.url).text())["about"]["app"]["timeline"]["spans"]
+    assert [it["task"] for it in spans if it["kind"] == "person" and not it["end"]] == ["app/fails"]
+    press(page, "Spec")
     press(page, "Stop now")
 
     assert finish(run).json["stopped"] == "requested"
