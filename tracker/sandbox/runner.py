@@ -14,13 +14,12 @@ from tracker.execution.output import Listener
 from tracker.execution.runner import Runner
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree
-from tracker.sandbox import bubblewrap, drivers, private_git, secrets
+from tracker.sandbox import advice, bubblewrap, drivers, private_git, secrets
 from tracker.sandbox.aftermath import collect, drop_links
 from tracker.sandbox.bubblewrap import Mount
-from tracker.settings import FILE, SandboxSettings
+from tracker.settings import SandboxSettings
 
 _TMP = Path("/tmp")
-_READ_ONLY = re.compile(r"(?im)^.*(read-only file system|\bEROFS\b).*")
 
 
 class SandboxRunner(Runner):
@@ -64,7 +63,17 @@ class SandboxRunner(Runner):
             for shared in command.access.folders:
                 drop_links(shared)
             collect(repository, tree)
-        return ended._replace(remark=_advice(log)) if ended.code else ended
+        if not ended.code:
+            return ended
+        return ended._replace(
+            remark=advice.about(logs.tail(log, 100_000), self._switched_off(command))
+        )
+
+    def _switched_off(self, command: Command) -> str | None:
+        """The setting that leaves a command with no network, if one does."""
+        if command.is_gate:
+            return None if self._options.gate_network else "gate_network"
+        return None if self._options.network else "network"
 
     def _environment_of(self, command: Command) -> dict[str, str]:
         """Secrets are left out before bubblewrap starts, since /proc shows what it was given."""
@@ -78,9 +87,8 @@ class SandboxRunner(Runner):
     def _confined(self, command: Command, tree: Worktree) -> Command:
         git = private_git.make(self._repository, tree, self._config)
         (empty := private_git.folder_of(tree).with_suffix(".empty")).touch()
-        has_network = self._options.gate_network if command.is_gate else self._options.network
         mounts = [*self._mounts(command), Mount(tree.path, "write"), *git]
-        argv = bubblewrap.arguments(mounts, empty, has_network=has_network)
+        argv = bubblewrap.arguments(mounts, empty, has_network=not self._switched_off(command))
         # The loader's variables may lead to the worktree, and bubblewrap itself is not confined.
         inside = {name: value for name, value in command.env.items() if name.startswith("LD_")}
         for name, value in {**inside, "TMPDIR": str(_TMP)}.items():
@@ -126,11 +134,3 @@ def is_withheld(variable: str, options: SandboxSettings) -> bool:
 def _is_there(path: Path) -> bool:
     """`DOCKER_CONFIG=/dev/null` and the like name no secret."""
     return os.path.exists(path) and not path.is_char_device()
-
-
-def _advice(log: Path) -> str:
-    if not (found := _READ_ONLY.search(logs.tail(log, 100_000))):
-        return ""
-    path = re.search(r"(?<![\w.])/[^\s'\"‘’:,\\]+(?=[^/]*$)", found[0])
-    what = path[0] if path else "a path"
-    return f"the sandbox keeps {what} read-only; see `write` under [sandbox] in {FILE}"

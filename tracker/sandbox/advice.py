@@ -1,0 +1,28 @@
+"""Which setting may be why a confined command failed, going by its output."""
+
+import re
+
+from tracker.settings import FILE
+
+# Node reports a folder that it may not make as missing.
+_READ_ONLY = re.compile(
+    r"(?im)^.*(read-only file system|\bEROFS\b|readonly database|\bENOENT\b.* mkdir '/).*"
+)
+# In quotes, or else up to a colon: it may have spaces.
+_PATH = re.compile(r"""(?<=['"‘`])/[^'"’`\\]+|(?<!\S)/[^'":,\\]+""")
+_OFFLINE = re.compile(
+    r"(?i)network is unreachable|failure in name resolution|could not resolve host"
+    r"|\b(EAI_AGAIN|ENETUNREACH)\b"
+)
+
+
+def about(output: str, switched_off: str | None) -> str:
+    """`switched_off` is the setting that left the command with no network, if one did."""
+    if switched_off and _OFFLINE.search(output):
+        return f"the sandbox gives it no network; see `{switched_off}` under [sandbox] in {FILE}"
+    if not (found := _READ_ONLY.search(output)):
+        return ""
+    # The program's own path may come first, as in `/bin/sh: 1: cannot create x`.
+    paths = _PATH.findall(re.sub(r"^/\S*(sh|bin/\S+): ", "", found[0]))
+    what = paths[-1].strip() if paths else "a path"
+    return f"the sandbox keeps {what} read-only; see `write` under [sandbox] in {FILE}"
