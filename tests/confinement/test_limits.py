@@ -67,7 +67,7 @@ def test_the_repository(repo, run, confined, act, witness):
 
 def test_secrets_and_logins(repo, home, tmp_path, monkeypatch, run, confined):
     hidden = [".ssh/id", ".gnupg/key", ".aws/credentials", ".config/gh/hosts.yml", ".pypirc"]
-    hidden += ["other/plan", ".codex/auth.json"]
+    hidden += ["other/plan", "keys/a.pem", ".codex/auth.json"]
     for path in (*hidden, ".npmrc", ".claude/.credentials.json"):
         Repo(home).write(path, f"{path}\n")
     variables = {name: name for name in ("GH_TOKEN", "NPM_TOKEN", "ANTHROPIC_API_KEY")}
@@ -75,7 +75,8 @@ def test_secrets_and_logins(repo, home, tmp_path, monkeypatch, run, confined):
     for name, value in {**variables, "SSH_AUTH_SOCK": f"{home}/agent"}.items():
         monkeypatch.setenv(name, value)
     repo.git("config", "http.extraHeader", "header")
-    repo.write("tracker.toml", '[sandbox]\nhide = ["~/other"]\nallow = ["~/.npmrc", "NPM_TOKEN"]')
+    hide = 'hide = ["~/other", "${HOME}/keys/*.pem"]'
+    repo.write("tracker.toml", f'[sandbox]\n{hide}\nallow = ["~/.npmrc", "NPM_TOKEN"]')
     repo.spec({"01": []})
     look = f"""(cd; cat {" ".join(hidden)} .npmrc .claude/.credentials.json
         cat /proc/[12]/environ | grep -ao GH_TOKEN= | sed 's/=//;q'; test -S agent && echo agent
@@ -92,6 +93,31 @@ def test_secrets_and_logins(repo, home, tmp_path, monkeypatch, run, confined):
     by_the_gate = {*repo.json("log", "01")["attempts"][0]["output"].split()}
     assert {*result(repo)} == (allowed | login if confined else everything)
     assert by_the_gate == (allowed if confined else everything)
+
+
+def test_hidden_folders_break_no_program(repo, home):
+    for tool in ("node/bin/linked", ".docker/bin/inside"):
+        Repo(home).write(tool, "#!/bin/sh").chmod(0o755)
+    runtime = Repo(home).write("runtime/bus", "").parent
+    (runtime / "shell").symlink_to(home / "node")
+    path = f"{runtime}/shell/bin:{home}/.docker/bin:{os.environ['PATH']}"
+    repo.spec({"01": []})
+    worker = f"linked && inside && touch {runtime}/own && ls {runtime} > seen"
+
+    env = {"PATH": path, "XDG_RUNTIME_DIR": str(runtime)}
+    repo.tracker("run", "--sandbox", "--worker", worker, env=env)
+
+    assert result(repo) == ["own"] and not (runtime / "own").exists()
+
+
+def test_no_folder_is_made_in_the_place_of_a_missing_file(repo, home):
+    repo.write("tracker.toml", '[sandbox]\nwrite = ["~/.tool.json"]')
+    repo.spec({"01": []})
+
+    error = repo.error("run", "--sandbox", "--worker", TOUCH)
+
+    assert "Create the file" in error["hint"] and not (home / ".tool.json").exists()
+    assert repo.statuses() == {"app/01": "not-started"}
 
 
 def test_the_network(repo, run, confined):

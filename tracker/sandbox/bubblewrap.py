@@ -21,10 +21,13 @@ _ALLOW_IT = (
 
 
 class Mount(NamedTuple):
-    """`source` is what appears at `path`, if that is not the path itself."""
+    """`source` is what appears at `path`, if that is not the path itself.
+
+    `hide` and `empty` both show nothing, but an `empty` folder can be written.
+    """
 
     path: Path
-    mode: Literal["read", "write", "hide"]
+    mode: Literal["read", "write", "hide", "empty"]
     source: Path | None = None
 
 
@@ -54,7 +57,9 @@ def arguments(mounts: Iterable[Mount], empty_file: Path, *, has_network: bool) -
     ]
     last, sealed = {mount.path: mount for mount in mounts}, []
     for path, mode, source in sorted(last.values(), key=lambda mount: len(mount.path.parts)):
-        if mode == "hide" and path.is_dir():
+        if mode == "empty":
+            argv += ["--tmpfs", str(path)]
+        elif mode == "hide" and path.is_dir():
             argv += ["--tmpfs", str(path)]
             sealed += ["--remount-ro", str(path)]
         else:

@@ -1,9 +1,6 @@
 """The usual places and variables of secrets, and of sockets that would act outside."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 _PLACES = """
     ~/.ssh $SSH_AUTH_SOCK ~/.gnupg $GNUPGHOME ~/.password-store $XDG_DATA_HOME/keyrings
@@ -31,22 +28,3 @@ VARIABLE = re.compile(
     r"(?i)(^|_)(TOKEN|SECRET|(PG)?PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|AUTH|AUTHTOKEN|PAT"
     r"|(API|ACCESS|PRIVATE|DEPLOY|SIGNING)_?KEY)(_|$)|^(GPG_AGENT_INFO|DBUS_SESSION_BUS_ADDRESS)$"
 )
-_USUALLY = {
-    "XDG_CONFIG_HOME": "~/.config",
-    "XDG_DATA_HOME": "~/.local/share",
-    "XDG_STATE_HOME": "~/.local/state",
-    "XDG_CACHE_HOME": "~/.cache",
-    "CLAUDE_CONFIG_DIR": "~/.claude",
-    "CODEX_HOME": "~/.codex",
-    "GEMINI_CLI_HOME": "~",
-}
-
-
-def places(names: Iterable[str], top: Path) -> Iterator[Path]:
-    """Real paths, with `~` and variables filled in. A name with an unset variable is left out."""
-    for name in names:
-        if variable := re.match(r"\$(\w+)", name):
-            if not (value := os.environ.get(variable[1]) or _USUALLY.get(variable[1])):
-                continue
-            name = value + name[variable.end() :]
-        yield Path(os.path.realpath(top / os.path.expanduser(name)))
