@@ -87,3 +87,16 @@ def test_a_link_to_a_secret_is_not_read_for_the_worker(repo, home):
     report = run(repo, f"ln -s ~/.netrc $TRACKER_USAGE; {TOUCH}")
 
     assert report["usage"]["cost"] is None
+
+
+def test_hooks_run_there_and_those_installed_there_stay_there(repo):
+    repo.write("check", "#!/bin/sh\necho yours >> hooks\n").chmod(0o755)
+    repo.spec({"01": []})
+    (repo.path / ".git/hooks/pre-commit").symlink_to("../../check")
+    worker = """set -e; hook=$(git rev-parse --git-path hooks/post-commit)
+        echo 'echo mine >> hooks' > $hook; chmod +x $hook; git commit --allow-empty -m Mine"""
+
+    run(repo, worker)
+
+    assert repo.git("show", f"{BRANCH}:hooks").split() == ["yours", "mine"]
+    assert not (repo.path / ".git/hooks/post-commit").exists()

@@ -1,6 +1,6 @@
 """The git directory that a confined command sees in place of the real one.
 
-It has a copy of the refs and the config, and reads the real objects. So git works as ever, and
+It has a copy of the refs, config and hooks, and reads the real objects. So git works as ever, and
 nothing that it does reaches the repository. `aftermath` takes back what is the worker's to change.
 """
 
@@ -17,7 +17,9 @@ from tracker.git.repository import Repository
 from tracker.git.worktrees import OPERATIONS, Worktree
 from tracker.sandbox.bubblewrap import Mount
 
-_SHOWN = ("hooks", "info", "shallow", "index", "modules", "git-crypt", "tracker")
+_SHOWN = ("index", "modules", "git-crypt", "tracker")
+# Ordinary commands write these: `pre-commit install`, `git gc`, `git fetch --unshallow`.
+_COPIED = ("hooks", "info", "shallow")
 # Git and git-lfs both read from here what they lack.
 _BORROWED = "borrowed"
 _LEFT_OUT = re.compile(
@@ -65,6 +67,8 @@ def make(repository: Repository, tree: Worktree, settings: bytes) -> list[Mount]
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
     (folder / "refs").mkdir(exist_ok=True)
+    for name in (name for name in _COPIED if os.path.lexists(common / name)):
+        copy(common / name, folder / name)
     for name in os.listdir(tree.git_dir):
         is_wanted = name in ("commondir", "gitdir", "index", "git-crypt", HOME_FILE, *OPERATIONS)
         if is_wanted or name.startswith("sharedindex."):
@@ -80,7 +84,7 @@ def make(repository: Repository, tree: Worktree, settings: bytes) -> list[Mount]
 
 def copy(source: Path, target: Path) -> None:
     if source.is_dir() and not source.is_symlink():
-        shutil.copytree(source, target)
+        shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns("*.sample"))
     else:
         shutil.copy2(source, target, follow_symlinks=False)
 
