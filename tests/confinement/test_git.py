@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 import kinds
-from sandbox import TOUCH
+from sandbox import TOUCH, Repo
 
 BRANCH = "integration/app"
+COMMIT = "git add .; git commit -qm Mine"
 
 
 def run(repo, worker, *args, code=0):
@@ -68,6 +69,7 @@ def test_a_conflict_is_resolved_and_committed_there(repo):
         ("git switch -qc other; git commit -qm Mine; git switch -q -", False),
         ("git commit -qm Mine; git reset -q --hard HEAD~", False),
         ("git stash -q", False),
+        (f"git rm -qf 01.txt; git worktree add -d /tmp/w; cd /tmp/w; {TOUCH}; {COMMIT}", False),
     ],
 )
 def test_careless_git_loses_nothing(repo, act, lands):
@@ -100,3 +102,26 @@ def test_hooks_run_there_and_those_installed_there_stay_there(repo):
 
     assert repo.git("show", f"{BRANCH}:hooks").split() == ["yours", "mine"]
     assert not (repo.path / ".git/hooks/post-commit").exists()
+
+
+def test_a_worktree_inside_the_worktree_does_not_land_as_files(repo):
+    repo.spec({"01": []})
+
+    report = run(repo, f"git worktree add -d inner; cd inner; {TOUCH}", code=1)
+
+    (kept,) = report["kept"]
+    assert Repo(kept).read("inner/01.txt") == "app/01\n"
+
+
+def test_a_clone_that_setup_made_keeps_its_submodules(repo, home):
+    Repo.create(home / "part")
+    library, allowed = Repo.create(home / "library"), "protocol.file.allow=always"
+    library.git("-c", allowed, "submodule", "add", "../part")
+    library.commit()
+    repo.write(".gitignore", "library\n")
+    repo.write("tracker.toml", f'[run]\nsetup = "git -c {allowed} clone --recursive ~/library"')
+    repo.spec({"01": []})
+
+    run(repo, "git -C library/part log --format=%s > seen")
+
+    assert repo.git("show", f"{BRANCH}:seen") == "Start"

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tracker import disk
 from tracker.git import config, links
+from tracker.git.program import git
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase
 from tracker.sandbox import private_git
@@ -59,21 +60,20 @@ def _git_entries(top: Path) -> list[Path]:
 def _disarm(entry: Path, repository: Repository, tree: Worktree) -> None:
     """Git looks into a repository inside a worktree, and obeys its config."""
     is_link = entry.is_symlink() or not entry.is_dir()
-    target = links.entry_of(entry.parent) if entry.is_file() and not entry.is_symlink() else None
+    target = _target(entry)
     if entry.parent == tree.path:
         if target != tree.git_dir:
             erase(entry)
         return
     if is_link:
         entry.unlink()
-        # A submodule that was added in the sandbox has its repository in the private directory.
-        if not (target and target.is_relative_to(tree.git_dir / "modules")):
+        if not target:
             return
-        if not (
-            made := private_git.folder_of(tree) / target.relative_to(repository.common)
-        ).is_dir():
-            return
-        shutil.move(made, entry)
+        if module := _module(target, repository, tree):
+            shutil.move(module, entry)
+        else:
+            # Such as a worktree that the command added. Its files must not pass for the project's.
+            git(entry.parent, "init", "-q", "--template=")
     drop_links(entry)
     for name in ("hooks", "commondir", "config.worktree"):
         erase(entry / name)
@@ -87,3 +87,21 @@ def _disarm(entry: Path, repository: Repository, tree: Worktree) -> None:
     ]
     erase(entry / "config")
     disk.replace(entry / "config", config.encoded(kept), durable=False)
+
+
+def _target(entry: Path) -> Path | None:
+    """Where a `.git` file leads. Some tools leave an empty one, to stop git's search."""
+    is_plain = entry.is_file() and not entry.is_symlink()
+    is_link = is_plain and entry.read_bytes().startswith(b"gitdir: ")
+    return links.entry_of(entry.parent) if is_link else None
+
+
+def _module(target: Path, repository: Repository, tree: Worktree) -> Path | None:
+    """The repository of a submodule that was fetched in the sandbox, ours or an inner clone's."""
+    if target.is_relative_to(tree.git_dir / "modules"):
+        target = private_git.folder_of(tree) / target.relative_to(repository.common)
+    elif "/.git/modules/" not in str(target) or not target.resolve().is_relative_to(
+        tree.path.resolve()
+    ):
+        return None
+    return target if target.is_dir() and not target.is_symlink() else None

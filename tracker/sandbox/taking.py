@@ -39,6 +39,8 @@ def take_work(repository: Repository, tree: Worktree, branch: str) -> None:
     stashed = {line.split()[1] for line in _lines(folder / "logs/refs/stash", r"\w+ \w+ ")}
     resets = _lines(entry / "logs/HEAD", r"\w+ .*\t(reset|checkout): ")
     left = {*(line.split()[0] for line in resets), *dict(_loose(folder, "refs/heads")).values()}
+    # A worktree that it added may have been in its /tmp, which is gone.
+    left |= {_text(file).strip() for file in folder.glob("worktrees/*/HEAD")}
     merging = _ID.findall(_text(entry / "MERGE_HEAD"))
     whole = _whole(repository, {head, tip, *stashed, *left, *merging})
     signed = _signed(repository, whole & {head, tip})
