@@ -217,9 +217,12 @@ class _Group:
         pass
 
     def __exit__(self, *_: object) -> None:
-        if self._signal(signal.SIGTERM) or not self._tether.poll(0):
-            deadline = time.monotonic() + _GRACE / 4
-            self._tether.poll(_GRACE * 250)
+        # A leader such as bubblewrap ends at once when asked. The rest still have their grace, and
+        # are not asked twice, which many programs take as an order to skip their tidying.
+        ask, grace = (0, _GRACE) if self.was_cut_short else (signal.SIGTERM, _GRACE / 4)
+        if self._signal(ask) or not self._tether.poll(0):
+            deadline = time.monotonic() + grace
+            self._tether.poll(grace * 1000)
             # Node and Python close the pipe in their children, which need their time too.
             while self._marked() and time.monotonic() < deadline:
                 time.sleep(0.01)
