@@ -125,3 +125,21 @@ def test_a_clone_that_setup_made_keeps_its_submodules(repo, home):
     run(repo, "git -C library/part log --format=%s > seen")
 
     assert repo.git("show", f"{BRANCH}:seen") == "Start"
+
+
+@pytest.mark.parametrize(
+    ("act", "flags"),
+    [
+        ("git rebase --exec false HEAD~2", []),
+        ("git rebase --exec false HEAD~2", ["--sandbox"]),
+        (f"git switch -d HEAD~; echo x > b; {COMMIT}; git switch -; git merge HEAD@{{1}}", []),
+    ],
+)
+def test_half_a_rebase_or_merge_does_not_pass_for_the_work(repo, act, flags):
+    repo.spec({"01": []})
+    worker = f"touch a; {COMMIT}; echo b > b; {COMMIT}; {act}; touch c"
+
+    report = repo.json("run", "--worker", worker, "--attempts", 1, *flags, code=1)
+
+    assert "half-done" in report["unfinished"][0]["reason"]
+    assert repo.git("diff", "--name-only", "main", "ticket/app/01") == "a\nb"

@@ -28,6 +28,7 @@ _STRAYS = "tracker-strays"
 _SET_ASIDE = "tracker-set-aside"
 _CONFLICT = re.compile(rb"^(?:<{7}|>{7}) ", re.MULTILINE)
 _DELETED = "its worktree was deleted under the worker"
+_TO_REPLAY = re.compile(rb"^(p|pick|r|reword|e|edit|s|squash|f|fixup|m|merge) ", re.MULTILINE)
 _TOOK_A_STASH = "the worker took a stash that was not its own"
 
 
@@ -142,11 +143,15 @@ class Workspace:
         else:
             half_merged, on_branch = bool(self.unresolved()), self.tree.branch == self.marker.branch
             here = self._commit_files()
-            if not half_merged:
+            if self._has_commits_to_replay():
+                self._undo("rebase", here)
+            elif not half_merged:
                 tip = here if on_branch else self._joined(tip, here)
             elif self.marker.conflicts:
                 # The worker may have committed the markers.
                 tip = self.marker.start
+            else:
+                self._undo("merge", here)
         tip = reduce(self._joined, strays, tip)
         for commit in {self.marker.start, old, here, *self._noted(_STRAYS)} - {tip}:
             if commit and not self._contains(tip, commit):
@@ -200,6 +205,12 @@ class Workspace:
         message = merging if len(parents) > 1 else self.marker.subject
         return repository.database.commit(tree, parents, message)
 
+    def _undo(self, operation: str, here: str) -> None:
+        """The branch stays where it was, and so lacks whatever the worker has written since."""
+        assert self.marker.branch
+        ref = keep(self.repository, self.marker.branch, here)
+        self.fault = f"the worker's half-done {operation} is undone; its files are kept as {ref}"
+
     def _keep_remains(self) -> str:
         """A file written into a deleted folder may be only the end of what it should be."""
         assert self.marker.branch
@@ -241,6 +252,16 @@ class Workspace:
     def _contains(self, commit: str, other: str) -> bool:
         parents = self.repository.database.parents_and_message(commit)[0]
         return other in parents or history.is_ancestor(self.repository, other, commit)
+
+    def _has_commits_to_replay(self) -> bool:
+        """If a rebase stopped before its last commit, the files are only part of the work."""
+        git_dir = self.tree.git_dir
+        with suppress(FileNotFoundError):
+            return bool(_TO_REPLAY.search((git_dir / "rebase-merge/git-rebase-todo").read_bytes()))
+        with suppress(FileNotFoundError):
+            at, last = ((git_dir / "rebase-apply" / it).read_bytes() for it in ("next", "last"))
+            return at != last
+        return False
 
     def _has_markers(self, path: str) -> bool:
         file = self.path / path
