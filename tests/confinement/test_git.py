@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 import kinds
-from sandbox import TOUCH
+from sandbox import TOUCH, Repo
 
 BRANCH = "integration/app"
+COMMIT = "git add .; git commit -qm Mine"
 
 
 def run(repo, worker, *args, code=0):
@@ -68,6 +69,7 @@ def test_a_conflict_is_resolved_and_committed_there(repo):
         ("git switch -qc other; git commit -qm Mine; git switch -q -", False),
         ("git commit -qm Mine; git reset -q --hard HEAD~", False),
         ("git stash -q", False),
+        (f"git rm -qf 01.txt; git worktree add -d /tmp/w; cd /tmp/w; {TOUCH}; {COMMIT}", False),
     ],
 )
 def test_careless_git_loses_nothing(repo, act, lands):
@@ -87,3 +89,57 @@ def test_a_link_to_a_secret_is_not_read_for_the_worker(repo, home):
     report = run(repo, f"ln -s ~/.netrc $TRACKER_USAGE; {TOUCH}")
 
     assert report["usage"]["cost"] is None
+
+
+def test_hooks_run_there_and_those_installed_there_stay_there(repo):
+    repo.write("check", "#!/bin/sh\necho yours >> hooks\n").chmod(0o755)
+    repo.spec({"01": []})
+    (repo.path / ".git/hooks/pre-commit").symlink_to("../../check")
+    worker = """set -e; hook=$(git rev-parse --git-path hooks/post-commit)
+        echo 'echo mine >> hooks' > $hook; chmod +x $hook; git commit --allow-empty -m Mine"""
+
+    run(repo, worker)
+
+    assert repo.git("show", f"{BRANCH}:hooks").split() == ["yours", "mine"]
+    assert not (repo.path / ".git/hooks/post-commit").exists()
+
+
+def test_a_worktree_inside_the_worktree_does_not_land_as_files(repo):
+    repo.spec({"01": []})
+
+    report = run(repo, f"git worktree add -d inner; cd inner; {TOUCH}", code=1)
+
+    (kept,) = report["kept"]
+    assert Repo(kept).read("inner/01.txt") == "app/01\n"
+
+
+def test_a_clone_that_setup_made_keeps_its_submodules(repo, home):
+    Repo.create(home / "part")
+    library, allowed = Repo.create(home / "library"), "protocol.file.allow=always"
+    library.git("-c", allowed, "submodule", "add", "../part")
+    library.commit()
+    repo.write(".gitignore", "library\n")
+    repo.write("tracker.toml", f'[run]\nsetup = "git -c {allowed} clone --recursive ~/library"')
+    repo.spec({"01": []})
+
+    run(repo, "git -C library/part log --format=%s > seen")
+
+    assert repo.git("show", f"{BRANCH}:seen") == "Start"
+
+
+@pytest.mark.parametrize(
+    ("act", "flags"),
+    [
+        ("git rebase --exec false HEAD~2", []),
+        ("git rebase --exec false HEAD~2", ["--sandbox"]),
+        (f"git switch -d HEAD~; echo x > b; {COMMIT}; git switch -; git merge HEAD@{{1}}", []),
+    ],
+)
+def test_half_a_rebase_or_merge_does_not_pass_for_the_work(repo, act, flags):
+    repo.spec({"01": []})
+    worker = f"touch a; {COMMIT}; echo b > b; {COMMIT}; {act}; touch c"
+
+    report = repo.json("run", "--worker", worker, "--attempts", 1, *flags, code=1)
+
+    assert "half-done" in report["unfinished"][0]["reason"]
+    assert repo.git("diff", "--name-only", "main", "ticket/app/01") == "a\nb"
