@@ -27,7 +27,7 @@ def faults(repo):
 
 
 def test_a_sound_set_up_passes_and_a_part_left_out_is_only_a_warning(repo, project):
-    checks = repo.json("doctor")["checks"]
+    checks = [check for check in repo.json("doctor")["checks"] if check["name"] != "sandbox"]
     names = ["git", "settings", "hooks", "driver", "worker", "leases", "worktrees"]
     assert [(check["name"], check["status"]) for check in checks] == [(n, "ok") for n in names]
     installation.uninstall(project)

@@ -172,7 +172,7 @@ def test_the_log_grows_during_the_call_and_is_whole_after_a_cancel(call, log):
         listener(stream(gemini("One.")).encode() + second[:20])
         assert log.read_text() == "One."
         listener(second[20:-1])
-        raise Cancelled
+        raise Cancelled(strays=False)
 
     with pytest.raises(Cancelled):
         agents.call(agents.named("gemini"), call, run, log)

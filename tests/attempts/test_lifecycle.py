@@ -295,5 +295,5 @@ def test_a_runs_journal_holds_what_it_printed_and_watch_reads_it(repo, tmp_path)
     printed = [line.split()[0] for line in finish(run).err.splitlines()]
     lines = repo.read(".git/tracker/logs/app/journal.jsonl").splitlines()
     kinds = [json.loads(line)["kind"] for line in lines]
-    assert kinds == ["opened", "started", "working", "queued", "landed", "closed"]
-    assert printed == [kind for kind in kinds if kind not in ("working", "closed")]
+    assert " ".join(kinds) == "opened started working queued checking checked landed closed"
+    assert printed == ["opened", "started", "queued", "landed"]

@@ -11,7 +11,7 @@ from sandbox import PATIENCE, finish
 expect.set_options(timeout=PATIENCE * 1000)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("the browser tests need `chromium` on PATH")

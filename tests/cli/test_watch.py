@@ -119,7 +119,8 @@ def test_one_save_is_one_change_however_the_editor_saves(repo, following):
 
 def test_what_changes_nothing_is_no_change_but_a_new_body_is(repo, following):
     file = repo.path / "tickets/app/01.md"
-    file.write_text(file.read_text())
+    with file.open("r+") as same:
+        same.write(file.read_text())
     repo.write("tickets/app/.01.md.swp", "b0VIM")
     repo.git("branch", "unrelated")
     repo.ready()

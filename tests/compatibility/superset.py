@@ -20,4 +20,6 @@ def breaches(then, now, where=()):
 
 
 def _is_looser(key, then, now):
-    return (key, then, now) == ("required", True, False) or (key, now) == ("choices", None)
+    """An argument of -1 values takes any number of them."""
+    is_optional = (key, then, now) == ("required", True, False)
+    return is_optional or (key, now) in (("choices", None), ("values", -1))

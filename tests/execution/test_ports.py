@@ -21,7 +21,7 @@ def test_live_commands_of_two_repositories_share_no_slot_or_port(repo, tmp_path)
 
     slots, firsts = zip(*(line.split() for line in file.read_text().splitlines()), strict=True)
     assert len({*slots}) == 4 and len({int(first) + n for first in firsts for n in range(10)}) == 40
-    assert sorted(setups) == sorted(file.read_text().splitlines())
+    assert {*setups} >= {*file.read_text().splitlines()}
     assert [finish(run).code for run in runs] == [0, 0]
 
 

@@ -57,6 +57,9 @@ def stage(
     draft.replace(real)
     new_links = [path for path, (mode, _) in changed.items() if mode == submodules.MODE]
     links = [*submodules.links_in(index), *new_links]
+    # Git only warns of a folder that it cannot read, and leaves it out.
+    if closed := re.search(r"could not open directory .*", added.error):
+        return Staged(staged, closed[0])
     if added.code:
         errors = (line for line in added.error.split("\n") if not line.startswith("warning: "))
         return Staged(staged, next(errors, "git add failed"))
