@@ -33,9 +33,16 @@ def tickets(
 
 def ready(project: Project, spec: str | None = None, *, where: Filters | None = None) -> Listing:
     """The frontier: tickets that are not started, with every blocker finished."""
+    return listing(*frontier(project, spec, where))
+
+
+def frontier(
+    project: Project, spec: str | None, where: Filters | None
+) -> tuple[Snapshot, str | None, list[Ticket]]:
+    """What `ready` is made from. A table needs no more, and views of thousands take time."""
     snapshot = project.snapshot()
     spec = project.scope(snapshot, spec)
-    return listing(snapshot, spec, _filtered(project, snapshot, snapshot.frontier(spec), where))
+    return snapshot, spec, _filtered(project, snapshot, snapshot.frontier(spec), where)
 
 
 def listing(snapshot: Snapshot, spec: str | None, found: Iterable[Ticket]) -> Listing:

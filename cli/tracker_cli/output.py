@@ -115,8 +115,8 @@ def state(ticket: TicketView) -> str:
     return "ready" if ticket.ready else ticket.status
 
 
-def priority(ticket: TicketView) -> str:
-    return "" if ticket.priority is None else f"P{ticket.priority}"
+def priority(number: int | None) -> str:
+    return "" if number is None else f"P{number}"
 
 
 def keys(ids: Iterable[str], spec: str) -> str:

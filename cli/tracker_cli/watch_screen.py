@@ -82,7 +82,7 @@ def _remark(entry: Entry, stage: str | None) -> str:
     ticket = entry.view
     attempt = next((a for a in entry.attempts if a.number == ticket.attempt), None)
     if ticket.ready:
-        return output.priority(ticket)
+        return output.priority(ticket.priority)
     if attempt is None or attempt.verdict not in (None, "failed"):
         said = ticket.raw_status or ticket.status
         is_same = said.lower().replace(" ", "-") == ticket.status

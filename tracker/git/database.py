@@ -49,8 +49,8 @@ class Database(Objects):
         weakref.finalize(self, store.close)
         super().__init__(store, top)
         self._common, usual = common, (top, refs_lock, self.identity)
-        are_files = extensions.get("refstorage", "files") == "files"
-        self._refs = FileRefs(*usual, common) if are_files else Refs(*usual)
+        self.has_ref_files = extensions.get("refstorage", "files") == "files"
+        self._refs = FileRefs(*usual, common) if self.has_ref_files else Refs(*usual)
         # Where this process last moved each integration branch.
         self.advanced: dict[str, str] = {}
         if store.shared_perm:

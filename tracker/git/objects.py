@@ -11,7 +11,16 @@ from typing import TypeVar, cast
 
 from dulwich.errors import ChecksumMismatch, FileFormatException
 from dulwich.object_store import DiskObjectStore
-from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
+from dulwich.objects import (
+    Blob,
+    Commit,
+    ObjectID,
+    ShaFile,
+    Tree,
+    parse_tree,
+    serialize_tree,
+    sorted_tree_items,
+)
 
 from tracker.git.locks import patiently, remove_dead_lock
 from tracker.git.program import git
@@ -22,6 +31,9 @@ _Content = bytes | tuple[int, str] | None
 _UNREAD = (
     AssertionError, KeyError, OSError, ValueError, zlib.error, ChecksumMismatch, FileFormatException
 )  # fmt: skip
+# A tree's modes and ids, by name.
+_Entries = dict[bytes, tuple[int, ObjectID]]
+_TREES_KEPT = 32
 _FILE = stat.S_IFREG | 0o644
 
 
@@ -31,9 +43,9 @@ class Objects:
         # dulwich is not safe for threads.
         self._reading = threading.Lock()
         self._commit = lru_cache(64)(lambda sha: self._load(Commit, sha))
-        empty = self._parse(Tree, b"", None)
-        self._empty = empty.get_id(store.object_format)
-        self._tree = lru_cache(16)(lambda sha: self._load(Tree, sha) if sha else empty)
+        self._empty = self._parse(Tree, b"", None).get_id(store.object_format)
+        # The latest that were read or written: each landing reads what the one before it wrote.
+        self._trees: dict[str, _Entries] = {}
 
     def tree_of(self, commit: str) -> str:
         return bytes(self._commit(commit).tree).decode()
@@ -61,14 +73,13 @@ class Objects:
 
     def children(self, tree: str) -> Iterator[tuple[str, bool, str]]:
         """Each name in a tree, whether it is a folder, and its id."""
-        for name, mode, sha in self._tree(tree).items():
+        for name, (mode, sha) in self._tree(tree).items():
             yield os.fsdecode(name), stat.S_ISDIR(mode), sha.decode()
 
     def changes(self, old: str | None, new: str | None) -> Iterator[tuple[str, str | None]]:
         """Each file that differs between two trees, with its new id or None."""
         before, after = self._tree(old), self._tree(new)
-        differ = {name for name in before if name not in after or before[name] != after[name]}
-        for name in sorted(differ.union(set(after).difference(before))):
+        for name in sorted({name for name, _ in before.items() ^ after.items()}):
             sides = [_entry(side, name) for side in (before, after)]
             files = [sha if mode and not stat.S_ISDIR(mode) else None for mode, sha in sides]
             if any(files):
@@ -84,7 +95,7 @@ class Objects:
         for path, data in files.items():
             name, _, rest = path.partition("/")
             inside.setdefault(os.fsencode(name), {})[rest] = data
-        new = cast(Tree, self._tree(tree).copy())
+        new = dict(self._tree(tree))
         for key, content in inside.items():
             was, sha = _entry(new, key)
             if "" not in content:
@@ -98,7 +109,9 @@ class Objects:
             new[key] = mode, ObjectID(sha.encode())
             if new[key][1] == self._empty:
                 del new[key]
-        return self.add(new)
+        raw = b"".join(serialize_tree(sorted_tree_items(new, False)))
+        self._keep(written := self.add(self._parse(Tree, raw, None)), new)
+        return written
 
     def add_blob(self, data: bytes) -> str:
         return self.add(Blob.from_string(data))
@@ -115,20 +128,38 @@ class Objects:
         for lock in Path(self._store.path).glob("??/*.lock"):
             remove_dead_lock(lock)
 
+    def _tree(self, sha: str | None) -> _Entries:
+        if not sha:
+            return {}
+        if (entries := self._trees.get(sha)) is None:
+            found = parse_tree(self._raw(Tree, sha), self._store.object_format.oid_length)
+            entries = {name: (mode, ObjectID(id_)) for name, mode, id_ in found}
+        self._keep(sha, entries)
+        return entries
+
+    def _keep(self, sha: str, entries: _Entries) -> None:
+        with self._reading:
+            self._trees.pop(sha, None)
+            self._trees[sha] = entries
+            if len(self._trees) > _TREES_KEPT:
+                del self._trees[next(iter(self._trees))]
+
     def _load(self, kind: type[_Object], sha: str) -> _Object:
+        return self._parse(kind, self._raw(kind, sha), ObjectID(sha.encode()))
+
+    def _raw(self, kind: type[ShaFile], sha: str) -> bytes:
         try:
             with self._reading:
-                raw = self._store.get_raw(ObjectID(sha.encode()))[1]
+                return self._store.get_raw(ObjectID(sha.encode()))[1]
         except _UNREAD:
             # Git copes with a repack between two looks and with SHA-256 in a borrowed store,
             # fetches what a partial clone lacks, and names what is damaged.
-            raw = git(self._top, "cat-file", kind.type_name.decode(), sha).data
-        return self._parse(kind, raw, ObjectID(sha.encode()))
+            return git(self._top, "cat-file", kind.type_name.decode(), sha).data
 
     def _parse(self, kind: type[_Object], raw: bytes, sha: ObjectID | None) -> _Object:
         hashes = self._store.object_format
         return cast(_Object, ShaFile.from_raw_string(kind.type_num, raw, sha, object_format=hashes))
 
 
-def _entry(tree: Tree, name: bytes) -> tuple[int, str]:
+def _entry(tree: _Entries, name: bytes) -> tuple[int, str]:
     return (tree[name][0], tree[name][1].decode()) if name in tree else (0, "")

@@ -97,6 +97,16 @@ class Repository:
         pairs = zip(names, found.split("\n"), strict=True)
         return {name: line for name, line in pairs if " " not in line}
 
+    def read_refs(self, names: Sequence[str]) -> dict[str, str]:
+        """`resolve` for full names and `HEAD`. A run asks this at every turn."""
+        database = vars(self).get("database")
+        if not (database and database.has_ref_files and (branch := self.branch())):
+            return self.resolve(names)
+        found = ((name, database.ref(HEADS + branch if name == "HEAD" else name)) for name in names)
+        tips = {name: sha for name, sha in found if sha}
+        is_plain = (self.git_dir / "HEAD").read_bytes().startswith(b"ref: ")
+        return tips if is_plain and all(map(str.isalnum, tips.values())) else self.resolve(names)
+
     def commit(self, revision: str) -> str | None:
         name = f"{revision}^{{commit}}".replace("\n", " ")
         return self.resolve([name]).get(name)

@@ -24,14 +24,14 @@ class Snapshot:
         # can never see an attempt that has ended without the landing that ended it.
         self.branches = {spec: integration_branch(spec) for spec in catalog.specs}
         usual = (HEADS + branch for branch in self.branches.values())
-        found = ledger.repository.resolve([REF, "HEAD", *usual])
+        found = ledger.repository.read_refs([REF, "HEAD", *usual])
         self.ledger = ledger.at(found.get(REF))
         # A ticket that was moved may have landed in a spec that has no files left.
         left = {it[0].partition("/")[0] for r in self.ledger.records.values() for it in r.former}
         asked, wanted = set(self.branches.values()), self.branches.keys() | left
         self.branches |= {r.spec: r.branch for r in self.ledger.specs if r.spec in wanted}
         if named := [HEADS + branch for branch in self.branches.values() if branch not in asked]:
-            found |= ledger.repository.resolve(named)
+            found |= ledger.repository.read_refs(named)
         self.head = found.get("HEAD")
         self.tips = {s: found[HEADS + b] for s, b in self.branches.items() if HEADS + b in found}
         # For each ticket that has merged, the commit that brought it in and that commit's time.

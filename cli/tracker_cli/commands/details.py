@@ -75,7 +75,7 @@ def _ticket(found: TicketDetail) -> None:
         "To go on": found.remedy,
         "File": f"{ticket.path}:{ticket.line}" if ticket.line else ticket.path,
         "Blocked by": ", ".join(ticket.blocked_by),
-        "Priority": output.priority(ticket),
+        "Priority": output.priority(ticket.priority),
         **{name.capitalize(): ", ".join(values) for name, values in found.fields.items()},
         "Tier": found.tier and f"{found.tier} ({found.tier_reason})",
         "Attempt": found.attempts and _summary(found.attempts[-1]),

@@ -44,12 +44,22 @@ def list_(spec: str | None, everything: bool, **where: Sequence[str]) -> None:
 @_filters
 def ready(spec: str | None, **where: Sequence[str]) -> None:
     """List the frontier: the tickets that can start now."""
-    found = listing.ready(open_project(), spec, where=where)
-    output.emit(found, lambda found: print_listing(found, "No ticket is ready."))
+    snapshot, spec, tickets = listing.frontier(open_project(), spec, where)
+    if output.wants_json():
+        output.json(listing.listing(snapshot, spec, tickets))
+        return
+    output.table(
+        [(t.id, "ready", output.priority(t.priority), t.title) for t in tickets], statuses=True
+    )
+    if not tickets:
+        output.tell("No ticket is ready.")
+    output.report(snapshot.problems(spec))
 
 
 def print_tickets(tickets: Sequence[TicketView]) -> None:
-    rows = [(t.id, output.state(t), output.priority(t), t.title + _waits(t)) for t in tickets]
+    rows = [
+        (t.id, output.state(t), output.priority(t.priority), t.title + _waits(t)) for t in tickets
+    ]
     output.table(rows, statuses=True)
 
 

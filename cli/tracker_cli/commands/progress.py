@@ -75,7 +75,7 @@ def _status(found: Progress) -> None:
         key, about = t.id.partition("/")[2], (t.agent or "", t.complexity or "")
         times = when(t.started), when(t.completed)
         usage = found.usage_by_ticket[t.id].brief if t.id in found.usage_by_ticket else ""
-        rows.append((key, output.state(t), output.priority(t), *about, *times, usage))
+        rows.append((key, output.state(t), output.priority(t.priority), *about, *times, usage))
     used = [index for index in range(len(head)) if any(row[index] for row in rows)]
     if rows:
         output.say()
