@@ -115,7 +115,10 @@ class Driver:
         thorough, self._thorough, self.pause = self._thorough, False, 0
         everyone = (*self.state.active.values(), *self._others().active)
         frozen = any(one.task.needs_checkout for one in everyone)
-        self._snapshot = snapshot = self.observer.look(thorough=thorough, frozen=frozen)
+        is_busy = len(self._jobs) >= self.state.rules.jobs and not self._queue.entries
+        self._snapshot = snapshot = self.observer.look(
+            thorough=thorough, frozen=frozen, is_busy=is_busy
+        )
         if (tip := snapshot.tips.get(self._spec.name)) and tip != self._tip.read():
             self._thorough = thorough
             return

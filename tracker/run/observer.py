@@ -20,7 +20,7 @@ from tracker.workflow.task import Task, task_id
 # With no hint of an edit, looking at the files takes at most one part in this of a run's time.
 _THRIFT = 30
 # In seconds, between two fetches.
-_LONGEST_PAUSE = 10.0
+_LONGEST_PAUSE, _BUSY_PAUSE = 10.0, 4.0
 
 
 class Observer:
@@ -39,7 +39,8 @@ class Observer:
         self._began_on = project.repository.branch()
         self._catalog: Catalog | None = None
         self._heights: tuple[Catalog, dict[str, int]] | None = None
-        self._next_scan = self._next_fetch = self._last_news = 0.0
+        self._next_scan = self._last_news = 0.0
+        self._next_fetch = time.monotonic() + POLL
         # Where every ticket stood at the last look, and whether others were then at work.
         self._seen: object = None
         self._is_following = False
@@ -47,9 +48,13 @@ class Observer:
     def suspect_files(self) -> None:
         self._next_scan = 0
 
-    def look(self, *, thorough: bool = False, frozen: bool = False) -> Snapshot:
-        """`frozen` keeps the tickets as last seen, while the checkout is on a ticket's branch."""
-        is_fetching = (thorough and not self._is_following) or time.monotonic() >= self._next_fetch
+    def look(self, *, thorough: bool, frozen: bool, is_busy: bool) -> Snapshot:
+        """`frozen` keeps the tickets as last seen, while the checkout is on a ticket's branch.
+
+        A run that `is_busy` could start and land nothing, so what other clones do can wait.
+        """
+        due = self._next_fetch + _BUSY_PAUSE * is_busy
+        is_fetching = (thorough and not self._is_following) or time.monotonic() >= due
         if is_fetching:
             self._ledger.refresh()
         if not frozen and (thorough or time.monotonic() >= self._next_scan):
@@ -66,10 +71,10 @@ class Observer:
         attempts = [snapshot.attempt(ticket.id) for ticket in snapshot.under_way(self._spec)]
         seen = snapshot.tips, snapshot.statuses, [it and (it.number, it.state) for it in attempts]
         now, self._is_following = time.monotonic(), bool(attempts)
-        if seen != self._seen:
+        if is_news := seen != self._seen:
             self._seen, self._last_news = seen, now
-            self._next_fetch = min(self._next_fetch, now + POLL)
-        if has_fetched:
+        # A push that has won or lost its race brings news too.
+        if has_fetched or is_news:
             self._next_fetch = now + min(max(POLL, (now - self._last_news) / 2), _LONGEST_PAUSE)
 
     def scan(self) -> Catalog:
