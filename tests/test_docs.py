@@ -14,7 +14,83 @@ from tracker.ledger.transitions import NEXT
 from tracker.settings import RunSettings, Settings
 
 TOP = Path(__file__).parents[1]
-PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
+PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted((TOP / "docs").glob("*.md"))]
+
+# These two are tables for looking things up.
+MANUAL = [page for page in PAGES[2:] if page.name not in ("commands.md", "performance.md")]
+# The project of docs/walk-through.md, and a script that plays its agent.
+DURATIONS = {
+    ".gitignore": "__pycache__/\n",
+    "durations.py": 'def minutes(text):\n    return int(text.removesuffix("m"))\n',
+    "test_durations.py": """\
+import unittest
+
+from durations import minutes
+
+
+class Minutes(unittest.TestCase):
+    def test_bare_number(self):
+        self.assertEqual(minutes("45"), 45)
+
+    def test_minutes(self):
+        self.assertEqual(minutes("45m"), 45)
+""",
+    "docs/units.md": """\
+# Units
+
+Accept hours, as in `2h`. Refuse a number with no unit. Then add up several durations.
+""",
+}
+CLAUDE = r"""
+ticket() {
+    printf -- '---\ntitle: %s\nblocked_by: [%s]\n---\n' "$2" "$3" > "tickets/units/$1.md"
+}
+case $TRACKER_TICKET in
+*/01-hours)
+    cat > durations.py <<END
+def minutes(text):
+    if text.endswith("h"):
+        return int(text[:-1]) * 60
+    return int(text.removesuffix("m"))
+END
+    cat >> test_durations.py <<END
+
+    def test_hours(self):
+        self.assertEqual(minutes("2h"), 120)
+END
+    ;;
+*/02-need-a-unit)
+    cat > durations.py <<END
+def minutes(text):
+    return int(text[:-1]) * {"m": 1, "h": 60}[text[-1]]
+END
+    kept=$(sed '/test_bare_number/,/^$/d' test_durations.py)
+    echo "$kept" > test_durations.py
+    ;;
+*/03-total)
+    cat >> durations.py <<END
+
+
+def total(texts):
+    return sum(map(minutes, texts))
+END
+    cat >> test_durations.py <<END
+
+    def test_total(self):
+        from durations import total
+
+        self.assertEqual(total(["1h", "5m"]), 65)
+END
+    ;;
+*)
+    mkdir -p tickets/units
+    cp "$TRACKER_SPEC_FILE" tickets/units/spec.md
+    ticket 01-hours "Accept hours"
+    ticket 02-need-a-unit "Refuse a number with no unit" 01-hours
+    ticket 03-total "Add up durations" 02-need-a-unit
+esac
+echo '{"type": "result", "result": "Done."}'
+"""
 
 
 def examples(page, language):
@@ -27,11 +103,19 @@ def stand_in(tmp_path, **scripts):
     return {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
 
 
+def pattern_of(shown):
+    """A line of `...` stands for any lines, and a commit's name for any other."""
+    lines = [
+        r"(?:.*\n)*" if line == "..." else re.escape(line) + "\n" for line in shown.splitlines()
+    ]
+    return re.sub(r"\b[0-9a-f]{7,10}\b", "[0-9a-f]+", "".join(lines))
+
+
 def test_the_command_reference_is_current():
     assert (TOP / "docs/commands.md").read_text() == reference(), "run `make docs`"
 
 
-def test_the_readmes_walk_through(repo, tmp_path):
+def test_the_readmes_commands(repo, tmp_path):
     env = stand_in(tmp_path, claude="touch ${TRACKER_TICKET#*/}", make="true")
 
     done = repo.run(["sh", "-ec", examples("README.md", "sh")[1]], env=env)
@@ -39,6 +123,24 @@ def test_the_readmes_walk_through(repo, tmp_path):
     assert done.code == 0, done
     assert repo.git("ls-files", "0*").split() == ["01-parse-entries", "02-export-as-csv"]
     assert set(repo.statuses().values()) == {"complete"}
+
+
+def test_the_walk_through_prints_what_it_shows(repo, tmp_path):
+    for path, text in DURATIONS.items():
+        repo.write(path, text)
+    repo.commit()
+    env = stand_in(tmp_path, claude=CLAUDE)
+    # `init` lists every agent that it finds, and this machine may have more.
+    session = "".join(examples("docs/walk-through.md", "console"))
+    session = re.sub(r"(?m)^Agents: .*", "...", session)
+
+    for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", session):
+        done = repo.run(["sh", "-c", f"{command} 2>&1"], env=env)
+        assert re.fullmatch(pattern_of(shown), done.out), f"$ {command}\n{done}"
+        assert done.code == (1 if "Held: " in shown else 0), done
+
+    assert list(repo.statuses().values()) == ["complete"] * 3
+    assert "def total" in repo.git("show", "main:durations.py")
 
 
 def test_the_loop_for_an_orchestrating_agent(repo, tmp_path):
@@ -84,10 +186,30 @@ def test_the_diagram_of_states_is_the_codes():
     assert set(drawn) == {(state, then) for state in NEXT for then in NEXT[state]}
 
 
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_a_page_opens_with_a_command_and_its_output(page):
+    assert re.match(r"# .*\n\n```console\n(\$ .*\n)+(?!\$ |```)", page.read_text())
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"(?m)^\| \[.*?\]\((.*?)\)", (TOP / "README.md").read_text())
+
+    assert sorted(TOP / path for path in listed) == sorted(PAGES[1:])
+
+
+def test_every_reason_for_a_run_to_stop_is_explained():
+    source = "".join(file.read_text() for file in (TOP / "tracker/run").glob("*.py"))
+    section = (TOP / "docs/stopped.md").read_text().split("\n## ")[1]
+
+    explained = re.findall(r"(?m)^\| `([\w-]+)`", section)
+    assert set(explained) == set(re.findall(r'\bStop\(\s*"([\w-]+)"', source))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`(?!\])", "", page.read_text(), flags=re.S)
-    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         headings = re.findall(r"^#+ (.*)", target.read_text(errors="replace"), re.M)
-        assert not anchor or anchor in [h.lower().replace(" ", "-") for h in headings], anchor
+        anchors = [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings]
+        assert not anchor or anchor in anchors, anchor
