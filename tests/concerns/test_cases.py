@@ -264,6 +264,25 @@ def test_what_is_special_to_a_language(codes, path, edit, expected):
     assert codes(FILES, {path: edit}) == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "opening", "case"),
+    [
+        (
+            "test_a.py",
+            "class Minutes(unittest.TestCase):\n",
+            "    def test_N(self):\n        C\n\n",
+        ),
+        ("a.test.js", "describe('Minutes of a day', () => {\n", "  it('N', () => {\n    C\n  })\n"),
+    ],
+)
+def test_the_line_that_opens_a_group_does_not_stand_in_for_its_first_case(
+    codes, path, opening, case
+):
+    bare = case.replace("N", "bare").replace("C", "assert(minutes('45') == 45)")
+    unit = case.replace("N", "unit").replace("C", "assert(minutes('9m') == 9)")
+    assert codes({path: opening + bare + unit}, {path: opening + unit}) == REMOVED
+
+
 def test_a_suite_that_is_cut_down_gives_its_numbers(check):
     cases = [f"def test_{n}():\n    assert double({n}) == {2 * n}\n" for n in range(298)]
     found = check({"test_a.py": "".join(cases)}, {"test_a.py": "".join(cases[:27])})

@@ -151,6 +151,17 @@ def test_an_unfinished_spec_needs_force(repo):
     assert (repo.path / "a.txt").exists()
 
 
+def test_the_hint_of_a_refused_merge_finishes_a_ticket_that_failed(repo, tmp_path):
+    repo.ticket("app/b")
+    worker = f"test -e {tmp_path}/mended && touch b.txt"
+    repo.tracker("run", "--worker", worker, "--attempts", "1", code=1)
+    (tmp_path / "mended").touch()
+
+    follow(repo, repo.error("merge", code=3)["hint"].split("`")[1])
+
+    assert repo.statuses()["app/b"] == "complete"
+
+
 def test_merge_uses_the_gate_of_the_last_run(repo):
     commit(repo, "clash")
 

@@ -109,16 +109,18 @@ def _meant(project: Project, snapshot: Snapshot, spec: str | None) -> str:
 
 
 def _require_finished(project: Project, snapshot: Snapshot, spec: str, last: hints.LastRun) -> None:
-    left = [f"{t.id} is {snapshot.statuses[t.id]}" for t in snapshot.unfinished(spec)]
+    ids = [ticket.id for ticket in snapshot.unfinished(spec)]
+    left = [f"{id_} is {snapshot.statuses[id_]}" for id_ in ids]
     left += map(str, problems.errors(project.store, project.settings, snapshot, spec))
     is_wanted = bool(project.settings.run.review or "--review" in last.flags)
     if task := reviews.outstanding(project.repository, snapshot, spec, is_wanted):
         left.append("its review has findings" if task.kind == "fix" else "it has had no review")
+        ids.append(task.id)
     if left:
         more = f" (and {len(left) - 1} more)" if left[1:] else ""
-        hint = (
-            f"Finish it with `{last.run()}`, or merge what has landed: `{last.merge('--force')}`."
-        )
+        has_failed = any(it and it.state == "failed" for it in map(snapshot.attempt, ids))
+        run = last.run(*["--retry"] * has_failed)
+        hint = f"Finish it with `{run}`, or merge what has landed: `{last.merge('--force')}`."
         raise Refused("unfinished", f"{spec} is not finished: {left[0]}{more}", hint)
 
 

@@ -85,10 +85,19 @@ def _cases(source: Source, language: Language, rank: int) -> Iterator[Case]:
         opening = first if match[0].lstrip()[:1] in "@#" else match.end() - len(match[0].lstrip())
         end = max(last, block_end(bare, opening, limit))
         live = _live_end(bare, last, end)
-        text = code[start:first] + code[last:live]
+        text = code[_past_enclosing(bare, start, opening) : first] + code[last:live]
         is_dead = block.start < first and block.start != line_start(bare, first)
         count = _assertions(bare[last:live], language)
         yield Case(code[first:last].strip("\"'`"), start, end, text, count, rank - is_dead)
+
+
+def _past_enclosing(bare: str, start: int, opening: int) -> int:
+    """The line that opens a class or a group is no part of the first case in it."""
+    own = line_start(bare, opening)
+    line = bare[own : opening + 1]
+    depth = min(len(line) - len(line.lstrip()), 60)
+    outer = re.compile(rf"^(?![ \t]{{{depth}}}).+\n", re.M).finditer(bare, start, own)
+    return max((match.end() for match in outer), default=start)
 
 
 def _uncollected(bare: str, language: Language) -> Iterator[range]:

@@ -18,7 +18,9 @@ _HARMLESS = re.compile(r"\b(PASS|PASSED|ok)\b(?<!not ok)|\b0 (failed|errors?|fai
 
 
 def of_gate(log: Path) -> str:
-    if not log.exists() or log.stat().st_size <= _ROOM:
+    if not logs.tail(log):
+        return "It printed nothing."
+    if log.stat().st_size <= _ROOM:
         return f"The output follows. It is also in {log}\n\n{logs.tail(log, _ROOM)}"
     end = logs.tail(log, _END)
     lines = _COLOUR.sub("", logs.tail(log, logs.CAP * 2).removesuffix(end)).split("\n")

@@ -32,5 +32,5 @@ def _render(done: Initialized) -> None:
     for path in done.written:
         output.say(path)
     if FILE not in done.written:
-        output.tell(f"Already set up. {FILE} is as it was.")
+        output.tell(f"Already set up. {FILE} is as it was, so none of this was written to it.")
     output.tell("Next: tracker plan DOCUMENT, or tracker run --dry-run if you have tickets.")
