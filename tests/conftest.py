@@ -18,6 +18,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """Many tests wait for a process, so one worker for each core would leave cores idle."""
     return len(os.sched_getaffinity(0)) + 2 if hasattr(os, "sched_getaffinity") else None
