@@ -18,7 +18,6 @@ PLACES = {
     "scripts/ralph/prd.json": None,
     "tasks/prd.json": None,
 }
-FOLDERS = tuple(place.partition("/*")[0] for place in PLACES)
 _PATTERNS = {place: re.escape(place).replace(r"\*", "[^/]+") for place in PLACES}
 _COMMON_NAMES = ("todo", "plan", "roadmap", "readme", "checklist", "prd")
 
