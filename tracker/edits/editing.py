@@ -86,17 +86,15 @@ def reword(project: Project, target: str, old: str | None, new: str) -> Edited:
             return Edited(name, path, "edited" if changed else "unchanged", [])
         dialect = "tracker" if isinstance(found, Spec) else found.dialect
         revision = Revision(project.repository, project.store, path, dialect)
-        document, before, text = revision.document, revision.reading(), values.require_text(new)
-        start, end = document.body_start, len(document.text)
+        document, before = revision.document, revision.reading()
+        text = values.require_text(new)
         if old is None:
-            text = "\n" * bool(document.header) + text.strip("\n") + "\n"
-        elif (count := document.body.count(old := old.replace("\n", document.newline))) == 1:
-            start += document.body.index(old)
-            end = start + len(old)
+            start, end = 0, len(document.body)
+            text = ("\n" if document.header else "") + text.strip("\n") + "\n"
         else:
-            message = f"{path} has that text {count} times"
-            raise TrackerError("bad-text", message, "Give text that is there exactly once.")
-        revision.apply(lambda it: it.splice(start, end, text))
+            start, end = values.only_span(document.body, old.replace("\n", document.newline), path)
+        offset = document.body_start
+        revision.apply(lambda it: it.splice(offset + start, offset + end, text))
         revision.require_same_ticket(before)
         return Edited(name, path, "edited" if revision.save() else "unchanged", [])
 

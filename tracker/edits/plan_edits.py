@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from tracker.edits.blocking import find_blocker
 from tracker.edits.plan_edges import PlanEdges
-from tracker.errors import Refused, TrackerError
+from tracker.errors import Refused
 from tracker.project import Project
 from tracker.tickets import values, words
 from tracker.tickets.catalog import Catalog
@@ -56,19 +56,14 @@ def reword_plan(project: Project, target: Ticket | Spec, old: str | None, new: s
         if isinstance(target, Spec) or plan.format in JSON:
             raise not_in_format(target, "a new body")
         item = plan.by_key["", target.key]
-        start, end = item.start, item.start + len(item.text.rstrip())
-        text = plan.text[start:end]
+        text = plan.text[item.start : item.start + len(item.text.rstrip())]
         if old is None:
+            start, end = 0, len(text)
             new = new.strip("\r\n")
-        elif (
-            count := text.count(old := old.replace("\n", "\r\n") if "\r\n" in text else old)
-        ) == 1:
-            start += text.index(old)
-            end = start + len(old)
         else:
-            message = f"{target.id} has that text {count} times"
-            raise TrackerError("bad-text", message, "Give text that is there exactly once.")
-        changed = plan.spliced([Splice(start, end, new)])
+            old = old.replace("\n", "\r\n") if "\r\n" in text else old
+            start, end = values.only_span(text, old, target.id)
+        changed = plan.spliced([Splice(item.start + start, item.start + end, new)])
     if changed.by_key.keys() != plan.by_key.keys():
         raise not_in_format(target, "a text that adds, removes or retitles a task")
     if changed.text != plan.text:

@@ -44,6 +44,15 @@ def require_text(text: str) -> str:
     return text
 
 
+def only_span(text: str, part: str, name: str) -> tuple[int, int]:
+    """Where `part` lies in the text of `name`, which must hold it exactly once."""
+    if (count := text.count(part)) != 1:
+        message = f"{name} has that text {count} times"
+        raise TrackerError("bad-text", message, "Give text that is there exactly once.")
+    start = text.index(part)
+    return start, start + len(part)
+
+
 def meaning(document: Document, dialect: str, name: str) -> object:
     """What a field says, such that two spellings of one value are equal."""
     field = edits.find(document, dialect, name)
