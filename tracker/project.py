@@ -43,9 +43,8 @@ class Project:
             path, spec = self._from_top(name), name.partition("/")[0]
             if f"{path}/".startswith(("../", *(f"{root}/" for root in store.roots))):
                 continue
-            files = (
-                (path, f"{path}/tasks.md") if name.endswith(_PLAN_ENDINGS) or "/" in name else ()
-            )
+            may_be_a_path = name.endswith(_PLAN_ENDINGS) or "/" in name
+            files = (path, f"{path}/tasks.md") if may_be_a_path else ()
             if file := next((it for it in files if os.path.isfile(self.top / it)), None):
                 found += [file] * file.endswith(_PLAN_ENDINGS)
             elif not any(os.path.isdir(self.top / root / spec) for root in store.roots):
@@ -97,9 +96,8 @@ class Project:
 
     def spec_to_start(self, snapshot: Snapshot, name: str | None) -> Spec:
         spec = self.spec(snapshot, name)
-        if name is None and not (
-            spec.name in snapshot.catalog.unasked or spec.name in snapshot.tips or spec.is_archived
-        ):
+        is_current = spec.name in snapshot.catalog.unasked or spec.name in snapshot.tips
+        if name is None and not (is_current or spec.is_archived):
             message = f"{spec.folder} may be an old plan, since superpowers ticks none"
             hint = f"To start it, name it: `tracker run {shlex.quote(spec.folder)}`."
             raise Refused("unnamed-plan", message, hint)
@@ -123,9 +121,8 @@ class Project:
         """The spec or the ticket that a name or a path means."""
         path = self._from_top(name)
         for spec in catalog.specs.values():
-            if name.strip("./") == spec.name or (
-                path in (spec.folder, spec.file) and not spec.plan
-            ):
+            is_its_path = path in (spec.folder, spec.file) and not spec.plan
+            if is_its_path or name.strip("./") == spec.name:
                 return spec
         if {path, f"{path}/tasks.md"} & catalog.plans:
             return catalog.spec(name, path)

@@ -54,9 +54,8 @@ def open_project(ctx: click.Context | None = None) -> Project:
 
 def names_in(arguments: Mapping[str, Any]) -> list[str]:
     """The specs and tickets among a command's arguments."""
-    given = filter(
-        None, map(arguments.get, ("spec", "specs", "target", "ticket", "tickets", "name", "by"))
-    )
+    keys = "spec", "specs", "target", "ticket", "tickets", "name", "by"
+    given = filter(None, map(arguments.get, keys))
     return [name for value in given for name in ([value] if isinstance(value, str) else value)]
 
 

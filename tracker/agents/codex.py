@@ -29,9 +29,8 @@ _ACCESS = Access(
 def command(call: Call) -> Command:
     prompt = call.prompt.with_name("codex-prompt.md")
     # Its own sandbox cannot start inside ours, which keeps it to the same folders.
-    mode, rule = (
-        ("danger-full-access", "") if call.is_confined else ("workspace-write", _NO_COMMITS)
-    )
+    mode = "danger-full-access" if call.is_confined else "workspace-write"
+    rule = "" if call.is_confined else _NO_COMMITS
     disk.replace(prompt, os.fsencode(call.text + rule), durable=False)
     argv = ["codex", "exec", "--json", "--sandbox", mode]
     # A login shell resets PATH and loses `tracker`. With no network, a test cannot bind loopback.

@@ -63,6 +63,8 @@ class Transcript:
         progress.add(event._replace(text=text))
         self._in_tool = kind == "tool" or (self._in_tool and kind == "output")
         # What a tool was given and what it printed are set off from what the agent says.
-        lead, gap = _LABELS.get(kind, "    " * self._in_tool), "\n" + "    " * self._in_tool
-        line = lead + text.rstrip().replace("\n", gap) + "\n"
-        return f"\n{line}" if was_in_text else line if text else ""
+        indent = "    " if self._in_tool else ""
+        line = _LABELS.get(kind, indent) + text.rstrip().replace("\n", f"\n{indent}") + "\n"
+        if was_in_text:
+            return f"\n{line}"
+        return line if text else ""

@@ -61,7 +61,8 @@ def by_file(files: Sequence[FileChange], patch: str, unfold: int | None = None) 
         is_shown = at == unfold or (unfold is None and size <= min(room, _LONGEST_FILE))
         room -= size * is_shown
         hunks = [it for part in parts for it in _hunks(file.path, part)] if is_shown else None
-        found += [File(file, _remark(*parts), hunks)] * (unfold in (None, at))
+        if unfold in (None, at):
+            found.append(File(file, _remark(*parts), hunks))
     return found
 
 

@@ -47,7 +47,8 @@ def of_journal(entries: Sequence[Entry], *, is_live: bool) -> Timeline:
         if entry.kind in ("opened", "closed"):
             # A run that died ends with its last entry.
             close(previous if entry.kind == "opened" else entry.time)
-            found.runs.extend([(entry.time, None)] * (entry.kind == "opened"))
+            if entry.kind == "opened":
+                found.runs.append((entry.time, None))
         elif entry.kind == "checking":
             if (span := end(task, entry.time)) and task not in interrupted:
                 interrupted[task] = span

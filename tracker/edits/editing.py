@@ -113,11 +113,10 @@ def revise(
             return _set_on_ticket(project, catalog, ticket, fields, body)
         if fields and body is not None:
             raise not_in_format(ticket, "its text and its fields at once")
-        changed = (
-            set_on_task(project, catalog, ticket, fields)
-            if body is None
-            else reword_plan(project, ticket, None, values.require_text(body))
-        )
+        if body is None:
+            changed = set_on_task(project, catalog, ticket, fields)
+        else:
+            changed = reword_plan(project, ticket, None, values.require_text(body))
         return Edited(ticket.id, ticket.path, "set" if changed else "already-set", [])
 
 

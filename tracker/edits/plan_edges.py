@@ -62,9 +62,8 @@ class PlanEdges:
         with naming(ticket.path):
             plan = Plan.decode(ticket.path, data)
             if item := plan.by_key.get(self._task.anchor):
-                data = with_blockers(
-                    plan, item, ticket, wanted, self._broken, self._lookup
-                ).encode()
+                changed = with_blockers(plan, item, ticket, wanted, self._broken, self._lookup)
+                data = changed.encode()
         meant = {one.meaning for one in self.written(data)} - {ticket.id}
         if not self._task.item(data) or meant != {*self._wanted, *self._broken}:
             message = f"that cannot be written in {ticket.path} without changing other blockers"

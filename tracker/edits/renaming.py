@@ -68,9 +68,8 @@ class Renaming:
             if self._differs(ticket, after) or (is_involved and new.spec != old.spec):
                 self._mend(ticket, after)
         after = self._read()
-        if wrong := next(
-            (t for t in self._catalog.tickets.values() if self._differs(t, after)), None
-        ):
+        misread = (t for t in self._catalog.tickets.values() if self._differs(t, after))
+        if wrong := next(misread, None):
             message = f"with that name, {wrong.path} would no longer be read as it is now"
             raise TrackerError("unwritable", message, "Choose another. Nothing was changed.")
 

@@ -96,10 +96,8 @@ class _Prefixes:
         return (self._sorted[at] for span in self._spans(entry) for at in span)
 
     def _spans(self, entry: str) -> Iterator[range]:
-        key, place = (
-            self._keys[entry],
-            partial(bisect_left, self._sorted, key=self._keys.__getitem__),
-        )
+        key = self._keys[entry]
+        place = partial(bisect_left, self._sorted, key=self._keys.__getitem__)
         yield from (range(place(key[:n]), place(key[:n] + "\0")) for n in range(len(key)))
         yield range(place(key), place(key + "\U0010ffff"))
 

@@ -59,14 +59,10 @@ class Ordering:
             return [f"{self._path}: no task has been given its blockers"]
         for old in (ticket for ticket in own if ticket.status not in FINISHED):
             new = proposed.tickets[old.id]
-            is_open_to_it = old.is_in_order or (
-                plan.format in JSON and new.blocked_by != old.blocked_by
-            )
-            if is_open_to_it and not new.is_in_order:
-                wanted, lookup = (
-                    [tickets[it] for it in new.blocked_by],
-                    Viewpoint(self._catalog.index, old),
-                )
+            is_changed_json = plan.format in JSON and new.blocked_by != old.blocked_by
+            if (old.is_in_order or is_changed_json) and not new.is_in_order:
+                wanted = [tickets[it] for it in new.blocked_by]
+                lookup = Viewpoint(self._catalog.index, old)
                 plan = with_blockers(plan, plan.by_key[self._tag, old.key], old, wanted, (), lookup)
         self.files = {self._path: plan.encode()}
         return self._errors(self._with(plan.encode()))

@@ -48,9 +48,8 @@ def plan(
     """Each of `flags` overrides a key of `[run]`."""
     settings, document = project.settings.overridden(**flags), (project.cwd / file).resolve()
     if not document.is_file() or not 0 < document.stat().st_size <= MAX_BYTES:
-        raise TrackerError(
-            "bad-document", f"{file} is no file, is empty or is over 1 MiB", "Check it."
-        )
+        message = f"{file} is no file, is empty or is over 1 MiB"
+        raise TrackerError("bad-document", message, "Check it.")
     worker = _worker(settings)
     project.repository.require_commits()
     catalog = (probe := Project(project.cwd).include(file)).catalog()
@@ -71,12 +70,9 @@ def plan(
         job.stop()
         job.join()
     name = os.path.relpath(document, project.cwd) if found and not found.tag else goal.spec
-    command = [
-        "tracker",
-        "run",
-        name,
-        *(["--worker", flags["worker"]] if flags.get("worker") else []),
-    ]
+    command = ["tracker", "run", name]
+    if flags.get("worker"):
+        command += ["--worker", flags["worker"]]
     widest, drawn = Run(project, [goal.spec]).plans()[0].widest, graph(project, goal.spec)
     return Planned(drawn, goal.spec, written, widest, shlex.join(command), len(spent), total(spent))
 
@@ -134,36 +130,29 @@ def _work(
                 pointers = "\n".join(f"{label}: {path}" for label, path in reading.items())
                 prompt = f"You are planning the spec {spec}.\n\n{pointers}\n\n{instruction}\n"
                 disk.replace(brief / "prompt.md", os.fsencode(prompt), durable=False)
-                env["TRACKER_ATTEMPT"], space.marker.extras = str(number), list(agent.litter)
+                env["TRACKER_ATTEMPT"] = str(number)
+                space.marker.extras = list(agent.litter)
                 call = agents.Call(brief / "prompt.md", brief, [*reading.values()], None, env)
+                call = call._replace(idle=settings.run.idle, is_confined=settings.run.sandbox)
                 log = logs.file(repository, task_id(spec, "plan"), number, "plan")
                 tell(f"attempt {number}; its output is in {log}")
                 run, progress = partial(pool.run, space, cancel=cancel), agents.Progress()
-                reply = agents.call(
-                    agent,
-                    call._replace(idle=settings.run.idle, is_confined=settings.run.sandbox),
-                    run,
-                    log,
-                    progress,
-                )
+                reply = agents.call(agent, call, run, log, progress)
                 spent.append(progress.usage)
                 faults = goal.faults(space.path)
                 if reply.trouble:
                     code = "outage" if reply.trouble.kind == "outage" else "worker-broken"
-                    raise TrackerError(
-                        code, f"the worker failed: {reply.trouble.words}", f"See {log}."
-                    )
-                faults = [f"the worker {reply.complaint}"] * bool(reply.complaint) + faults
+                    message = f"the worker failed: {reply.trouble.words}"
+                    raise TrackerError(code, message, f"See {log}.")
+                if reply.complaint:
+                    faults = [f"the worker {reply.complaint}", *faults]
                 if not faults:
                     return spent
-                tell(
-                    f"sent back: {faults[0]}" + f" (and {len(faults) - 1} more)" * bool(faults[1:])
-                )
+                more = f" (and {len(faults) - 1} more)" if faults[1:] else ""
+                tell(f"sent back: {faults[0]}{more}")
                 disk.replace(feedback, os.fsencode("\n".join([_MEND, "", *faults[:200], ""])))
-                reading["Feedback; read it first"], env["TRACKER_FEEDBACK"] = (
-                    feedback,
-                    str(feedback),
-                )
+                reading["Feedback; read it first"] = feedback
+                env["TRACKER_FEEDBACK"] = str(feedback)
     raise TrackerError("plan-failed", "\n".join(faults[:20]), f"Nothing was changed. See {log}.")
 
 
@@ -171,4 +160,4 @@ def _keep(files: dict[str, bytes], folder: Path) -> str:
     erase(folder)
     for path, data in files.items():
         disk.replace(folder / path, data)
-    return f" What the worker wrote is in {folder}." * bool(files)
+    return f" What the worker wrote is in {folder}." if files else ""

@@ -84,7 +84,8 @@ class ClosingCommits:
                     signs[id_].append(commit)
             for name in messages.trailers(commit.message, messages.REOPENS):
                 id_ = self._names.now(name, commit.sha)
-                signs[id_] = [] if commit.sha not in log.undone else signs[id_]
+                if commit.sha not in log.undone:
+                    signs[id_] = []
         return {id_: self._unreverted(commits) for id_, commits in signs.items()}
 
     def _unreverted(self, signs: list[Commit]) -> list[Commit]:

@@ -34,7 +34,8 @@ def why_not_ready(snapshot: Snapshot, ticket: Ticket) -> Reason | None:
 
 def why_taken(snapshot: Snapshot, id_: str, attempt: Attempt) -> Reason:
     """What an attempt that has not ended is waiting for."""
-    holder, (_, result, note), now = f"attempt {attempt.number}", attempt.report, snapshot.now
+    holder, now = f"attempt {attempt.number}", snapshot.now
+    result, note = attempt.report.result, attempt.report.note
     last = snapshot.last_run(spec_of(id_))
     reclaim = last.on("reclaim", id_)
     if attempt.state == "parked":

@@ -48,11 +48,9 @@ class Renames:
         """An id that was given up may be another ticket's in later commits."""
         is_before = partial(history.is_ancestor, self._repository, commit)
         moves = [(tip, new) for new, old, tip, _ in self._moves if old == id_ and is_before(tip)]
-        new = (
-            min(moves, key=lambda it: history.count(self._repository, it[0], commit))[1]
-            if moves
-            else id_
-        )
+        new = id_
+        if moves:
+            _, new = min(moves, key=lambda it: history.count(self._repository, it[0], commit))
         new = self._by_hand.get(new, new)
         self._old[new, commit] = id_
         return new

@@ -90,9 +90,8 @@ def respell(
             document = edits.set_field(document, dialect, field.label, value)
         elif field.form != "header":
             for item, text in reversed(list(zip(field.items, texts, strict=True))):
-                document = (
-                    document if text == item.text else document.splice(item.start, item.end, text)
-                )
+                if text != item.text:
+                    document = document.splice(item.start, item.end, text)
     return document
 
 
@@ -112,7 +111,8 @@ def _respelt(
             new = ", ".join(name or one.meaning for name, one in zip(names, group, strict=True))
             part = text[start : group[0].end]
             link = re.search(rf"\[[^\]]*\]\(<?{re.escape(group[0].text)}>?\)", part)
-            old = link[0] if link else group[0].text if group[0].text in part else part.strip()
+            bare = group[0].text if group[0].text in part else part.strip()
+            old = link[0] if link else bare
             text = text[:start] + part.replace(old, new, 1) + text[group[0].end :]
     return text
 

@@ -110,7 +110,9 @@ def _settle(
             return edits.set_field(restyled, dialect, field.label, changed.text)
     if name == "status" and (winner := _status(old, first, second, team_words)):
         return one if winner is first else other
-    return (one if first.text > second.text else other) if name in _STAMPS else None
+    if name in _STAMPS:
+        return one if first.text > second.text else other
+    return None
 
 
 def _status(

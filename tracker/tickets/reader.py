@@ -155,9 +155,8 @@ def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> boo
 def _is_idle(first: Mapping[str, Field]) -> bool:
     """Whether nothing says that it is work. `Draft` and `Approved` are said of documents."""
     status = first["status"].text if "status" in first else ""
-    is_of_a_document = words.squash(status) in ("draft", "proposed") or not words.status_of(
-        status, {}
-    )
+    is_draft = words.squash(status) in ("draft", "proposed")
+    is_of_a_document = is_draft or not words.status_of(status, {})
     return is_of_a_document and first.keys().isdisjoint(("blocked_by", "priority", "files", "id"))
 
 

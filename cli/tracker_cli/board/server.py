@@ -157,10 +157,8 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             result, status = work(), HTTPStatus.OK
         except UnicodeError:
-            result, status = (
-                failure(TrackerError("bad-text", "that is not text")),
-                HTTPStatus.BAD_REQUEST,
-            )
+            result = failure(TrackerError("bad-text", "that is not text"))
+            status = HTTPStatus.BAD_REQUEST
         except (TrackerError, OSError) as error:
             result = failure(TrackerError.of(error))
             status = HTTPStatus.CONFLICT if isinstance(error, Refused) else HTTPStatus.BAD_REQUEST

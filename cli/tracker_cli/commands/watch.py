@@ -26,7 +26,12 @@ def watch(spec: str | None, as_json: bool) -> None:
     signal.signal(signal.SIGTERM, lambda *_: feed.stop())
     threading.Thread(target=_stop_when_unread, args=[feed], daemon=True).start()
     try:
-        (_print_json if as_json else _draw if sys.stdout.isatty() else _print_screens)(feed)
+        if as_json:
+            _print_json(feed)
+        elif sys.stdout.isatty():
+            _draw(feed)
+        else:
+            _print_screens(feed)
     except KeyboardInterrupt:
         # This is the way to leave, so it is no failure to report.
         sys.exit(130)

@@ -17,7 +17,9 @@ from tracker_cli.mcp.paging import CHARACTERS, ITEMS, Page
 
 def _as_typed(value: object) -> object:
     """JSON's `true`, `false` and `null`, as a person would type them after `KEY=`."""
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else value
 
 
 Ticket = Annotated[str, Field(description="An id, a unique shorthand or a path.")]

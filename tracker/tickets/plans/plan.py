@@ -101,12 +101,11 @@ def _json(text: str) -> tuple[str, list[Item]]:
 def _markdown(path: str, text: str) -> tuple[str, list[Item]]:
     outline = Outline(text)
     document.refuse_conflict(text, outline.lines)
-    if (fence := open_fence(text)) and (
-        has_box(hidden := text[fence.end :]) or re.search(r"(?m)^#+ Task \d", hidden)
-    ):
-        raise Unreadable(
-            "this code fence or comment is never closed, and hides tasks", fence.number
-        )
+    if fence := open_fence(text):
+        hidden = text[fence.end :]
+        if has_box(hidden) or re.search(r"(?m)^#+ Task \d", hidden):
+            message = "this code fence or comment is never closed, and hides tasks"
+            raise Unreadable(message, fence.number)
     usual = [name] if (name := places.format_at(path)) else []
     for name in usual + [name for name, it in MARKDOWN.items() if it.recognises(outline)]:
         if found := MARKDOWN[name].items(outline):
