@@ -173,7 +173,7 @@ def _with_body(document: Document, body: str) -> Document:
 def _set_all_but_status(
     project: Project, catalog: Catalog, ticket: Ticket, fields: Mapping[str, Typed]
 ) -> Edited:
-    """A worker's word is no verdict, and an untracked ticket's file is the user's own."""
+    """For a worker: only a landing closes its ticket, and the file may be the user's own."""
     rest = {key: typed for key, typed in fields.items() if words.field_name(key) != "status"}
     edited = _set_on_ticket(project, catalog, ticket, rest)
     message = "in a worker's worktree the status is left to the landing; use `tracker finish`"

@@ -43,7 +43,10 @@ class StatusChange:
 def close_in_place(
     repository: Repository, store: Store, catalog: Catalog, id_: str, branch: str | None
 ) -> None:
-    """That is so if git does not track the file, or `branch` is checked out and the file edited."""
+    """Mark a ticket complete in the checkout's own file, where no commit will do that.
+
+    That is where git does not track the ticket, `branch` is checked out, or there is no `branch`.
+    """
     ticket = catalog.tickets.get(id_)
     if not ticket or ticket.status in FINISHED:
         return

@@ -33,7 +33,7 @@ class Output:
 
     def close(self) -> None:
         try:
-            # This is all that a pipe can hold. A daemon could go on writing for ever.
+            # Read no more than a full pipe holds, since a daemon could go on writing for ever.
             all(self.copy(0) for _ in range(64))
             if not self.has_ended:
                 # Without a reader, its next line would kill a server that `setup` left running.

@@ -1,1 +1,1 @@
-"""Statuses, the frontier, cycles and paths. No I/O."""
+"""The frontier, shared files, cycles and paths. No I/O."""

@@ -52,8 +52,8 @@ def _pre_commit(_: Sequence[str]) -> str:
 _MANAGERS = (
     HookManager("husky", "husky", (".husky/p*",), _husky),
     HookManager("lefthook", "lefthook", ("*lefthook*.*", ".config/lefthook*.*"), _lefthook),
-    # It takes unstaged changes away while a hook runs, and drops them all if that hook's commit
-    # keeps one from applying again.
+    # pre-commit must not call the hooks that close tickets. It stashes unstaged changes while a
+    # hook runs, and loses them all if one conflicts with the commit that the hook makes.
     HookManager(
         "pre-commit", PRE_COMMIT_MARK, (".pre-commit-config.y*ml",), _pre_commit, closes=False
     ),

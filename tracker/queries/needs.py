@@ -56,7 +56,7 @@ def _of_tasks(snapshot: Snapshot, spec: str, is_running: bool) -> Iterator[Need]
             cause = (attempt.report.note or cause) if kind == "question" else cause
             evidence = attempt.ending.evidence or ""
             if kind == "failed" and is_running:
-                # A second run, which `--retry` would need, is refused.
+                # `run --retry` would be refused while a run is active.
                 command = last.on("reclaim", id_)
             if command:
                 yield Need(kind, spec, id_, cause, evidence, command, concerns.pop(id_, ()))

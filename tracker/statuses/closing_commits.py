@@ -79,7 +79,7 @@ class ClosingCommits:
         for commit in map(log.commits.__getitem__, log.via):
             closed = (self._names.now(id_, commit.sha) for id_ in self._closed_by(commit))
             for id_ in (*closed, *brought[commit.sha], *self._names.merged_in(commit.sha)):
-                # A hook's commit only repeats what it saw, so it falls with that if it is reverted.
+                # Skip a hook's follow-up commit, so that reverting the merge reopens the ticket.
                 if not (signs[id_] and messages.is_follow_up(commit.message)):
                     signs[id_].append(commit)
             for name in messages.trailers(commit.message, messages.REOPENS):

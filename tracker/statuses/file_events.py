@@ -24,7 +24,7 @@ _WRITES: list[type[events.FileSystemEvent]] = [
 
 
 class FileEvents(events.FileSystemEventHandler):
-    """Calls `hint` from a thread of its own. Call `aim` before each look."""
+    """Calls `hint` from a thread of its own. Call `rewatch` before each look."""
 
     def __init__(
         self, repository: Repository, roots: Iterable[str], hint: Callable[[], None], *, refs: bool
@@ -50,9 +50,9 @@ class FileEvents(events.FileSystemEventHandler):
         self._stale: set[Path] = set()
         self._observer = Observer()
         self._observer.start()
-        self.aim()
+        self.rewatch()
 
-    def aim(self) -> None:
+    def rewatch(self) -> None:
         """Watch the folders that exist now. A watch goes silent once its folder is removed."""
         for folder in self._folders | self._trees:
             if folder in self._watches and (folder in self._stale or not folder.is_dir()):

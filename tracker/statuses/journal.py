@@ -78,7 +78,7 @@ class Journal:
         began = time.monotonic()
         try:
             yield
-            # A gate has a row of its own, but `setup` would pass for a slow worker.
+            # The terminal shows a gate by itself. Without this, a slow `setup` looks like a worker.
             if name == "setup":
                 self.add("note", ticket, f"setup took {time.monotonic() - began:.1f} s")
         finally:

@@ -81,14 +81,19 @@ class Renames:
             for t in self._catalog.tickets.values()
             if t.id not in landings and not self._has_landed(t)
         ]
-        heirs = {id_: [t.id for t in new if self._is_heir(t, id_, c)] for id_, c in gone.items()}
-        return {id_: some[0] for id_, some in heirs.items() if len(some) == 1}
+        candidates = {
+            id_: [t.id for t in new if self._was_renamed_from(t, id_, c)] for id_, c in gone.items()
+        }
+        return {id_: some[0] for id_, some in candidates.items() if len(some) == 1}
 
     def _has_landed(self, ticket: Ticket) -> bool:
         return any(a.ending.verdict == "accepted" for a in self._ledger.record(ticket.id).attempts)
 
-    def _is_heir(self, ticket: Ticket, id_: str, landing: Commit) -> bool:
-        """It asks for the same, or has the same title and nearly so. And it was not there then."""
+    def _was_renamed_from(self, ticket: Ticket, id_: str, landing: Commit) -> bool:
+        """Whether `ticket` is the one that landed as `id_`, and was then renamed by hand.
+
+        It has the same wording, or the same title and similar wording, and did not exist then.
+        """
         has_title = _bare(ticket.title[:100]) == _bare(landing.subject.removeprefix(f"{id_}: "))
         if ticket.line and not (has_title and id_.startswith(f"{ticket.spec}/")):
             return False

@@ -59,7 +59,7 @@ class Watcher:
                 signals.add(self._signals.get(timeout=quiet))
         try:
             if self._events:
-                self._events.aim()
+                self._events.rewatch()
         except OSError:
             self.close()
         return signals

@@ -207,7 +207,7 @@ def _set_in_header(document: Document, field: Field, value: Value) -> Document:
 
 
 def _is_quoted_from_need(document: Document, field: Field) -> bool:
-    """Such quotes go with the value that needed them. Quotes from habit stay."""
+    """Whether it is quoted only because its value needs it. If not, a new value is quoted too."""
     quoted = [one for one in document.header if document.text.startswith('"', one.value_start)]
     return [one.start for one in quoted] == [field.start] and scalar(field.text) != field.text
 
@@ -247,7 +247,7 @@ def _add_to_header(document: Document, key: str, value: Value) -> Document:
 
 
 def _add_label(document: Document, key: str, text: str) -> Document:
-    """Add a labelled line beside those at the top of the file, dressed as they are."""
+    """Add a labelled line beside those at the top of the file, in the same style."""
     label = key[0].upper() + key[1:].replace("_", " ")
     sections = (h for h in headings(document.lines) if h != document.heading)
     limit = next((heading.line.start for heading in sections), len(document.text))

@@ -1,4 +1,4 @@
-"""Reading fields from markdown: `Status: x` in its many dresses, and `## Blocked by` sections.
+"""Reading fields from markdown: `Status: x` in its many styles, and `## Blocked by` sections.
 
 Status and blockers count anywhere in the file. Other labels count only above the first
 section, where they cannot be prose. Code, comments and dated notes hold no labels.

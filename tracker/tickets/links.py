@@ -91,7 +91,7 @@ def _unread(
 
 
 def _waits(tickets: Mapping[str, Ticket], ticket: Ticket, other: str) -> bool:
-    """Only so many blockers are looked through, since a doubt is not worth a slow `ready`."""
+    """Whether it waits on `other`, directly or not. The search is bounded to keep `ready` fast."""
     seen, todo = {ticket.id}, deque([ticket])
     while todo and other not in seen and len(seen) < 200:
         new = [id_ for id_ in todo.popleft().blocked_by if id_ not in seen]

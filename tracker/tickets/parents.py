@@ -38,8 +38,11 @@ def with_parents(tickets: dict[str, Ticket]) -> dict[str, Ticket]:
 
 
 def _parent(index: Index, ticket: Ticket) -> str | None:
-    """Often the value is a forge's issue, and then it is no ticket's, or the ticket of that number
-    has it too."""
+    """The ticket that `parent` names, if any.
+
+    The value is often a forge's issue. If a ticket happens to have that number, it is told from a
+    real parent by having the same value itself.
+    """
     value = ticket.value("parent")
     found = references(value, Viewpoint(index, ticket), loose=True) if value else []
     ids = found[0].matches if found else []

@@ -142,7 +142,11 @@ def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> boo
     if DIALECTS[dialect].foreign:
         return True
     folders = source.path.casefold().split("/")[:-1]
-    if _DOCUMENT.fullmatch(name := stem(source.path)) and not name[0].isdigit() and _is_idle(first):
+    if (
+        _DOCUMENT.fullmatch(name := stem(source.path))
+        and not name[0].isdigit()
+        and _lacks_ticket_fields(first)
+    ):
         return False
     if "status" in first or "blocked_by" in first:
         return True
@@ -152,8 +156,8 @@ def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> boo
     return numbered or "issues" in folders or (dialect == "tracker" and folders[0] != ".scratch")
 
 
-def _is_idle(first: Mapping[str, Field]) -> bool:
-    """Whether nothing says that it is work. `Draft` and `Approved` are said of documents."""
+def _lacks_ticket_fields(first: Mapping[str, Field]) -> bool:
+    """Whether no field marks it as a ticket. A status such as `Draft` may be a document's."""
     status = first["status"].text if "status" in first else ""
     is_draft = words.squash(status) in ("draft", "proposed")
     is_of_a_document = is_draft or not words.status_of(status, {})

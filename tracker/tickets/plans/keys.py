@@ -31,7 +31,7 @@ def wording(item: Item) -> list[str]:
 
 
 def with_keys(items: Sequence[Item]) -> list[Item]:
-    """Namesakes are told apart by their text, and twins by the task that they follow."""
+    """Tasks with one title are told apart by their text, then by the task before, then by place."""
     keys = list(map(_slug, items))
     for apart in (_by_text, _by_predecessor, _by_place):
         counts = Counter(zip((item.spec for item in items), keys, strict=True))
