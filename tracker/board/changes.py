@@ -134,7 +134,8 @@ def _highlighted(lexer: Lexer, hunk: GitHunk, sign: str) -> Iterator[list[Token]
     rows: list[list[Token]] = [[]]
     for _, kind, text in lexer.get_tokens_unprocessed("\n".join(lines) + "\n"):
         for at, piece in enumerate(text.split("\n")):
-            rows += [[]] * bool(at)
+            if at:
+                rows.append([])
             style, row = _style(kind), rows[-1]
             before = row.pop()[1] if row and row[-1][0] == style else ""
             row.append((style, before + piece))

@@ -10,17 +10,12 @@ def stopped_ancestors(
     children: Iterable[Ticket], statuses: Mapping[str, Status]
 ) -> dict[str, list[str]]:
     """A child that names its parent as a blocker follows the usual rule for blockers instead."""
-    return {
-        child.id: stopped
-        for child in children
-        if (
-            stopped := [
-                id_
-                for id_ in child.ancestors
-                if statuses[id_] in ("blocked", "deferred") and id_ not in child.blocked_by
-            ]
-        )
-    }
+    found = {}
+    for child in children:
+        implied = (id_ for id_ in child.ancestors if id_ not in child.blocked_by)
+        if stopped := [id_ for id_ in implied if statuses[id_] in ("blocked", "deferred")]:
+            found[child.id] = stopped
+    return found
 
 
 def finished_epics(

@@ -13,9 +13,8 @@ def merge(base: Plan, ours: Plan, theirs: Plan, merge_text: TextMerge) -> tuple[
     for at, now in theirs.progress.items():
         values = theirs.by_key[at[:2]].values
         was = base.progress.get(at, values["not-started"])
-        if at not in progress or (
-            now != was and (progress[at] == was or now == values["complete"])
-        ):
+        theirs_wins = now != was and (progress.get(at) == was or now == values["complete"])
+        if theirs_wins or at not in progress:
             progress[at] = now
     agreed = (plan.with_progress(progress).recounted(lambda _: 0) for plan in (base, ours, theirs))
     text, is_clean = merge_text(*(plan.text for plan in agreed))
@@ -29,9 +28,8 @@ def guarded(path: str, old: bytes, new: bytes | None, own: tuple[str, str] | Non
         others = {at: value for at, value in was.progress.items() if at[:2] != own}
         now = now.with_progress(others)
         is_whole = was.by_key.keys() <= now.by_key.keys() and others.keys() <= now.progress.keys()
-        if is_whole and all(
-            now.by_key[at[:2]].status == was.by_key[at[:2]].status for at in others
-        ):
+        tasks = {at[:2] for at in others}
+        if is_whole and all(now.by_key[key].status == was.by_key[key].status for key in tasks):
             return now.encode()
     return old
 
