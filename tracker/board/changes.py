@@ -61,7 +61,8 @@ def by_file(files: Sequence[FileChange], patch: str, unfold: int | None = None) 
         is_shown = at == unfold or (unfold is None and size <= min(room, _LONGEST_FILE))
         room -= size * is_shown
         hunks = [it for part in parts for it in _hunks(file.path, part)] if is_shown else None
-        found += [File(file, _remark(*parts), hunks)] * (unfold in (None, at))
+        if unfold in (None, at):
+            found.append(File(file, _remark(*parts), hunks))
     return found
 
 
@@ -133,7 +134,8 @@ def _highlighted(lexer: Lexer, hunk: GitHunk, sign: str) -> Iterator[list[Token]
     rows: list[list[Token]] = [[]]
     for _, kind, text in lexer.get_tokens_unprocessed("\n".join(lines) + "\n"):
         for at, piece in enumerate(text.split("\n")):
-            rows += [[]] * bool(at)
+            if at:
+                rows.append([])
             style, row = _style(kind), rows[-1]
             before = row.pop()[1] if row and row[-1][0] == style else ""
             row.append((style, before + piece))

@@ -86,17 +86,15 @@ def reword(project: Project, target: str, old: str | None, new: str) -> Edited:
             return Edited(name, path, "edited" if changed else "unchanged", [])
         dialect = "tracker" if isinstance(found, Spec) else found.dialect
         revision = Revision(project.repository, project.store, path, dialect)
-        document, before, text = revision.document, revision.reading(), values.require_text(new)
-        start, end = document.body_start, len(document.text)
+        document, before = revision.document, revision.reading()
+        text = values.require_text(new)
         if old is None:
-            text = "\n" * bool(document.header) + text.strip("\n") + "\n"
-        elif (count := document.body.count(old := old.replace("\n", document.newline))) == 1:
-            start += document.body.index(old)
-            end = start + len(old)
+            start, end = 0, len(document.body)
+            text = ("\n" if document.header else "") + text.strip("\n") + "\n"
         else:
-            message = f"{path} has that text {count} times"
-            raise TrackerError("bad-text", message, "Give text that is there exactly once.")
-        revision.apply(lambda it: it.splice(start, end, text))
+            start, end = values.only_span(document.body, old.replace("\n", document.newline), path)
+        offset = document.body_start
+        revision.apply(lambda it: it.splice(offset + start, offset + end, text))
         revision.require_same_ticket(before)
         return Edited(name, path, "edited" if revision.save() else "unchanged", [])
 
@@ -115,11 +113,10 @@ def revise(
             return _set_on_ticket(project, catalog, ticket, fields, body)
         if fields and body is not None:
             raise not_in_format(ticket, "its text and its fields at once")
-        changed = (
-            set_on_task(project, catalog, ticket, fields)
-            if body is None
-            else reword_plan(project, ticket, None, values.require_text(body))
-        )
+        if body is None:
+            changed = set_on_task(project, catalog, ticket, fields)
+        else:
+            changed = reword_plan(project, ticket, None, values.require_text(body))
         return Edited(ticket.id, ticket.path, "set" if changed else "already-set", [])
 
 
@@ -176,7 +173,7 @@ def _with_body(document: Document, body: str) -> Document:
 def _set_all_but_status(
     project: Project, catalog: Catalog, ticket: Ticket, fields: Mapping[str, Typed]
 ) -> Edited:
-    """A worker's word is no verdict, and an untracked ticket's file is the user's own."""
+    """For a worker: only a landing closes its ticket, and the file may be the user's own."""
     rest = {key: typed for key, typed in fields.items() if words.field_name(key) != "status"}
     edited = _set_on_ticket(project, catalog, ticket, rest)
     message = "in a worker's worktree the status is left to the landing; use `tracker finish`"

@@ -79,12 +79,13 @@ class ClosingCommits:
         for commit in map(log.commits.__getitem__, log.via):
             closed = (self._names.now(id_, commit.sha) for id_ in self._closed_by(commit))
             for id_ in (*closed, *brought[commit.sha], *self._names.merged_in(commit.sha)):
-                # A hook's commit only repeats what it saw, so it falls with that if it is reverted.
+                # Skip a hook's follow-up commit, so that reverting the merge reopens the ticket.
                 if not (signs[id_] and messages.is_follow_up(commit.message)):
                     signs[id_].append(commit)
             for name in messages.trailers(commit.message, messages.REOPENS):
                 id_ = self._names.now(name, commit.sha)
-                signs[id_] = [] if commit.sha not in log.undone else signs[id_]
+                if commit.sha not in log.undone:
+                    signs[id_] = []
         return {id_: self._unreverted(commits) for id_, commits in signs.items()}
 
     def _unreverted(self, signs: list[Commit]) -> list[Commit]:

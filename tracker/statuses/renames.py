@@ -48,11 +48,9 @@ class Renames:
         """An id that was given up may be another ticket's in later commits."""
         is_before = partial(history.is_ancestor, self._repository, commit)
         moves = [(tip, new) for new, old, tip, _ in self._moves if old == id_ and is_before(tip)]
-        new = (
-            min(moves, key=lambda it: history.count(self._repository, it[0], commit))[1]
-            if moves
-            else id_
-        )
+        new = id_
+        if moves:
+            _, new = min(moves, key=lambda it: history.count(self._repository, it[0], commit))
         new = self._by_hand.get(new, new)
         self._old[new, commit] = id_
         return new
@@ -83,14 +81,19 @@ class Renames:
             for t in self._catalog.tickets.values()
             if t.id not in landings and not self._has_landed(t)
         ]
-        heirs = {id_: [t.id for t in new if self._is_heir(t, id_, c)] for id_, c in gone.items()}
-        return {id_: some[0] for id_, some in heirs.items() if len(some) == 1}
+        candidates = {
+            id_: [t.id for t in new if self._was_renamed_from(t, id_, c)] for id_, c in gone.items()
+        }
+        return {id_: some[0] for id_, some in candidates.items() if len(some) == 1}
 
     def _has_landed(self, ticket: Ticket) -> bool:
         return any(a.ending.verdict == "accepted" for a in self._ledger.record(ticket.id).attempts)
 
-    def _is_heir(self, ticket: Ticket, id_: str, landing: Commit) -> bool:
-        """It asks for the same, or has the same title and nearly so. And it was not there then."""
+    def _was_renamed_from(self, ticket: Ticket, id_: str, landing: Commit) -> bool:
+        """Whether `ticket` is the one that landed as `id_`, and was then renamed by hand.
+
+        It has the same wording, or the same title and similar wording, and did not exist then.
+        """
         has_title = _bare(ticket.title[:100]) == _bare(landing.subject.removeprefix(f"{id_}: "))
         if ticket.line and not (has_title and id_.startswith(f"{ticket.spec}/")):
             return False
