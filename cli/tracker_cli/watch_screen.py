@@ -70,7 +70,7 @@ def _row(entry: Entry, found: Overview, stage: str | None) -> _Row:
     ticket = entry.view
     state = output.state(ticket)
     lost = "lease expired" if ticket.id in found.expired else ""
-    lost += "its run died" if ticket.id in found.abandoned else ""
+    lost = "its run died" if ticket.id in found.abandoned else lost
     said = ": ".join(filter(None, (_remark(entry, stage), found.doing.get(ticket.id))))
     remark = Text(lost, "red") if lost else Text(_flat(said), "dim")
     name = ticket.id if len(found.specs) > 1 else ticket.id.partition("/")[2]

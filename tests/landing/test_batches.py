@@ -68,3 +68,14 @@ def test_a_tree_that_has_passed_is_gated_again_only_by_another_command(repo, tmp
     assert (tmp_path / "gated").read_text().split() == gated
     repo.git("reset", "-q", "--hard", "@{1}")
     assert repo.error("merge", "--gate", "false")["code"] == "gate-failed"
+
+
+def test_a_ticket_does_not_land_on_the_pass_of_another_with_the_same_tree(repo):
+    repo.ticket("app/01")
+    repo.ticket("app/02", "01")
+    worker = "case $TRACKER_TICKET in */01) touch 01;; *) tracker finish --result complete;; esac"
+    gate = "test -e ${TRACKER_TICKET#*/}"
+
+    report = repo.json("run", "--worker", worker, "--gate", gate, "--attempts", 1, code=1)
+
+    assert (report["landed"], report["failed"]) == (["app/01"], ["app/02"])

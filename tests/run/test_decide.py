@@ -9,13 +9,14 @@ from tracker.landing.rejection import Rejection
 from tracker.run import actions as do
 from tracker.run import events as saw
 from tracker.run.decide import GRACE, decide
-from tracker.run.state import Active, Rules, State
+from tracker.run.state import Active, Others, Rules, State, Stop
 from tracker.tickets.model import Ticket
 from tracker.workflow.task import Task
 
 ATTEMPT = stored.attempt(token="ours")
 REVIEW, FIX = (Task.for_spec("app", kind, "") for kind in ("review", "fix"))
 CONFLICT, RED = Rejection("Conflict", code="conflict"), Rejection("Red", code="gate-failed")
+ASKED = Stop("requested", "`tracker stop` asked for it")
 LANDING = Landing("integration/app", "parent", "commit")
 
 
@@ -55,6 +56,7 @@ ONE_FILE, SAME_FILE = task("one", files="x.py"), task("same", files="*.py")
         pytest.param(state(queued("x"), queued("y")), [A, B], [], "a b", id="a gate uses none"),
         pytest.param(state(queued("x"), jobs=1), [A], [], "", id="but does with one job"),
         pytest.param(state(), [A, B], [C], "a b", id="another's worker uses none"),
+        pytest.param(state(others=Others([working(C)])), [A, B], [], "a", id="another spec's does"),
         pytest.param(state(queued(A)), [A, B], [], "b", id="not twice"),
         pytest.param(state(queued(A)), [task("d", "a")], [], "", id="not before a blocker lands"),
         pytest.param(state(errors={"a": None}), [A, B], [], "b", id="not after an error"),
@@ -176,6 +178,9 @@ def test_a_wait_never_outlasts_a_third_of_a_lease():
         (state(), saw.Idle([], [B], True), None),
         (state(is_shared=True), saw.Idle([], [B], True), [do.Wait]),
         (state(is_shared=True), saw.Idle([], [], True), None),
+        (state(is_shared=True, halt=ASKED), saw.Idle([], [B], True), None),
+        (state(others=Others([working(B), working(C)])), saw.Idle([A], [], True), [do.Wait]),
+        (state(others=Others([working(B)])), saw.Idle([], [], True), None),
         (state(), saw.Idle([], [], True, True), [do.Tell, do.Wait]),
         (state(stuck_since=0, time=GRACE - 1), saw.Idle([], [], True, True), [do.Wait]),
         (state(stuck_since=0, time=GRACE), saw.Idle([], [], True, True), None),
@@ -226,3 +231,35 @@ def test_a_person_s_own_commit_is_built_on_and_gated_only_if_it_is_the_last():
 
     assert decide(now, saw.Idle([B]))[1] == [do.Claim([B])]
     assert decide(now, saw.Idle([], is_finished=True))[1] == [do.GateTip("moved")]
+
+
+@pytest.mark.parametrize(
+    ("active", "upcoming", "halt", "wanted"),
+    [
+        pytest.param("a", 2, None, [2], id="for the tickets that come next"),
+        pytest.param("a", 9, None, [3], id="no more than could work at once"),
+        pytest.param("abc", 2, None, [], id="not while every slot is in use"),
+        pytest.param("a", 2, ASKED, [], id="not when no worker will start"),
+    ],
+)
+def test_setup_runs_ahead(active, upcoming, halt, wanted):
+    before = state(*map(working, active), halt=halt)._replace(rules=Rules(3, 3, 300, prepares=True))
+
+    after, actions = decide(before, saw.Idle([], upcoming=upcoming))
+
+    assert [it.workers for it in actions if type(it) is do.Prepare] == wanted
+    assert kinds(decide(after, saw.Idle([], upcoming=upcoming))[1]) == [do.Wait]
+
+
+@pytest.mark.parametrize(("halt", "phase"), [(None, "working"), (ASKED, "over")])
+def test_a_spec_goes_on_when_another_has_moved_unless_it_was_asked_to_stop(halt, phase):
+    assert decide(state(phase="over", halt=halt), saw.Resumed())[0].phase == phase
+
+
+@pytest.mark.parametrize(("token", "landed"), [("ours", ("a",)), ("theirs", ())])
+def test_only_our_own_attempt_counts_as_landed_when_another_clone_lands_the_ticket(token, landed):
+    seen = look(stored.attempt(token=token, verdict="accepted"), "complete", {"a"})
+
+    after, actions = decide(state(queued(A)), seen._replace(landed={"a"}))
+
+    assert (after.landed, after.active, actions[0]) == (landed, {}, do.Stop("a"))

@@ -1,6 +1,7 @@
 """`run SPEC...` and `run --all`."""
 
 import shlex
+import time
 
 import pytest
 
@@ -76,3 +77,35 @@ def test_a_waiting_run_picks_up_new_tickets_and_specs(repo):
     done = finish(run)
     assert (done.code, done.json["landed"]) == (0, ["b/01", "b/02", "c/01"])
     assert repo.git("show", "integration/c:b-02") == "x"
+
+
+def test_a_new_spec_waits_for_the_checkout_and_a_stop_does_not(repo, tmp_path):
+    repo.ticket("a/01", worktree="false")
+    repo.write(".gitignore", "tickets/b/\n")
+    repo.commit()
+    worker = f"touch {tmp_path}/began; sleep 600"
+    run = repo.start("run", "--all", "--wait", "--in-checkout", "--worker", worker, "--json")
+    wait_for((tmp_path / "began").exists)
+
+    repo.ticket("b/01")
+    time.sleep(1)
+    repo.tracker("stop", "a", "--now")
+
+    wait_for(lambda: repo.json("log", "a/01")["attempts"][0]["verdict"])
+    run.terminate()
+    assert "a" in finish(run).json["specs"]
+
+
+def test_a_new_spec_that_cannot_start_is_named_once_and_picked_up_when_mended(repo, tmp_path):
+    repo.ticket("a/01", status="ready-for-human")
+    run = repo.start("run", "--all", "--wait", "--worker", WORK)
+    wait_for(lambda: repo.git("branch", "--list", "integration/a"))
+
+    repo.ticket("b/01", "99")
+    said = next(line for line in run.stderr if "cannot start yet" in line)
+    repo.ticket("b/01")
+    wait_for(lambda: repo.statuses()["b/01"] == "complete")
+    repo.tracker("close", "a/01")
+
+    done = finish(run)
+    assert "b cannot" in said and "cannot start" not in done.err and done.code == 0

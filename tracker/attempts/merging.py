@@ -149,11 +149,8 @@ def _local_base(project: Project, snapshot: Snapshot, spec: str) -> str:
 def _result(
     lifecycle: Lifecycle, snapshot: Snapshot, last: hints.LastRun, base: str, old: str
 ) -> str:
-    repository, tip, branch = (
-        lifecycle.repository,
-        snapshot.tips[last.spec],
-        snapshot.branches[last.spec],
-    )
+    repository = lifecycle.repository
+    tip, branch = snapshot.tips[last.spec], snapshot.branches[last.spec]
     if history.is_ancestor(repository, old, tip):
         return tip
     files = lifecycle.ticket_files(snapshot.catalog)

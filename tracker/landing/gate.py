@@ -10,7 +10,8 @@ from pathlib import Path
 from tracker import disk, logs
 from tracker.execution.cancel import Cancel
 from tracker.execution.command import Command, shell
-from tracker.landing import feedback, passes
+from tracker.landing import feedback
+from tracker.landing.passes import Passes
 from tracker.landing.rejection import Rejection
 from tracker.settings import RunSettings
 from tracker.workflow.task import Task
@@ -46,15 +47,17 @@ class Gate:
         log = logs.file(self._pool.repository, task.id, attempt, stage)
         # A gate that was cancelled may still be writing to the last file of this name.
         log.unlink(missing_ok=True)
-        facts = self._pool.repository, self._options, commit
-        if not afresh and (runs := passes.recall(*facts)):
+        passes = Passes(self._pool.repository, self._options, commit)
+        if not afresh and (runs := passes.recall(task.id if task.ticket else None)):
             disk.replace(log, b"The gate has passed on this very tree before.\n", durable=False)
             self.flaky |= {commit} if runs > 1 else set()
             return None
-        passes.forget(*facts)
+        passes.forget()
         name = stage if covers == 1 else f"{stage} of {covers} tickets"
-        env = {"TRACKER_TICKET": task.stands_for or task.id, "TRACKER_ATTEMPT": str(attempt)}
+        ticket = task.stands_for or task.id
+        env = {"TRACKER_TICKET": ticket, "TRACKER_ATTEMPT": str(attempt)}
         command = shell(self._options.gate, env)
+        command = command._replace(timeout=self._options.gate_timeout, is_gate=True)
         run = partial(self._run, task, name, commit, command, log, cancel)
         with self._turn(cancel):
             for retry in count(1):
@@ -66,17 +69,14 @@ class Gate:
                     break
                 log.replace(log.with_stem(f"{log.stem}-{retry}"))
         if not why:
-            passes.remember(*facts, retry)
+            passes.remember(ticket, retry)
             self.flaky |= {commit} if retry > 1 else set()
         return why
 
     def _run(
         self, task: Task, name: str, commit: str, command: Command, log: Path, cancel: Cancel
     ) -> Rejection | None:
-        pool, command = (
-            self._pool,
-            command._replace(timeout=self._options.gate_timeout, is_gate=True),
-        )
+        pool = self._pool
         with pool.use(commit, in_checkout=task.needs_checkout) as space:
             if pool.set_up(task.id, space, log, cancel, must_pass=False):
                 with pool.timing(task.id, name), self._measured():

@@ -14,22 +14,26 @@ def folder(repository: Repository) -> Path:
     return repository.local / "cache" / "passes"
 
 
-def recall(repository: Repository, options: RunSettings, commit: str) -> int:
-    """The run of the gate at which it passed, counted from 1. 0 if it is not known to."""
-    with suppress(OSError, ValueError):
-        return int(_file(repository, options, commit).read_bytes())
-    return 0
+class Passes:
+    """What is known of one commit's tree, under one gate."""
 
+    def __init__(self, repository: Repository, options: RunSettings, commit: str) -> None:
+        key = repository.database.tree_of(commit), options.gate, options.setup, options.copy
+        self._file = folder(repository) / hashlib.sha256(json.dumps(key).encode()).hexdigest()
 
-def remember(repository: Repository, options: RunSettings, commit: str, runs: int) -> None:
-    with suppress(OSError):
-        disk.replace(_file(repository, options, commit), b"%d" % runs, durable=False)
+    def recall(self, ticket: str | None) -> int:
+        """The run of the gate at which it passed, counted from 1. 0 if it is not known to.
 
+        A gate may test only the ticket that it is told of, so a ticket needs a pass of its own.
+        """
+        with suppress(OSError, ValueError):
+            runs, _, passed_for = self._file.read_text("utf-8").partition(" ")
+            return int(runs) if ticket in (None, passed_for) else 0
+        return 0
 
-def forget(repository: Repository, options: RunSettings, commit: str) -> None:
-    _file(repository, options, commit).unlink(missing_ok=True)
+    def remember(self, task: str, runs: int) -> None:
+        with suppress(OSError):
+            disk.replace(self._file, f"{runs} {task}".encode(errors="replace"), durable=False)
 
-
-def _file(repository: Repository, options: RunSettings, commit: str) -> Path:
-    facts = repository.database.tree_of(commit), options.gate, options.setup, options.copy
-    return folder(repository) / hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+    def forget(self) -> None:
+        self._file.unlink(missing_ok=True)

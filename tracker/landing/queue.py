@@ -125,14 +125,14 @@ class Queue:
         """Gate a batch unless that has been done, and say whether its gate is running."""
         if batch and self.leads and not (last := batch[-1]).covers:
             last.covers, last.has_passed = len(batch), not self.gate.width
-            facts = last.task, last.attempt.number, last.landing.commit
+            task, number, commit = last.task, last.attempt.number, last.landing.commit
             # A new worktree would need `setup`, and those of cancelled gates are about to be free.
             ending = list(self._cancelled) if self._settings.run.setup else []
 
             def check(cancel: Cancel) -> Rejection | None:
                 for job in ending:
                     job.join()
-                return self.gate.check(*facts, cancel, covers=len(batch))
+                return self.gate.check(task, number, commit, cancel, covers=len(batch))
 
             last.gate = Job(check, self._wake) if self.gate.width else None
         return bool(batch and batch[-1].gate)

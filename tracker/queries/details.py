@@ -118,8 +118,10 @@ def spec_detail(project: Project, snapshot: Snapshot, spec: Spec) -> SpecDetail:
         title = fields.get("title") or (document.heading.text if document.heading else title)
     tickets = [ticket_view(snapshot, ticket) for ticket in snapshot.catalog.of(spec.name)]
     problems = snapshot.problems(spec.name)
-    facts = snapshot.ledger.usage(spec.name), open_concerns(snapshot, spec.name)
-    return SpecDetail(summary(snapshot, spec), title, body, fields, tickets, problems, *facts)
+    usage, concerns = snapshot.ledger.usage(spec.name), open_concerns(snapshot, spec.name)
+    return SpecDetail(
+        summary(snapshot, spec), title, body, fields, tickets, problems, usage, concerns
+    )
 
 
 def _chain(snapshot: Snapshot, ticket: Ticket) -> list[Wait]:

@@ -152,6 +152,9 @@ def _idle(state: State, idle: saw.Idle) -> Decision:
     if stopped := next(iter(stops), None) or red_tip.stop(state):
         return state._replace(phase="over", stopped=stopped), []
     if state.rules.is_shared and idle.taken:
+        # What other clones have may come back to us, unless we are to start no more workers.
+        if state.halt:
+            return state._replace(phase="over", stopped=state.halt), []
         return state, [wait]
     if idle.has_errors and state.stuck_since is None:
         note = f"waiting {GRACE:g} s for the tickets to be mended; see `tracker check`"

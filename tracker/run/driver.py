@@ -61,8 +61,7 @@ class Driver:
     ) -> None:
         self._lifecycle, self._spec, self.state = lifecycle, spec, state
         self._journal, self._watcher, self._others = journal, context.watcher, context.others
-        facts = lifecycle.project, lifecycle.ledger, spec.name, update, context.is_source
-        self.observer = Observer(*facts, reviews=bool(lifecycle.settings.run.review))
+        self.observer = Observer(lifecycle, spec.name, update, context.is_source)
         self._runners = runner_names(lifecycle.ledger)
         self._runner = self._runners[lifecycle.ledger.is_shared]
         self._jobs: dict[str, Job[_Result]] = {}
@@ -194,8 +193,10 @@ class Driver:
             self._handle(saw.Interrupted())
         for job in self._jobs.values():
             job.join()
-        with suppress(TrackerError, OSError):
-            self._collect()
+        # One job's error must not keep the others' attempts open.
+        while self._jobs:
+            with suppress(TrackerError, OSError):
+                self._collect()
         self._journal.flush()
 
     def _handle(self, event: saw.Event) -> None:

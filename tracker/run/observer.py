@@ -4,11 +4,10 @@ import time
 from collections.abc import Callable, Iterable, Set
 from functools import partial
 
+from tracker.attempts.lifecycle import Lifecycle
 from tracker.git import history
 from tracker.graph import frontier
 from tracker.ledger.attempt import Attempt
-from tracker.ledger.store import Ledger
-from tracker.project import Project
 from tracker.run.decide import POLL
 from tracker.run.events import Idle
 from tracker.statuses import problems, reviews
@@ -25,18 +24,12 @@ _LONGEST_PAUSE, _BUSY_PAUSE = 10.0, 4.0
 
 class Observer:
     def __init__(
-        self,
-        project: Project,
-        ledger: Ledger,
-        spec: str,
-        update: Task | None,
-        is_source: Callable[[str], bool],
-        *,
-        reviews: bool,
+        self, lifecycle: Lifecycle, spec: str, update: Task | None, is_source: Callable[[str], bool]
     ) -> None:
-        self._project, self._ledger, self._spec, self._reviews = project, ledger, spec, reviews
+        self._project, self._ledger, self._spec = lifecycle.project, lifecycle.ledger, spec
+        self._reviews = bool(lifecycle.settings.run.review)
         self._update, self._is_source = update, is_source
-        self._began_on = project.repository.branch()
+        self._began_on = lifecycle.repository.branch()
         self._catalog: Catalog | None = None
         self._heights: tuple[Catalog, dict[str, int]] | None = None
         self._next_scan = self._last_news = 0.0
@@ -91,6 +84,9 @@ class Observer:
         task, tip = self._update, snapshot.tips.get(self._spec)
         if task and tip and history.is_ancestor(self._project.repository, task.commit or "", tip):
             self._update = None
+        elif task and task.is_for_a_blocker:
+            is_reverted = all(task.commit != landing[0] for landing in snapshot.merged.values())
+            self._update = None if is_reverted else task
         self._update = self._update or self._for_a_blocker(snapshot)
         return self._update
 
@@ -145,10 +141,8 @@ class Observer:
                 free.insert(0, task)
             elif attempt.is_live(snapshot.now):
                 taken.append(task)
-        project, is_finished = (
-            self._project,
-            not (ready or update or snapshot.unfinished(self._spec)),
-        )
+        project = self._project
+        is_finished = not (ready or update or snapshot.unfinished(self._spec))
         errors = thorough and problems.errors(project.store, project.settings, snapshot, self._spec)
         fix = snapshot.attempt(task_id(self._spec, "fix"))
         is_asked = bool(fix and fix.state == "parked")

@@ -69,10 +69,8 @@ def perform(worker: Worker, attempt: Attempt) -> Done:
 
 def _since(worker: Worker) -> str:
     """Where the work begins. The base may have been merged in, or may have an earlier round."""
-    repository, record = (
-        worker.pool.repository,
-        worker.lifecycle.ledger.read().spec(worker.task.spec),
-    )
+    repository = worker.pool.repository
+    record = worker.lifecycle.ledger.read().spec(worker.task.spec)
     base = repository.commit(
         (record and record.base_branch) or repository.default_branch() or "HEAD"
     )

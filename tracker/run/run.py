@@ -5,6 +5,7 @@ are using.
 """
 
 import threading
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
@@ -13,6 +14,7 @@ from typing import Any
 from tracker import hints
 from tracker.errors import TrackerError
 from tracker.git.transport import Unreachable
+from tracker.ledger.attempt import timestamp
 from tracker.ledger.usage import total
 from tracker.project import Project
 from tracker.run import plan
@@ -21,9 +23,12 @@ from tracker.run.report import Report
 from tracker.run.spec_run import Options, SpecRun
 from tracker.run.state import Others
 from tracker.statuses import problems, reviews
-from tracker.statuses.journal import Listener
+from tracker.statuses.journal import Entry, Listener
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.watcher import Watcher
+
+# In seconds. A change to the ticket files brings a look at once.
+_PICK_UP_AGAIN = 2.0
 
 
 class Run:
@@ -46,6 +51,8 @@ class Run:
         self._names = tuple({project.spec_to_start(snapshot, name).name: None for name in names})
         self.is_joint = self._options.all or len(self._names) > 1
         self.parts = {name: self._part(snapshot, name) for name in self._names}
+        # Of specs that appear later: when to look for them, and why each has not started.
+        self._next_pick_up, self._refusals = 0.0, dict[str, str]()
 
     def plans(self) -> list[plan.Plan]:
         snapshot = self.project.snapshot()
@@ -99,25 +106,34 @@ class Run:
                     part.driver.observer.suspect_files()
                 if self.is_joint and (has_moved or is_changed):
                     part.driver.resume()
-            if self._options.all and self._settings.run.wait and (is_changed or pause):
+            is_due = is_changed or time.monotonic() >= self._next_pick_up
+            if self._options.all and self._settings.run.wait and is_due:
                 self._pick_up(stack, drivers, listener)
 
     def _pick_up(self, stack: ExitStack, drivers: ExitStack, listener: Listener) -> None:
         """A spec that cannot start yet, as while it is being written, is tried again later."""
-        if all(part.state.halt for part in self.parts.values()):
+        states = [part.state for part in self.parts.values()]
+        # A worker that has the checkout holds its lock, and has another branch's tickets there.
+        is_lent = any(one.task.needs_checkout for it in states for one in it.active.values())
+        if is_lent or all(state.halt for state in states):
             return
-        catalog = self.project.catalog()
-        if not {*catalog.unasked} - self.parts.keys():
-            return
-        snapshot = self.project.snapshot(catalog)
+        self._next_pick_up = time.monotonic() + _PICK_UP_AGAIN
+        snapshot = self.project.snapshot()
         for name in [name for name in self._unfinished(snapshot) if name not in self.parts]:
             part = self._part(snapshot, name)
             try:
-                stack.enter_context(part.checked([*self.parts, name]))
-            except TrackerError:
-                continue
-            self.parts[name] = part
-            drivers.enter_context(part.opened(listener))
+                with ExitStack() as trial:
+                    trial.enter_context(part.checked([*self.parts, name]))
+                    drivers.enter_context(part.opened(listener))
+                    stack.push(trial.pop_all())
+            except TrackerError as error:
+                note = f"{name} cannot start yet: {error.message}"
+                if self._refusals.get(name) != note:
+                    self._refusals[name] = note
+                    listener(Entry(timestamp(time.time()), "note", "", note, None))
+            else:
+                self.parts[name] = part
+                drivers.callback(self._wind_down)
 
     def _wind_down(self) -> None:
         """Every worker is told to end before any is waited for."""

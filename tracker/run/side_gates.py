@@ -12,10 +12,8 @@ def of_tip(commit: str, worker: Worker) -> saw.TipGated:
     worker.journal.add("note", "", f"running the gate on {worker.integration.branch} by itself")
     landed = messages.landed_by(worker.pool.repository.database.parents_and_message(commit)[1])
     attempt = worker.lifecycle.ledger.read().record(landed).current if landed else None
-    gate, task = (
-        Gate(worker.pool, worker.lifecycle.settings.run),
-        worker.task._replace(stands_for=landed),
-    )
+    gate = Gate(worker.pool, worker.lifecycle.settings.run)
+    task = worker.task._replace(stands_for=landed)
     # It may have passed before, and fail now for something outside the tree.
     why = gate.check(task, attempt.number if attempt else 1, commit, worker.cancel, afresh=True)
     return saw.TipGated(commit, why)

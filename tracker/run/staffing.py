@@ -109,8 +109,10 @@ def refused(state: State, one: Active, refusal: saw.Unserved) -> Decision:
         return state._replace(outages={**state.outages, **never}), [told]
     if trouble.kind == "broken":
         return _halt(state, _broken(one.worker, trouble.words))
-    facts = trouble.words, trouble.reset, state.time, rules.patience, refusal.chance
-    outage = outages.after(state.outages.get(one.worker), id_, *facts)
+    before = state.outages.get(one.worker)
+    outage = outages.after(
+        before, id_, trouble.words, trouble.reset, state.time, rules.patience, refusal.chance
+    )
     state = state._replace(outages={**state.outages, one.worker: outage})
     return state, [
         do.Pause(id_, one.worker, trouble.words, min(max(outage.until - state.time, 0), LONGEST))

@@ -49,8 +49,8 @@ class _Work:
             return self._submit(self._branch.work(commit, tip), resolved=False)
         try:
             place = Path(session.folder) if (session := worker.session()) else None
-            facts = self._of.number, catalog, tip, worker.pool, worker.cancel, place
-            with lifecycle.prepare(task, *facts) as space:
+            number, pool = self._of.number, worker.pool
+            with lifecycle.prepare(task, number, catalog, tip, pool, worker.cancel, place) as space:
                 resolved = space.tree.is_busy and self._resolve(space)
                 work = (
                     self._update(space, is_new or resolved) if task.commit else self._build(space)

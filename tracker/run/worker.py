@@ -199,6 +199,6 @@ class Worker(NamedTuple):
         if number is None:
             self.lifecycle.record_exploration(self.task.spec, usage)
         else:
-            facts = usage, progress.last.get("session"), tuple(progress.denied)
-            self.lifecycle.record_call(AttemptId(self.task.id, number), *facts)
+            of, session = AttemptId(self.task.id, number), progress.last.get("session")
+            self.lifecycle.record_call(of, usage, session, tuple(progress.denied))
         return allows

@@ -32,10 +32,8 @@ class SandboxRunner(Runner):
         paths.make_writable(options.write, repository.top)
         super().__init__(timeout, tools)
         self._repository, self._options, self._logins = repository, options, tuple(logins)
-        self._config, self._drivers = (
-            private_git.config_of(repository),
-            drivers.config_of(repository),
-        )
+        self._config = private_git.config_of(repository)
+        self._drivers = drivers.config_of(repository)
 
     def prepare(self, tree: Worktree) -> None:
         if self._drivers:

@@ -113,8 +113,8 @@ class Pool:
         with self._choosing:
             for for_work, wanted in ((False, gates), (True, workers)):
                 for _ in range(wanted - self._made[for_work]):
-                    facts = commit, for_work, len(self._preparing) + 1
-                    self._preparing.append(Job(partial(self._set_up_ahead, *facts), lambda: None))
+                    set_up = partial(self._set_up_ahead, commit, for_work, len(self._preparing) + 1)
+                    self._preparing.append(Job(set_up, lambda: None))
                     self._coming[for_work].append(self._preparing[-1])
                     self._made[for_work] += 1
 
@@ -210,10 +210,8 @@ class Pool:
                     if pooled.commit:
                         self._drop_bytecode(tree, pooled.commit, commit)
                     tree.switch(branch or commit, detach=not branch, keep=pooled.extras)
-                    before, pooled.submodules = (
-                        pooled.submodules,
-                        set(submodules.links_of(tree.path)),
-                    )
+                    before = pooled.submodules
+                    pooled.submodules = set(submodules.links_of(tree.path))
                     if (space.fill_submodules() and before == pooled.submodules) or not is_used:
                         space.marker.extras = pooled.extras + self._copy_into(tree)
                         return space
@@ -258,10 +256,8 @@ class Pool:
 
     def _set_up_ahead(self, commit: str, for_work: bool, number: int, cancel: Cancel) -> None:
         """If `setup` fails, whoever gets the worktree runs it again, and says so."""
-        space, task = (
-            self._take(commit, None, lambda: self._new(commit, for_work)),
-            f"{self._spec}/.setup-{number}",
-        )
+        space = self._take(commit, None, lambda: self._new(commit, for_work))
+        task = f"{self._spec}/.setup-{number}"
         try:
             log = logs.file(self.repository, task, 1, "setup")
             self.set_up(task, space, log, cancel, must_pass=False)
