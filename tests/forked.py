@@ -1,7 +1,7 @@
 """Runs `tracker` in a fork of a process that has imported it already.
 
 Importing is most of what a short command costs, and the tests run thousands. A command that is
-started in the background, or with variables of its own, still gets a new interpreter.
+started in the background, or with input, still gets a new interpreter.
 """
 
 import multiprocessing
@@ -23,11 +23,11 @@ _CONTEXT.set_forkserver_preload(
 )
 
 
-def run(args, cwd, timeout):
+def run(args, cwd, env, timeout):
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("in", "out", "err")]
         files[0].touch()
-        child = _CONTEXT.Process(target=_main, args=(args, str(cwd), dict(os.environ), files))
+        child = _CONTEXT.Process(target=_main, args=(args, str(cwd), env, files))
         child.start()
         child.join(timeout)
         if child.exitcode is None:

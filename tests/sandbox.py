@@ -48,12 +48,15 @@ class Repo:
         assert done.code == 0 or not check, done
         return done.out.strip()
 
-    def tracker(self, *args, code=0, **options):
+    def tracker(self, *args, code=0, stdin="", env=None, cwd=None):
         """Run a command and insist on its exit code, unless `code` is None."""
-        if self.fork and not options:
-            done = Result(self.fork(list(map(str, args)), self.path, PATIENCE))
+        # Python reads many other variables as it starts.
+        is_plain = all(name.startswith(("PATH", "TRACKER_", "GIT_")) for name in env or ())
+        if self.fork and is_plain and not stdin:
+            whole = {**os.environ, **(env or {})}
+            done = Result(self.fork([*map(str, args)], self.path / (cwd or ""), whole, PATIENCE))
         else:
-            done = self.run([*TRACKER, *args], **options)
+            done = self.run([*TRACKER, *args], stdin, env, cwd)
         assert code in (None, done.code) and "Traceback" not in done.err, done
         return done
 

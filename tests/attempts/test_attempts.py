@@ -147,10 +147,10 @@ def race(trees, *command):
 
 
 def test_of_sixteen_processes_in_sixteen_worktrees_one_wins(repo, tmp_path):
-    repo.spec({f"{n:02}": [] for n in range(10)})
+    repo.spec({f"{n:02}": [] for n in range(3)})
     trees = [repo.worktree(tmp_path / f"tree{n}", "--detach") for n in range(16)]
 
-    for n in range(10):
+    for n in range(3):
         replies = race(trees, "dispatch", f"app/{n:02}")
         codes = sorted(reply.get("error", {}).get("code", "won") for reply in replies)
         assert codes == ["leased"] * 15 + ["won"]

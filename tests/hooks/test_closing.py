@@ -1,3 +1,5 @@
+from itertools import cycle
+
 import pytest
 
 import stored
@@ -6,6 +8,7 @@ from tracker.hooks import closing, installation
 from tracker.project import Project
 
 FILE = "tickets/app/01-a.md"
+CHECKOUTS = ["main checkout", "linked worktree"]
 OFF = "post-merge, post-commit,,post-rewrite ,unknown"
 
 
@@ -16,7 +19,7 @@ def hooked(repo):
     return repo
 
 
-@pytest.fixture(params=["main checkout", "linked worktree"])
+@pytest.fixture(params=CHECKOUTS)
 def checkout(hooked, request, tmp_path):
     if request.param == "main checkout":
         return hooked
@@ -26,6 +29,12 @@ def checkout(hooked, request, tmp_path):
 
 def only(kind):
     return pytest.mark.parametrize("checkout", [kind], indirect=True)
+
+
+def in_turns(ways):
+    """Neighbouring ways are alike, so each kind meets both checkouts."""
+    cases = [*zip(cycle(CHECKOUTS), ways)]
+    return pytest.mark.parametrize(("checkout", "way"), cases, indirect=["checkout"])
 
 
 def closes(repo):
@@ -49,7 +58,7 @@ SEEN_ONLY_BY_HOOKS = {
 }
 
 
-@pytest.mark.parametrize("way", MERGES | SEEN_ONLY_BY_HOOKS)
+@in_turns(MERGES | SEEN_ONLY_BY_HOOKS)
 def test_merging_closes_the_ticket_in_one_follow_up_commit(checkout, hooked, way):
     said = play(checkout, (MERGES | SEEN_ONLY_BY_HOOKS)[way]).err
     assert complete(checkout) == [A]
@@ -64,7 +73,7 @@ def test_merging_closes_the_ticket_in_one_follow_up_commit(checkout, hooked, way
     assert checkout.git("branch", "--show-current") == "main"
 
 
-@pytest.mark.parametrize("way", NEAR_MISSES)
+@in_turns(NEAR_MISSES)
 def test_a_near_miss_closes_nothing(checkout, way):
     assert ": closed" not in play(checkout, NEAR_MISSES[way]).err
     assert complete(checkout) == closes(checkout) == catch_up(checkout) == []

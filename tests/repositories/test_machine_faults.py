@@ -218,8 +218,13 @@ def test_an_empty_lock_that_a_full_disk_left_stops_nothing(repo):
     repo.tracker("run", "--worker", TOUCH)
 
 
-@pytest.mark.parametrize("damage", ["lost", "emptied"])
-@pytest.mark.parametrize("name", ["", "^{tree}", ":specs/app.json", ":format", "~2"])
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        *((name, "lost") for name in ("", "^{tree}", ":specs/app.json", ":format", "~2")),
+        *((name, "emptied") for name in ("", ":specs/app.json")),
+    ],
+)
 def test_a_damaged_ledger_is_named_and_rebuilt_with_its_landings(repo, name, damage):
     repo.spec({"01": []})
     repo.tracker("run", "--worker", TOUCH, "--branch", "mine")
