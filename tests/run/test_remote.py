@@ -141,6 +141,16 @@ def test_holding_usage_and_stopping_work_from_another_clone(repo):
     assert person.json("run", *SHARED, "--worker", site.worker)["landed"] == ["app/02"]
 
 
+def test_merge_sees_what_another_clone_has_reverted(repo):
+    site = Site(repo, {"01": []})
+    one, other = site.clones(2)
+    for clone in (one, other):
+        clone.tracker("run", *SHARED, "--worker", site.worker)
+    one.tracker("revert", "01", "--reason", "No.")
+
+    assert "app/01 is not-started" in other.error("merge", code=3)["message"]
+
+
 def test_a_runner_that_is_terminated_hands_its_work_and_its_ticket_over(repo, tmp_path):
     site = Site(repo, {"01": []})
     leaving, other = site.clones(2)

@@ -109,3 +109,40 @@ def test_a_new_spec_that_cannot_start_is_named_once_and_picked_up_when_mended(re
 
     done = finish(run)
     assert "b cannot" in said and "cannot start" not in done.err and done.code == 0
+
+
+@pytest.mark.parametrize("undo", ["revert", "git revert", "reopen"])
+def test_work_that_was_undone_reaches_the_base_through_no_other_spec(repo, undo):
+    repo.spec({"01": []}, "api")
+    repo.tracker("run", "--worker", WORK)
+    repo.ticket("api/02")
+    repo.spec({"01": ["api/02"]}, "web")
+    repo.tracker("run", "api", "web", "--worker", WORK)
+    if undo == "git revert":
+        repo.git("switch", "-q", "integration/api")
+        repo.git("revert", "--no-edit", "-m1", "HEAD^")
+        repo.git("switch", "-q", "main")
+    else:
+        repo.tracker(undo, "api/01", *["--reason", "No."] * (undo == "revert"))
+
+    assert "holds api/01" in repo.error("merge", "web", "--force", code=3)["message"]
+    assert "web" in repo.json("run", "--all", "--dry-run")["specs"]
+    repo.tracker("run", "web", "--worker", "false")
+    repo.tracker("merge", "web")
+
+    assert (repo.path / "api-01").exists() == (undo == "reopen") and repo.ready() == ["api/01"]
+
+
+def test_a_ticket_is_rebuilt_on_its_blocker_s_new_landing_and_not_on_the_reverted_one(repo):
+    repo.spec({"01": []}, "api")
+    repo.spec({"01": ["api/01"]}, "web")
+    worker = "case $TRACKER_TICKET in api/*) echo v$TRACKER_ATTEMPT > api;; *) cp api saw;; esac"
+    repo.tracker("run", "--all", "--worker", worker)
+    for id_ in ("web/01", "api/01"):
+        repo.tracker("revert", id_, "--reason", "No.")
+
+    repo.tracker("run", "api", "--worker", worker)
+    assert repo.ready() == []
+    repo.tracker("run", "--all", "--worker", worker)
+
+    assert repo.git("show", "integration/web:saw") == "v2"

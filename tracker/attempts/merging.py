@@ -9,20 +9,27 @@ from tracker import disk, hints
 from tracker.attempts.gating import as_last_run, gate_alone
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.attempts.recovery import sole_run
+from tracker.attempts.sharing import ledger_for
 from tracker.edits.in_place import close_in_place
 from tracker.edits.merge_file import merge_file, merge_ticket
 from tracker.errors import Refused, TrackerError
 from tracker.git import history
 from tracker.git.branches import InTheWay, advance
 from tracker.git.names import HEADS, Move
+from tracker.git.transport import Unreachable
 from tracker.git.worktrees import holder
 from tracker.ledger.concern import Concern
 from tracker.project import Project
 from tracker.statuses import problems, reviews
 from tracker.statuses.base import base_of
+from tracker.statuses.carried import carried, missed_undoing
 from tracker.statuses.open_concerns import open_concerns
+from tracker.statuses.reasons import why_taken
 from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import Task, spec_of
+
+# A run does nothing for an attempt in one of these states until a person has acted.
+_STOPPED = ("failed", "parked", "held")
 
 
 class Merged(NamedTuple):
@@ -47,6 +54,7 @@ def merge(
     name = _meant(project, project.snapshot(), spec)
     lifecycle = Lifecycle(project, settings=as_last_run(project, name, gate))
     last = hints.last_run(repository, name)
+    _fetch(project, last, force)
     _require_mergeable(project, project.snapshot(), last, force)
     with sole_run(repository, name):
         while True:
@@ -68,15 +76,34 @@ def merge(
                 return Merged("merged", branch, base, move.new, is_gated, along)
 
 
+def _fetch(project: Project, last: hints.LastRun, force: bool) -> None:
+    """Another clone may have reverted a ticket of this spec, or one that it would bring along."""
+    try:
+        ledger_for(project, last.remote, last.spec)
+        snapshot = project.snapshot()
+        along = carried(snapshot, last.spec).values() if last.spec in snapshot.tips else ()
+        for spec in dict.fromkeys(map(spec_of, along)):
+            ledger_for(project, last.remote, spec)
+    except Unreachable as error:
+        if not force:
+            hint = f"Try again, or merge what this clone has: `{last.merge('--force')}`."
+            raise TrackerError(error.code, error.message, hint) from error
+
+
 def _require_mergeable(
     project: Project, snapshot: Snapshot, last: hints.LastRun, force: bool
 ) -> None:
     if last.spec not in snapshot.tips:
         message = f"{snapshot.branches[last.spec]} does not exist yet"
         raise Refused("unfinished", message, f"Run `{last.run()}`.")
+    if undoing := missed_undoing(snapshot, last.spec):
+        branch = snapshot.branches[last.spec]
+        message = f"{branch} holds {undoing.ticket}, which has been reverted or reopened since"
+        raise Refused("unfinished", message, f"Take that in: `{last.run()}`.")
     if not force:
         _require_finished(project, snapshot, last.spec, last)
-        found, along = open_concerns(snapshot, last.spec), _along(project, snapshot, last.spec)
+        found = open_concerns(snapshot, last.spec)
+        along = [*_along(project, snapshot, last.spec), *carried(snapshot, last.spec).values()]
         for spec in dict.fromkeys(map(spec_of, along)):
             found |= {id_: it for id_, it in open_concerns(snapshot, spec).items() if id_ in along}
         _require_no_concerns(found, last)
@@ -118,9 +145,12 @@ def _require_finished(project: Project, snapshot: Snapshot, spec: str, last: hin
         ids.append(task.id)
     if left:
         more = f" (and {len(left) - 1} more)" if left[1:] else ""
-        has_failed = any(it and it.state == "failed" for it in map(snapshot.attempt, ids))
-        run = last.run(*["--retry"] * has_failed)
-        hint = f"Finish it with `{run}`, or merge what has landed: `{last.merge('--force')}`."
+        attempts = ((id_, snapshot.attempt(id_)) for id_ in ids)
+        stopped = (
+            why_taken(snapshot, id_, it) for id_, it in attempts if it and it.state in _STOPPED
+        )
+        step = next((reason.remedy for reason in stopped), last.run())
+        hint = f"Go on with `{step}`, or merge what has landed: `{last.merge('--force')}`."
         raise Refused("unfinished", f"{spec} is not finished: {left[0]}{more}", hint)
 
 

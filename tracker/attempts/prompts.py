@@ -33,7 +33,7 @@ FIX = (
     " nothing else, and do not push or stash. You need not commit."
 )
 UPDATE = (
-    "The base branch has been merged with this spec's work here, and the gate fails on the result."
+    "Another branch has been merged with this spec's work here, and the gate fails on the result."
     " Mend that, keeping the intent of both sides. Do not push or stash. You need not commit."
 )
 EXPLORE = (

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Set
 from functools import partial
 
 from tracker.attempts.lifecycle import Lifecycle
-from tracker.git import history
 from tracker.graph import frontier
 from tracker.ledger.attempt import Attempt
+from tracker.run import updates
 from tracker.run.decide import POLL
 from tracker.run.events import Idle
 from tracker.statuses import problems, reviews
@@ -80,33 +80,10 @@ class Observer:
         return now
 
     def update(self, snapshot: Snapshot) -> Task | None:
-        """The update from the base, or from a blocker's spec, until it has landed."""
-        task, tip = self._update, snapshot.tips.get(self._spec)
-        if task and tip and history.is_ancestor(self._project.repository, task.commit or "", tip):
-            self._update = None
-        elif task and task.is_for_a_blocker:
-            is_reverted = all(task.commit != landing[0] for landing in snapshot.merged.values())
-            self._update = None if is_reverted else task
-        self._update = self._update or self._for_a_blocker(snapshot)
+        """The update from the base, or from another spec, until it has landed."""
+        if not (self._update and updates.stands(snapshot, self._update)):
+            self._update = updates.from_a_spec(snapshot, self._spec, self._is_source)
         return self._update
-
-    def _for_a_blocker(self, snapshot: Snapshot) -> Task | None:
-        """The latest landing in another spec that a ticket needs, if it needs nothing else."""
-        lacking = {
-            id_
-            for spec, id_ in snapshot.elsewhere
-            if spec == self._spec
-            and id_ in snapshot.merged
-            and self._is_source(snapshot.landed_in[id_])
-        }
-        waits = map(snapshot.waiting_on, snapshot.unfinished(self._spec) if lacking else ())
-        if not (due := [id_ for some in waits if lacking.issuperset(some) for id_ in some]):
-            return None
-        id_ = max(due, key=lambda id_: (snapshot.merged[id_][1], id_))
-        task = Task.for_spec(
-            self._spec, "update", f"Merge {id_} into {snapshot.branches[self._spec]}"
-        )
-        return task._replace(commit=snapshot.merged[id_][0], is_for_a_blocker=True)
 
     def statuses(self, snapshot: Snapshot, ids: Iterable[str]) -> dict[str, Status]:
         """Of tickets that are under way, where a person may since have blocked one."""

@@ -161,7 +161,7 @@ def next_command(
         return f"tracker diff {shlex.quote(first)}"
     if not ended.done:
         retry = ["--retry"] * any(left.remedy == last.run("--retry") for left in ended.unfinished)
-        update = bool(due and not due.is_for_a_blocker)
+        update = bool(due and not due.is_from_a_spec)
         # A red tip is most often mended on the base, which a branch with no landings just follows.
         record = snapshot.ledger.spec(last.spec)
         has_moved = record and record.base != snapshot.tips.get(last.spec)

@@ -23,6 +23,7 @@ from tracker.run.report import Report
 from tracker.run.spec_run import Options, SpecRun
 from tracker.run.state import Others
 from tracker.statuses import problems, reviews
+from tracker.statuses.carried import missed_undoing
 from tracker.statuses.journal import Entry, Listener
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.watcher import Watcher
@@ -146,6 +147,7 @@ class Run:
             name
             for name in snapshot.catalog.unasked
             if snapshot.unfinished(name)
+            or missed_undoing(snapshot, name)
             or problems.errors(project.store, settings, snapshot, name)
             or (
                 name in snapshot.tips

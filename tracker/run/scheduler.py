@@ -53,4 +53,4 @@ def rehearse(
 
 def _runs_alone(task: Task) -> bool:
     """What is done for the whole spec must see all of it."""
-    return task.needs_checkout or not (task.ticket or task.is_for_a_blocker)
+    return task.needs_checkout or not (task.ticket or task.is_from_a_spec)

@@ -8,7 +8,7 @@ from tracker.git.repository import Repository
 from tracker.ledger.contents import Contents
 from tracker.statuses.closing_commits import ClosingCommits
 from tracker.statuses.commit_range import CommitRange
-from tracker.statuses.messages import landed_by
+from tracker.statuses.messages import CLOSES, landed_by
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.source import says_finished, source_of
 from tracker.tickets.store import Store
@@ -83,10 +83,18 @@ class Search(NamedTuple):
             landings = {id_: ahead[id_][0] for id_ in blockers if id_ in ahead} | landings
         absent = history.missing_from(repository, start, landings.values()) if landings else ()
 
+        def has_earlier(id_: str) -> bool:
+            """A landing from before the ticket was reopened closed its file there too."""
+            ours = history.log(repository, start, None, "-F", f"--grep={CLOSES}: {id_}")
+            landed = (it.sha for it in ours if landed_by(it.message) == id_)
+            return any(history.is_ancestor(repository, sha, landings[id_]) for sha in landed)
+
         def was_squashed(id_: str) -> bool:
             ticket = catalog.tickets[id_]
             there = repository.file_at(start, ticket.path)
             closed_there = says_finished(self.store, catalog, ticket, there)
-            return closed_there or absorbs(repository, start, landings[id_])
+            return (closed_there and not has_earlier(id_)) or absorbs(
+                repository, start, landings[id_]
+            )
 
         return [id_ for id_ in landings if landings[id_] in absent and not was_squashed(id_)]

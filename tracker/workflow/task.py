@@ -19,8 +19,8 @@ class Task(NamedTuple):
     stands_for: str | None = None
     # An epic whose children are finished has only its status to land.
     is_only_closing: bool = False
-    # An update may bring in another spec's landing, for a ticket that waits on it.
-    is_for_a_blocker: bool = False
+    # An update may bring in a commit of another spec, and not of the base.
+    is_from_a_spec: bool = False
 
     @classmethod
     def of(cls, ticket: Ticket) -> "Task":

@@ -27,7 +27,7 @@ def _render(done: Initialized) -> None:
     output.tell(
         f"Gate:    {gate or f'no tests found; set `gate` in {FILE}, or all work will land'}"
     )
-    output.tell(f"Setup:   {found.setup or 'none needed' if found.gate else 'none found'}")
+    output.tell(f"Setup:   {found.setup or 'none found'}")
     output.tell(f"Sandbox: {found.no_sandbox or 'works here'}")
     for path in done.written:
         output.say(path)
