@@ -91,7 +91,7 @@ def test_merge_gates_the_merged_tree_and_only_then_moves_the_base(repo, tmp_path
 
 
 def test_a_commit_during_the_gate_is_merged_and_gated_too(repo, tmp_path):
-    meanwhile = f"(cd {repo.path}; echo more >> README.md; git commit -qam More)"
+    meanwhile = f"(git -C {repo.path} mv README.md MORE.md; git -C {repo.path} commit -qm More)"
 
     repo.tracker("merge", "--gate", f"! mkdir {tmp_path}/once || {meanwhile}; echo >> {tmp_path}/n")
 

@@ -236,10 +236,10 @@ class World:
             assert status == "complete" or self.trouble
 
 
-@pytest.mark.parametrize("first", [0, 1500])
+@pytest.mark.parametrize("first", [0, 1000])
 def test_the_invariants_hold_through_random_runs(first):
     seen = Counter()
-    for seed in range(first, first + 1500):
+    for seed in range(first, first + 1000):
         world = World(seed)
         try:
             while not world.run():

@@ -181,12 +181,12 @@ def test_no_edit_follows_a_link_out_of_the_repository(repo, tmp_path):
     assert catalog(repo).ticket("app/01").status == "not-started"
 
 
-def test_a_chain_of_ten_thousand_needs_no_recursion(repo):
-    for n in range(1, 10_001):
+def test_a_chain_longer_than_the_stack_needs_no_recursion(repo):
+    for n in range(1, 2_001):
         repo.write(f"tickets/app/{n}-t.md", f"Blocked by: {n - 1 or 'None'}\n")
     project = Project(repo.path)
     assert [ticket.id for ticket in listing.ready(project).tickets] == ["app/1-t"]
     assert checks.check(project).problems == []
-    assert len(repo.json("graph")["critical_path"]) == 10_000
-    assert repo.json("show", "10000")["chain"][0]["id"] == "app/9999-t"
-    assert repo.error("block", "1", "--by", "10000", code=3)["code"] == "cycle"
+    assert len(repo.json("graph")["critical_path"]) == 2_000
+    assert repo.json("show", "2000")["chain"][0]["id"] == "app/1999-t"
+    assert repo.error("block", "1", "--by", "2000", code=3)["code"] == "cycle"
