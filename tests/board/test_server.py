@@ -20,6 +20,7 @@ from tracker.board import by_file, dashboard, markup, output
 from tracker.errors import TrackerError
 from tracker.ledger.attempt import StepRecord
 from tracker.project import Project
+from tracker_cli.board import actions
 
 STEPS = """
 [run]
@@ -95,12 +96,15 @@ def test_a_change_needs_the_secret_and_the_origin_and_takes_no_command_or_path(r
         accept | {"target": "tickets/app/held.md"},
         accept | {"attempt": "1"},
         new | {"spec": "../out"},
+        new | {"spec": "tickets/app"},
+        new | {"spec": str(repo.path / "tickets/app")},
         {"action": "perform"},
         ["accept"],
     ):
         assert ask("/act", wrong)[0] == 400
     assert ask("/act", accept | {"attempt": 2})[0] == 409
     assert ask("/output?target=app/held&log=../../../../config")[0] == 400
+    assert ask("/diff?target=tickets/app/held.md")[0] == 404
     assert key not in ask("/")[1] and not data_of(ask("/?key=x")[1])["can_act"]
     assert repo.statuses() == before and not repo.git("status", "--porcelain")
     assert ask("/act", accept)[0] == 200 and repo.statuses()["app/held"] == "complete"
@@ -242,3 +246,13 @@ def test_a_ticket_half_typed_as_its_step_ends_still_lands(repo):
     repo.write("tracker.toml", STEPS % (spoil, f'git -C "{repo.path}" checkout tickets'))
     repo.spec({"01": []})
     assert repo.json("run")["landed"] == ["app/01"]
+
+
+def test_work_that_a_person_sends_back_gets_another_attempt_whatever_the_allowance(repo):
+    repo.write("tracker.toml", "[run]\nattempts = 1")
+    repo.spec({"01": []})
+    repo.tracker("dispatch", "01")
+
+    actions.reclaim(Project(repo.path), "app/01", 1, "Once more.", "")
+
+    assert repo.ready() == ["app/01"]

@@ -7,6 +7,9 @@ import pytest
 
 import kinds
 from sandbox import TOUCH, Repo
+from tracker.git.repository import Repository
+from tracker.git.worktrees import Worktree
+from tracker.sandbox import taking
 
 BRANCH = "integration/app"
 COMMIT = "git add .; git commit -qm Mine"
@@ -143,3 +146,25 @@ def test_half_a_rebase_or_merge_does_not_pass_for_the_work(repo, act, flags):
 
     assert "half-done" in report["unfinished"][0]["reason"]
     assert repo.git("diff", "--name-only", "main", "ticket/app/01") == "a\nb"
+
+
+@pytest.mark.parametrize(("path", "is_taken"), [("BB/x", True), ("../x", False)])
+def test_an_index_is_taken_unless_it_names_a_path_outside(repo, tmp_path, path, is_taken):
+    repo.write("AA/x", "")
+    repo.commit()
+    index = tmp_path / "index"
+    index.write_bytes((repo.path / ".git/index").read_bytes().replace(b"AA/x", path.encode()))
+
+    taking._take_index(Repository(repo.path), Worktree(repo.path, repo.path / ".git"), index)
+
+    assert (path in repo.git("ls-files").split()) == is_taken
+
+
+def test_a_repository_that_a_worker_left_has_no_hooks_and_names_no_program(repo):
+    repo.spec({"01": []})
+    worker = f"""git init -q inner; cd inner; {TOUCH}; git config core.fsmonitor ./watch
+        mkdir -p .git/hooks; touch .git/hooks/post-index-change"""
+
+    inner = Repo(run(repo, worker, code=1)["kept"][0]).path / "inner/.git"
+
+    assert not (inner / "hooks").exists() and "watch" not in (inner / "config").read_text()

@@ -135,6 +135,18 @@ for address in own.getsockname(), {server.getsockname()}:
     assert result(repo) == ["True", str(not confined)]
 
 
+@pytest.mark.parametrize("off", ["network", "gate_network"])
+def test_the_worker_and_the_gate_each_have_their_own_setting_for_the_network(repo, off):
+    repo.write("tracker.toml", f"[sandbox]\n{off} = false")
+    repo.spec({"01": []})
+    has_ours = f"[ $(readlink /proc/self/ns/net) = '{os.readlink('/proc/self/ns/net')}' ]"
+    worker, gate = (f"{'! ' * (off == it)}{has_ours}" for it in ("network", "gate_network"))
+
+    report = repo.json("run", "--sandbox", "--worker", f"{worker} && {TOUCH}", "--gate", gate)
+
+    assert report["landed"] == ["app/01"]
+
+
 def holders(file):
     found = []
     for link in Path("/proc").glob("[0-9]*/cmdline"):
@@ -230,3 +242,12 @@ def test_with_no_working_bubblewrap_nothing_starts(repo, tmp_path, script):
     assert not repo.git("for-each-ref", "refs/tracker", "refs/heads/integration")
     checks = repo.json("doctor", env=env, code=1)["checks"]
     assert [it["name"] for it in checks if it["status"] == "error"] == ["sandbox"]
+
+
+def test_a_write_to_a_hidden_folder_fails_and_does_not_vanish(repo, home, run, confined):
+    (home / ".ssh").mkdir()
+    repo.spec({"01": []})
+
+    run("touch ~/.ssh/new && echo written > seen || echo refused > seen")
+
+    assert result(repo) == ["refused" if confined else "written"]

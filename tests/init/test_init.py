@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import tomllib
 
 import pytest
 
 from sandbox import Repo
 from tracker.init import toolchains
+from tracker.init.findings import Found, settings_text
 
 TEST = {"tests/test_a.py": "def test_a(): pass"}
 NODE = {"package.json": '\ufeff{"scripts": {"test": "jest"}, "devDependencies": {"jest": "*"}}'}
@@ -81,3 +83,10 @@ def test_a_dry_run_warns_of_what_would_stop_the_run(repo):
     planned = repo.json("run", "--dry-run", "--worker", "absent-program", "--budget", 3)
 
     assert planned["settings"]["budget"] == 3 and "not on PATH" in planned["warnings"][0]
+
+
+@pytest.mark.parametrize("no_sandbox", [None, "it needs `bwrap`"])
+def test_the_sandbox_is_switched_on_only_where_it_works(no_sandbox):
+    text = settings_text(Found(["claude"], "make test", None, "Makefile", (), no_sandbox))
+
+    assert tomllib.loads(text.decode())["run"].get("sandbox", False) == (not no_sandbox)

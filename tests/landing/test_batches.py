@@ -2,7 +2,7 @@
 
 import pytest
 
-from sandbox import TOUCH
+from sandbox import TOUCH, until
 
 BRANCH = "integration/app"
 
@@ -79,3 +79,29 @@ def test_a_ticket_does_not_land_on_the_pass_of_another_with_the_same_tree(repo):
     report = repo.json("run", "--worker", worker, "--gate", gate, "--attempts", 1, code=1)
 
     assert (report["landed"], report["failed"]) == (["app/01"], ["app/02"])
+
+
+def test_a_ticket_that_has_failed_a_gate_shares_no_later_batch(repo, tmp_path):
+    repo.spec({"bad": [], "first": [], "late": ["first"]})
+    worker = f"""{TOUCH}; case $TRACKER_TICKET:$TRACKER_ATTEMPT in
+        */bad:1) touch broken;;
+        */bad:2) rm broken; touch {tmp_path}/again; {until(tmp_path / "late")};;
+        */late:1) touch {tmp_path}/late; {until(tmp_path / "again")};; esac"""
+    gate = f"git write-tree >> {tmp_path}/gated; ! ls broken"
+
+    repo.tracker("run", "--worker", worker, "--gate", gate, "--batch", 4)
+
+    trees = repo.git("log", "--first-parent", "--format=%T", "-2", BRANCH).split()
+    assert {*trees} <= {*(tmp_path / "gated").read_text().split()}
+
+
+def test_no_gate_builds_on_work_that_will_be_held(repo, tmp_path):
+    repo.spec({"held": [], "next": []})
+    began, seen = tmp_path / "began", tmp_path / "seen"
+    worker = f"""{TOUCH}; case $TRACKER_TICKET in
+        */held) echo '[run]' > tracker.toml;; *) {until(began)};; esac"""
+    gate = f"case $TRACKER_TICKET in */held) touch {began}; {until(seen)};; *) ls >> {seen};; esac"
+
+    repo.tracker("run", "--worker", worker, "--gate", gate, "--hold", "concerns", code=1)
+
+    assert "next.txt" in seen.read_text() and "held.txt" not in seen.read_text()

@@ -1,8 +1,16 @@
 """Concerns through the command, and a person's say: hold, accept, merge and the proof."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from sandbox import TOUCH, finish, until, wait_for
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.landing.gate import SETUP_FAILED
+from tracker.landing.proof import prove
+from tracker.landing.rejection import Rejection
+from tracker.project import Project
+from tracker.workflow.task import Task
 
 BRANCH = "integration/app"
 TESTS = "def test_one():\n    assert 1\n\n\ndef test_two():\n    assert 2\n"
@@ -71,14 +79,15 @@ def test_held_work_that_is_sent_back_has_used_no_attempt(repo):
     assert "Too terse." in repo.tracker("diff", "01").out
 
 
-def test_a_worker_cannot_accept_held_work_or_merge(repo, tmp_path):
+def test_a_worker_cannot_accept_held_work_or_merge_or_revert(repo, tmp_path):
     repo.tracker("run", "--worker", CHEAT, "--hold", "concerns", code=1)
     repo.ticket("app/04")
     tries = ("accept 01", f"-C {repo.path} accept 01", f"-C {repo.path} merge --force")
+    tries += (f"-C {repo.path} revert 03 --reason Mine.",)
     worker = "".join(f"tracker {it}; echo $? >> {tmp_path}/codes; " for it in tries) + TOUCH
 
     assert repo.json("run", "--worker", worker, code=1)["held"] == ["app/01"]
-    assert (tmp_path / "codes").read_text().split() == ["3"] * 3
+    assert (tmp_path / "codes").read_text().split() == ["3"] * 4
 
 
 def test_a_run_that_waits_carries_on_when_a_person_acts(repo):
@@ -142,6 +151,19 @@ def test_the_proof(repo, change):
     report = repo.json("run", "proved", "--worker", worker, "--gate", CHECKS, "--prove")
 
     assert codes(report, "proved/01") == raised
+
+
+def test_tests_that_cannot_be_set_up_without_their_code_prove_nothing(repo):
+    tip, project = repo.git("rev-parse", "HEAD"), Project(repo.path)
+    for path in ("app.c", "tests/new.sh"):
+        repo.write(path, path)
+    files, task = Lifecycle(project).ticket_files(project.catalog()), Task("app/01", "")
+    verdicts = iter([None, Rejection(SETUP_FAILED)])
+    gate = SimpleNamespace(check=lambda *_, **__: next(verdicts))
+
+    (found,) = prove(files, project.settings, gate, task, 1, (tip, repo.commit()), None)
+
+    assert found.code == "tests-prove-nothing" and "could not be run" in found.message
 
 
 def test_a_proof_holds_up_no_other_ticket(repo, tmp_path):

@@ -263,3 +263,13 @@ def test_only_our_own_attempt_counts_as_landed_when_another_clone_lands_the_tick
     after, actions = decide(state(queued(A)), seen._replace(landed={"a"}))
 
     assert (after.landed, after.active, actions[0]) == (landed, {}, do.Stop("a"))
+
+
+@pytest.mark.parametrize(("errors", "phase"), [({}, "working"), ({"a": None}, "over")])
+def test_a_run_does_not_wait_for_a_person_on_a_ticket_that_it_will_not_try_again(errors, phase):
+    before = state(errors=errors)._replace(rules=Rules(2, 3, 300, waits=True))
+
+    assert (
+        decide(before, saw.Idle([A][: len(errors)], [], True, needs_a_person=True))[0].phase
+        == phase
+    )

@@ -6,6 +6,8 @@ import time
 import pytest
 
 from sandbox import finish, wait_for
+from tracker.project import Project
+from tracker.run import updates
 
 WORK = 'echo x > "$(echo $TRACKER_TICKET | tr / -)"'
 
@@ -146,3 +148,24 @@ def test_a_ticket_is_rebuilt_on_its_blocker_s_new_landing_and_not_on_the_reverte
     repo.tracker("run", "--all", "--worker", worker)
 
     assert repo.git("show", "integration/web:saw") == "v2"
+
+
+def test_a_blocker_s_landing_is_no_longer_due_once_it_is_reverted(repo):
+    repo.spec({"01": []}, "api")
+    repo.spec({"01": ["api/01"]}, "web")
+    for spec, code in (("api", 0), ("web", 1)):
+        repo.tracker("run", spec, "--worker", WORK, code=code)
+    update = updates.from_a_spec(before := Project(repo.path).snapshot(), "web", lambda _: True)
+
+    repo.tracker("revert", "api/01", "--reason", "No.")
+
+    assert updates.stands(before, update)
+    assert not updates.stands(Project(repo.path).snapshot(), update)
+
+
+def test_a_revert_is_refused_under_a_dependent_in_another_spec(two):
+    two.tracker("run", "--all", "--worker", WORK)
+
+    error = two.error("revert", "api/01", "--reason", "No.", "--with-dependents", code=3)
+
+    assert error["code"] == "has-dependents" and "web/01" in error["message"]

@@ -123,3 +123,13 @@ def test_a_revert_that_fails_the_run_s_gate_changes_nothing(landed, tmp_path):
     assert landed.error("revert", "03", "--reason", "No")["code"] == "gate-failed"
 
     assert landed.git("rev-parse", BRANCH, "refs/tracker/ledger") == before
+
+
+def test_dependents_are_undone_before_the_work_that_they_changed(repo):
+    repo.spec({"01": [], "02": ["01"]})
+    repo.tracker("run", "--worker", "echo $TRACKER_TICKET > both")
+
+    done = repo.json("revert", "01", "--reason", "No.", "--with-dependents")
+
+    assert done["reverted"] == ["app/02", "app/01"]
+    assert repo.git("diff", "main", "integration/app") == ""
