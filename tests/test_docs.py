@@ -16,8 +16,8 @@ from tracker.settings import RunSettings, Settings
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted((TOP / "docs").glob("*.md"))]
 
-# These two are tables for looking things up.
-MANUAL = [page for page in PAGES[2:] if page.name not in ("commands.md", "performance.md")]
+# The reference is the commands' own help.
+MANUAL = [page for page in PAGES[2:] if page.name != "commands.md"]
 # The project of docs/walk-through.md, and a script that plays its agent.
 DURATIONS = {
     ".gitignore": "__pycache__/\n",
