@@ -1,4 +1,5 @@
 import os
+import threading
 from types import SimpleNamespace
 
 import pytest
@@ -8,7 +9,8 @@ from tracker import attempts, edits, listing
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.queries import checks
-from tracker.tickets import layout
+from tracker.statuses import problems
+from tracker.tickets import layout, store
 
 
 def catalog(repo):
@@ -179,6 +181,32 @@ def test_no_edit_follows_a_link_out_of_the_repository(repo, tmp_path):
             edit()
     assert [(f.name, f.read_text()) for f in outside.iterdir()] == [("01-x.md", "Status: open\n")]
     assert catalog(repo).ticket("app/01").status == "not-started"
+
+
+@pytest.mark.parametrize("begin", [os.unlink, lambda file: os.truncate(file, 0)])
+@pytest.mark.parametrize("path", ["tickets/app/a.md", "openspec/changes/app/tasks.md"])
+def test_a_file_that_is_being_saved_is_read_once_it_is_back(repo, monkeypatch, begin, path):
+    monkeypatch.setattr(store, "_SAVING", 60)
+    text = "Status: open\n\n- [ ] 1.1 Build it\n"
+    file, files = repo.write(path, text), Project(repo.path).store
+    tickets = files.load().tickets
+    assert tickets
+
+    for read, whole in ((lambda: files.load().tickets, tickets), (lambda: files.data(path), None)):
+        begin(file)
+        (save := threading.Timer(0.05, file.write_text, [text])).start()
+        assert read() == (whole or text.encode())
+        save.join()
+
+
+def test_a_cycle_is_named_though_its_file_has_gone_since_it_was_read(repo):
+    repo.spec({"a": ["b"], "b": ["a"]})
+    project = Project(repo.path)
+    snapshot = project.snapshot()
+    repo.git("rm", "-rq", "tickets")
+
+    assert [it.code for it in problems.cycles(project.store, snapshot, "app")] == ["cycle"]
+    assert not project.catalog().tickets
 
 
 def test_a_chain_longer_than_the_stack_needs_no_recursion(repo):

@@ -3,10 +3,13 @@
 import os
 import shlex
 import shutil
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 from tracker import agents, disk, folders
 from tracker.attempts import prompts
+from tracker.errors import TrackerError
 from tracker.git.names import safe
 from tracker.git.repository import Repository
 from tracker.ledger.attempt import Attempt
@@ -114,12 +117,14 @@ class Briefing:
 
         Never the user's own file: a worker that marked it done would close it unlanded.
         """
-        source, copy = self._store.file(path), self._worktree / path
-        if _is_same(source, copy):
-            return copy
-        if source.exists():
-            disk.replace(self._folder / path, source.read_bytes(), durable=False)
-        return next((file for file in (self._folder / path, copy) if file.exists()), source)
+        copy, ours = self._worktree / path, self._folder / path
+        with suppress(TrackerError):
+            data = self._store.data(path, sys.maxsize)
+            if copy.is_file() and copy.read_bytes() == data:
+                return copy
+            if data or not copy.exists():
+                disk.replace(ours, data, durable=False)
+        return next((file for file in (ours, copy) if file.exists()), ours)
 
     def _skill(self, folder: str) -> Path:
         source, copy = (top / folder / SKILL_FILE for top in (self._store.top, self._worktree))

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from tracker import concerns
+from tracker.errors import TrackerError
 from tracker.landing.build import Landing
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger.attempt import Attempt
@@ -36,8 +37,8 @@ def inspect(
 
 
 def wording_of(files: TicketFiles, task: Task) -> str | None:
-    with suppress(OSError):
+    with suppress(TrackerError):
         if task.ticket:
-            data = files.store.file(task.ticket.path).read_bytes()
+            data = files.store.data(task.ticket.path)
             return wording.checksum(files.source(task.ticket).wording(data))
     return None

@@ -1,8 +1,9 @@
 """Everything that is wrong with the tickets, their graph and the steps."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from tracker.errors import suggest
+from tracker.errors import TrackerError, suggest
 from tracker.graph import overlap, paths
 from tracker.settings import TIERS, Settings
 from tracker.statuses.snapshot import Snapshot
@@ -79,5 +80,8 @@ def overlaps(store: Store, snapshot: Snapshot, spec: str | None) -> Iterator[Pro
 def _at(
     store: Store, ticket: Ticket, field: str, code: str, severity: Severity, message: str
 ) -> Problem:
-    found = None if ticket.line else store.document(ticket.path).field(field)
+    found = None
+    # The file may have changed since it was read.
+    with suppress(TrackerError):
+        found = None if ticket.line else store.document(ticket.path).field(field)
     return Problem(code, severity, ticket.path, found.line if found else ticket.line or 1, message)

@@ -7,7 +7,7 @@ and no parser is imported. Otherwise only the changed files are read again.
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from itertools import repeat
@@ -27,6 +27,11 @@ if TYPE_CHECKING:
     from tracker.tickets.document import Document
     from tracker.tickets.links import Reading
     from tracker.tickets.parser import Parser
+
+
+# In seconds. Editors and git empty or remove a file before they write it, so one that was just
+# there has this long to come back.
+_SAVING = 0.2
 
 
 class Files(NamedTuple):
@@ -80,7 +85,10 @@ class Store:
 
     def load(self) -> Catalog:
         """The tickets as the files are now."""
-        stamps = self._scan()
+        for _ in _while_saving():
+            stamps = self._scan()
+            if stamps.keys() >= self._just_read:
+                break
         trusted = None not in stamps.values()
         if trusted and self._last and self._last[0] == stamps:
             return self._last[1]
@@ -96,6 +104,10 @@ class Store:
                 disk.remember(self._cache / "catalog", [key, *rows])
         self._last = stamps, Catalog(*parts)
         return self._last[1]
+
+    @property
+    def _just_read(self) -> Set[str]:
+        return self._last[1].paths if self._last else frozenset()
 
     def _scan(self) -> dict[str, Stamp]:
         """The usual places of plans are searched only where there are no tickets."""
@@ -141,9 +153,10 @@ class Store:
         mixed |= {r for r in self.roots for plan in catalog.plans if plan.startswith(f"{r}/")}
         return [p for p, place in places.items() if p not in accounted and place.root not in mixed]
 
-    def data(self, path: str) -> bytes:
+    def data(self, path: str, limit: int = MAX_BYTES) -> bytes:
+        """Of a longer file than `limit`, just enough to show that it is."""
         with naming(path):
-            return self._bytes(path)
+            return self._bytes(path, limit)
 
     def document(self, path: str) -> "Document":
         with naming(path):
@@ -168,14 +181,21 @@ class Store:
         top = self._borrowed.get(path, self.top)
         return target.is_relative_to(top) and ".git" not in target.relative_to(top).parts
 
-    def _bytes(self, path: str) -> bytes:
+    def _bytes(self, path: str, limit: int = MAX_BYTES) -> bytes:
+        for _ in _while_saving() if path in self._just_read else ():
+            with suppress(Unreadable):
+                if data := self._bytes_now(path, limit):
+                    return data
+        return self._bytes_now(path, limit)
+
+    def _bytes_now(self, path: str, limit: int) -> bytes:
         try:
             handle = self._open(path)
             try:
                 about = os.fstat(handle)
                 if not stat.S_ISREG(about.st_mode):
                     raise Unreadable("this is not a regular file")
-                return os.read(handle, min(about.st_size, MAX_BYTES) + 1)
+                return os.read(handle, min(about.st_size, limit + 1))
             finally:
                 os.close(handle)
         except (OSError, RuntimeError) as error:
@@ -190,6 +210,14 @@ class Store:
                 message = "the file is a symlink that leads outside the repository"
                 raise Unreadable(message) from None
             return os.open(file, flags)
+
+
+def _while_saving() -> Iterator[None]:
+    deadline = time.monotonic() + _SAVING
+    yield
+    while time.monotonic() < deadline:
+        time.sleep(0.005)
+        yield
 
 
 def _reader_version() -> list[int]:
