@@ -79,6 +79,19 @@ def test_a_file_that_is_empty_in_the_middle_of_a_save_does_not_lose_its_blockers
     assert finish(run).code == 0
 
 
+@pytest.mark.parametrize("loss", ["rm", ": >"])
+def test_work_lands_with_its_tick_when_its_plan_has_gone_and_the_run_says_so(repo, tmp_path, loss):
+    plan = repo.write("app.md", "- [ ] First\n- [ ] Second\n")
+    repo.commit()
+    worker = f"{loss} {plan}; sed -i 's/\\[ ]/[x]/' app.md; sleep 0.6; {TOUCH}"
+
+    report = repo.json("run", "app.md", "--worker", worker, code=1)
+
+    assert (report["landed"], report["done"], report["branch"]) == (["app/first"], False, BRANCH)
+    assert "its files went missing" in report["unfinished"][0]["reason"]
+    assert repo.git("show", f"{BRANCH}:app.md") == "- [x] First\n- [ ] Second"
+
+
 def test_a_ticket_that_a_person_closes_is_not_started(repo, tmp_path, start):
     repo.spec({"slow": [], "later": ["slow"]})
     run = start()

@@ -44,6 +44,14 @@ def test_alone_a_spec_takes_nothing_in_and_says_how_to(two):
     assert two.json(*shlex.split(left["remedy"])[1:])["landed"] == ["api/02", "web/01"]
 
 
+def test_the_next_command_brings_in_the_spec_that_this_one_waits_on(two):
+    done = two.tracker("run", "web", "--worker", WORK, code=1)
+
+    two.tracker(*shlex.split(done.out.rpartition("Next: ")[2])[1:])
+
+    assert {*two.statuses().values()} == {"complete"}
+
+
 def test_a_merge_brings_along_no_concern_that_nobody_accepted(two):
     cheat = "[ $TRACKER_TICKET != api/01 ] || echo '[run]' > tracker.toml"
     two.tracker("run", "api", "web", "--worker", f"{WORK}; {cheat}")

@@ -64,6 +64,7 @@ class Driver:
         self.observer = Observer(lifecycle, spec.name, update, context.is_source)
         self._runners = runner_names(lifecycle.ledger)
         self._runner = self._runners[lifecycle.ledger.is_shared]
+        self._catalog = lifecycle.project.catalog()
         self._jobs: dict[str, Job[_Result]] = {}
         self._began = time.monotonic(), time.time()
         # In seconds: how long it can wait for its next turn.
@@ -121,7 +122,9 @@ class Driver:
         if (tip := snapshot.tips.get(self._spec.name)) and tip != self._tip.read():
             self._thorough = thorough
             return
-        self._spec = snapshot.catalog.specs.get(self._spec.name, self._spec)
+        # If its files have gone or broken, work that is under way lands by what they last said.
+        if snapshot.catalog.of(self._spec.name):
+            self._catalog, self._spec = snapshot.catalog, snapshot.catalog.specs[self._spec.name]
         self._handle(self._looked(snapshot))
         if not (self.is_over or self._advance(snapshot)):
             idle = self.observer.idle(snapshot, thorough)
@@ -152,7 +155,7 @@ class Driver:
 
     def _advance(self, snapshot: Snapshot) -> bool:
         """Says whether anything has left the queue."""
-        queue, files, has_moved = self._queue, self._lifecycle.ticket_files(snapshot.catalog), False
+        queue, files, has_moved = self._queue, self._lifecycle.ticket_files(self._catalog), False
         if self.state.rules.is_shared:
             self._joint.update(snapshot, files)
         is_filling, spec = queue.entries and self.state.rules.batches, self._spec.name
@@ -308,6 +311,6 @@ class Driver:
                 return unserved.outcome
 
         self._pool.under_way = {ticket_branch(id_) for id_ in self.state.active}
-        shared = self._lifecycle, self._pool, self._journal, self._spec, self._snapshot.catalog
+        shared = self._lifecycle, self._pool, self._journal, self._spec, self._catalog
         worker = partial(Worker, *shared, self._tip, self._tip.read(), task, name, self._hear)
         self._jobs[key or task.id] = Job(job, self._watcher.signal)

@@ -100,6 +100,10 @@ def report(
     named = {left.ticket for left in unfinished} | snapshot.merged.keys()
     for id_, error in (item for item in state.errors.items() if item[0] not in named):
         unfinished.append(Unfinished(id_, error.message, error.hint, None))
+    record = snapshot.ledger.spec(spec)
+    if spec not in snapshot.catalog.specs:
+        lost = "its files went missing, or could no longer be read, during the run"
+        unfinished.append(Unfinished(spec, lost, "tracker check", None))
     tip = ungated(repository, snapshot, spec) if options.gate else None
     is_red = tip and state.verdicts.get(tip) and not state.stopped
     if tip and (is_red or not (tip in state.verdicts or unfinished)):
@@ -112,7 +116,7 @@ def report(
         reviewed = "failed"
     stopped = state.stopped if unfinished else None
     return Report(
-        snapshot.branches.get(spec, ""),
+        snapshot.branches.get(spec, record.branch if record else ""),
         list(state.landed),
         failed,
         [ticket.id for ticket in tickets if ticket.id not in failed],
@@ -120,7 +124,7 @@ def report(
         unfinished,
         problems,
         reviewed if options.review or reviewed != "due" else None,
-        not (unfinished or problems) and spec in snapshot.catalog.specs,
+        not (unfinished or problems),
         _denied(snapshot, spec),
         usage=total(state.spent.values()),
         usage_by_ticket={id_: used for id_, used in state.spent.items() if used != Usage()},
@@ -166,13 +170,23 @@ def next_command(
         record = snapshot.ledger.spec(last.spec)
         has_moved = record and record.base != snapshot.tips.get(last.spec)
         is_mendable = bool(has_moved and ended.stopped == "gate-red")
-        return last.run(*retry, *["--update"] * (update or is_mendable))
+        specs = dict.fromkeys([*_needed(snapshot, last.spec), *(last.specs or [last.spec])])
+        return last._replace(specs=[*specs]).run(*retry, *["--update"] * (update or is_mendable))
     if ended.pull_request:
         return f"gh pr view {shlex.quote(ended.branch)} --web"
     base, tip = base_of(repository, snapshot, last.spec), snapshot.tips.get(last.spec)
     if base and tip and not history.is_ancestor(repository, tip, base):
         return last.merge()
     return f"git log --first-parent --oneline {shlex.quote(ended.branch)}"
+
+
+def _needed(snapshot: Snapshot, spec: str) -> list[str]:
+    """The other specs that must be in a run for this one to get any further."""
+    blockers = (id_ for ticket in snapshot.unfinished(spec) for id_ in snapshot.waiting_on(ticket))
+    due = (
+        id_ for id_ in blockers if id_ in snapshot.merged or snapshot.statuses[id_] != "complete"
+    )
+    return [spec_of(id_) for id_ in due if spec_of(id_) != spec]
 
 
 def _unproved(spec: str, branch: str, why: Rejection | None) -> Unfinished:
