@@ -1,8 +1,8 @@
 """Choosing the ledger that clones share, and `sync`."""
 
-from threading import Event
 from typing import NamedTuple
 
+from tracker.flag import Flag
 from tracker.git.transport import Remote
 from tracker.ledger.shared import SharedLedger
 from tracker.ledger.store import Ledger
@@ -26,7 +26,7 @@ def ledger_for(
     remote: str | None,
     spec: str,
     branch: str | None = None,
-    stop: Event | None = None,
+    stop: Flag | None = None,
 ) -> Ledger:
     """With a remote, given or set, a ledger that follows it and the spec's branches there."""
     if not (remote := remote or project.settings.run.remote):

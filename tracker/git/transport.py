@@ -3,9 +3,9 @@
 import re
 import time
 from collections.abc import Sequence
-from threading import Event
 
 from tracker.errors import TrackerError
+from tracker.flag import Flag
 from tracker.git.names import safe
 from tracker.git.program import Reply, cause, git
 from tracker.git.repository import Repository
@@ -24,13 +24,13 @@ class Unreachable(TrackerError):
 
 
 class Remote:
-    def __init__(self, repository: Repository, name: str, stop: Event | None = None) -> None:
+    def __init__(self, repository: Repository, name: str, stop: Flag | None = None) -> None:
         """Once `stop` is set, a remote that has failed is not tried again."""
         if name.startswith("-") or not repository.config(f"remote.{name}.url"):
             hint = f"See `git remote -v`, or add it: `git remote add {name} URL`."
             raise TrackerError("unknown-remote", f"there is no remote named `{name}`", hint)
         self.name = name
-        self.stop = stop or Event()
+        self.stop = stop or Flag()
         self.repository = repository
         self._failure: Unreachable | None = None
         self._slowest = 0.0

@@ -15,6 +15,7 @@ from tracker.attempts.recovery import runner_names
 from tracker.errors import Refused, TrackerError
 from tracker.execution.cancel import Cancel
 from tracker.execution.job import Job
+from tracker.flag import Flag
 from tracker.git.names import ticket_branch
 from tracker.git.transport import Unreachable
 from tracker.landing.build import Landing
@@ -43,7 +44,7 @@ class Context(NamedTuple):
     """What a spec's driver has from the whole run."""
 
     watcher: Watcher
-    stop: threading.Event
+    stop: Flag
     others: Callable[[], Others]
     # Whether a ticket's blocker may be taken in from that spec.
     is_source: Callable[[str], bool]

@@ -13,6 +13,7 @@ from typing import Any
 
 from tracker import hints
 from tracker.errors import TrackerError
+from tracker.flag import Flag
 from tracker.git.transport import Unreachable
 from tracker.ledger.attempt import timestamp
 from tracker.ledger.usage import total
@@ -46,7 +47,7 @@ class Run:
         own = {name: flags.pop(name) for name in Options._fields & flags.keys()}
         self.project, self._typed = project, typed
         self._options, self._settings = Options(**own), project.settings.overridden(**flags)
-        self._watcher, self._stop = Watcher(project.repository, refs=False), threading.Event()
+        self._watcher, self._stop = Watcher(project.repository, refs=False), Flag()
         snapshot, given = project.snapshot(), list[str | None](specs) or [None]
         names = self._unfinished(snapshot) if self._options.all else given
         self._names = tuple({project.spec_to_start(snapshot, name).name: None for name in names})
