@@ -211,6 +211,20 @@ def test_a_lock_that_stays_is_named_with_the_command_that_removes_it(repo):
     repo.tracker("run", "--worker", TOUCH)
 
 
+def test_a_worktree_that_is_deleted_while_it_is_committed_is_no_result(repo, tmp_path):
+    repo.write(".gitattributes", "*.txt filter=doomed\n")
+    repo.spec({"01": []})
+    delete = f"! mkdir {tmp_path}/once || rm .git README.md; cat"
+    repo.git("config", "filter.doomed.clean", delete)
+
+    done = repo.tracker("run", "--worker", "echo $TRACKER_ATTEMPT >> 01.txt", "--json")
+
+    assert "its worktree was deleted" in done.err
+    assert {repo.git("show", f"{ref}:01.txt") for ref in done.json["kept"]} == {"1"}
+    assert repo.git("show", "integration/app:01.txt") == "2"
+    assert repo.git("show", "integration/app:README.md") == "A project."
+
+
 def test_an_empty_lock_that_a_full_disk_left_stops_nothing(repo):
     repo.spec({"01": []})
     repo.write(".git/refs/tracker/ledger.lock", "")

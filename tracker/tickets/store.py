@@ -100,8 +100,8 @@ class Store:
         else:
             parts = self._parser.read_all(stamps, self._bytes, self._plans)
             if trusted and not self._last:
-                rows = [_shared(parts[0]), list(map(tuple, parts[1])), list(map(tuple, parts[2]))]
-                disk.remember(self._cache / "catalog", [key, *rows])
+                rest = [(*it,) for it in parts[1]], [(*it,) for it in parts[2]]
+                disk.remember(self._cache / "catalog", [key, _shared(parts[0]), *rest])
         self._last = stamps, Catalog(*parts)
         return self._last[1]
 

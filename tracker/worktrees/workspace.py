@@ -143,7 +143,11 @@ class Workspace:
         else:
             half_merged, on_branch = bool(self.unresolved()), self.tree.branch == self.marker.branch
             here = self._commit_files()
-            if self._has_commits_to_replay():
+            if not (self.path / ".git").exists():
+                # It was there as the commit began, so that may have missed files.
+                remains, here = keep(self.repository, self.marker.branch, here), None
+                self.fault = f"{_DELETED}; what was left is kept as {remains}"
+            elif self._has_commits_to_replay():
                 self._undo("rebase", here)
             elif not half_merged:
                 tip = here if on_branch else self._joined(tip, here)
