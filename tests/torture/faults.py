@@ -43,7 +43,7 @@ class Night:
         self.rng, self.disk, self.outside = rng, folder / "disk", folder / "outside"
         self.faults = [self.kill, self.pause, self.collect_garbage, self.delete_state, self.move]
         self.faults += [self.copy, *[self.fill_disk] * 2 * can_mount]
-        self.met, self.destroyed = Counter(), set()
+        self.met = Counter()
         newer = kinds.newer_git()
         self.kind = rng.choice([kind for kind in kinds.KINDS if newer or kind != kinds.reftable])
         if self.kind == kinds.reftable:
@@ -116,11 +116,20 @@ class Night:
         return {parent: sorted(names) for parent, _, names in os.walk(self.repo.path / ".git")}
 
     def delete_state(self):
-        """What was only there is destroyed by this, and nothing could have saved it."""
+        """Nothing could have saved what was only there, so it does not count as lost.
+
+        Each file is moved aside. A list made before deleting would miss what is written meanwhile.
+        """
+        aside = self.disk / f"gone-{self.met.total()}"
+        aside.mkdir()
         with suppress(FileNotFoundError):
-            gone = (self.disk / "state").rename(self.disk / f"gone-{self.met.total()}")
-            self.destroyed |= words_under(gone)
-            shutil.rmtree(gone, ignore_errors=True)
+            state = (self.disk / "state").rename(aside / "state")
+            for number, (parent, _, names) in enumerate(os.walk(state, topdown=False)):
+                for name in names:
+                    with suppress(FileNotFoundError):
+                        Path(parent, name).rename(aside / f"{number}-{name}")
+                with suppress(OSError):
+                    os.rmdir(parent)
 
     def move(self):
         self.kill()
@@ -149,9 +158,8 @@ class Night:
         history = self.repo.git("log", "-p", "--cc", "--branches", *refs, f"^{self.start}")
         found = {word.decode() for word in WORD.findall(history.encode())}
         found = found.union(*(words_under(place) for place in kept if place not in refs))
-        # A worker that started as its folder was renamed writes under the new name.
         found = found.union(*map(words_under, self.disk.glob("gone-*")))
-        lost = set(self.noted("written")) - found - self.destroyed
+        lost = set(self.noted("written")) - found
         assert not lost, (lost, self.kind, self.noted("acts"), self.met, result)
 
     def require_done(self):

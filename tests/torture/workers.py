@@ -1,8 +1,9 @@
 """A worker that is careless on its first call, and the gate that judges it."""
 
-# `put` writes a word that no other call does, and only then says so outside.
+# `put` writes a word that no other call does, and only then says so outside. A shell that starts
+# in a deleted folder has an empty PWD.
 _START = """
-key=${TRACKER_TICKET#*/}; here=$PWD
+key=${TRACKER_TICKET#*/}; here=${PWD:?}
 put() {
   word=word-$key-$TRACKER_ATTEMPT-$2
   mkdir -p "$(dirname "$here/$1")" && echo $word >> "$here/$1" || exit 1
