@@ -138,6 +138,23 @@ def test_a_copy_and_its_original_each_touch_only_their_own(repo, tmp_path, has_i
     )
 
 
+@pytest.mark.parametrize("harm", ["rm .git", ": > .git"])
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_work_beside_a_broken_link_stays_with_the_original(repo, tmp_path, harm, is_linked):
+    repo.spec({"01": []})
+    home = repo.worktree(tmp_path / "linked", "-b", "side") if is_linked else repo
+    run = home.start("run", "--worker", f"touch early; {harm}; touch {tmp_path}/harmed; sleep 600")
+    wait_for((tmp_path / "harmed").exists)
+    run.kill()
+    finish(run)
+    subprocess.run(["cp", "-a", repo.path, tmp_path / "copy"], check=True)
+
+    Repo(tmp_path / "copy").tracker("clean")
+
+    assert home.json("run", "--worker", TOUCH)["kept"] == []
+    assert {"early", "01.txt"} <= files(repo)
+
+
 @pytest.mark.parametrize("has_identity", [True, False], ids=["today", "as 0.1.0 left it"])
 def test_a_moved_repository_carries_on_at_once_with_its_work(repo, tmp_path, has_identity):
     kinds.submodules(repo)

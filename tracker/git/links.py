@@ -23,14 +23,25 @@ def folder_of(entry: Path) -> Path | None:
 def entry_of(folder: Path) -> Path | None:
     with suppress(OSError):
         link = os.fsdecode((folder / ".git").read_bytes()).removeprefix("gitdir: ").strip()
-        return Path(os.path.normpath(folder / link))
+        # A full disk leaves the file empty.
+        return Path(os.path.normpath(folder / link)) if link else None
     return None
 
 
 def is_copied(entry: Path, folder: Path) -> bool:
     """Whether an entry came with a copy of a repository, and its folder is still the original's."""
-    other = entry_of(folder)
+    other = entry_of(folder) or _entry_at_home(entry)
     return bool(other and other != entry and os.path.isdir(other) and not other.samefile(entry))
+
+
+def _entry_at_home(entry: Path) -> Path | None:
+    """For a folder that has lost its link: its entry in the repository that it was made for."""
+    with suppress(OSError):
+        home = Path(os.fsdecode((entry / HOME_FILE).read_bytes()))
+        git_dir = entry_of(home) or home / ".git"
+        is_linked = (git_dir / "commondir").exists()
+        return (git_dir.parent if is_linked else git_dir / "worktrees") / entry.name
+    return None
 
 
 def checked_out(git_dir: Path | str) -> str | None:
