@@ -34,6 +34,7 @@ from tracker.statuses import requests
 from tracker.statuses.journal import Journal
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.watcher import Watcher
+from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import Spec
 from tracker.workflow.task import Task
 
@@ -55,17 +56,17 @@ class Driver:
         self,
         lifecycle: Lifecycle,
         spec: Spec,
+        catalog: Catalog,
         journal: Journal,
         context: Context,
         state: State,
         update: Task | None,
     ) -> None:
-        self._lifecycle, self._spec, self.state = lifecycle, spec, state
+        self._lifecycle, self._spec, self._catalog, self.state = lifecycle, spec, catalog, state
         self._journal, self._watcher, self._others = journal, context.watcher, context.others
         self.observer = Observer(lifecycle, spec.name, update, context.is_source)
         self._runners = runner_names(lifecycle.ledger)
         self._runner = self._runners[lifecycle.ledger.is_shared]
-        self._catalog = lifecycle.project.catalog()
         self._jobs: dict[str, Job[_Result]] = {}
         self._began = time.monotonic(), time.time()
         # In seconds: how long it can wait for its next turn.

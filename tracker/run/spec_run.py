@@ -139,7 +139,13 @@ class SpecRun:
         explores = self._settings.run.explore and self._before.unfinished(spec)
         state = self._state._replace(phase="to-explore") if explores else self._state
         self._driver = Driver(
-            lifecycle, self.spec, self._journal, self._context, state, self._update
+            lifecycle,
+            self.spec,
+            self._before.catalog,
+            self._journal,
+            self._context,
+            state,
+            self._update,
         )
         with self._driver.running(branch):
             yield
