@@ -11,7 +11,7 @@ import tracker
 from reference import reference
 from sandbox import Repo
 from tracker.ledger.transitions import NEXT
-from tracker.settings import RunSettings, Settings
+from tracker.settings.schema import RunSettings, Settings
 
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted((TOP / "docs").glob("*.md"))]

@@ -4,12 +4,13 @@ import pytest
 
 import stored
 from merging import SPEC, A
-from tracker import disk, folders
+from tracker import folders
 from tracker.doctor import diagnose
 from tracker.git import program
 from tracker.git.worktrees import Worktree
 from tracker.hooks import installation
 from tracker.project import Project
+from tracker.system import disk
 
 
 @pytest.fixture(autouse=True)

@@ -8,9 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tracker import disk, logs, settings
+from tracker import logs, settings
 from tracker.errors import TrackerError
-from tracker.execution.programs import missing_program
 from tracker.git import links, program, setup
 from tracker.git.fast_forward import half_moved
 from tracker.git.locks import stale_locks
@@ -25,6 +24,9 @@ from tracker.project import Project
 from tracker.run.preflight import command_of
 from tracker.sandbox import bubblewrap
 from tracker.sandbox.runner import is_withheld
+from tracker.settings.schema import Settings
+from tracker.system import disk
+from tracker.system.programs import missing_program
 from tracker.tickets.model import FINISHED
 from tracker.workflow.validation import validate
 from tracker.worktrees import pool
@@ -92,7 +94,7 @@ def _settings(project: Project) -> Iterator[_Verdict]:
     for problem in problems:
         yield problem.severity, str(problem), f"Mend {problem.path} in an editor."
     if not problems:
-        is_default = project.settings == settings.Settings()
+        is_default = project.settings == Settings()
         yield "ok", "the defaults" if is_default else f"{settings.FILE} is valid", None
 
 
@@ -126,7 +128,7 @@ def _driver(project: Project) -> Iterator[_Verdict]:
         yield "warning", "not set up for every ticket folder, so git merges by lines", _INSTALL
 
 
-def _programs(configured: settings.Settings) -> Iterator[_Verdict]:
+def _programs(configured: Settings) -> Iterator[_Verdict]:
     run = configured.run
     commands = {
         key: command_of(configured, key, said) for key, said in run.commands.items() if said
@@ -146,7 +148,7 @@ def _programs(configured: settings.Settings) -> Iterator[_Verdict]:
         yield "ok", run.worker, None
 
 
-def _sandbox(configured: settings.Settings) -> Iterator[_Verdict]:
+def _sandbox(configured: Settings) -> Iterator[_Verdict]:
     try:
         bubblewrap.require()
     except TrackerError as error:

@@ -1,5 +1,6 @@
 """The errors that the library raises. Front ends render them, each in one place."""
 
+import shlex
 from collections.abc import Iterable
 
 
@@ -20,8 +21,21 @@ class TrackerError(Exception):
         return TrackerError("io-error", cause or str(error), "Mend that, then try again.")
 
 
+class FileError(TrackerError):
+    """A fault at one line of a file."""
+
+    def __init__(self, code: str, path: str, line: int, fault: str, hint: str) -> None:
+        super().__init__(code, f"{path}:{line}: {fault}", hint)
+        self.path, self.line, self.fault = path, line, fault
+
+
 class Refused(TrackerError):
     """The request was understood, and the state of the work does not allow it."""
+
+
+def command_line(*words: str) -> str:
+    """A `tracker` command for a hint, quoted so that it works when it is pasted."""
+    return shlex.join(["tracker", *words])
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -5,16 +5,22 @@ import shlex
 import threading
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from tracker import settings
 from tracker.errors import Refused, TrackerError
 from tracker.git.repository import Repository
 from tracker.ledger.store import Ledger
-from tracker.statuses.landed import Landed
-from tracker.statuses.snapshot import Snapshot
+from tracker.merges.landed import Landed
+from tracker.settings import FILE, last_run
+from tracker.settings.file import CheckedFile
+from tracker.status.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Spec, Ticket
 from tracker.tickets.store import Files, Store
+
+if TYPE_CHECKING:
+    from tracker.settings.rules import Rules
+    from tracker.settings.schema import Settings
 
 _PLAN_ENDINGS = (".md", ".MD", ".markdown", ".json")
 
@@ -26,15 +32,27 @@ class Project:
         self.cwd = Path(path).resolve()
         self.repository = repository = Repository(self.cwd)
         self.top = repository.top
-        lender = self._borrow([settings.FILE]).get(settings.FILE, self.top)
-        self.settings = settings.load(lender / settings.FILE)
+        lender = self._borrow([FILE]).get(FILE, self.top)
         cache = repository.git_dir / "tracker" / "cache"
+        self._settings_file = CheckedFile(lender / FILE, cache / "settings")
         files = Files(cache, repository.lock("tickets"), repository.local / "plans")
-        roots, words = self.settings.roots, self.settings.statuses
+        roots, words = self._settings_file.roots, self._settings_file.statuses
         self.store = Store((self.top, repository.home), roots, words, files, self._borrow)
         self.ledger = Ledger(repository)
         self._landed = Landed(repository, self.store, cache)
         self._reading = threading.Lock()
+
+    @property
+    def settings(self) -> "Settings":
+        """What the file says. Anything that runs a command takes `rules` instead."""
+        return self._settings_file.settings
+
+    def rules(self, after: str | None = None, /, **flags: Any) -> "Rules":
+        """What applies to a command that starts work, or to one that comes `after` a spec's run."""
+        from tracker.settings.rules import resolve
+
+        last = last_run.recall(self.repository, after) if after else None
+        return resolve(self.settings, last, **flags)
 
     def include(self, *names: str) -> "Project":
         """Also read the plans that these name: by their paths, or as specs or in tickets' ids."""

@@ -8,7 +8,7 @@ from tracker.ledger.attempt import Attempt, Result, Verdict, timestamp
 from tracker.ledger.concern import Concern as Concern
 from tracker.ledger.usage import Usage as Usage
 from tracker.settings import Tier
-from tracker.statuses.snapshot import Snapshot
+from tracker.status.snapshot import Snapshot
 from tracker.tickets.model import FINISHED as FINISHED
 from tracker.tickets.model import STATUSES, Ticket
 from tracker.tickets.model import Problem as Problem
@@ -130,6 +130,8 @@ def plain(value: Any) -> Any:
     if hasattr(value, "_fields"):
         fields = dict(zip(value._fields, plain(tuple(value)), strict=True))
         return fields.pop("view") | fields if "view" in fields else fields
+    if hasattr(value, "__struct_fields__"):
+        return {name: plain(getattr(value, name)) for name in value.__struct_fields__}
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     return str(value) if isinstance(value, Path) else list(map(plain, value))

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tracker.errors import command_line
 from tracker.run import Entry, JointReport, Kind, Listener, Report, Run, SpecRun
 from tracker_cli import output
 
@@ -82,8 +83,8 @@ def _concerns(job: SpecRun, report: Report) -> None:
         output.say(f"{'Held' if is_held else 'Landed with concerns'}: {id_}", "yellow")
         for concern in report.concerns.get(id_, ()):
             output.say(f"    {concern}")
-        back = job.flags.on("reclaim" if is_held else "revert", id_)
-        commands = [f"tracker diff {name}", job.flags.on("accept", id_)]
+        back = command_line("reclaim" if is_held else "revert", id_)
+        commands = [f"tracker diff {name}", command_line("accept", id_)]
         # A fix or an update is no ticket that could be done again.
         for command in commands + [f'{back} --reason "..."'] * ("/." not in id_):
             output.say(f"    {command}")

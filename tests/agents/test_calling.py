@@ -7,8 +7,8 @@ import pytest
 
 from sandbox import TOUCH, Repo
 from tracker import agents
-from tracker.execution.cancel import Cancelled
-from tracker.execution.command import Exit
+from tracker.system.cancel import Cancelled
+from tracker.system.command import Exit
 
 OK = Exit(0, None, False)
 STREAMING = [name for name, agent in agents.PRESETS.items() if agent.events]

@@ -12,9 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from tracker.concerns import of_change
+from tracker.checks.diff import of_change
 from tracker.git.repository import Repository
-from tracker.settings import Settings
+from tracker.settings.schema import RunSettings, Settings
 
 
 def git(*args):
@@ -52,7 +52,7 @@ def main():
     parser.add_argument("--skip", type=int, default=0, help="newest commits to leave out")
     parser.add_argument("--gate", help="the gate's command")
     args = parser.parse_args()
-    settings = Settings().overridden(gate=args.gate)
+    settings = Settings(run=RunSettings(gate=args.gate))
     for source in args.repositories:
         with tempfile.TemporaryDirectory() as folder:
             replay(source, Path(folder), args.count, args.skip, settings)

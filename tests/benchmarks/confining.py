@@ -6,14 +6,14 @@ from statistics import median
 from benchmarks.measure import Figure
 from benchmarks.running import layered, project
 from tracker.attempts.lifecycle import Lifecycle
-from tracker.execution.cancel import Cancel
-from tracker.execution.command import shell
 from tracker.project import Project
+from tracker.system.cancel import Cancel
+from tracker.system.command import shell
 
 
 def milliseconds(repo, log, sandbox):
     found, times = Project(repo.path), []
-    lifecycle = Lifecycle(found, settings=found.settings.overridden(sandbox=sandbox))
+    lifecycle = Lifecycle(found, settings=found.rules(sandbox=sandbox))
     with (
         lifecycle.pool("app", "run") as pool,
         pool.use(repo.git("rev-parse", "HEAD"), "work") as space,

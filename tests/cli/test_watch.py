@@ -18,11 +18,11 @@ import pytest
 from rich.cells import cell_len
 
 from sandbox import PATIENCE, TOUCH, TRACKER, finish, wait_for
-from tracker.attempts import dispatching
+from tracker.commands import dispatch
 from tracker.project import Project
 from tracker.queries.feed import Feed
 from tracker.queries.overview import overview
-from tracker.statuses.file_events import FileEvents
+from tracker.watching.file_events import FileEvents
 from tracker_cli.watch_screen import screen
 
 CHINESE = "按月份筛选工时记录，并处理跨时区、跨月份以及夏令时切换的边界情况，再写好文档和测试"
@@ -154,7 +154,7 @@ def test_a_save_behind_a_symlink_is_a_change(repo, following):
 
 
 def test_a_moved_ref_and_an_expired_lease_are_changes(repo, following):
-    dispatching.dispatch(Project(repo.path), "01", ttl=1)
+    dispatch.dispatch(Project(repo.path), "01", ttl=1)
     assert following.until(lambda found: found.expired).expired == ["app/01"]
     landing = repo.git("commit-tree", "-pHEAD", "-mDo\n\nCloses-Ticket: app/01", "HEAD^{tree}")
     repo.git("branch", "integration/app", landing)
@@ -206,7 +206,7 @@ def test_a_frame_fits_any_terminal_and_keeps_every_section(repo):
     repo.ticket(f"app/02-{'long-' * 20}name", "99")
     repo.commit()
     project = Project(repo.path)
-    dispatching.dispatch(project, "月度报表/40")
+    dispatch.dispatch(project, "月度报表/40")
     found = overview(project, project.snapshot(), None)
     for width, height in ((80, 24), (40, 14), (200, 50)):
         lines = [line.plain for line in screen(found, {}, (width, height))]

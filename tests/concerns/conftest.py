@@ -1,9 +1,9 @@
 import pytest
 
 from sandbox import Repo
-from tracker.concerns import of_change
+from tracker.checks.diff import of_change
 from tracker.git.repository import Repository
-from tracker.settings import ConcernSettings, RunSettings, Settings
+from tracker.settings.schema import ConcernSettings, RunSettings, Settings
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,10 @@ import time
 
 import pytest
 
-from tracker.concerns import has_inline_tests, kind_of, of_change
+from tracker.checks.diff import has_inline_tests, kind_of, of_change
 from tracker.git import diffs
 from tracker.git.repository import Repository
-from tracker.settings import Settings
+from tracker.settings.schema import Settings
 
 
 def noise(length, letters=string.ascii_letters + string.digits):
@@ -157,14 +157,14 @@ def test_sizes_are_read_from_packs_without_git(repo, monkeypatch, by_offset):
 def test_a_plain_change_starts_no_process_and_loads_no_rules(repository, trees):
     script = """
 import pathlib, subprocess, sys
-from tracker.concerns import of_change
+from tracker.checks.diff import of_change
 from tracker.git.repository import Repository
-from tracker.settings import Settings
+from tracker.settings.schema import RunSettings, Settings
 repository = Repository(pathlib.Path(sys.argv[1]))
 repository.database
 subprocess.Popen = None
-assert of_change(repository, *sys.argv[2:], Settings().overridden(gate="make test")) == []
-assert not {"detect_secrets", "tracker.concerns.cases"} & set(sys.modules)
+assert of_change(repository, *sys.argv[2:], Settings(run=RunSettings(gate="make test"))) == []
+assert not {"detect_secrets", "tracker.checks.diff.cases"} & set(sys.modules)
 """
     change = trees({"Makefile": "test:\n\ttrue\n"}, {"a.txt": "Some text.\n"})
     subprocess.run([sys.executable, "-c", script, repository.top, *change], check=True)

@@ -4,7 +4,7 @@ from sandbox import finish
 from tracker import attempts, edits
 from tracker.errors import Refused, TrackerError
 from tracker.project import Project
-from tracker.statuses.reasons import why_not_for_a_worker
+from tracker.status.reasons import why_not_for_a_worker
 
 PATH = "tickets/app/03-c.md"
 HEADER = (

@@ -6,9 +6,9 @@ import pytest
 
 from sandbox import TOUCH, finish, until, wait_for
 from tracker.attempts.lifecycle import Lifecycle
-from tracker.landing.gate import SETUP_FAILED
-from tracker.landing.proof import prove
-from tracker.landing.rejection import Rejection
+from tracker.checks.gate import SETUP_FAILED
+from tracker.checks.proof import prove
+from tracker.checks.rejection import Rejection
 from tracker.project import Project
 from tracker.workflow.task import Task
 

@@ -3,9 +3,9 @@
 import pytest
 
 from tracker.attempts.lifecycle import Lifecycle
-from tracker.execution.cancel import Cancel
-from tracker.landing.gate import Gate
+from tracker.checks.gate import Gate
 from tracker.project import Project
+from tracker.system.cancel import Cancel
 from tracker.workflow.task import Task
 
 MERGE = Task.for_spec("app", "merge", "Merge")
@@ -17,7 +17,7 @@ def check(repo):
 
     def check(gate, afresh=False, **settings):
         project, head = Project(repo.path), repo.git("rev-parse", "HEAD")
-        lifecycle = Lifecycle(project, settings=project.settings.overridden(gate=gate, **settings))
+        lifecycle = Lifecycle(project, settings=project.rules(gate=gate, **settings))
         with lifecycle.pool("app", "accept") as pool:
             gate = Gate(pool, lifecycle.settings.run)
             return not gate.check(MERGE, 1, head, Cancel(), afresh=afresh), bool(gate.flaky)

@@ -3,13 +3,13 @@
 import pytest
 
 import stored
+from tracker.checks.rejection import Rejection
 from tracker.errors import Refused, TrackerError
 from tracker.landing.build import Landing
-from tracker.landing.rejection import Rejection
-from tracker.run import actions as do
-from tracker.run import events as saw
-from tracker.run.decide import GRACE, decide
-from tracker.run.state import Active, Others, Rules, State, Stop
+from tracker.run.policy import actions as do
+from tracker.run.policy import events as saw
+from tracker.run.policy.decide import GRACE, decide
+from tracker.run.policy.state import Active, Others, Rules, State, Stop
 from tracker.tickets.model import Ticket
 from tracker.workflow.task import Task
 

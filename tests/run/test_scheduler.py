@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tracker.graph import overlap
-from tracker.run.scheduler import choose, rehearse
+from tracker.run.policy.scheduler import choose, rehearse
 from tracker.tickets.model import Ticket
 from tracker.workflow.task import Task
 

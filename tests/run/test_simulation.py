@@ -10,18 +10,18 @@ from contextlib import suppress
 import pytest
 
 from tracker.agents import Trouble
+from tracker.checks.rejection import Rejection
 from tracker.errors import Refused, TrackerError
 from tracker.graph import frontier
 from tracker.landing.build import Landing
-from tracker.landing.rejection import Rejection
 from tracker.ledger import transitions
 from tracker.ledger.attempt import Attempt, Ending, Lease, Submission, later, timestamp
 from tracker.ledger.records import Record
-from tracker.run import actions as do
-from tracker.run import events as saw
-from tracker.run.decide import decide
-from tracker.run.state import Rules, State
-from tracker.statuses.rule import status_of
+from tracker.run.policy import actions as do
+from tracker.run.policy import events as saw
+from tracker.run.policy.decide import decide
+from tracker.run.policy.state import Rules, State
+from tracker.status.rule import status_of
 from tracker.tickets.model import FINISHED, Ticket
 from tracker.workflow.task import Task
 

@@ -4,12 +4,12 @@ import pytest
 
 import stored
 from tracker.agents import Trouble
-from tracker.landing.rejection import Rejection
+from tracker.checks.rejection import Rejection
 from tracker.ledger.usage import Usage
-from tracker.run import actions as do
-from tracker.run import events as saw
-from tracker.run.decide import decide
-from tracker.run.state import Rules, State
+from tracker.run.policy import actions as do
+from tracker.run.policy import events as saw
+from tracker.run.policy.decide import decide
+from tracker.run.policy.state import Rules, State
 from tracker.tickets.model import Ticket
 from tracker.workflow.task import Task
 

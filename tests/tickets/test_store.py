@@ -9,7 +9,7 @@ from tracker import attempts, edits, listing
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.queries import checks
-from tracker.statuses import problems
+from tracker.status import problems
 from tracker.tickets import layout, store
 
 

@@ -13,8 +13,9 @@ from tracker.agents.agent import ANY_MODEL, Agent, Call
 from tracker.agents.calling import Reply, call
 from tracker.agents.progress import Progress, Trouble
 from tracker.errors import TrackerError, suggest
-from tracker.execution.command import Access, shell
-from tracker.settings import FILE, Preset, Settings
+from tracker.settings import FILE
+from tracker.settings.schema import Preset, Settings
+from tracker.system.command import Access, shell
 
 __all__ = [
     "LOGINS",

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
+from tracker.system.command import Access, Command
 
 # The variables that hold a key to some model, for a worker that may call any.
 ANY_MODEL = (

@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Mapping
 
-from tracker import disk, logs
+from tracker import logs
 from tracker.agents.agent import ANY_MODEL, Agent, Call, Cause, Event, error
-from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
+from tracker.system import disk
+from tracker.system.command import Access, Command
 
 _LITTER = (".aider.tags.cache.v3", ".aider.tags.cache.v4")
 _ASK = "\nYou cannot run commands. To ask a person, reply `NEEDS-INPUT: ` and the question.\n"

@@ -11,9 +11,9 @@ from tracker import logs
 from tracker.agents.agent import Agent, Call, Event
 from tracker.agents.progress import Progress, Trouble, short
 from tracker.agents.transcript import COLOUR, Transcript
-from tracker.execution.command import Command, Exit
-from tracker.execution.output import Listener
 from tracker.ledger.usage import Usage
+from tracker.system.command import Command, Exit
+from tracker.system.output import Listener
 
 # Runs a command to its end, with its output going to a log and to a listener.
 Run = Callable[[Command, Path, Listener], Exit]

@@ -4,8 +4,8 @@ import time
 from collections.abc import Mapping
 
 from tracker.agents.agent import Agent, Call, Cause, Event, error, parsed, retry, sum_of, tool
-from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
+from tracker.system.command import Access, Command
 
 _CAUSES: Mapping[Cause, str] = {
     "broken": r"invalid api key|not logged in|run /login|credit balance|the selected model",

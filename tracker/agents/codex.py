@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Mapping
 
-from tracker import disk
 from tracker.agents.agent import ANY_MODEL, Agent, Call, Cause, Event, error, retry
-from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
+from tracker.system import disk
+from tracker.system.command import Access, Command
 
 _NO_COMMITS = "\nGit's own files are read-only, so do not stage or commit: your edits are saved.\n"
 _REFUSAL = re.compile(r"(?: recorded |router: error=)(sandbox violation.*|.*rejected: .*)")

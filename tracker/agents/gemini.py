@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from tracker import disk
 from tracker.agents.agent import Agent, Call, Cause, Event, error, retry, tool
-from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
+from tracker.system import disk
+from tracker.system.command import Access, Command
 
 # It has the lowest priority, so each of the user's own rules wins over it.
 _POLICY = b"""[[rule]]

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from tracker.agents.agent import ANY_MODEL, Agent, Call, Cause, Event, error, retry, sum_of, tool
-from tracker.execution.command import Access, Command
 from tracker.ledger.usage import Usage
+from tracker.system.command import Access, Command
 
 _REFUSAL = re.compile(r"The user (rejected permission|has specified a rule)")
 _CAUSES: Mapping[Cause, str] = {

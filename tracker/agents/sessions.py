@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import disk
 from tracker.ledger.usage import Usage
+from tracker.system import disk
 
 
 class Session(NamedTuple):

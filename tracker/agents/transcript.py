@@ -4,9 +4,9 @@ import json
 import re
 from pathlib import Path
 
-from tracker import logs
 from tracker.agents.agent import Event, Parser, parsed
 from tracker.agents.progress import Progress
+from tracker.system import capped_log
 
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LABELS = {"tool": "> ", "denied": "Denied: ", "outage": "Outage: "}
@@ -15,7 +15,7 @@ _LABELS |= dict.fromkeys(("failure", "broken"), "Failed: ")
 
 class Transcript:
     def __init__(self, parse: Parser, log: Path, progress: Progress) -> None:
-        self._parse, self._log, self._progress = parse, logs.Writer(log), progress
+        self._parse, self._log, self._progress = parse, capped_log.Writer(log), progress
         self._tools: dict[str, str] = {}
         self._line = bytearray()
         self._in_text = self._in_tool = False
@@ -27,7 +27,7 @@ class Transcript:
             self._line += end
             self._end_line()
         self._line += rest
-        if len(self._line) > logs.CAP:
+        if len(self._line) > capped_log.CAP:
             self._end_line()
         return self._progress.is_stalled
 

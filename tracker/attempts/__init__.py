@@ -1,15 +1,15 @@
 """The lifecycle of an attempt, and the commands that drive one."""
 
-from tracker.attempts.accepting import Accepted, accept
-from tracker.attempts.cleanup import Cleaned, clean
-from tracker.attempts.closing import Outcomes, close, reopen
-from tracker.attempts.diffing import Diff, diff
-from tracker.attempts.dispatching import Claim, dispatch, dispatch_next
-from tracker.attempts.housekeeping import Archived, Moved, Removed, archive, move, remove
-from tracker.attempts.merging import Merged, merge
-from tracker.attempts.reporting import Finish, finish, reclaim, renew, settle
-from tracker.attempts.reverting import Reverted, revert
-from tracker.attempts.sharing import Synced, sync
+from tracker.commands.accept import Accepted, accept
+from tracker.commands.clean import Cleaned, clean
+from tracker.commands.closing import Outcomes, close, reopen
+from tracker.commands.diff import Diff, diff
+from tracker.commands.dispatch import Claim, dispatch, dispatch_next
+from tracker.commands.housekeeping import Archived, Moved, Removed, archive, move, remove
+from tracker.commands.merge import Merged, merge
+from tracker.commands.reporting import Finish, finish, reclaim, renew, settle
+from tracker.commands.revert import Reverted, revert
+from tracker.landing.sharing import Synced, sync
 from tracker.ledger.attempt import RESULTS, Result
 
 __all__ = [

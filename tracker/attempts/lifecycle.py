@@ -3,8 +3,6 @@
 Nothing else calls the ledger's transitions, so a rule holds whoever is driving.
 """
 
-import hashlib
-import json
 import os
 import shlex
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -12,21 +10,17 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Concatenate, ParamSpec
 
-from tracker import agents, disk, folders, hints, logs
-from tracker.attempts import handoffs
-from tracker.attempts.branches import TicketBranch, Work
+from tracker import agents, folders, logs
+from tracker.checks.gate import Gate
+from tracker.checks.rejection import Rejection
 from tracker.edits.in_place import close_in_place, close_untracked
 from tracker.errors import Refused, TrackerError
-from tracker.execution.cancel import Cancel
-from tracker.execution.runner import Runner
 from tracker.git import history, stash
 from tracker.git.names import Move, ticket_branch
 from tracker.git.transport import Unreachable
 from tracker.landing.entry import Entry, TakenAlong, Withdrawn
-from tracker.landing.gate import Gate
 from tracker.landing.inspection import wording_of
 from tracker.landing.queue import Batch, Queue
-from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import Tip
 from tracker.ledger import transitions
@@ -45,12 +39,19 @@ from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.ledger.store import Change, Ledger
 from tracker.ledger.usage import Usage, total
+from tracker.merges import messages
 from tracker.project import Project
 from tracker.sandbox.runner import SandboxRunner
-from tracker.settings import Settings, Step
-from tracker.statuses import messages, tiering
-from tracker.statuses.snapshot import Snapshot
+from tracker.settings.rules import Rules
+from tracker.settings.schema import Step
+from tracker.status import tiering
+from tracker.status.snapshot import Snapshot
+from tracker.system import disk
+from tracker.system.cancel import Cancel
+from tracker.system.runner import Runner
 from tracker.tickets.catalog import Catalog
+from tracker.work import handoffs
+from tracker.work.branch import TicketBranch, Work
 from tracker.workflow import contract, tiers
 from tracker.workflow.task import Task, spec_of, task_id
 from tracker.worktrees.checkout import Checkout
@@ -68,11 +69,11 @@ class NoWork(TrackerError):
 
 class Lifecycle:
     def __init__(
-        self, project: Project, ledger: Ledger | None = None, settings: Settings | None = None
+        self, project: Project, ledger: Ledger | None = None, settings: Rules | None = None
     ) -> None:
         """By default nothing reaches other clones, and no flag overrides the settings."""
         self.project, self.repository = project, project.repository
-        self.ledger, self.settings = ledger or project.ledger, settings or project.settings
+        self.ledger, self.settings = ledger or project.ledger, settings or project.rules()
         self.checkout = Checkout(self.ledger.repository, project.store.paths)
 
     def holder(self, of: AttemptId) -> Attempt:
@@ -85,7 +86,7 @@ class Lifecycle:
         """What a confined run has left is gated in the sandbox, whichever command does that."""
         repository, options = self.repository, self.settings.run
         usual = options.timeout, stash.wrapper(repository)
-        if options.sandbox or (owner == "accept" and hints.last_run(repository, spec).is_confined):
+        if options.sandbox:
             runner: Runner = SandboxRunner(*usual, repository, self.settings.sandbox, agents.LOGINS)
         else:
             runner = Runner(*usual)
@@ -253,9 +254,7 @@ class Lifecycle:
     @property
     def terms(self) -> str:
         """All that decides whether work may land, as a checksum."""
-        run, settings = self.settings.run, self.settings
-        facts = run.gate, run.setup, run.gating, run.hold, run.prove, settings.concerns
-        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+        return self.settings.checksum
 
     def offer(self, of: AttemptId) -> None:
         if self.ledger.is_shared:
@@ -311,7 +310,6 @@ class Lifecycle:
     def hold(self, of: AttemptId, concerns: tuple[Concern, ...]) -> None:
         """Its gate is remembered on this machine alone, since no command comes from the ledger."""
         run = self.settings.run
-        hints.remember(self.repository, hints.LastRun(of.task, {}, run.gate, run.gating))
         self._move(of, "is held", transitions.hold, concerns, bool(run.gate))
 
     def accept_concerns(self, id_: str) -> bool:

@@ -2,11 +2,12 @@
 
 import shlex
 
-from tracker import disk, folders
+from tracker import folders
 from tracker.board import data, document
 from tracker.errors import TrackerError
 from tracker.ledger.attempt import StepRecord
 from tracker.project import Project
+from tracker.system import disk
 
 
 def refresh(project: Project, spec: str, shows: tuple[str, StepRecord] | None = None) -> None:

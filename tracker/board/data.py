@@ -12,14 +12,14 @@ from tracker.board.output import as_shown
 from tracker.board.timeline import Timeline
 from tracker.errors import TrackerError
 from tracker.graph import paths
+from tracker.journal import journal
+from tracker.journal.latest_run import latest
 from tracker.project import Project
 from tracker.queries.needs import Need, needs
 from tracker.queries.overview import Entry, Overview, overview
-from tracker.statuses import journal
-from tracker.statuses.base import base_of
-from tracker.statuses.latest_run import latest
-from tracker.statuses.reasons import why_not_ready
-from tracker.statuses.snapshot import Snapshot
+from tracker.status.base import base_of
+from tracker.status.reasons import why_not_ready
+from tracker.status.snapshot import Snapshot
 from tracker.tickets.document import Document
 from tracker.tickets.model import Problem, Spec, Ticket
 from tracker.tickets.source import text_of

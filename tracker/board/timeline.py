@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from tracker.journal.journal import Entry
 from tracker.ledger.attempt import Attempt
-from tracker.statuses.journal import Entry
 
 Kind = Literal["setup", "work", "gate", "proof", "queue", "outage", "person"]
 

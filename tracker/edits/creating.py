@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tracker import disk
 from tracker.edits.blocking import find_blocker
 from tracker.errors import TrackerError
 from tracker.git import history
 from tracker.git.names import safe
 from tracker.git.repository import Repository
 from tracker.project import Project
-from tracker.statuses.snapshot import Snapshot
+from tracker.status.snapshot import Snapshot
+from tracker.system import disk
 from tracker.tickets import blockers, drafts, edits, layout, values, words
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.dialects import DIALECTS, ROOTS

@@ -13,7 +13,7 @@ from tracker.edits.plan_edits import reword_plan, set_on_task
 from tracker.edits.revision import Revision
 from tracker.errors import Refused, TrackerError
 from tracker.project import Project
-from tracker.statuses.problems import of_file
+from tracker.status.problems import of_file
 from tracker.tickets import edits, values, words
 from tracker.tickets.catalog import BrokenTicket, Catalog
 from tracker.tickets.document import Document

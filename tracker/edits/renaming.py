@@ -9,7 +9,7 @@ from tracker.edits.creating import model_for, remember_names, spec_for
 from tracker.edits.revision import Revision
 from tracker.errors import Refused, TrackerError
 from tracker.project import Project
-from tracker.statuses.snapshot import Snapshot
+from tracker.status.snapshot import Snapshot
 from tracker.tickets import blockers, edits, layout
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.dialects import DIALECTS

@@ -14,13 +14,13 @@ from dulwich.object_store import DiskObjectStore
 from dulwich.objects import Commit, ObjectID, parse_timezone
 from dulwich.repo import parse_shared_repository
 
-from tracker import disk
 from tracker.errors import TrackerError
 from tracker.git.locks import remove_dead_lock
 from tracker.git.names import OURS, Move
 from tracker.git.objects import Objects
 from tracker.git.program import cause, git
 from tracker.git.refs import FileRefs, Refs
+from tracker.system import disk
 
 # Any other may change how objects must be written.
 _KNOWN_EXTENSIONS = frozenset(

@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from tracker import disk
 from tracker.errors import TrackerError
 from tracker.git.names import OURS, Move
 from tracker.git.program import cause
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, worktrees
+from tracker.system import disk
 
 _NOTE = "tracker-moving"
 # How long another git may hold the checkout's index.

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from platformdirs import user_state_path
 
-from tracker import disk
 from tracker.errors import TrackerError
 from tracker.git import links
 from tracker.git.names import safe
+from tracker.system import disk
 
 FORMAT = 1
 # In a state folder whose repository has moved: where that is now.

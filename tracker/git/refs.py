@@ -11,10 +11,10 @@ from dulwich.objects import ObjectID
 from dulwich.reflog import format_reflog_line
 from dulwich.refs import DiskRefsContainer, Ref
 
-from tracker import disk
 from tracker.git.locks import PATIENCE, patiently, remove_dead_lock
 from tracker.git.names import Move
 from tracker.git.program import failure, git
+from tracker.system import disk
 
 
 class Refs:

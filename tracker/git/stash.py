@@ -11,11 +11,11 @@ from contextlib import suppress
 from math import inf
 from pathlib import Path
 
-from tracker import disk
 from tracker.git import own_stash
 from tracker.git.program import git
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree
+from tracker.system import disk
 
 _WRAPPER = """#!/bin/sh
 case " $* " in *" stash "*) exec {guarded} "$@";; esac

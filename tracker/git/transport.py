@@ -5,10 +5,10 @@ import time
 from collections.abc import Sequence
 
 from tracker.errors import TrackerError
-from tracker.flag import Flag
 from tracker.git.names import safe
 from tracker.git.program import Reply, cause, git
 from tracker.git.repository import Repository
+from tracker.system.flag import Flag
 
 # The seconds that one exchange may take. Once the user has asked to stop, it may take only a
 # little longer than the slowest so far.

@@ -10,12 +10,12 @@ from contextlib import suppress
 from itertools import pairwise, takewhile
 from pathlib import Path
 
-from tracker import disk
 from tracker.git import history, links
 from tracker.git.links import HOME_FILE, checked_out
 from tracker.git.names import HEADS, OURS
 from tracker.git.program import Reply, git
 from tracker.git.repository import Repository
+from tracker.system import disk
 
 # What an interrupted or abandoned git command leaves in a worktree's git directory.
 _LOCKS = ("index.lock", "HEAD.lock", "ORIG_HEAD.lock", "reftable/tables.list.lock")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tracker import folders
 from tracker.attempts.lifecycle import Lifecycle
-from tracker.attempts.reporting import settle
+from tracker.commands.reporting import settle
 from tracker.errors import TrackerError
 from tracker.git.repository import Repository
 from tracker.project import Project

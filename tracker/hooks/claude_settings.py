@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tracker import disk
 from tracker.errors import TrackerError
 from tracker.hooks.git_hooks import SCRIPT
+from tracker.system import disk
 
 FILE = ".claude/settings.json"
 _EVENTS = {"SubagentStop": "subagent-stop", "Stop": "stop"}

@@ -12,11 +12,11 @@ from tracker.git.names import HEADS
 from tracker.git.repository import Repository
 from tracker.git.worktrees import current
 from tracker.hooks import squashes
+from tracker.merges import messages
+from tracker.merges.closing_commits import ClosingCommits
+from tracker.merges.commit_range import CommitRange
+from tracker.merges.near_misses import near_misses
 from tracker.project import Project
-from tracker.statuses import messages
-from tracker.statuses.closing_commits import ClosingCommits
-from tracker.statuses.commit_range import CommitRange
-from tracker.statuses.near_misses import near_misses
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Ticket
 from tracker.tickets.source import says_finished, source_of

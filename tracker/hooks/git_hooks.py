@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from tracker import disk
 from tracker.errors import TrackerError
+from tracker.system import disk
 
 SCRIPT = "tracker-hook"
 CLOSING = ("post-commit", "post-merge", "post-rewrite")

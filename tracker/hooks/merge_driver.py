@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from tracker import disk
 from tracker.edits.merge_file import merge_ticket
 from tracker.git import setup
 from tracker.git.repository import Repository
 from tracker.hooks.git_hooks import FIND_SCRIPT, text_of
 from tracker.project import Project
+from tracker.system import disk
 from tracker.tickets.plans.places import PLACES
 
 _KEY = "merge.tracker.driver"

@@ -3,10 +3,10 @@
 import json
 import re
 
-from tracker import disk
 from tracker.git import checkouts, history, merge_tree
 from tracker.git.repository import Repository
-from tracker.statuses.commit_range import Squash
+from tracker.merges.commit_range import Squash
+from tracker.system import disk
 
 # In a checkout's git directory. The hook's script starts Python for any commit while it exists.
 NOTE = "tracker-squash"

@@ -5,10 +5,10 @@ It is built in memory, so that nothing exists until one ref update, and everythi
 
 from typing import NamedTuple
 
+from tracker.checks.rejection import Rejection
 from tracker.git.names import HEADS, Move
-from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
-from tracker.statuses import messages
+from tracker.merges import messages
 from tracker.tickets.model import Unreadable
 from tracker.workflow.task import Task
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tracker.checks.rejection import Rejection
 from tracker.errors import TrackerError
-from tracker.execution.job import Job
 from tracker.landing.build import Landing
-from tracker.landing.rejection import Rejection
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.concern import Concern
+from tracker.system.background import Background
 from tracker.workflow.task import Task
 
 
@@ -48,7 +48,7 @@ class Entry:
     parent: str | None = None
     built: Landing | Rejection | None = None
     # The gate on its landing, which covers the batch that it ends, and that gate's result.
-    gate: Job[Rejection | None] | None = None
+    gate: Background[Rejection | None] | None = None
     covers: int = 0
     has_passed: bool = False
     failure: Rejection | TrackerError | None = None

@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
-from tracker import concerns
+from tracker.checks import diff
 from tracker.errors import TrackerError
 from tracker.landing.build import Landing
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.concern import Concern
-from tracker.settings import Settings
+from tracker.settings.schema import Settings
 from tracker.tickets import wording
 from tracker.workflow.task import Task
 
@@ -22,7 +22,7 @@ def inspect(
         # The base's own commits are a person's, so of an update only its worker's part counts.
         before = files.merge(landing.parent, task.commit)[0]
     scope, skip = ticket.values("files") if ticket else (), files.catalog.paths
-    found = concerns.of_change(repository, before, after, settings, scope=scope, skip=skip)
+    found = diff.of_change(repository, before, after, settings, scope=scope, skip=skip)
     if not ticket:
         return found
     old, new = (

@@ -10,21 +10,21 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
 
+from tracker.checks.gate import Gate
+from tracker.checks.rejection import Rejection
 from tracker.errors import TrackerError
-from tracker.execution.cancel import Cancel
-from tracker.execution.job import Job
 from tracker.git.branches import InTheWay
 from tracker.git.names import Move, safe
 from tracker.landing.build import Landing, build
 from tracker.landing.entry import Entry, Held, Outcome, Withdrawn
-from tracker.landing.gate import Gate
 from tracker.landing.inspection import inspect
-from tracker.landing.rejection import Rejection
 from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import Tip
 from tracker.ledger.concern import Concern
 from tracker.ledger.store import BranchMoved
-from tracker.settings import Settings
+from tracker.settings.schema import Settings
+from tracker.system.background import Background
+from tracker.system.cancel import Cancel
 from tracker.tickets.catalog import Catalog
 
 QUEUED = "refs/tracker/queued/"
@@ -50,7 +50,7 @@ class Queue:
         self.entries: dict[str, Entry] = {}
         # False while it is another clone's turn to start gates.
         self.leads = True
-        self._cancelled: list[Job[Rejection | None]] = []
+        self._cancelled: list[Background[Rejection | None]] = []
         self._last_added = 0.0
         # The tasks that have failed a gate, and how many did since the last landing.
         self._suspects: set[str] = set()
@@ -134,7 +134,7 @@ class Queue:
                     job.join()
                 return self.gate.check(task, number, commit, cancel, covers=len(batch))
 
-            last.gate = Job(check, self._wake) if self.gate.width else None
+            last.gate = Background(check, self._wake) if self.gate.width else None
         return bool(batch and batch[-1].gate)
 
     def _decided(self) -> list[Entry]:

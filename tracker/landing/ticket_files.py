@@ -8,7 +8,7 @@ from contextlib import suppress
 from tracker.edits.merge_file import merge_ticket
 from tracker.git import history, merge_tree
 from tracker.git.repository import Repository
-from tracker.statuses import messages
+from tracker.merges import messages
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Ticket, Unreadable
 from tracker.tickets.plans import merging as plans

@@ -13,8 +13,8 @@ from tracker.git.names import HEADS, OURS, Move
 from tracker.git.repository import Repository
 from tracker.git.worktrees import holder, worktrees
 from tracker.landing.integration import tip_of
-from tracker.statuses import messages
-from tracker.statuses.snapshot import Snapshot
+from tracker.merges import messages
+from tracker.status.snapshot import Snapshot
 from tracker.worktrees.pool import is_ours, left_by
 from tracker.worktrees.workspace import Workspace
 

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
-from tracker import disk
 from tracker.errors import TrackerError
 from tracker.git import history
 from tracker.git.branches import InTheWay, advance
@@ -21,6 +20,7 @@ from tracker.ledger.contents import REF, Contents
 from tracker.ledger.reconcile import join
 from tracker.ledger.records import Record, SpecRecord
 from tracker.ledger.store import BranchMoved, Change, Ledger
+from tracker.system import disk
 
 _T = TypeVar("_T")
 # The pauses between tries at a remote that does not answer: half a minute in all.

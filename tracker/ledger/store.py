@@ -6,13 +6,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import disk
 from tracker.errors import TrackerError
 from tracker.git.names import Move
 from tracker.git.repository import Repository
 from tracker.ledger.attempt import timestamp
 from tracker.ledger.contents import REF, Contents, damaged, encode
 from tracker.ledger.records import Record, SpecRecord
+from tracker.system import disk
 
 # Each transition leaves five loose objects, and each of those takes a block of the disk.
 _PACK_EVERY = 500

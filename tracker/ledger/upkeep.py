@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 
-from tracker import disk
 from tracker.errors import TrackerError
 from tracker.git import history, packing
 from tracker.git.names import HEADS, OURS, Move
@@ -11,6 +10,7 @@ from tracker.git.repository import Repository
 from tracker.ledger.contents import REF, Contents, damaged, encode, is_readable
 from tracker.ledger.records import SpecRecord
 from tracker.ledger.store import cache_file
+from tracker.system import disk
 
 # How many transitions back to look for a file whose last version is lost.
 _DEPTH = 200

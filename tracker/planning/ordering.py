@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from tracker import disk
 from tracker.errors import Refused, TrackerError
 from tracker.graph import paths
 from tracker.project import Project
+from tracker.system import disk
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.index import Viewpoint
 from tracker.tickets.model import FINISHED, Spec

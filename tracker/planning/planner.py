@@ -7,12 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tracker import agents, disk, folders, logs
+from tracker import agents, folders, logs
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.errors import TrackerError
-from tracker.execution.cancel import Cancel
-from tracker.execution.job import Job
-from tracker.execution.programs import missing_program
 from tracker.git.worktrees import erase
 from tracker.ledger.usage import Usage, total
 from tracker.planning.ordering import Ordering
@@ -20,7 +17,11 @@ from tracker.planning.splitting import Splitting
 from tracker.project import Project
 from tracker.queries import Graph, graph
 from tracker.run import Run
-from tracker.settings import Settings
+from tracker.settings.rules import Rules
+from tracker.system import disk
+from tracker.system.background import Background
+from tracker.system.cancel import Cancel
+from tracker.system.programs import missing_program
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import MAX_BYTES, Spec
 from tracker.workflow.task import task_id
@@ -46,7 +47,7 @@ def plan(
     project: Project, file: str, spec: str | None, tell: Callable[[str], None], **flags: Any
 ) -> Planned:
     """Each of `flags` overrides a key of `[run]`."""
-    settings, document = project.settings.overridden(**flags), (project.cwd / file).resolve()
+    settings, document = project.rules(**flags), (project.cwd / file).resolve()
     if not document.is_file() or not 0 < document.stat().st_size <= MAX_BYTES:
         message = f"{file} is no file, is empty or is over 1 MiB"
         raise TrackerError("bad-document", message, "Check it.")
@@ -57,7 +58,9 @@ def plan(
         project = probe
     goal = Ordering(project, catalog, found) if found else Splitting(project, document, spec)
     brief = folders.brief(project.repository, task_id(goal.spec, "plan"))
-    job = Job(partial(_work, project, settings, worker, goal, document, brief, tell), lambda: None)
+    job = Background(
+        partial(_work, project, settings, worker, goal, document, brief, tell), lambda: None
+    )
     try:
         if isinstance(spent := job.outcome(), TrackerError):
             raise spent
@@ -77,7 +80,7 @@ def plan(
     return Planned(drawn, goal.spec, written, widest, shlex.join(command), len(spent), total(spent))
 
 
-def _worker(settings: Settings) -> agents.Agent:
+def _worker(settings: Rules) -> agents.Agent:
     if not settings.run.worker:
         hint = f"Pass --worker: a command, or one of {', '.join(agents.PRESETS)}."
         raise TrackerError("no-worker", "no worker is configured", hint)
@@ -105,7 +108,7 @@ def _plan_at(project: Project, catalog: Catalog, document: Path, name: str | Non
 
 def _work(
     project: Project,
-    settings: Settings,
+    settings: Rules,
     agent: agents.Agent,
     goal: Ordering | Splitting,
     document: Path,

@@ -3,11 +3,11 @@
 import posixpath
 from pathlib import Path
 
-from tracker import disk
 from tracker.edits.creating import spec_for
 from tracker.errors import Refused
 from tracker.project import Project
 from tracker.queries import check
+from tracker.system import disk
 from tracker.tickets import drafts, layout
 
 _INSTRUCTION = """\

@@ -7,8 +7,8 @@ from tracker.queries.feed import Feed, Moment
 from tracker.queries.following import follow
 from tracker.queries.graphing import Graph, graph
 from tracker.queries.overview import Entry, Overview
-from tracker.queries.progress import Next, Progress, Specs, SpecSummary, next_ticket, specs, status
 from tracker.queries.searching import search
+from tracker.queries.summaries import Next, Progress, Specs, SpecSummary, next_ticket, specs, status
 
 __all__ = [
     "Entry", "Feed", "Findings", "Graph", "Log", "Moment", "Next", "Overview", "Progress",

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from tracker import logs
 from tracker.project import Project
-from tracker.queries.progress import SpecSummary, summary
+from tracker.queries.summaries import SpecSummary, summary
 from tracker.settings import Tier
-from tracker.statuses.open_concerns import open_concerns
-from tracker.statuses.reasons import why_not_ready
-from tracker.statuses.snapshot import Snapshot
-from tracker.statuses.tiering import tier_of
+from tracker.status.open_concerns import open_concerns
+from tracker.status.reasons import why_not_ready
+from tracker.status.snapshot import Snapshot
+from tracker.status.tiering import tier_of
 from tracker.tickets.model import Problem, Spec, Status, Ticket
 from tracker.tickets.source import text_of
 from tracker.views import AttemptView, Concern, TicketView, Usage, attempt_views, ticket_view
@@ -92,7 +92,7 @@ def log(project: Project, ticket: str) -> Log:
 
 def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> TicketDetail:
     why, remedy = why_not_ready(snapshot, ticket) or (None, None)
-    tier, tier_reason = tier_of(project.settings, project.top, snapshot, ticket) or (None, None)
+    tier, tier_reason = tier_of(project.rules(), project.top, snapshot, ticket) or (None, None)
     return TicketDetail(
         ticket_view(snapshot, ticket),
         text_of(project.store, snapshot.catalog, ticket)[1],

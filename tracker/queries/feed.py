@@ -1,6 +1,5 @@
 """The state of the work, once at the start and once after each real change."""
 
-import re
 import time
 import zlib
 from collections.abc import Iterator
@@ -13,15 +12,15 @@ from stat import S_ISREG
 from typing import NamedTuple
 
 from tracker import settings
-from tracker.errors import TrackerError
+from tracker.errors import FileError, TrackerError
+from tracker.journal import journal, stop_requests
+from tracker.journal.latest_run import latest
 from tracker.project import Project
 from tracker.queries.overview import Overview, overview
-from tracker.statuses import journal, requests
-from tracker.statuses.latest_run import latest
-from tracker.statuses.snapshot import Snapshot
-from tracker.statuses.watcher import Signal, Watcher
+from tracker.status.snapshot import Snapshot
 from tracker.tickets import layout
 from tracker.tickets.model import MAX_BYTES, Problem
+from tracker.watching.watcher import Signal, Watcher
 
 # A save is over after this many seconds of quiet.
 _QUIET = 0.12
@@ -87,7 +86,7 @@ class Feed:
             if (
                 signals
                 or not self._watcher.is_watching
-                or not all(map(partial(requests.is_running, repository), live))
+                or not all(map(partial(stop_requests.is_running, repository), live))
             ):
                 return signals
         return self._watcher.wait(0 if live else timeout, _QUIET)
@@ -150,6 +149,6 @@ def _until_expiry(moment: Moment) -> float | None:
 
 
 def _as_problem(error: TrackerError, path: str) -> Problem:
-    cause = error.message.removeprefix(path).lstrip(": ").removeprefix("is ")
-    line = re.search(r"at line (\d+)", cause)
-    return Problem(error.code, "error", path, int(line[1]) if line else 1, f"{cause}. {error.hint}")
+    if isinstance(error, FileError):
+        return Problem(error.code, "error", error.path, error.line, f"{error.fault}. {error.hint}")
+    return Problem(error.code, "error", path, 1, f"{error.message}. {error.hint}")

@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from tracker import logs
+from tracker.journal import stop_requests
 from tracker.project import Project
-from tracker.statuses import requests
+from tracker.system import capped_log
 from tracker.tickets.model import FINISHED
 from tracker.workflow.task import spec_of
 
@@ -29,14 +30,14 @@ def follow(project: Project, ticket: str) -> Iterator[tuple[Path, str]]:
             attempt, status = snapshot.attempt(id_), snapshot.statuses.get(id_)
             is_due = status not in FINISHED and (not attempt or attempt.state == "ended")
             is_held = attempt and attempt.is_live(snapshot.now) and status not in FINISHED
-            is_live = bool(is_due or is_held) and requests.is_running(repository, spec_of(id_))
+            is_live = bool(is_due or is_held) and stop_requests.is_running(repository, spec_of(id_))
         numbers = range(first, (attempt.number if attempt else first) + 1)
         for log in (log for number in numbers for log in logs.of_attempt(repository, id_, number)):
             at, decoder = read.get(log) or (0, codecs.getincrementaldecoder("utf-8")("replace"))
             with suppress(FileNotFoundError), log.open("rb") as file:
                 # A log gets shorter when it is cut to its cap, or begun again.
                 size = file.seek(0, 2)
-                file.seek(at if at <= size else size * (size > logs.KEPT))
+                file.seek(at if at <= size else size * (size > capped_log.KEPT))
                 if text := decoder.decode(file.read()):
                     yield log, text
                 read[log] = file.tell(), decoder

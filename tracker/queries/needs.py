@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from tracker import logs
+from tracker.errors import command_line
 from tracker.git.repository import Repository
+from tracker.journal.latest_run import Latest
 from tracker.ledger.concern import Concern
-from tracker.statuses import reviews
-from tracker.statuses.latest_run import Latest
-from tracker.statuses.open_concerns import open_concerns
-from tracker.statuses.reasons import why_not_for_a_worker, why_taken
-from tracker.statuses.snapshot import Snapshot
+from tracker.status import reviews
+from tracker.status.open_concerns import open_concerns
+from tracker.status.reasons import why_not_for_a_worker, why_taken
+from tracker.status.snapshot import Snapshot
 from tracker.workflow.task import task_id
 
 Kind = Literal[
@@ -57,20 +58,20 @@ def _of_tasks(snapshot: Snapshot, spec: str, is_running: bool) -> Iterator[Need]
             evidence = attempt.ending.evidence or ""
             if kind == "failed" and is_running:
                 # `run --retry` would be refused while a run is active.
-                command = last.on("reclaim", id_)
+                command = command_line("reclaim", id_)
             if command:
                 yield Need(kind, spec, id_, cause, evidence, command, concerns.pop(id_, ()))
         elif ticket and snapshot.is_ready(ticket) and (why := why_not_for_a_worker(ticket, True)):
             yield Need("for-human", spec, id_, why.cause, "", why.remedy)
     for id_, some in concerns.items():
         cause = "it has landed, and nobody has accepted its concerns"
-        yield Need("concerns", spec, id_, cause, "", last.on("accept", id_), some)
+        yield Need("concerns", spec, id_, cause, "", command_line("accept", id_), some)
 
 
 def _of_the_run(snapshot: Snapshot, spec: str, run: Latest) -> Iterator[Need]:
     if not (snapshot.unfinished(spec) or run.is_dead or run.is_live):
         return
-    again, last = snapshot.last_run(spec).run(), {it.ticket: it for it in run.entries}
+    again, last = snapshot.last_run(spec).command(), {it.ticket: it for it in run.entries}
     halt = next((it for it in reversed(run.entries) if it.kind == "halted"), None)
     paused = [it for it in last.values() if it.kind == "paused"]
     if run.is_dead:
@@ -86,7 +87,7 @@ def _of_the_run(snapshot: Snapshot, spec: str, run: Latest) -> Iterator[Need]:
         code, _, reason = halt.detail.partition(": ")
         cause, _, evidence = reason.partition(". ")
         kinds: dict[str, Kind] = {"outage": "outage", "gate-red": "gate-red"}
-        command = snapshot.last_run(spec).run("--update") if code == "gate-red" else again
+        command = snapshot.last_run(spec).command("--update") if code == "gate-red" else again
         yield Need(kinds.get(code, "stopped"), spec, spec, cause, evidence, command)
     # An error uses no attempt, so only the journal has it.
     for id_, entry in last.items():
@@ -102,7 +103,7 @@ def _of_the_review(
     review = snapshot.attempt(id_ := task_id(spec, "review"))
     if not review or run.is_live or snapshot.unfinished(spec):
         return
-    again, state = snapshot.last_run(spec).run(), reviews.state(repository, snapshot, spec)
+    again, state = snapshot.last_run(spec).command(), reviews.state(repository, snapshot, spec)
     if state == "findings":
         findings = reviews.findings(snapshot, spec)
         yield Need("review", spec, spec, "the review's findings are not fixed", findings, again)

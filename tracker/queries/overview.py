@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from tracker.journal.latest_run import latest
 from tracker.project import Project
-from tracker.queries.progress import SpecSummary, summary
-from tracker.statuses.latest_run import latest
-from tracker.statuses.problems import faults
-from tracker.statuses.snapshot import Snapshot
+from tracker.queries.summaries import SpecSummary, summary
+from tracker.status.problems import faults
+from tracker.status.snapshot import Snapshot
 from tracker.tickets.model import Problem
 from tracker.views import AttemptView, TicketView, attempt_views, ticket_view
 

@@ -3,8 +3,8 @@
 from functools import partial
 
 from tracker.listing import Listing, listing
+from tracker.listing.filters import fold
 from tracker.project import Project
-from tracker.statuses.filters import fold
 from tracker.tickets.source import text_of
 
 

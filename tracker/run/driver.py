@@ -11,31 +11,31 @@ from typing import NamedTuple, assert_never
 from tracker import logs
 from tracker.agents.progress import short
 from tracker.attempts.lifecycle import Lifecycle
-from tracker.attempts.recovery import runner_names
 from tracker.errors import Refused, TrackerError
-from tracker.execution.cancel import Cancel
-from tracker.execution.job import Job
-from tracker.flag import Flag
 from tracker.git.names import ticket_branch
 from tracker.git.transport import Unreachable
+from tracker.journal import stop_requests
+from tracker.journal.journal import Journal
 from tracker.landing.build import Landing
 from tracker.landing.entry import Entry
 from tracker.landing.tip import Tip, ungated
 from tracker.ledger.attempt import AttemptId
-from tracker.run import actions as do
-from tracker.run import events as saw
 from tracker.run import review, side_gates, work
-from tracker.run.decide import decide
 from tracker.run.joint_queue import JointQueue
 from tracker.run.observer import Observer
-from tracker.run.state import Others, State
+from tracker.run.policy import actions as do
+from tracker.run.policy import events as saw
+from tracker.run.policy.decide import decide
+from tracker.run.policy.state import Others, State
 from tracker.run.worker import Unserved, Worker
-from tracker.statuses import requests
-from tracker.statuses.journal import Journal
-from tracker.statuses.snapshot import Snapshot
-from tracker.statuses.watcher import Watcher
+from tracker.status.snapshot import Snapshot
+from tracker.system.background import Background
+from tracker.system.cancel import Cancel
+from tracker.system.flag import Flag
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import Spec
+from tracker.watching.watcher import Watcher
+from tracker.work.recovery import runner_names
 from tracker.workflow.task import Task
 
 _Result = saw.Outcome | saw.TipGated | None
@@ -67,7 +67,7 @@ class Driver:
         self.observer = Observer(lifecycle, spec.name, update, context.is_source)
         self._runners = runner_names(lifecycle.ledger)
         self._runner = self._runners[lifecycle.ledger.is_shared]
-        self._jobs: dict[str, Job[_Result]] = {}
+        self._jobs: dict[str, Background[_Result]] = {}
         self._began = time.monotonic(), time.time()
         # In seconds: how long it can wait for its next turn.
         self.pause, self._thorough = 0.0, False
@@ -151,7 +151,7 @@ class Driver:
             merged,
             ungated(repository, snapshot, spec) if self._lifecycle.settings.run.gate else None,
             snapshot.tips.get(spec, ""),
-            requests.asked(repository, spec, from_afar or ""),
+            stop_requests.asked(repository, spec, from_afar or ""),
             landed,
         )
 
@@ -315,4 +315,4 @@ class Driver:
         self._pool.under_way = {ticket_branch(id_) for id_ in self.state.active}
         shared = self._lifecycle, self._pool, self._journal, self._spec, self._catalog
         worker = partial(Worker, *shared, self._tip, self._tip.read(), task, name, self._hear)
-        self._jobs[key or task.id] = Job(job, self._watcher.signal)
+        self._jobs[key or task.id] = Background(job, self._watcher.signal)

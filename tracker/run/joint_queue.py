@@ -12,7 +12,7 @@ from tracker.landing.inspection import wording_of
 from tracker.landing.queue import Queue
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger.attempt import Attempt
-from tracker.statuses.snapshot import Snapshot
+from tracker.status.snapshot import Snapshot
 from tracker.workflow.task import Task
 
 # How long to leave the gate to another clone: so many of the longest gates, or so many seconds.

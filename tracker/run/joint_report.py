@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tracker.ledger.usage import total
 from tracker.run.report import Report
-from tracker.statuses.reviews import State
+from tracker.status.reviews import State
 
 # Where specs differ, the first of these stands for them all.
 _REVIEWS: tuple[State, ...] = ("failed", "findings", "due", "fixed", "passed")

@@ -8,10 +8,10 @@ from tracker.attempts.lifecycle import Lifecycle
 from tracker.graph import frontier
 from tracker.ledger.attempt import Attempt
 from tracker.run import updates
-from tracker.run.decide import POLL
-from tracker.run.events import Idle
-from tracker.statuses import problems, reviews
-from tracker.statuses.snapshot import Snapshot
+from tracker.run.policy.decide import POLL
+from tracker.run.policy.events import Idle
+from tracker.status import problems, reviews
+from tracker.status.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import Status
 from tracker.workflow.task import Task, task_id

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 
 from tracker import agents
 from tracker.errors import Refused, TrackerError
-from tracker.execution.programs import is_relative, missing_program, program_of
 from tracker.git.repository import Repository
-from tracker.run.state import Stop
+from tracker.run.policy.state import Stop
 from tracker.sandbox import bubblewrap
 from tracker.sandbox.runner import not_in_checkout
-from tracker.settings import WORKERS, Preset, Settings
-from tracker.statuses import problems
-from tracker.statuses.snapshot import Snapshot
+from tracker.settings.schema import WORKERS, Preset, Settings
+from tracker.status import problems
+from tracker.status.snapshot import Snapshot
+from tracker.system.programs import is_relative, missing_program, program_of
 from tracker.tickets.model import Ticket
 from tracker.tickets.store import Store
 from tracker.workflow.task import Task

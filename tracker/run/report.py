@@ -6,23 +6,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
+from tracker.checks.rejection import Rejection
+from tracker.errors import command_line
 from tracker.git import history
 from tracker.git.names import ticket_branch
 from tracker.git.repository import Repository
-from tracker.hints import LastRun
-from tracker.landing.rejection import Rejection
 from tracker.landing.tip import ungated
 from tracker.ledger.attempt import CUT_SHORT
 from tracker.ledger.concern import Concern
 from tracker.ledger.usage import Usage, total
 from tracker.run.landings import Landed, landings
-from tracker.run.state import State
-from tracker.settings import RunSettings
-from tracker.statuses import reviews
-from tracker.statuses.base import base_of, behind
-from tracker.statuses.open_concerns import held, open_concerns
-from tracker.statuses.reasons import Reason, why_not_for_a_worker, why_not_ready, why_taken
-from tracker.statuses.snapshot import Snapshot
+from tracker.run.policy.state import State
+from tracker.settings.last_run import LastRun
+from tracker.settings.schema import RunSettings
+from tracker.status import reviews
+from tracker.status.base import base_of, behind
+from tracker.status.open_concerns import held, open_concerns
+from tracker.status.reasons import Reason, why_not_for_a_worker, why_not_ready, why_taken
+from tracker.status.snapshot import Snapshot
 from tracker.tickets.model import Problem
 from tracker.workflow.task import Task, spec_of, task_id
 
@@ -164,19 +165,23 @@ def next_command(
     if first := next(iter([*ended.held, *ended.concerns]), None):
         return f"tracker diff {shlex.quote(first)}"
     if not ended.done:
-        retry = ["--retry"] * any(left.remedy == last.run("--retry") for left in ended.unfinished)
+        retry = ["--retry"] * any(
+            left.remedy == last.command("--retry") for left in ended.unfinished
+        )
         update = bool(due and not due.is_from_a_spec)
         # A red tip is most often mended on the base, which a branch with no landings just follows.
         record = snapshot.ledger.spec(last.spec)
         has_moved = record and record.base != snapshot.tips.get(last.spec)
         is_mendable = bool(has_moved and ended.stopped == "gate-red")
         specs = dict.fromkeys([*_needed(snapshot, last.spec), *(last.specs or [last.spec])])
-        return last._replace(specs=[*specs]).run(*retry, *["--update"] * (update or is_mendable))
+        return last._replace(specs=[*specs]).command(
+            *retry, *["--update"] * (update or is_mendable)
+        )
     if ended.pull_request:
         return f"gh pr view {shlex.quote(ended.branch)} --web"
     base, tip = base_of(repository, snapshot, last.spec), snapshot.tips.get(last.spec)
     if base and tip and not history.is_ancestor(repository, tip, base):
-        return last.merge()
+        return command_line("merge", last.spec)
     return f"git log --first-parent --oneline {shlex.quote(ended.branch)}"
 
 

@@ -5,14 +5,15 @@ The exploration's notes stay on their machine, so each clone does its own.
 
 from pathlib import Path
 
-from tracker import agents, disk, folders, logs
-from tracker.attempts import prompts
+from tracker import agents, folders, logs
 from tracker.errors import TrackerError
 from tracker.git import history
 from tracker.ledger.attempt import Attempt, AttemptId
-from tracker.run.events import Done
+from tracker.run.policy.events import Done
 from tracker.run.worker import Unserved, Worker
-from tracker.statuses.open_concerns import open_concerns
+from tracker.status.open_concerns import open_concerns
+from tracker.system import disk
+from tracker.work import prompts
 
 _FINDINGS_BYTES = 100_000
 # How a shell says so.

@@ -11,23 +11,22 @@ from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any
 
-from tracker import hints
 from tracker.errors import TrackerError
-from tracker.flag import Flag
 from tracker.git.transport import Unreachable
+from tracker.journal.journal import Entry, Listener
 from tracker.ledger.attempt import timestamp
 from tracker.ledger.usage import total
 from tracker.project import Project
-from tracker.run import plan
+from tracker.run import dry_run
 from tracker.run.driver import Context
+from tracker.run.policy.state import Others
 from tracker.run.report import Report
 from tracker.run.spec_run import Options, SpecRun
-from tracker.run.state import Others
-from tracker.statuses import problems, reviews
-from tracker.statuses.carried import missed_undoing
-from tracker.statuses.journal import Entry, Listener
-from tracker.statuses.snapshot import Snapshot
-from tracker.statuses.watcher import Watcher
+from tracker.status import problems, reviews
+from tracker.status.carried import missed_undoing
+from tracker.status.snapshot import Snapshot
+from tracker.system.flag import Flag
+from tracker.watching.watcher import Watcher
 
 # In seconds. A change to the ticket files brings a look at once.
 _PICK_UP_AGAIN = 2.0
@@ -46,7 +45,7 @@ class Run:
         """`typed` are the flags that a hint must repeat."""
         own = {name: flags.pop(name) for name in Options._fields & flags.keys()}
         self.project, self._typed = project, typed
-        self._options, self._settings = Options(**own), project.settings.overridden(**flags)
+        self._options, self._settings = Options(**own), project.rules(**flags)
         self._watcher, self._stop = Watcher(project.repository, refs=False), Flag()
         snapshot, given = project.snapshot(), list[str | None](specs) or [None]
         names = self._unfinished(snapshot) if self._options.all else given
@@ -56,7 +55,7 @@ class Run:
         # Of specs that appear later: when to look for them, and why each has not started.
         self._next_pick_up, self._refusals = 0.0, dict[str, str]()
 
-    def plans(self) -> list[plan.Plan]:
+    def plans(self) -> list[dry_run.Plan]:
         snapshot = self.project.snapshot()
         return [part.plan(snapshot, self._names) for part in self.parts.values()]
 
@@ -159,10 +158,8 @@ class Run:
         ]
 
     def _part(self, snapshot: Snapshot, name: str) -> SpecRun:
-        run, is_all = self._settings.run, self._options.all
-        flags = hints.LastRun(
-            name, self._typed, run.gate, run.gating, () if is_all else self._names
-        )
+        is_all = self._options.all
+        flags = self._settings.remembered(name, self._typed, [] if is_all else [*self._names])
         sources = (lambda _: True) if is_all else self._names.__contains__
         context = Context(self._watcher, self._stop, partial(self._others, name), sources)
         spec = snapshot.catalog.specs[name]

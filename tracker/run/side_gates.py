@@ -1,10 +1,10 @@
 """The gates that a run has beside its queue: of a tip by itself, and of a proof."""
 
-from tracker.landing.gate import Gate
-from tracker.landing.proof import prove
-from tracker.run import events as saw
+from tracker.checks.gate import Gate
+from tracker.checks.proof import prove
+from tracker.merges import messages
+from tracker.run.policy import events as saw
 from tracker.run.worker import Worker
-from tracker.statuses import messages
 
 
 def of_tip(commit: str, worker: Worker) -> saw.TipGated:

@@ -6,27 +6,31 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker import agents, folders, hints
-from tracker.attempts import cleanup, recovery
+from tracker import agents, folders
 from tracker.attempts.lifecycle import Lifecycle
-from tracker.attempts.sharing import ledger_for
+from tracker.commands import clean
 from tracker.errors import TrackerError
-from tracker.execution.job import Job
 from tracker.forge import pull_request
 from tracker.git.transport import Remote
+from tracker.journal import journal, stop_requests
+from tracker.journal.journal import Entry, Journal, Listener
 from tracker.landing import integration
+from tracker.landing.sharing import ledger_for
 from tracker.project import Project
-from tracker.run import plan, preflight, report
+from tracker.run import dry_run, preflight, report
 from tracker.run.driver import Context, Driver
-from tracker.run.plan import Plan
+from tracker.run.dry_run import Plan
+from tracker.run.policy import state
+from tracker.run.policy.state import State
 from tracker.run.report import Report
-from tracker.run.state import Rules, State
-from tracker.settings import Settings
-from tracker.statuses import journal, problems, requests
-from tracker.statuses.base import base_of
-from tracker.statuses.journal import Entry, Journal, Listener
-from tracker.statuses.snapshot import Snapshot
+from tracker.settings import last_run
+from tracker.settings.rules import Rules
+from tracker.status import problems
+from tracker.status.base import base_of
+from tracker.status.snapshot import Snapshot
+from tracker.system.background import Background
 from tracker.tickets.model import Spec
+from tracker.work import recovery
 from tracker.workflow.task import Task, spec_of
 from tracker.worktrees.environment import require_own_code
 from tracker.worktrees.kept import kept_refs
@@ -54,16 +58,16 @@ class SpecRun:
         self,
         project: Project,
         spec: Spec,
-        settings: Settings,
+        settings: Rules,
         options: Options,
-        flags: hints.LastRun,
+        flags: last_run.LastRun,
         context: Context,
     ) -> None:
         self.project, self.spec, self.flags = project, spec, flags
         self._settings, self._options, self._context = settings, options, context
         self._repository, self._lifecycle = project.repository, Lifecycle(project)
         self._stop, run = context.stop, settings.run
-        rules = Rules(run.jobs, run.attempts, run.ttl or DEFAULT_TTL, options.in_checkout)
+        rules = state.Rules(run.jobs, run.attempts, run.ttl or DEFAULT_TTL, options.in_checkout)
         limits = {key: getattr(run, key) for key in ("patience", "budget", "token_budget")}
         self._state = State(
             rules._replace(
@@ -78,7 +82,7 @@ class SpecRun:
         )
         self._driver: Driver | None = None
         self._update: Task | None = None
-        self._draft: Job[str | None] | None = None
+        self._draft: Background[str | None] | None = None
         self._journal = Journal(journal.file_of(self._repository, spec.name), self._told)
         self._listener: Listener | None = None
         self._ended: Report | None = None
@@ -100,22 +104,22 @@ class SpecRun:
         if options.base:
             integration.require_base(self._repository, options.base)
         preflight.require_sound(self.project.store, self._settings, snapshot, spec)
-        startable = plan.startable(snapshot, spec, specs, options.retry, options.in_checkout)
+        startable = dry_run.startable(snapshot, spec, specs, options.retry, options.in_checkout)
         branch = options.branch or snapshot.branches[spec]
-        warnings = [*hints.last_run(self._repository, spec).dropped(self.flags)]
+        warnings = [*last_run.recall(self._repository, spec).dropped(self.flags)]
         try:
             self._preflight(snapshot, specs)
         except TrackerError as error:
             warnings.append(f"{error.message}. {error.hint}")
         warnings += [self._state.halt.reason] if self._state.halt else []
-        found = plan.plan(self._settings, self.project.top, snapshot, branch, startable)
+        found = dry_run.plan(self._settings, self.project.top, snapshot, branch, startable)
         return found._replace(warnings=warnings)
 
     @contextmanager
     def checked(self, specs: Collection[str]) -> Iterator[None]:
         """Take the spec, and refuse what would stop its run."""
         with recovery.sole_run(self._repository, self.spec.name):
-            requests.forget(self._repository, self.spec.name)
+            stop_requests.forget(self._repository, self.spec.name)
             self._lifecycle.checkout.recover()
             self._preflight(self.project.snapshot(), specs)
             try:
@@ -160,7 +164,7 @@ class SpecRun:
         self._update = observer.update(snapshot)
         with suppress(TrackerError):
             lifecycle.catch_up(snapshot, spec)
-        trees = cleanup.tidy(lifecycle.ledger, snapshot, spec).kept
+        trees = clean.tidy(lifecycle.ledger, snapshot, spec).kept
         refs = kept_refs(self._repository, spec)
         for path, why in trees.items():
             self._journal.add("note", "", f"the worktree {path} is kept for you: {why}")
@@ -204,7 +208,7 @@ class SpecRun:
             raise TrackerError("no-tickets", f"the spec {spec} has no tickets", hint)
         preflight.require_sound(self.project.store, self._settings, snapshot, spec)
         branch = options.branch or snapshot.branches[spec]
-        tickets, _ = plan.startable(snapshot, spec, specs, options.retry, options.in_checkout)
+        tickets, _ = dry_run.startable(snapshot, spec, specs, options.retry, options.in_checkout)
         integration.require_branches(repository, branch, (ticket.id for ticket in tickets))
         base = integration.require_base(repository, options.base)
         start = repository.tip(branch) or base
@@ -232,9 +236,9 @@ class SpecRun:
         )
         if run.model and not any(agent.is_preset for agent in own):
             self._journal.add("note", "", "the model is ignored, since the worker is no preset")
-        for warning in hints.last_run(repository, spec).dropped(self.flags):
+        for warning in last_run.recall(repository, spec).dropped(self.flags):
             self._journal.add("note", "", f"warning: {warning}")
-        hints.remember(repository, self.flags)
+        last_run.remember(repository, self.flags)
         if caught_up:
             self._journal.add("note", "", f"{branch} was behind HEAD, and has caught up")
         if base := self._options.base or (run.update and base_of(repository, snapshot, spec)):
@@ -258,7 +262,9 @@ class SpecRun:
         if entry.kind == "denied":
             self._denied.setdefault(entry.ticket, []).append(entry.detail)
         if entry.kind == "landed" and self._options.pull_request and not self._draft:
-            self._draft = Job(lambda _: self._publish(ready=False), self._context.watcher.signal)
+            self._draft = Background(
+                lambda _: self._publish(ready=False), self._context.watcher.signal
+            )
 
     def _publish(self, *, ready: bool) -> str | None:
         try:

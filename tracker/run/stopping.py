@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from tracker.attempts.lifecycle import Lifecycle
-from tracker.attempts.sharing import ledger_for
+from tracker.journal import stop_requests
+from tracker.landing.sharing import ledger_for
 from tracker.project import Project
-from tracker.statuses import requests
 
 
 class Stopping(NamedTuple):
@@ -19,12 +19,12 @@ def stop(
     """Ask a spec's live runs, or every one, to stop. This does not wait for them."""
     repository, snapshot = project.repository, project.snapshot()
     names = snapshot.every_spec if spec is None else [project.spec(snapshot, spec).name]
-    when: requests.Request = "now" if now else "soon"
-    live = [name for name in names if requests.is_running(repository, name)]
+    when: stop_requests.Request = "now" if now else "soon"
+    live = [name for name in names if stop_requests.is_running(repository, name)]
     for name in live:
-        requests.ask(repository, name, when)
+        stop_requests.ask(repository, name, when)
     for name in names:
-        shared = remote or project.settings.run.remote or snapshot.last_run(name).remote
+        shared = project.rules(name, remote=remote).run.remote
         if shared and (name in live or snapshot.unfinished(name)):
             is_asked = Lifecycle(project, ledger_for(project, shared, name)).ask_to_stop(name, when)
             live += [name] * (is_asked and name not in live)

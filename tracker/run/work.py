@@ -3,17 +3,17 @@
 from pathlib import Path
 
 from tracker.agents import Agent
-from tracker.attempts import handoffs, prompts
-from tracker.attempts.branches import TicketBranch, Work
 from tracker.attempts.lifecycle import NoWork
-from tracker.attempts.reporting import collect_result
-from tracker.execution.command import shell
+from tracker.checks.rejection import Rejection
+from tracker.commands.reporting import collect_result
 from tracker.git import history
-from tracker.landing.rejection import Rejection
 from tracker.ledger.attempt import CUT_SHORT, Attempt, AttemptId
-from tracker.run.events import Outcome, Parked, Submitted
+from tracker.run.policy.events import Outcome, Parked, Submitted
 from tracker.run.worker import Unserved, Worker
-from tracker.settings import Step
+from tracker.settings.schema import Step
+from tracker.system.command import shell
+from tracker.work import handoffs, prompts
+from tracker.work.branch import TicketBranch, Work
 from tracker.workflow import contract
 from tracker.worktrees.workspace import Workspace
 

@@ -10,19 +10,19 @@ from typing import Literal, NamedTuple
 from tracker import agents, folders, logs
 from tracker.agents import sessions
 from tracker.agents.sessions import Session
-from tracker.attempts import prompts
-from tracker.attempts.briefing import Briefing
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.errors import TrackerError
-from tracker.execution.cancel import Cancel
+from tracker.journal.journal import Journal
 from tracker.landing.tip import Tip
 from tracker.ledger.attempt import AttemptId
 from tracker.ledger.usage import Usage
-from tracker.run import events as saw
+from tracker.run.policy import events as saw
 from tracker.run.preflight import NO_WORKER, worker_for
-from tracker.statuses.journal import Journal
+from tracker.system.cancel import Cancel
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import Spec
+from tracker.work import prompts
+from tracker.work.briefing import Briefing
 from tracker.workflow.task import Task
 from tracker.worktrees.pool import Pool
 from tracker.worktrees.workspace import Workspace

@@ -10,13 +10,13 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from tracker import disk
 from tracker.git import config, links
 from tracker.git.program import git
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase
 from tracker.sandbox import private_git
 from tracker.sandbox.taking import take_work
+from tracker.system import disk
 
 # The settings of an inner repository that name no program and no place to write.
 _HARMLESS = re.compile(

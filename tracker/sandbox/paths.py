@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from glob import glob
 from pathlib import Path
 
-from tracker import disk
 from tracker.errors import TrackerError
 from tracker.settings import FILE
+from tracker.system import disk
 
 _USUALLY = {
     "XDG_CONFIG_HOME": "~/.config",

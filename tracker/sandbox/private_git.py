@@ -9,13 +9,13 @@ import re
 import shutil
 from pathlib import Path
 
-from tracker import disk
 from tracker.git import config
 from tracker.git.links import HOME_FILE
 from tracker.git.names import HEADS
 from tracker.git.repository import Repository
 from tracker.git.worktrees import OPERATIONS, Worktree
 from tracker.sandbox.bubblewrap import Mount
+from tracker.system import disk
 
 _SHOWN = ("index", "modules", "git-crypt", "tracker")
 # Ordinary commands write these: `pre-commit install`, `git gc`, `git fetch --unshallow`.

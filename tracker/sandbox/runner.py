@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from tracker import disk, logs
+from tracker import logs
 from tracker.errors import TrackerError
-from tracker.execution.cancel import Cancel
-from tracker.execution.command import Command, Exit
-from tracker.execution.output import Listener
-from tracker.execution.runner import Runner
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree
 from tracker.sandbox import advice, bubblewrap, drivers, paths, private_git, secrets, view
 from tracker.sandbox.aftermath import collect, drop_links
 from tracker.sandbox.bubblewrap import Mount
-from tracker.settings import SandboxSettings
+from tracker.settings.schema import SandboxSettings
+from tracker.system import disk
+from tracker.system.cancel import Cancel
+from tracker.system.command import Command, Exit
+from tracker.system.output import Listener
+from tracker.system.runner import Runner
 
 
 class SandboxRunner(Runner):

@@ -12,13 +12,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from tracker import disk
 from tracker.git import history
 from tracker.git.names import HEADS, Move
 from tracker.git.program import git
 from tracker.git.repository import Repository
 from tracker.git.worktrees import OPERATIONS, Worktree, erase
 from tracker.sandbox import private_git
+from tracker.system import disk
 
 # In the real entry, for the next save: the commits that were left elsewhere, and in the stash.
 LEFT, STASHED = "tracker-left", "tracker-stashed"

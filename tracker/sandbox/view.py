@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tracker import disk
-from tracker.execution.command import Access
 from tracker.git.repository import Repository
 from tracker.sandbox import paths
 from tracker.sandbox.bubblewrap import Mount
-from tracker.settings import SandboxSettings
+from tracker.settings.schema import SandboxSettings
+from tracker.system import disk
+from tracker.system.command import Access
 
 TMP = Path("/tmp")
 

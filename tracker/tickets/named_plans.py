@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from tracker import disk
+from tracker.system import disk
 
 
 class NamedPlans:

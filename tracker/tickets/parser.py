@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tracker import disk
+from tracker.system import disk
 from tracker.tickets import layout, reader
 from tracker.tickets.catalog import natural
 from tracker.tickets.dialects import ROOTS

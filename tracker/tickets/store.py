@@ -14,8 +14,8 @@ from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tracker import disk
 from tracker.errors import TrackerError
+from tracker.system import disk
 from tracker.tickets import layout
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.dialects import ROOTS

@@ -7,9 +7,10 @@ from glob import iglob
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tracker import disk
 from tracker.errors import TrackerError
-from tracker.settings import TIERS, Step, Tier
+from tracker.settings import TIERS, Tier
+from tracker.settings.schema import Step
+from tracker.system import disk
 
 FORMAT = 1
 HANDOFF_LIMIT = 1200

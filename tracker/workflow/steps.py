@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from tracker.settings import TIERS, Settings, Step, Tier
+from tracker.settings import TIERS, Tier
+from tracker.settings.schema import Settings, Step
 
 
 def of_tier(settings: Settings, tier: Tier) -> list[Step]:

@@ -6,7 +6,9 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from tracker.errors import suggest
-from tracker.settings import FILE, Settings, Step
+from tracker.settings import FILE
+from tracker.settings.reading import line_of
+from tracker.settings.schema import Settings, Step
 from tracker.tickets.document import Document
 from tracker.tickets.model import Problem, Unreadable
 
@@ -18,27 +20,23 @@ RESERVED = ("resolve", "fix")
 def validate(settings: Settings, top: Path) -> Iterator[Problem]:
     if not settings.steps and not settings.tiers:
         return
-    lines = (top / FILE).read_text("utf-8-sig").split("\n") if (top / FILE).exists() else []
+    text = (top / FILE).read_text("utf-8-sig") if (top / FILE).exists() else ""
 
-    def at(pattern: str, code: str, message: str) -> Problem:
-        line = next((n for n, text in enumerate(lines, 1) if re.match(pattern, text.strip())), 1)
-        return Problem(code, "error", FILE, line, message)
-
-    def table(name: str) -> str:
-        return rf"\[steps\.\W?{re.escape(name)}\W?\]"
+    def at(keys: tuple[str, str], code: str, message: str) -> Problem:
+        return Problem(code, "error", FILE, line_of(text, keys), message)
 
     for step in settings.steps.values():
         for code, fault in _step_faults(step, settings, top):
-            yield at(table(step.name), code, f"step `{step.name}` {fault}")
+            yield at(("steps", step.name), code, f"step `{step.name}` {fault}")
     try:
         TopologicalSorter({name: step.needs for name, step in settings.steps.items()}).prepare()
     except CycleError as error:
         cycle = " -> ".join(reversed(error.args[1]))
         message = f"steps need each other in a cycle: {cycle}"
-        yield at(table(error.args[1][0]), "step-cycle", message)
+        yield at(("steps", error.args[1][0]), "step-cycle", message)
     for tier, names in settings.tiers.items():
         for code, fault in _tier_faults(names, settings):
-            yield at(rf"{tier}\s*=", code, f"tier `{tier}` {fault}")
+            yield at(("tiers", tier), code, f"tier `{tier}` {fault}")
     yield from _drift(settings, top)
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from tracker import disk, settings
+from tracker import settings
 from tracker.errors import TrackerError
 from tracker.git.fast_forward import undo_half_moves
 from tracker.git.repository import Repository
 from tracker.git.worktrees import current
+from tracker.system import disk
 from tracker.worktrees.workspace import Marker, Workspace
 
 _SWITCH = ("checkout", "-q", "--no-overwrite-ignore", "--no-recurse-submodules")

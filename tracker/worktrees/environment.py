@@ -7,7 +7,8 @@ from pathlib import Path
 
 from tracker.errors import TrackerError
 from tracker.git.repository import Repository
-from tracker.settings import FILE, RunSettings
+from tracker.settings import FILE
+from tracker.settings.schema import RunSettings
 from tracker.worktrees.redirects import Redirects
 
 _COMPILING_BACKEND = re.compile(rb"build-backend\s*=\s*.(mesonpy|scikit_build|maturin)")

@@ -14,18 +14,19 @@ from functools import partial
 from glob import escape
 from pathlib import Path
 
-from tracker import disk, folders, logs
+from tracker import folders, logs
 from tracker.errors import TrackerError
-from tracker.execution.cancel import Cancel, Cancelled
-from tracker.execution.command import Command, Exit, shell
-from tracker.execution.job import Job
-from tracker.execution.output import Listener
-from tracker.execution.ports import Slot
-from tracker.execution.runner import Runner
 from tracker.git import submodules
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, sweep, worktrees
-from tracker.settings import RunSettings
+from tracker.settings.schema import RunSettings
+from tracker.system import disk
+from tracker.system.background import Background
+from tracker.system.cancel import Cancel, Cancelled
+from tracker.system.command import Command, Exit, shell
+from tracker.system.output import Listener
+from tracker.system.ports import Slot
+from tracker.system.runner import Runner
 from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.copying import copy_into
 from tracker.worktrees.redirects import Redirects
@@ -75,8 +76,8 @@ class Pool:
         self._idle: dict[bool, list[_Pooled]] = {True: [], False: []}
         # How many of each kind have been made, and those being set up that nobody waits for yet.
         self._made = {True: 0, False: 0}
-        self._coming: dict[bool, list[Job[None]]] = {True: [], False: []}
-        self._preparing: list[Job[None]] = []
+        self._coming: dict[bool, list[Background[None]]] = {True: [], False: []}
+        self._preparing: list[Background[None]] = []
         self._choosing = threading.Lock()
         # The branches whose work may yet be sent back.
         self.under_way: Container[str | None] = ()
@@ -114,7 +115,7 @@ class Pool:
             for for_work, wanted in ((False, gates), (True, workers)):
                 for _ in range(wanted - self._made[for_work]):
                     set_up = partial(self._set_up_ahead, commit, for_work, len(self._preparing) + 1)
-                    self._preparing.append(Job(set_up, lambda: None))
+                    self._preparing.append(Background(set_up, lambda: None))
                     self._coming[for_work].append(self._preparing[-1])
                     self._made[for_work] += 1
 

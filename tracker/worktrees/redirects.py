@@ -12,11 +12,12 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from tracker import disk, folders
-from tracker.execution.command import SHELL, Command
+from tracker import folders
 from tracker.git.program import git
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase
+from tracker.system import disk
+from tracker.system.command import SHELL, Command
 
 _PYTHON_HOOK = Path(__file__).with_name("python_hook")
 # The variables that say where code is found. Any other may name the checkout on purpose.

@@ -13,7 +13,6 @@ from dataclasses import asdict, dataclass, field
 from functools import partial, reduce
 from pathlib import Path
 
-from tracker import disk
 from tracker.git import history, merge_tree, stash, submodules
 from tracker.git.names import HEADS, Move
 from tracker.git.own_stash import MARKER
@@ -22,6 +21,7 @@ from tracker.git.staging import stage
 from tracker.git.worktrees import Worktree, sweep
 from tracker.sandbox.aftermath import collect
 from tracker.sandbox.taking import LEFT, STASHED
+from tracker.system import disk
 from tracker.worktrees.kept import keep
 
 _STRAYS = "tracker-strays"

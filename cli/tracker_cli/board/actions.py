@@ -1,109 +1,159 @@
-"""What `board --edit` can do. Each calls the library as the command of its name does.
+"""What `board --edit` can do. Each action calls the library as the command of its name does.
 
 No action takes a command or a path. A gate and a remote are those that a person gave to a run.
 """
 
-import inspect
-from collections.abc import Callable
-from typing import Any, get_origin
+from collections.abc import Container
 
-from tracker import attempts, edits, hints, run
+from msgspec import Struct
+
+from tracker import attempts, edits, run
 from tracker.errors import TrackerError
 from tracker.project import Project
+from tracker.system import typed
 
 
-def accept(project: Project, target: str, attempt: int) -> object:
-    last = _last_run(project, target)
-    current = project.snapshot().attempt(target)
-    # Held work knows its own gate.
-    gate = None if project.settings.run.gate or (current and current.held) else last.gate
-    return attempts.accept(project, target, attempt or None, gate=gate, remote=last.remote)
+class Action(Struct, forbid_unknown_fields=True):
+    """A request from the page."""
+
+    def perform(self, project: Project) -> object:
+        raise NotImplementedError
 
 
-def reclaim(project: Project, target: str, attempt: int, reason: str, response: str) -> object:
-    """A person who sends work back wants another attempt, whatever the allowance."""
-    allowed = project.snapshot().ledger.record(target).used + 1
-    return attempts.reclaim(
-        project,
-        target,
-        attempt or None,
-        reason=reason.strip() or None,
-        response=response.strip() or None,
-        attempts=max(allowed, project.settings.run.attempts),
-        remote=_last_run(project, target).remote,
-    )
+class Targeted(Action):
+    """An action on one of the board's tickets or specs."""
+
+    target: str
 
 
-def revert(project: Project, target: str, reason: str, with_dependents: bool) -> object:
-    return attempts.revert(project, target, reason, with_dependents=with_dependents)
+class Accept(Targeted):
+    attempt: int
+
+    def perform(self, project: Project) -> object:
+        return attempts.accept(project, self.target, self.attempt or None)
 
 
-def stop(project: Project, target: str, now: bool) -> object:
-    return run.stop(project, target, now=now)
+class Reclaim(Targeted):
+    attempt: int
+    reason: str
+    response: str
+
+    def perform(self, project: Project) -> object:
+        """A person who sends work back wants another attempt, whatever the allowance."""
+        allowed = project.snapshot().ledger.record(self.target).used + 1
+        return attempts.reclaim(
+            project,
+            self.target,
+            self.attempt or None,
+            reason=self.reason.strip() or None,
+            response=self.response.strip() or None,
+            attempts=max(allowed, project.settings.run.attempts),
+        )
 
 
-def new(project: Project, title: str, spec: str, body: str, blocked_by: list[str]) -> object:
-    if "/" in spec or spec.startswith("."):
-        raise TrackerError("bad-spec", f"`{spec}` cannot be the name of a spec", "Give no path.")
-    return edits.new(project, title, spec or None, blocked_by=_ids(project, blocked_by), body=body)
+class Revert(Targeted):
+    reason: str
+    with_dependents: bool
+
+    def perform(self, project: Project) -> object:
+        return attempts.revert(
+            project, self.target, self.reason, with_dependents=self.with_dependents
+        )
 
 
-def edit(
-    project: Project, target: str, version: str, body: list[str], fields: dict[str, str]
-) -> object:
-    """`body` is empty if it stays as it is."""
-    if any(key.casefold().startswith(("block", "dep")) for key in fields):
-        raise TrackerError("bad-field", "blockers are no field here", "Use Block and Unblock.")
-    return edits.revise(project, target, version, next(iter(body), None), fields)
+class Stop(Targeted):
+    now: bool
+
+    def perform(self, project: Project) -> object:
+        return run.stop(project, self.target, now=self.now)
 
 
-def block(project: Project, target: str, by: str) -> object:
-    return edits.block(project, target, *_ids(project, [by]))
+class New(Action):
+    title: str
+    spec: str
+    body: str
+    blocked_by: list[str]
+
+    def perform(self, project: Project) -> object:
+        if "/" in self.spec or self.spec.startswith("."):
+            message = f"`{self.spec}` cannot be the name of a spec"
+            raise TrackerError("bad-spec", message, "Give no path.")
+        blockers = _ids(project, self.blocked_by)
+        return edits.new(
+            project, self.title, self.spec or None, blocked_by=blockers, body=self.body
+        )
 
 
-def unblock(project: Project, target: str, by: str) -> object:
-    return edits.unblock(project, target, *_ids(project, [by]))
+class Edit(Targeted):
+    version: str
+    # Empty if it stays as it is.
+    body: list[str]
+    fields: dict[str, str]
+
+    def perform(self, project: Project) -> object:
+        if any(key.casefold().startswith(("block", "dep")) for key in self.fields):
+            raise TrackerError("bad-field", "blockers are no field here", "Use Block and Unblock.")
+        body = self.body[0] if self.body else None
+        return edits.revise(project, self.target, self.version, body, self.fields)
 
 
-def move(project: Project, target: str, status: str) -> object:
-    if status == "complete":
-        return attempts.close(project, target)
-    if status == "not-started":
-        return attempts.reopen(project, target)
-    return edits.set_fields(project, target, {"status": status})
+class Block(Targeted):
+    by: str
+
+    def perform(self, project: Project) -> object:
+        return edits.block(project, self.target, *_ids(project, [self.by]))
 
 
-_ACTIONS: dict[str, Callable[..., object]] = {
-    it.__name__: it for it in (accept, reclaim, revert, stop, new, edit, block, unblock, move)
+class Unblock(Targeted):
+    by: str
+
+    def perform(self, project: Project) -> object:
+        return edits.unblock(project, self.target, *_ids(project, [self.by]))
+
+
+class SetStatus(Targeted):
+    status: str
+
+    def perform(self, project: Project) -> object:
+        if self.status == "complete":
+            return attempts.close(project, self.target)
+        if self.status == "not-started":
+            return attempts.reopen(project, self.target)
+        return edits.set_fields(project, self.target, {"status": self.status})
+
+
+_ACTIONS: dict[str, type[Action]] = {
+    "accept": Accept,
+    "reclaim": Reclaim,
+    "revert": Revert,
+    "stop": Stop,
+    "new": New,
+    "edit": Edit,
+    "block": Block,
+    "unblock": Unblock,
+    "move": SetStatus,
 }
 
 
-def perform(project: Project, request: Any, targets: list[str]) -> object:
+def perform(project: Project, request: object, targets: Container[str]) -> object:
     """`request` is JSON from the page: the action's name, and each of its arguments."""
-    name = request.pop("action", None) if isinstance(request, dict) else None
-    if not (action := _ACTIONS.get(str(name))):
+    name = str(request.pop("action", None)) if isinstance(request, dict) else ""
+    if name not in _ACTIONS:
         raise TrackerError("usage", "there is no such action", f"Try one of {', '.join(_ACTIONS)}.")
-    _, *parameters = inspect.signature(action).parameters.values()
-    kinds = {it.name: get_origin(it.annotation) or it.annotation for it in parameters}
-    if {key: _kind(value) for key, value in request.items()} != kinds:
-        raise TrackerError("usage", f"`{name}` takes {', '.join(kinds)}", "Reload the page.")
-    if "target" in request and request["target"] not in targets:
-        raise TrackerError("unknown-ticket", f"`{request['target']}` is not on this board")
-    return action(project, **request)
-
-
-def _kind(value: object) -> type | None:
-    """A list or an object may hold only text."""
-    inside = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return type(value) if all(isinstance(it, str) for it in inside) else None
+    try:
+        action = typed.checked(request, _ACTIONS[name])
+    except typed.Invalid as invalid:
+        key = ".".join(invalid.keys)
+        fault = f"`{key}` must be {invalid.expected}" if invalid.expected else f"`{key}` is unknown"
+        raise TrackerError("usage", f"in `{name}`, {fault}", "Reload the page.") from None
+    if isinstance(action, Targeted) and action.target not in targets:
+        raise TrackerError("unknown-ticket", f"`{action.target}` is not on this board")
+    return action.perform(project)
 
 
 def _ids(project: Project, names: list[str]) -> list[str]:
     known = project.catalog().tickets
-    if unknown := [name for name in names if name not in known]:
-        raise TrackerError("unknown-ticket", f"no ticket has the id `{unknown[0]}`", "Pick one.")
+    for name in names:
+        if name not in known:
+            raise TrackerError("unknown-ticket", f"no ticket has the id `{name}`", "Pick one.")
     return names
-
-
-def _last_run(project: Project, target: str) -> hints.LastRun:
-    return hints.last_run(project.repository, target.partition("/")[0])

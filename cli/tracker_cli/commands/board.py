@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
-from tracker import disk
 from tracker.board import of_spec, render
 from tracker.project import Project
 from tracker.queries import Feed
+from tracker.system import disk
 from tracker_cli import output
 from tracker_cli.board import replies
 from tracker_cli.board.server import Server

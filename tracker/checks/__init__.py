@@ -1,0 +1,1 @@
+"""The checks that give a verdict on a candidate."""

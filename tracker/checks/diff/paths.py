@@ -1,0 +1,71 @@
+"""What a file is, judged by its path."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from tracker.checks.diff.languages import BY_SUFFIX, RUST, Language
+from tracker.settings.schema import Settings
+
+_TEST_FOLDERS = """
+    test tests __tests__ __mocks__ __snapshots__ __fixtures__ testdata test_data test-data e2e
+    cypress testFixtures androidTest integrationTest integration_tests integration-tests
+"""
+# These hold tests in some projects, and prose or an application's data in others.
+_MAYBE_TEST_FOLDERS = ("spec", "specs")
+_SUPPORT = r"(?:^|/)(?:conftest\.py|setupTests\.\w+|(?:jest|vitest)\.setup\.\w+)$|\.(?:snap|ambr)$"
+_DOC = (
+    r"(?i)\.(?:md|markdown|mdx|rst|adoc)$|^docs?/.*\.(?:txt|html|png|jpe?g|gif|svg|pdf)$|(?:^|/)"
+    r"(?:readme|licen[cs]e|copying|notice|authors|changelog|changes|history|news)(?:\.txt)?$"
+)
+_LOCK = r"(?:\.lockb?|\.lockfile|-lock\.json|-lock\.yaml|-shrinkwrap\.json|\bgo(?:\.work)?\.sum)$"
+_FOLDERS = frozenset(_TEST_FOLDERS.split())
+
+
+def kind_of(path: str, settings: Settings) -> Literal["test", "doc", "code"]:
+    """What tests need, such as fixtures and snapshots, is "test" too."""
+    globs, is_doc = settings.concerns.tests, re.search(_DOC, path)
+    if globs is not None:
+        is_test = covered(path, globs)
+    else:
+        folders = path.split("/")[:-1]
+        is_test = (
+            not _FOLDERS.isdisjoint(folders)
+            or (not is_doc and any(name in folders[:1] for name in _MAYBE_TEST_FOLDERS))
+            or ("spec" in folders and path.endswith(".rb"))
+            # In Java the folder decides, as `src/main` may hold a `TestRunner`.
+            or (is_collected(path) and "/src/main/" not in f"/{path}")
+            or bool(re.search(_SUPPORT, path))
+        )
+    return "test" if is_test else "doc" if is_doc else "code"
+
+
+def has_inline_tests(path: str, data: bytes) -> bool:
+    return language_of(path) is RUST and bool(re.search(f"{RUST.inline}".encode(), data))
+
+
+def language_of(path: str) -> Language | None:
+    return BY_SUFFIX.get(posixpath.splitext(path)[1][1:])
+
+
+def is_collected(path: str) -> bool:
+    language = language_of(path)
+    return bool(language and re.search(language.collected, path))
+
+
+def is_lock_file(path: str) -> bool:
+    return bool(re.search(_LOCK, path))
+
+
+def covered(path: str, entries: Iterable[str]) -> bool:
+    """Whether a path is one of these paths, is in one of these folders, or matches a glob."""
+    for entry in map(posixpath.normpath, entries):
+        entry = entry.lstrip("/")
+        globs = {entry, entry.replace("**/", "")}
+        if entry == "." or f"{path}/".startswith(f"{entry}/"):
+            return True
+        if any(fnmatchcase(path, glob) or fnmatchcase(path, f"{glob}/*") for glob in globs):
+            return True
+    return False

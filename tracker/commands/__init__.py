@@ -1,0 +1,1 @@
+"""One module for each command that changes attempts, branches or where tickets lie."""

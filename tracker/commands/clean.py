@@ -1,0 +1,123 @@
+"""Removing the worktrees and branches that have served their purpose."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker import folders, logs
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.checks import passes
+from tracker.errors import Refused, TrackerError
+from tracker.git import history
+from tracker.git.names import HEADS, safe, ticket_branch
+from tracker.git.repository import Repository
+from tracker.git.worktrees import Worktree, erase, worktrees
+from tracker.landing.queue import QUEUED
+from tracker.ledger import upkeep
+from tracker.ledger.store import Ledger
+from tracker.merges import messages
+from tracker.project import Project
+from tracker.status.snapshot import Snapshot
+from tracker.system import capped_log, disk
+from tracker.tickets.model import FINISHED
+from tracker.work.recovery import recover, sole_run
+from tracker.workflow.task import spec_of, task_id
+from tracker.worktrees import pool
+from tracker.worktrees.workspace import Workspace, retire_all, why_set_aside
+
+
+class Cleaned(NamedTuple):
+    """What was removed, and the worktrees that were not, each with the reason."""
+
+    worktrees: list[Path]
+    branches: list[str]
+    kept: dict[str, str]
+    # The finished specs whose logs, notes and step context are gone, and what was put right.
+    freed: list[str]
+    mended: list[str]
+
+
+def clean(project: Project) -> Cleaned:
+    """Tidy every spec that no run is working on. Whatever a worktree holds is saved first."""
+    repository, cleaned = project.repository, Cleaned([], [], {}, [], [])
+    if upkeep.mend(repository):
+        cleaned.mended.append("the ledger")
+    lifecycle = Lifecycle(project)
+    if lifecycle.checkout.recover():
+        cleaned.mended.append("the checkout")
+    for spec in project.snapshot().every_spec:
+        with suppress(Refused), sole_run(repository, spec):
+            cleaned.worktrees.extend(recover(lifecycle, spec))
+            tidied = tidy(project.ledger, snapshot := project.snapshot(), spec)
+            cleaned.worktrees.extend(tidied.worktrees)
+            cleaned.branches.extend(tidied.branches)
+            cleaned.kept.update(tidied.kept)
+            with suppress(TimeoutError), disk.locked(repository.lock(f"accept-{spec}"), timeout=0):
+                left = pool.left_by(repository, spec, "accept")
+                cleaned.worktrees.extend(retire_all(repository, left))
+                repository.database.delete(repository.refs(QUEUED + safe(spec)))
+                cleaned.freed.extend([spec] * _free(repository, snapshot, spec))
+    project.ledger.pack()
+    erase(passes.folder(repository))
+    return cleaned
+
+
+def _free(repository: Repository, snapshot: Snapshot, spec: str) -> bool:
+    """Delete what a finished spec's workers left, and say whether there was anything."""
+    records = (r for id_, r in snapshot.ledger.records.items() if spec_of(id_) == spec)
+    in_use = any(r.is_taken and snapshot.statuses.get(r.ticket) not in FINISHED for r in records)
+    is_broken = any(problem.severity == "error" for problem in snapshot.problems(spec))
+    left = logs.folder(repository, spec), folders.spec_folder(repository, spec)
+    if not snapshot.catalog.of(spec) or snapshot.unfinished(spec) or in_use or is_broken:
+        for log in left[0].glob("*/*"):
+            capped_log.cap(log)
+        return False
+    found = any(map(Path.exists, left))
+    for folder in left:
+        erase(folder)
+    return found
+
+
+def tidy(ledger: Ledger, snapshot: Snapshot, spec: str) -> Cleaned:
+    """Remove the worktrees of finished tickets, and the branches of those that landed."""
+    repository = ledger.repository
+    removed = retire_all(repository, _finished_worktrees(repository, snapshot, spec))
+    deleted = _delete_landed_branches(ledger, snapshot, spec)
+    owners = ("run", "accept", "ticket")
+    ours = (tree for owner in owners for tree in pool.left_by(repository, spec, owner))
+    kept = {str(tree.path): why for tree in ours if (why := why_set_aside(tree))}
+    kept |= dict.fromkeys(map(str, pool.forgotten(repository, spec)), "git has lost track of it")
+    return Cleaned(removed, deleted, kept, [], [])
+
+
+def _finished_worktrees(
+    repository: Repository, snapshot: Snapshot, spec: str
+) -> Iterator[Worktree]:
+    tickets = snapshot.catalog.of(spec)
+    finished = {ticket_branch(t.id) for t in tickets if snapshot.statuses[t.id] in FINISHED}
+    for tree in pool.left_by(repository, spec, "ticket"):
+        space = Workspace.found_in(repository, tree)
+        branch = space.marker.branch if space else tree.branch
+        if branch in finished or not (space or tree.exists):
+            yield tree
+
+
+def _delete_landed_branches(ledger: Ledger, snapshot: Snapshot, spec: str) -> list[str]:
+    repository, tip = ledger.repository, snapshot.tips.get(spec)
+    # A branch that was merged by hand stays: it may be all that shows that it was.
+    landed = {
+        HEADS + ticket_branch(id_)
+        for id_, (commit, _) in snapshot.merged.items()
+        if id_.startswith(f"{spec}/")
+        and messages.landed_by(repository.database.parents_and_message(commit)[1]) == id_
+    }
+    landed.add(HEADS + ticket_branch(task_id(spec, "update")))
+    landed -= {HEADS + tree.branch for tree in worktrees(repository) if tree.branch}
+    refs = {ref: sha for ref, sha in repository.refs(f"{HEADS}ticket/").items() if ref in landed}
+    ahead = history.missing_from(repository, tip, refs.values()) if tip and refs else set()
+    refs = {ref: sha for ref, sha in refs.items() if sha not in ahead}
+    repository.database.delete(refs)
+    with suppress(TrackerError):
+        ledger.withdraw(landed)
+    return [ref.removeprefix(HEADS) for ref in refs]

@@ -1,0 +1,1 @@
+"""What the runs on this machine have done, and are doing."""

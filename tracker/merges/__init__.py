@@ -1,0 +1,1 @@
+"""Which tickets a branch holds, read from its commits."""

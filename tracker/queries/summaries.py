@@ -1,0 +1,142 @@
+"""How far specs have come, and what to take next."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from tracker.graph.frontier import urgency
+from tracker.project import Project
+from tracker.status.base import behind
+from tracker.status.open_concerns import held, open_concerns
+from tracker.status.snapshot import Snapshot
+from tracker.status.tiering import carried_over, due_steps, tier_of
+from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Status, Ticket
+from tracker.views import Concern, TicketView, Usage, ticket_view
+
+
+class SpecSummary(NamedTuple):
+    """`branch` is the integration branch, whether or not it exists yet."""
+
+    spec: str
+    path: str
+    branch: str
+    total: int
+    counts: dict[Status, int]
+    ready: list[str]
+
+
+class Specs(NamedTuple):
+    specs: list[SpecSummary]
+    problems: list[Problem]
+    # The files in the usual places of plans that are read only once they are named.
+    other_plans: list[str]
+
+
+class Progress(NamedTuple):
+    """One spec. `expired` has the tickets whose lease has run out."""
+
+    spec: str
+    branch: str
+    counts: dict[Status, int]
+    ready: list[str]
+    expired: list[str]
+    tickets: list[TicketView]
+    problems: list[Problem]
+    usage: Usage
+    # Only for the tickets of which something is known.
+    usage_by_ticket: dict[str, Usage]
+    # How many commits of its base the branch lacks.
+    behind: int
+    held: list[str]
+    # Those that nobody has accepted.
+    concerns: dict[str, list[Concern]]
+
+
+class Next(NamedTuple):
+    """The ticket to take, if any, with the reason and with its next step, if it has steps."""
+
+    ticket: TicketView | None
+    reason: str
+    step: str | None
+    problems: list[Problem]
+
+
+def specs(project: Project) -> Specs:
+    """Every spec, with its counts."""
+    snapshot = project.snapshot()
+    summaries = [summary(snapshot, spec) for spec in snapshot.catalog.live.values()]
+    others = (path for path in project.store.usual_plans() if path not in project.store.paths)
+    return Specs(summaries, snapshot.problems(None), [*dict.fromkeys(others)])
+
+
+def summary(snapshot: Snapshot, spec: Spec) -> SpecSummary:
+    found = Counter(snapshot.statuses[ticket.id] for ticket in snapshot.catalog.of(spec.name))
+    counts = {status: found[status] for status in STATUSES}
+    ready = [ticket.id for ticket in snapshot.frontier(spec.name)]
+    branch = snapshot.branches[spec.name]
+    return SpecSummary(spec.name, spec.file or spec.folder, branch, found.total(), counts, ready)
+
+
+def status(project: Project, spec: str | None = None) -> Progress:
+    """One spec's totals, frontier, expired leases and tickets."""
+    snapshot = project.snapshot()
+    about = summary(snapshot, project.spec(snapshot, spec))
+    tickets = snapshot.catalog.of(about.spec)
+    return Progress(
+        about.spec,
+        about.branch,
+        about.counts,
+        about.ready,
+        [ticket.id for ticket in tickets if snapshot.has_expired(ticket)],
+        [ticket_view(snapshot, ticket) for ticket in tickets],
+        snapshot.problems(about.spec),
+        snapshot.ledger.usage(about.spec),
+        {t.id: used for t in tickets if (used := snapshot.ledger.record(t.id).usage) != Usage()},
+        behind(project.repository, snapshot, about.spec),
+        held(snapshot, about.spec),
+        open_concerns(snapshot, about.spec),
+    )
+
+
+def next_ticket(project: Project, target: str | None = None) -> Next:
+    """The best ready ticket of a spec, or of all. Given a ticket, its next step."""
+    snapshot = project.snapshot()
+    found = None if target is None else project.target(snapshot.catalog, target)
+    if isinstance(found, Ticket):
+        step, reason = _next_step(project, snapshot, found)
+        return Next(ticket_view(snapshot, found), reason, step, [])
+    spec = found.name if found else None
+    ready, problems = snapshot.ranked(snapshot.frontier(spec)), snapshot.problems(spec)
+    if not ready:
+        left = len(snapshot.unfinished(spec))
+        reason = f"nothing is ready; {left} unfinished" if left else "every ticket is finished"
+        return Next(
+            None, reason if snapshot.catalog.of(spec) else project.no_tickets(spec), None, problems
+        )
+    step = _next_step(project, snapshot, ready[0])[0]
+    return Next(ticket_view(snapshot, ready[0]), _why_best(snapshot, ready), step, problems)
+
+
+def _next_step(project: Project, snapshot: Snapshot, ticket: Ticket) -> tuple[str | None, str]:
+    """The step that is due, if any, and why."""
+    rules, status = project.rules(), snapshot.statuses[ticket.id]
+    if status in FINISHED:
+        return None, f"it is {status}"
+    if not (choice := tier_of(rules, project.top, snapshot, ticket)):
+        return None, "tracker.toml has no [steps], so an attempt is one worker call"
+    due = due_steps(rules, choice.tier, carried_over(rules, snapshot.attempt(ticket.id)))
+    if not due:
+        return None, f"every step of the {choice.tier} tier is complete"
+    return due[0].name, f"{choice.tier} tier: {choice.reason}"
+
+
+def _why_best(snapshot: Snapshot, ready: list[Ticket]) -> str:
+    best, *others = ready
+    if not others:
+        return "it is the only ready ticket"
+    among = f"of the {len(ready)} ready tickets"
+    if urgency(best) < urgency(others[0]):
+        return f"it has the highest priority {among}"
+    height = snapshot.heights.get(best.id, 1)
+    if height > snapshot.heights.get(others[0].id, 1):
+        return f"{among}, none is more urgent, and it starts the longest path ({height} tickets)"
+    return f"{among}, it is the first of those that are equal in priority and path"

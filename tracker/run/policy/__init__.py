@@ -1,0 +1,1 @@
+"""What a run decides. Nothing here has I/O or a clock."""

@@ -1,0 +1,88 @@
+"""Everything that is wrong with the tickets, their graph and the steps."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from tracker.errors import TrackerError, suggest
+from tracker.graph import overlap, paths
+from tracker.settings import TIERS
+from tracker.settings.schema import Settings
+from tracker.status.snapshot import Snapshot
+from tracker.tickets.model import FINISHED, Problem, Severity, Ticket
+from tracker.tickets.store import Store
+from tracker.workflow.validation import validate
+
+
+def of_file(store: Store, settings: Settings, snapshot: Snapshot, path: str) -> list[Problem]:
+    """What is wrong in one file, with any cycle that its ticket is on."""
+    catalog = snapshot.catalog
+    problems = [problem for problem in _read_faults(snapshot, None) if problem.path == path]
+    if path in catalog.plans:
+        return problems + [it for it in cycles(store, snapshot, None) if it.path == path]
+    ticket = catalog.by_path.get(path)
+    if ticket and snapshot.statuses[ticket.id] not in FINISHED:
+        problems += _choices(store, settings, ticket)
+        if way_back := paths.route(snapshot.edges(None), ticket.blocked_by, ticket.id):
+            message = f"cycle: {paths.spell([ticket.id, *way_back])}"
+            problems.append(_at(store, ticket, "blocked_by", "cycle", "error", message))
+    return problems
+
+
+def faults(
+    store: Store, settings: Settings, snapshot: Snapshot, spec: str | None
+) -> Iterator[Problem]:
+    yield from _read_faults(snapshot, spec)
+    yield from cycles(store, snapshot, spec)
+    for ticket in snapshot.unfinished(spec):
+        yield from _choices(store, settings, ticket)
+    yield from validate(settings, store.top)
+
+
+def errors(store: Store, settings: Settings, snapshot: Snapshot, spec: str) -> list[Problem]:
+    """The faults that keep a run from starting, or from calling the spec finished."""
+    return [p for p in faults(store, settings, snapshot, spec) if p.severity == "error"]
+
+
+def _read_faults(snapshot: Snapshot, spec: str | None) -> Iterator[Problem]:
+    for problem in snapshot.catalog.problems_of(spec):
+        finished = snapshot.is_in_finished(problem)
+        yield problem._replace(severity="warning") if finished else problem
+
+
+def cycles(store: Store, snapshot: Snapshot, spec: str | None) -> Iterator[Problem]:
+    tickets = snapshot.catalog.tickets
+    live = paths.cycles(snapshot.edges(None))
+    covered = {id_ for cycle in live for id_ in cycle}
+    every = paths.cycles({id_: ticket.blocked_by for id_, ticket in tickets.items()})
+    for cycle in [*live, *(cycle for cycle in every if covered.isdisjoint(cycle))]:
+        if own := next((id_ for id_ in cycle if spec in (None, tickets[id_].spec)), None):
+            severity: Severity = "error" if own in covered else "warning"
+            message = f"cycle: {paths.spell(cycle)}"
+            yield _at(store, tickets[own], "blocked_by", "cycle", severity, message)
+
+
+def _choices(store: Store, settings: Settings, ticket: Ticket) -> Iterator[Problem]:
+    tier, agent = ticket.value("tier"), ticket.value("agent")
+    if settings.steps and tier and tier.casefold() not in TIERS:
+        message = f"unknown tier `{tier}`; use {', '.join(TIERS)}"
+        yield _at(store, ticket, "tier", "unknown-tier", "error", message)
+    if settings.agents and agent and agent not in settings.agents:
+        hint = suggest(agent, settings.agents, "")
+        message = f"`{agent}` is not under [agents], so the default worker takes it. {hint}"
+        yield _at(store, ticket, "agent", "unknown-agent", "warning", message.rstrip(". "))
+
+
+def overlaps(store: Store, snapshot: Snapshot, spec: str | None) -> Iterator[Problem]:
+    for first, second, file in overlap.unordered_pairs(snapshot.unfinished(spec)):
+        message = f"{second.id} and {first.id} both touch `{file}`, so they run one after the other"
+        yield _at(store, second, "files", "overlap", "warning", message)
+
+
+def _at(
+    store: Store, ticket: Ticket, field: str, code: str, severity: Severity, message: str
+) -> Problem:
+    found = None
+    # The file may have changed since it was read.
+    with suppress(TrackerError):
+        found = None if ticket.line else store.document(ticket.path).field(field)
+    return Problem(code, severity, ticket.path, found.line if found else ticket.line or 1, message)

@@ -1,0 +1,187 @@
+"""Every ticket's status at one moment: its file, the integration branch and the ledger, joined."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from tracker.git.names import HEADS, integration_branch
+from tracker.graph import frontier, implicit, paths
+from tracker.ledger.attempt import Attempt
+from tracker.ledger.contents import REF
+from tracker.ledger.store import Ledger
+from tracker.merges.landed import Landed
+from tracker.settings import last_run
+from tracker.status.rule import status_of
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.model import FINISHED, Problem, Ticket
+
+
+class Snapshot:
+    def __init__(self, catalog: Catalog, ledger: Ledger, landed: Landed) -> None:
+        self.catalog = catalog
+        self.now = ledger.now()
+        self._landed, self.repository = landed, ledger.repository
+        # A landing moves the branch and then the ledger. Reading them the other way round, we
+        # can never see an attempt that has ended without the landing that ended it.
+        self.branches = {spec: integration_branch(spec) for spec in catalog.specs}
+        usual = (HEADS + branch for branch in self.branches.values())
+        found = ledger.repository.read_refs([REF, "HEAD", *usual])
+        self.ledger = ledger.at(found.get(REF))
+        # A ticket that was moved may have landed in a spec that has no files left.
+        left = {it[0].partition("/")[0] for r in self.ledger.records.values() for it in r.former}
+        asked, wanted = set(self.branches.values()), self.branches.keys() | left
+        self.branches |= {r.spec: r.branch for r in self.ledger.specs if r.spec in wanted}
+        if named := [HEADS + branch for branch in self.branches.values() if branch not in asked]:
+            found |= ledger.repository.read_refs(named)
+        self.head = found.get("HEAD")
+        self.tips = {s: found[HEADS + b] for s, b in self.branches.items() if HEADS + b in found}
+        # For each ticket that has merged, the commit that brought it in and that commit's time.
+        self.merged: dict[str, tuple[str, int]] = {}
+        # The spec whose branch has each, which is its own unless it has been moved since.
+        self.landed_in: dict[str, str] = {}
+        for spec, tip in self.tips.items():
+            landings = landed.into(catalog, self.ledger, spec, self.branches[spec], tip)
+            self.merged |= landings
+            self.landed_in |= dict.fromkeys(landings, spec)
+        if catalog.plans and self.merged and self.head:
+            for id_ in landed.unticked(catalog, self.ledger, self.merged, self.head):
+                del self.merged[id_]
+            for id_ in landed.outdated(catalog, self.ledger, self.merged):
+                del self.merged[id_]
+        self.statuses = {id_: ticket.status for id_, ticket in catalog.tickets.items()}
+        for id_ in (self.merged.keys() | self.ledger.records.keys()) & self.statuses.keys():
+            in_file = self.statuses[id_]
+            if in_file == "complete" and self._is_at_its_gate(id_):
+                in_file = "not-started"
+            self.statuses[id_] = status_of(in_file, id_ in self.merged, self.attempt(id_))
+        # The epics that are complete only because their children are finished.
+        self.finished_epics: list[Ticket] = []
+        # What tickets wait on beside their blockers.
+        self._also: dict[str, list[str]] = {}
+        if families := [ticket for ticket in catalog.tickets.values() if ticket.ancestors]:
+            # A file that cannot be read may be one more child.
+            errors = (it for it in catalog.problems if it.severity == "error")
+            unsure = {catalog.spec_of(it) for it in errors if not catalog.owners.of(it)}
+            self.finished_epics = implicit.finished_epics(
+                catalog.tickets, families, self.statuses, unsure
+            )
+            self.statuses |= {epic.id: "complete" for epic in self.finished_epics}
+            self._also = implicit.stopped_ancestors(families, self.statuses)
+        for spec in (spec.name for spec in catalog.specs.values() if spec.plan):
+            self._also |= implicit.earlier_tasks(catalog.of(spec), self.statuses)
+
+    def _is_at_its_gate(self, id_: str) -> bool:
+        """A gate checks out a landing, whose file says complete before the ticket is."""
+        attempt = None if id_ in self.merged else self.attempt(id_)
+        is_due = attempt and attempt.ending.verdict != "accepted"
+        return bool(is_due and self._landed.detached_at(self.head) == id_)
+
+    @property
+    def every_spec(self) -> list[str]:
+        """Also those that have had a run, and whose files are not here."""
+        return sorted({*self.catalog.specs, *(record.spec for record in self.ledger.specs)})
+
+    def last_run(self, spec: str) -> last_run.LastRun:
+        return last_run.recall(self.repository, spec)
+
+    def attempt(self, id_: str) -> Attempt | None:
+        """A ticket's open attempt, or else its last."""
+        record = self.ledger.records.get(id_)
+        return record.current if record else None
+
+    def unfinished(self, spec: str | None) -> list[Ticket]:
+        return [t for t in self.catalog.of(spec) if self.statuses[t.id] not in FINISHED]
+
+    def waiting_on(self, ticket: Ticket) -> list[str]:
+        if not (ticket.blocked_by or self._also) or self.statuses[ticket.id] in FINISHED:
+            return []
+        own = frontier.waiting_on(ticket, self.statuses, self.elsewhere)
+        return own + [id_ for id_ in self._also.get(ticket.id, ()) if id_ not in own]
+
+    def blockers(self, ticket: Ticket) -> tuple[str, ...]:
+        """With the earlier tasks of its plan that are still open."""
+        if not ticket.is_in_order:
+            return ticket.blocked_by
+        return tuple(dict.fromkeys([*ticket.blocked_by, *self._also.get(ticket.id, ())]))
+
+    def is_ready(self, ticket: Ticket) -> bool:
+        return (
+            frontier.is_ready(ticket, self.statuses, self.elsewhere) and ticket.id not in self._also
+        )
+
+    def has_expired(self, ticket: Ticket) -> bool:
+        """Whether an unfinished ticket is held under a lease that has run out."""
+        attempt = self.attempt(ticket.id) if self.statuses[ticket.id] == "in-progress" else None
+        return attempt is not None and attempt.has_expired(self.now)
+
+    def frontier(self, spec: str | None) -> list[Ticket]:
+        """The ready tickets, by priority and then in the order of their files."""
+        statuses, elsewhere = self.statuses, self.elsewhere
+        ready = [t for t in self.catalog.of(spec) if frontier.is_ready(t, statuses, elsewhere)]
+        ready = [t for t in ready if t.id not in self._also] if self._also else ready
+        return sorted(ready, key=frontier.urgency)
+
+    def has_lapsed(self, ticket: Ticket) -> bool:
+        """Whether its lease has run out, and its file does not keep the next holder away."""
+        return self.has_expired(ticket) and ticket.status in ("not-started", "in-progress")
+
+    def claimable(self, spec: str | None) -> list[Ticket]:
+        """The frontier, and the tickets that would be on it but for a lease that has expired."""
+        lapsed = filter(self.has_lapsed, self._in_progress(spec))
+        return self.frontier(spec) + [t for t in lapsed if not (t.is_faulty or self.waiting_on(t))]
+
+    def under_way(self, spec: str | None) -> list[Ticket]:
+        """The tickets that somebody holds a live lease on."""
+        attempts = ((ticket, self.attempt(ticket.id)) for ticket in self._in_progress(spec))
+        return [ticket for ticket, attempt in attempts if attempt and attempt.is_live(self.now)]
+
+    def _in_progress(self, spec: str | None) -> list[Ticket]:
+        found = (self.catalog.tickets[i] for i, s in self.statuses.items() if s == "in-progress")
+        return [ticket for ticket in found if spec in (None, ticket.spec)]
+
+    def problems(self, spec: str | None) -> list[Problem]:
+        """The problems of files that are not finished tickets."""
+        return [p for p in self.catalog.problems_of(spec) if not self.is_in_finished(p)]
+
+    def is_in_finished(self, problem: Problem) -> bool:
+        ticket = self.catalog.owners.of(problem)
+        return ticket is not None and self.statuses[ticket.id] in FINISHED
+
+    def edges(self, spec: str | None) -> dict[str, tuple[str, ...]]:
+        """The graph of what is left to do."""
+        return {ticket.id: self.blockers(ticket) for ticket in self.unfinished(spec)}
+
+    def ranked(self, tickets: list[Ticket]) -> list[Ticket]:
+        """Best first."""
+        if len(tickets) < 2:
+            return tickets
+        return sorted(tickets, key=lambda ticket: frontier.rank(ticket, self.heights))
+
+    @cached_property
+    def heights(self) -> dict[str, int]:
+        return paths.heights(self.edges(None))
+
+    @cached_property
+    def elsewhere(self) -> set[tuple[str, str]]:
+        """Each (spec, blocker) where the blocker is complete, but not where that spec starts."""
+        if not self.tips:
+            return set()
+        doubtful: dict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
+        statuses, merged, landed_in = self.statuses, dict(self.merged), dict(self.landed_in)
+        for epic in (epic for epic in self.finished_epics if epic.id not in merged):
+            if last := max(merged.keys() & epic.blocked_by, key=lambda i: merged[i][1], default=""):
+                merged[epic.id], landed_in[epic.id] = merged[last], landed_in[last]
+        for ticket in self.unfinished(None):
+            for id_ in ticket.blocked_by:
+                if statuses[id_] != "complete":
+                    continue
+                if id_ in merged and landed_in[id_] != ticket.spec:
+                    doubtful[ticket.spec][id_] = merged[id_]
+                elif id_ not in merged and ticket.spec in self.tips:
+                    doubtful[ticket.spec][id_] = "", 0
+        known = self.catalog, self.ledger
+        return {
+            (spec, id_)
+            for spec, blockers in doubtful.items()
+            if (start := self.tips.get(spec, self.head))
+            for id_ in self._landed.lacking(*known, spec, (start, self.head or start), blockers)
+        }

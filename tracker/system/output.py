@@ -1,0 +1,50 @@
+"""A command's output on its way from a pipe to its log."""
+
+import os
+import select
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from tracker.system import capped_log
+from tracker.system.command import SHELL
+
+# It hears each piece of output, and an empty one when none comes. True ends the command.
+Listener = Callable[[bytes], bool]
+_CHUNK = 1 << 16
+
+
+class Output:
+    def __init__(self, log: Path, listener: Listener | None) -> None:
+        self._log, self._listener = capped_log.Writer(log), listener
+        self._pipe, self.inlet = os.pipe()
+        self._ready = select.poll()
+        self._ready.register(self._pipe, select.POLLIN)
+        self.has_ended = self.is_unwanted = False
+
+    def copy(self, patience: float) -> bool:
+        """Copy what comes within so many seconds, and say whether anything did."""
+        data = b""
+        if not self.has_ended and self._ready.poll(patience * 1000):
+            self._log.write(data := os.read(self._pipe, _CHUNK))
+            self.has_ended = not data
+        self.is_unwanted = bool(self._listener and self._listener(data))
+        return bool(data)
+
+    def close(self) -> None:
+        try:
+            # Read no more than a full pipe holds, since a daemon could go on writing for ever.
+            all(self.copy(0) for _ in range(64))
+            if not self.has_ended:
+                # Without a reader, its next line would kill a server that `setup` left running.
+                subprocess.call(
+                    [SHELL, "-c", "exec 3<&0; cat <&3 &"],
+                    cwd="/",
+                    stdin=self._pipe,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    start_new_session=True,
+                )
+        finally:
+            os.close(self._pipe)
+            self._log.close()

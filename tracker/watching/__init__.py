@@ -1,0 +1,1 @@
+"""Noticing that tickets, refs or journals have changed."""

@@ -1,0 +1,1 @@
+"""One attempt: its briefing, its calls of a worker, its steps, and the job of each kind of task."""

@@ -1,0 +1,58 @@
+"""Taking a spec for one run, and mending what a killed one left."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tracker.attempts.lifecycle import Lifecycle
+from tracker.errors import Refused
+from tracker.git.names import safe
+from tracker.git.repository import Repository
+from tracker.landing.queue import QUEUED
+from tracker.landing.tip import Tip
+from tracker.ledger.store import Ledger
+from tracker.system import disk
+from tracker.worktrees.pool import left_by
+from tracker.worktrees.workspace import retire_all
+
+
+@contextmanager
+def sole_run(repository: Repository, spec: str) -> Iterator[None]:
+    """While this is held, any other run of the spec in this repository is dead."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(disk.locked(repository.lock(f"run-{spec}"), timeout=0.2))
+        except TimeoutError:
+            message = f"a run of {spec} is already active in this repository"
+            raise Refused("run-active", message, "Follow it with `tracker watch`.") from None
+        yield
+
+
+def runner_names(ledger: Ledger) -> list[str]:
+    """What this clone's runs go by, alone and shared: machines from one image look the same.
+
+    After those two come the lone runs of the repositories that this is a copy of.
+    """
+    file, identity = ledger.repository.local / "clone", ledger.repository.identity
+    if not file.exists():
+        disk.replace(file, os.urandom(4).hex().encode(), durable=False)
+    shared = f"{identity.clone}-{file.read_text('ascii')}"
+    return [f"run@{name}" for name in (identity.clone, shared, *identity.originals)]
+
+
+def recover(lifecycle: Lifecycle, spec: str) -> list[Path]:
+    """Save the work of a dead run and free its tickets, at once. Hold `sole_run` for this."""
+    repository, runners = lifecycle.repository, runner_names(lifecycle.ledger)
+    repository.database.unlock_objects()
+    for tree in left_by(repository, spec, "ticket"):
+        if tree.is_managed and tree.is_whole:
+            tree.link(repository)
+    left, record = left_by(repository, spec, "run"), lifecycle.ledger.read().spec(spec)
+    if left and record and repository.tip(record.branch):
+        Tip(repository, spec, record.branch).read()
+    removed = retire_all(repository, left)
+    repository.database.delete(repository.refs(f"{QUEUED}{safe(spec)}/run"))
+    lifecycle.catch_up(lifecycle.project.snapshot(), spec)
+    lifecycle.release_dead(spec, runners)
+    return removed
