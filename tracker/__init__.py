@@ -8,16 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tracker.attempts import (
-        Claim,
-        accept,
-        dispatch,
-        dispatch_next,
-        finish,
-        reclaim,
-        renew,
-        settle,
-    )
+    from tracker.commands.dispatch import Claim
+    from tracker.commands import dispatch as accept
+    from tracker.commands import dispatch as dispatch
+    from tracker.commands import dispatch as dispatch_next
+    from tracker.commands import dispatch as finish
+    from tracker.commands.reclaim import reclaim
+    from tracker.commands import dispatch as renew
+    from tracker.commands import dispatch as settle
     from tracker.edits import set_fields
     from tracker.errors import Refused, TrackerError
     from tracker.listing import ready
@@ -33,7 +31,10 @@ __all__ = [
 
 _MODULES = {
     "errors": "Refused TrackerError",
-    "attempts": "Claim accept dispatch dispatch_next finish reclaim renew settle",
+    "commands.accept": "accept",
+    "commands.dispatch": "Claim dispatch dispatch_next",
+    "commands.holding": "finish renew settle",
+    "commands.reclaim": "reclaim",
     "edits": "set_fields",
     "listing": "ready",
     "project": "Project",

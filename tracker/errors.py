@@ -1,7 +1,7 @@
 """The errors that the library raises. Front ends render them, each in one place."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class TrackerError(Exception):
@@ -29,6 +29,10 @@ class FileError(TrackerError):
         self.path, self.line, self.fault = path, line, fault
 
 
+class InTheWay(TrackerError):
+    """A branch cannot move without harming what a person has in their checkout."""
+
+
 class Refused(TrackerError):
     """The request was understood, and the state of the work does not allow it."""
 
@@ -36,6 +40,12 @@ class Refused(TrackerError):
 def command_line(*words: str) -> str:
     """A `tracker` command for a hint, quoted so that it works when it is pasted."""
     return shlex.join(["tracker", *words])
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    """The first few names for a message, and how many more there are."""
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most} more" if len(names) > most else listed
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -21,6 +21,7 @@ from tracker.tickets.store import Files, Store
 if TYPE_CHECKING:
     from tracker.settings.rules import Rules
     from tracker.settings.schema import Settings
+    from tracker.status.progress import Progress
 
 _PLAN_ENDINGS = (".md", ".MD", ".markdown", ".json")
 
@@ -53,6 +54,12 @@ class Project:
 
         last = last_run.recall(self.repository, after) if after else None
         return resolve(self.settings, last, **flags)
+
+    def progress(self, snapshot: Snapshot, spec: str) -> "Progress":
+        """How far a spec has come, under the rules of its last run."""
+        from tracker.status.progress import Progress
+
+        return Progress(self.store, self.rules(spec), snapshot, spec)
 
     def include(self, *names: str) -> "Project":
         """Also read the plans that these name: by their paths, or as specs or in tickets' ids."""
@@ -121,9 +128,15 @@ class Project:
             raise Refused("unnamed-plan", message, hint)
         return spec
 
+    @property
+    def is_worker(self) -> bool:
+        """Whether a worker of any kind has started us, as its worktree or its variables show."""
+        is_briefed = "TRACKER_TICKET" in os.environ or "TRACKER_STEP" in os.environ
+        return is_briefed or self.repository.is_managed
+
     def require_a_person(self, what: str) -> None:
         """This keeps an honest worker from passing its own work. It is no sandbox."""
-        if self.repository.is_managed or "TRACKER_TICKET" in os.environ:
+        if self.is_worker:
             hint = f"Run it yourself, in {self.repository.home}."
             raise Refused("needs-a-person", f"a worker may not {what}", hint)
 

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tracker.ledger.attempt import Attempt, Result, Verdict, timestamp
+from tracker.ledger.attempt import RESULTS as RESULTS
+from tracker.ledger.attempt import Attempt, Verdict, timestamp
+from tracker.ledger.attempt import Result as Result
 from tracker.ledger.concern import Concern as Concern
 from tracker.ledger.usage import Usage as Usage
 from tracker.settings import Tier

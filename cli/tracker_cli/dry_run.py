@@ -1,10 +1,10 @@
 """What `run --dry-run` prints."""
 
-from tracker.run import Plan
+from tracker.run import DryRun
 from tracker_cli import output
 
 
-def show(found: list[Plan]) -> None:
+def show(found: list[DryRun]) -> None:
     for plan in found:
         _plan(plan)
     if found:
@@ -13,7 +13,7 @@ def show(found: list[Plan]) -> None:
         output.say(f"Warning: {warning}", "yellow")
 
 
-def _applying(plan: Plan) -> dict[str, str | None]:
+def _applying(plan: DryRun) -> dict[str, str | None]:
     """What is always shown says so when it is off."""
     run, box = plan.settings, plan.sandbox
 
@@ -67,7 +67,7 @@ def _applying(plan: Plan) -> dict[str, str | None]:
     }
 
 
-def _plan(plan: Plan) -> None:
+def _plan(plan: DryRun) -> None:
     output.say(f"{output.counted(len(plan.order), 'ticket')} would land on {plan.branch}")
     tiers = {t.id: f"{t.tier} ({t.tier_reason}): {', '.join(t.steps)}" for t in plan.tickets}
     rows = [(f"  {t.round}", t.id, tiers[t.id] if t.tier else t.title) for t in plan.tickets]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tracker.errors import command_line
-from tracker.run import Entry, JointReport, Kind, Listener, Report, Run, SpecRun
+from tracker.run import Entry, EntryKind, JointReport, Listener, Report, Run, SpecRun
 from tracker_cli import output
 
-COLOURS: dict[Kind, str] = {
+COLOURS: dict[EntryKind, str] = {
     **dict.fromkeys(("landed", "done"), "green"),
     **dict.fromkeys(("sent back", "stopped", "paused"), "yellow"),
     **dict.fromkeys(("failed", "error", "denied"), "red"),

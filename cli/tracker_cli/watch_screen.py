@@ -6,7 +6,7 @@ from datetime import date, datetime
 from rich.cells import cell_len
 from rich.text import Text
 
-from tracker.queries import Entry, Overview, SpecSummary
+from tracker.queries import Overview, SpecSummary, TicketHistory
 from tracker.views import FINISHED, MARKS, Problem
 from tracker_cli import output
 
@@ -41,7 +41,7 @@ def screen(
     return lines
 
 
-def _groups(found: Overview) -> dict[str, list[Entry]]:
+def _groups(found: Overview) -> dict[str, list[TicketHistory]]:
     by_id = {entry.view.id: entry for entry in found.tickets}
     running = [e for e in found.tickets if e.view.status == "in-progress" and not e.view.held]
     stopped = [e for e in found.tickets if e.view.status in ("failed", "blocked") or e.view.held]
@@ -66,7 +66,7 @@ def _specs(specs: Sequence[SpecSummary]) -> list[Text]:
     return lines or [Text("No tickets yet.")]
 
 
-def _row(entry: Entry, found: Overview, stage: str | None) -> _Row:
+def _row(entry: TicketHistory, found: Overview, stage: str | None) -> _Row:
     ticket = entry.view
     state = output.state(ticket)
     lost = "lease expired" if ticket.id in found.expired else ""
@@ -77,7 +77,7 @@ def _row(entry: Entry, found: Overview, stage: str | None) -> _Row:
     return Text(MARKS[state], output.COLOURS[state] or ""), _flat(name), _flat(ticket.title), remark
 
 
-def _remark(entry: Entry, stage: str | None) -> str:
+def _remark(entry: TicketHistory, stage: str | None) -> str:
     ticket = entry.view
     attempt = next((a for a in entry.attempts if a.number == ticket.attempt), None)
     if ticket.ready:

@@ -1,7 +1,8 @@
 import pytest
 
 import stored
-from tracker import attempts, edits
+from tracker import commands, edits
+from tracker.commands.reopen import reopen
 from tracker.errors import TrackerError
 from tracker.project import Project
 
@@ -42,16 +43,16 @@ def status(project):
 )
 def test_close_and_reopen_speak_the_file_s_own_words(repo, path, text, open_, closed):
     repo.write(path, text.format(open_))
-    attempts.close(Project(repo.path), path)
+    commands.close(Project(repo.path), path)
     assert repo.read(path) == text.format(closed)
-    attempts.reopen(Project(repo.path), path)
+    reopen(Project(repo.path), path)
     assert repo.read(path) == text.format(open_)
 
 
 def test_close_uses_the_word_that_the_neighbours_use(repo):
     repo.write(".scratch/s/issues/01-a.md", "Status: resolved (May)\n")
     repo.write(".scratch/s/issues/02-b.md", "Status: open\n")
-    attempts.close(Project(repo.path), "02")
+    commands.close(Project(repo.path), "02")
     assert repo.read(".scratch/s/issues/02-b.md") == "Status: resolved\n"
 
 
@@ -65,7 +66,7 @@ def test_one_bad_name_closes_nothing_and_a_repeat_is_no_error(repo, project):
 
 def test_close_ends_an_open_attempt(project):
     attempt(project)
-    attempts.close(project, ID)
+    commands.close(project, ID)
     assert project.snapshot().attempt(ID).ending.verdict == "accepted"
 
 
@@ -74,11 +75,11 @@ def test_reopen_undoes_a_landing_with_a_commit_on_top_of_it(repo, project):
     repo.git("switch", "-q", "main")
     landing = repo.git("rev-parse", "integration/app")
     assert edits.set_fields(project, ID, {"status": "not-started"}).problems[0].code == "merged"
-    assert attempts.reopen(project, ID).result == "reopened"
+    assert reopen(project, ID).result == "reopened"
     assert repo.ready() == [ID]
     assert repo.git("rev-parse", "integration/app^") == landing
     assert repo.git("diff", "--name-only", "main", "integration/app") == "code.txt"
-    assert attempts.reopen(project, ID).result == "already-open"
+    assert reopen(project, ID).result == "already-open"
     land(repo)
     repo.git("switch", "-q", "main")
     assert status(project) == "complete"
@@ -86,7 +87,7 @@ def test_reopen_undoes_a_landing_with_a_commit_on_top_of_it(repo, project):
 
 def test_reopen_edits_in_place_where_the_integration_branch_is_checked_out(repo, project):
     land(repo)
-    attempts.reopen(project, ID)
+    reopen(project, ID)
     assert repo.ready() == [ID]
     assert repo.git("status", "--porcelain") == f"M {PATH}"
 
@@ -95,30 +96,30 @@ def test_reopen_holds_after_the_integration_branch_has_merged(repo, project):
     land(repo)
     repo.git("switch", "-q", "main")
     repo.git("merge", "-q", "integration/app")
-    attempts.reopen(project, ID)
+    reopen(project, ID)
     assert repo.ready() == [ID]
 
 
 @pytest.mark.parametrize("state", [{"verdict": "failed"}, {"result": "needs-input"}])
 def test_reopen_frees_a_failed_or_parked_ticket(project, state):
     attempt(project, **state)
-    assert attempts.reopen(project, ID).result == "reopened"
+    assert reopen(project, ID).result == "reopened"
     assert (status(project), project.ledger.read().record(ID).used) == ("not-started", 0)
 
 
 def test_reopen_leaves_a_live_attempt_alone(project):
     attempt(project)
-    assert attempts.reopen(project, ID).result == "already-open"
+    assert reopen(project, ID).result == "already-open"
     assert status(project) == "in-progress"
 
 
 def test_old_commits_are_spent_for_a_reopened_ticket_that_git_does_not_track(repo):
     repo.ticket(ID, status="complete")
-    attempts.reopen(project := Project(repo.path), ID)
+    reopen(project := Project(repo.path), ID)
     assert project.ledger.read().record(ID).spent == repo.git("rev-parse", "HEAD")
 
 
 def test_reopen_says_so_when_the_folder_overrules_the_file(repo):
     repo.write("backlog/archive/tasks/task-1 - a.md", "---\nid: TASK-1\nstatus: Done\n---\n")
     with pytest.raises(TrackerError, match="skipped"):
-        attempts.reopen(Project(repo.path), "1")
+        reopen(Project(repo.path), "1")

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from boards import data_of, night
 from sandbox import PATIENCE, TOUCH, finish
 from tracker import folders
-from tracker.attempts import diff
 from tracker.board import by_file, dashboard, markup, output
+from tracker.commands import dispatch as diff
 from tracker.errors import TrackerError
 from tracker.ledger.attempt import StepRecord
 from tracker.project import Project

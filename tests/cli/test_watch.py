@@ -18,7 +18,7 @@ import pytest
 from rich.cells import cell_len
 
 from sandbox import PATIENCE, TOUCH, TRACKER, finish, wait_for
-from tracker.commands import dispatch
+from tracker.commands import dispatch as dispatch
 from tracker.project import Project
 from tracker.queries.feed import Feed
 from tracker.queries.overview import overview

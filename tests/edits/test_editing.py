@@ -1,7 +1,8 @@
 import pytest
 
 from sandbox import finish
-from tracker import attempts, edits
+from tracker import commands, edits
+from tracker.commands.reopen import reopen
 from tracker.errors import Refused, TrackerError
 from tracker.project import Project
 from tracker.status.reasons import why_not_for_a_worker
@@ -68,7 +69,7 @@ def test_quotes_leave_with_the_value_that_needed_them(repo, project):
 
 def test_a_status_that_is_split_over_labels_is_reopened_in_each(repo, project):
     repo.write(PATH, "Status: done\nState: closed\nTriage: ready-for-human\n")
-    attempts.reopen(project, "03")
+    reopen(project, "03")
     assert ticket(project).status == "not-started"
     assert "ready-for-human" in why_not_for_a_worker(ticket(project), False).cause
 
@@ -81,15 +82,15 @@ def test_a_label_or_a_triage_role_keeps_a_ticket_for_a_person(repo, project, mar
 
 def test_closing_keeps_comments_unknown_keys_line_ends_and_the_bom(repo, project):
     repo.write(PATH, HEADER)
-    attempts.close(project, "03")
+    commands.close(project, "03")
     assert repo.read(PATH) == HEADER.replace("status: todo", "status: complete")
 
 
 def test_a_comment_typed_since_the_commit_survives_setting_a_field_back(repo, project):
     text = repo.read(PATH).replace("not-started", "not-started # ask first")
     repo.write(PATH, text)
-    attempts.close(project, "03")
-    attempts.reopen(project, "03")
+    commands.close(project, "03")
+    reopen(project, "03")
     assert repo.read(PATH) == text
 
 

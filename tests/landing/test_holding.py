@@ -8,7 +8,7 @@ from sandbox import TOUCH, finish, until, wait_for
 from tracker.attempts.lifecycle import Lifecycle
 from tracker.checks.gate import SETUP_FAILED
 from tracker.checks.proof import prove
-from tracker.checks.rejection import Rejection
+from tracker.checks.result import Rejection
 from tracker.project import Project
 from tracker.workflow.task import Task
 

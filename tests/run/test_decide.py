@@ -3,7 +3,7 @@
 import pytest
 
 import stored
-from tracker.checks.rejection import Rejection
+from tracker.checks.result import Rejection
 from tracker.errors import Refused, TrackerError
 from tracker.landing.build import Landing
 from tracker.run.policy import actions as do

@@ -10,7 +10,7 @@ from contextlib import suppress
 import pytest
 
 from tracker.agents import Trouble
-from tracker.checks.rejection import Rejection
+from tracker.checks.result import Rejection
 from tracker.errors import Refused, TrackerError
 from tracker.graph import frontier
 from tracker.landing.build import Landing

@@ -4,7 +4,7 @@ import pytest
 
 import stored
 from tracker.agents import Trouble
-from tracker.checks.rejection import Rejection
+from tracker.checks.result import Rejection
 from tracker.ledger.usage import Usage
 from tracker.run.policy import actions as do
 from tracker.run.policy import events as saw

@@ -12,11 +12,10 @@ from tracker.board.output import as_shown
 from tracker.board.timeline import Timeline
 from tracker.errors import TrackerError
 from tracker.graph import paths
-from tracker.journal import journal
+from tracker.journal import reader
 from tracker.journal.latest_run import latest
 from tracker.project import Project
-from tracker.queries.needs import Need, needs
-from tracker.queries.overview import Entry, Overview, overview
+from tracker.queries.overview import Overview, TicketHistory, overview
 from tracker.status.base import base_of
 from tracker.status.reasons import why_not_ready
 from tracker.status.snapshot import Snapshot
@@ -33,7 +32,7 @@ _final_output = lru_cache(maxsize=20_000)(logs.last_output)
 class Card(NamedTuple):
     """`output` is the end of its log. `step_times` has, by attempt, when each step completed."""
 
-    view: Entry
+    view: TicketHistory
     why: str | None
     remedy: str | None
     fields: dict[str, tuple[str, ...]]
@@ -82,7 +81,6 @@ class Board(NamedTuple):
     cycles: list[list[str]]
     # In the order of `tracker ready`.
     frontier: list[str]
-    needs: list[Need]
     about: dict[str, About]
     name: str
     now: str
@@ -98,16 +96,15 @@ def of_overview(project: Project, snapshot: Snapshot, found: Overview) -> Board:
     tickets = {entry.view.id: catalog.tickets[entry.view.id] for entry in found.tickets}
     outside = {id_: None for t in tickets.values() for id_ in t.blocked_by if id_ not in tickets}
     runs = {about.spec: latest(repository, about.spec) for about in found.specs}
-    waiting = (it for spec, run in runs.items() for it in needs(repository, snapshot, spec, run))
+    needs = [need._replace(evidence=as_shown(need.evidence)) for need in found.needs]
     return Board(
-        found._replace(tickets=[], problems=[]),
+        found._replace(tickets=[], problems=[], needs=needs),
         [_card(project, snapshot, ticket) for ticket in tickets.values()],
         [_fault(project, snapshot, problem) for problem in found.problems],
         [_card(project, snapshot, catalog.tickets[id_]) for id_ in outside],
         {spec: paths.critical_path(snapshot.edges(spec)) for spec in runs},
         paths.cycles(snapshot.edges(None)),
         [ticket.id for ticket in snapshot.frontier(None) if ticket.id in tickets],
-        [need._replace(evidence=as_shown(need.evidence)) for need in waiting],
         {s: _about(project, snapshot, catalog.specs[s], run.is_live) for s, run in runs.items()},
         project.top.name,
         snapshot.now,
@@ -116,7 +113,7 @@ def of_overview(project: Project, snapshot: Snapshot, found: Overview) -> Board:
 
 
 def _card(project: Project, snapshot: Snapshot, ticket: Ticket) -> Card:
-    why, remedy = why_not_ready(snapshot, ticket) or (None, None)
+    reason = why_not_ready(snapshot, ticket)
     text = body = ""
     # If it was changed under us, the next snapshot will say how.
     with suppress(TrackerError):
@@ -125,9 +122,9 @@ def _card(project: Project, snapshot: Snapshot, ticket: Ticket) -> Card:
     attempt = record.current
     read = _final_output if attempt and not attempt.is_open else logs.last_output
     return Card(
-        Entry(ticket_view(snapshot, ticket), attempt_views(snapshot, ticket.id)),
-        why,
-        remedy,
+        TicketHistory(ticket_view(snapshot, ticket), attempt_views(snapshot, ticket.id)),
+        reason.cause if reason else None,
+        reason.remedy if reason else None,
         ({} if ticket.line else _header(text)) | (ticket.fields or {}),
         project.store.file(ticket.path),
         markup.render(body),
@@ -157,14 +154,14 @@ def _about(project: Project, snapshot: Snapshot, spec: Spec, is_running: bool) -
     if spec.file and not spec.plan:
         with suppress(TrackerError):
             html = markup.render(project.store.document(spec.file).body)
-    entries = journal.entries(journal.file_of(repository, spec.name))
+    entries = reader.entries(reader.file_of(repository, spec.name))
     found = timeline.of_journal(entries, is_live=is_running)
     record = snapshot.ledger.record
     found.spans[:] = (timeline.until_judged(it, record(it.task).attempts) for it in found.spans)
-    told = {(it.ticket, it.detail.partition(",")[0]) for it in entries if it.kind == "started"}
+    told = {(it.ticket, it.attempt) for it in entries if it.kind == "started"}
     for ticket in snapshot.catalog.of(spec.name):
         for attempt in record(ticket.id).attempts:
-            if (ticket.id, f"attempt {attempt.number}") not in told:
+            if (ticket.id, attempt.number) not in told:
                 found.spans.extend(timeline.of_attempt(ticket.id, attempt, snapshot.now))
-    base = base_of(repository, snapshot, spec.name) if spec.name in snapshot.tips else None
+    base = base_of(snapshot, spec.name) if spec.name in snapshot.tips else None
     return About(html, base, str(snapshot.ledger.usage(spec.name)), is_running, found)

@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from tracker.journal.journal import Entry
+from tracker.journal.entry import Entry
 from tracker.ledger.attempt import Attempt
+from tracker.workflow.task import spec_of, task_id
 
-Kind = Literal["setup", "work", "gate", "proof", "queue", "outage", "person"]
+SpanKind = Literal["setup", "work", "gate", "proof", "queue", "outage", "person"]
 
 
 class Span(NamedTuple):
     """`end` is None while it lasts. `outcome` is the entry of the journal that ended it."""
 
     task: str
-    kind: Kind
+    kind: SpanKind
     name: str
     start: str
     end: str | None = None
@@ -50,9 +51,10 @@ def of_journal(entries: Sequence[Entry], *, is_live: bool) -> Timeline:
             if entry.kind == "opened":
                 found.runs.append((entry.time, None))
         elif entry.kind == "checking":
-            if (span := end(task, entry.time)) and task not in interrupted:
+            span = end(task, entry.time)
+            if span and task not in interrupted:
                 interrupted[task] = span
-            going[task] = Span(task, _check(entry.detail), entry.detail, entry.time)
+            going[task] = Span(task, entry.activity or "gate", entry.detail, entry.time)
         elif entry.kind == "checked":
             # A gate that was cancelled may end after its task has gone on to something else.
             if task in going and going[task].name == entry.detail:
@@ -87,14 +89,10 @@ def until_judged(span: Span, attempts: Sequence[Attempt]) -> Span:
     return span._replace(end=min([*later, span.end or later[0]])) if later else span
 
 
-def _check(name: str) -> Kind:
-    return "setup" if name == "setup" else "proof" if name.startswith("proof") else "gate"
-
-
-def _begun_by(entry: Entry) -> tuple[Kind, str] | None:
+def _begun_by(entry: Entry) -> tuple[SpanKind, str] | None:
     if entry.kind == "working":
-        return ("proof", "") if entry.detail == "proof" else ("work", entry.detail)
-    begun: dict[str, tuple[Kind, str]] = {
+        return ("proof", "") if entry.activity == "proof" else ("work", entry.detail)
+    begun: dict[str, tuple[SpanKind, str]] = {
         "started": ("setup", "worktree"),
         "queued": ("queue", ""),
         "paused": ("outage", ""),
@@ -103,5 +101,7 @@ def _begun_by(entry: Entry) -> tuple[Kind, str] | None:
         "failed": ("person", "failed"),
     }
     # The run goes on without an exploration, so nobody is waited for.
-    is_optional = entry.ticket.endswith("/.explore") and entry.kind == "failed"
+    is_optional = (
+        entry.ticket == task_id(spec_of(entry.ticket), "explore") and entry.kind == "failed"
+    )
     return None if is_optional else begun.get(entry.kind)

@@ -1,91 +1,103 @@
 """Running the gate on the very tree that would land."""
 
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from tracker import logs
 from tracker.checks import feedback
+from tracker.checks.built import Built
 from tracker.checks.passes import Passes
-from tracker.checks.rejection import Rejection
+from tracker.checks.result import Passed, Rejection
+from tracker.journal.entry import Activity
+from tracker.ledger.concern import Concern
 from tracker.settings.schema import RunSettings
 from tracker.system import disk
 from tracker.system.cancel import Cancel
 from tracker.system.command import Command, shell
-from tracker.workflow.task import Task
 from tracker.worktrees.pool import Pool, WorktreeDeleted
 
-SETUP_FAILED = "`setup` failed on the tree to be landed"
+_FLAKY = Concern("gate-flaky", None, "it passed the gate only on a repeat")
+# What each run of the gate happens inside, given its activity, its task and its name.
+Timing = Callable[[Activity, str, str], AbstractContextManager[None]]
 
 
 class Gate:
-    def __init__(self, pool: Pool, options: RunSettings) -> None:
-        self._pool, self._options = pool, options
-        # How many gates may run at once. With no command, none does, and all work passes.
-        self.width = 0 if not options.gate else 1 if options.serial_gate else options.jobs
-        # The commits on which it passed only at a repeat.
-        self.flaky: set[str] = set()
+    def __init__(
+        self, pool: Pool, options: RunSettings, timing: Timing = lambda *_: nullcontext()
+    ) -> None:
+        self._pool, self._options, self._timing = pool, options, timing
+        self.owner = pool.owner
         # In seconds, even if it was cancelled.
         self.longest = 0.0
 
     def check(
         self,
-        task: Task,
-        attempt: int,
-        commit: str,
+        built: Built,
         cancel: Cancel,
-        stage: str = "gate",
+        name: str = "gate",
         *,
+        activity: Activity = "gate",
         may_repeat: bool = True,
         covers: int = 1,
         afresh: bool = False,
-    ) -> Rejection | None:
-        """`covers` counts the tasks of a batch. Unless `afresh`, an earlier pass stands."""
-        assert self._options.gate
-        log = logs.file(self._pool.repository, task.id, attempt, stage)
+    ) -> Passed | Rejection:
+        """`covers` counts the candidates of a batch. Unless `afresh`, an earlier pass stands."""
+        log = logs.file(self._pool.repository, built.id, built.attempt, name)
         # A gate that was cancelled may still be writing to the last file of this name.
         log.unlink(missing_ok=True)
-        passes = Passes(self._pool.repository, self._options, commit)
-        if not afresh and (runs := passes.recall(task.id if task.ticket else None)):
+        passes = Passes(self._pool.repository, self._options, built.commit)
+        runs = 0 if afresh else passes.recall(built.id if built.ticket else None)
+        if runs:
             disk.replace(log, b"The gate has passed on this very tree before.\n", durable=False)
-            self.flaky |= {commit} if runs > 1 else set()
-            return None
+            return _passed(runs)
         passes.forget()
-        name = stage if covers == 1 else f"{stage} of {covers} tickets"
-        ticket = task.stands_for or task.id
-        env = {"TRACKER_TICKET": ticket, "TRACKER_ATTEMPT": str(attempt)}
-        command = shell(self._options.gate, env)
-        command = command._replace(timeout=self._options.gate_timeout, is_gate=True)
-        run = partial(self._run, task, name, commit, command, log, cancel)
+        title = name if covers == 1 else f"{name} of {covers} tickets"
+        timing = partial(self._timing, activity, built.id, title)
+        most = 1 + self._options.gate_retries if may_repeat else 1
         with self._turn(cancel):
-            for retry in count(1):
+            while True:
+                runs += 1
                 try:
-                    why = run()
+                    rejection = self._run(built, log, timing, cancel)
                 except WorktreeDeleted:
-                    why = run()
-                if not why or retry > self._options.gate_retries * may_repeat:
-                    break
-                log.replace(log.with_stem(f"{log.stem}-{retry}"))
-        if not why:
-            passes.remember(ticket, retry)
-            self.flaky |= {commit} if retry > 1 else set()
-        return why
+                    rejection = self._run(built, log, timing, cancel)
+                if not rejection:
+                    passes.remember(built.stands_for or built.id, runs)
+                    return _passed(runs)
+                if runs == most:
+                    return rejection
+                log.replace(log.with_stem(f"{log.stem}-{runs}"))
 
     def _run(
-        self, task: Task, name: str, commit: str, command: Command, log: Path, cancel: Cancel
+        self,
+        built: Built,
+        log: Path,
+        timing: Callable[[], AbstractContextManager[None]],
+        cancel: Cancel,
     ) -> Rejection | None:
         pool = self._pool
-        with pool.use(commit, in_checkout=task.needs_checkout) as space:
-            if pool.set_up(task.id, space, log, cancel, must_pass=False):
-                with pool.timing(task.id, name), self._measured():
-                    complaint = pool.run(space, command, log, cancel=cancel).complaint
-                reason = complaint and f"the gate {complaint}"
-            else:
-                reason = SETUP_FAILED
-        return Rejection(reason, feedback.of_gate(log), log, "gate-failed") if reason else None
+        in_checkout = bool(built.ticket and built.ticket.needs_checkout)
+        with pool.use(built.commit, in_checkout=in_checkout) as space:
+            if not pool.set_up(built.id, space, log, cancel, must_pass=False):
+                reason = "`setup` failed on the tree to be landed"
+                return Rejection(reason, feedback.of_gate(log), log, "gate-failed", in_setup=True)
+            with timing(), self._measured():
+                complaint = pool.run(space, self._command(built), log, cancel=cancel).complaint
+        if complaint:
+            return Rejection(f"the gate {complaint}", feedback.of_gate(log), log, "gate-failed")
+        return None
+
+    def _command(self, built: Built) -> Command:
+        assert self._options.gate
+        env = {
+            "TRACKER_TICKET": built.stands_for or built.id,
+            "TRACKER_ATTEMPT": str(built.attempt),
+        }
+        command = shell(self._options.gate, env)
+        return command._replace(timeout=self._options.gate_timeout, is_gate=True)
 
     @contextmanager
     def _measured(self) -> Iterator[None]:
@@ -108,3 +120,7 @@ class Gate:
                     cancel.check()
             cancel.check()
             yield
+
+
+def _passed(runs: int) -> Passed:
+    return Passed((_FLAKY,)) if runs > 1 else Passed()

@@ -1,59 +1,86 @@
 """The proof: the new code must pass the old tests, and the old code must fail the new ones."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 
 from tracker.checks import diff
-from tracker.checks.gate import SETUP_FAILED, Gate
-from tracker.checks.rejection import Rejection
-from tracker.git import history
-from tracker.landing.ticket_files import TicketFiles
+from tracker.checks.built import Built
+from tracker.checks.gate import Gate
+from tracker.checks.result import Passed, Rejection
+from tracker.git.repository import Repository
 from tracker.ledger.concern import Concern
 from tracker.settings.schema import Settings
 from tracker.system.cancel import Cancel
-from tracker.workflow.task import Task
 
 
-def prove(
-    files: TicketFiles,
-    settings: Settings,
-    gate: Gate,
-    task: Task,
-    attempt: int,
-    span: tuple[str, str],
-    cancel: Cancel,
-) -> list[Concern]:
-    """`span` is the integration tip and the work. What cannot apply is left out."""
-    repository, database = files.repository, files.repository.database
-    base, work = history.merge_base(repository, *span) or span[0], span[1]
-    old, new = database.tree_of(base), database.tree_of(work)
-    changed = [p for p, _ in database.changes(old, new) if p not in files.catalog.paths]
-    code, tests = (
-        [p for p in changed if diff.kind_of(p, settings) == it] for it in ("code", "test")
-    )
+class Proof:
+    """Of a worker's part in one candidate. What cannot apply to that change is left out."""
 
-    def contents(tree: str, paths: Iterable[str]) -> Counter[str]:
-        return Counter(entry[1] for path in paths if (entry := database.entry(tree, path)))
+    def __init__(
+        self,
+        repository: Repository,
+        ticket_paths: Container[str],
+        settings: Settings,
+        gate: Gate,
+        built: Built,
+        cancel: Cancel,
+    ) -> None:
+        assert built.without_work
+        self._repository, self._database = repository, repository.database
+        self._gate, self._built, self._cancel = gate, built, cancel
+        self._old, self._new = built.without_work, self._database.tree_of(built.commit)
+        changed = [path for path, _ in self._database.changes(self._old, self._new)]
+        kinds = {path: diff.kind_of(path, settings) for path in changed if path not in ticket_paths}
+        self._code = [path for path in kinds if kinds[path] == "code"]
+        # A test that was in conflict has no one old version.
+        self._tests = [p for p in kinds if kinds[p] == "test" and p not in built.conflicts]
 
-    def run(stage: str, code_of: str, tests_of: str) -> Rejection | None:
-        tree = database.write(code_of, {path: database.entry(tests_of, path) for path in tests})
-        commit = database.unsigned_commit(tree, [base], f"Prove {task.id}")
-        return gate.check(task, attempt, commit, cancel, stage, may_repeat=code_of == new)
+    def of_old_tests(self) -> Iterator[Concern]:
+        if not (self._changes_code and self._tests):
+            return
+        result = self._run("proof-old-tests", code=self._new, tests=self._old)
+        if isinstance(result, Rejection):
+            yield Concern("old-tests-fail", None, f"with the tests as they were, {result.reason}")
 
-    # Only docs or tests have changed, or code has only moved.
-    if contents(old, code) == contents(new, code):
-        return []
-    has_inline = any(diff.has_inline_tests(p, repository.read(new, p) or b"") for p in code)
-    if not tests:
-        nothing = Concern("tests-prove-nothing", code[0], "it changes code and no test")
-        return [] if has_inline else [nothing]
-    found = []
-    if why := run("proof-old-tests", new, old):
-        message = f"with the tests as they were, {why.reason}"
-        found.append(Concern("old-tests-fail", None, message))
-    if contents(new, tests) and not has_inline:
-        why = run("proof-old-code", old, new)
-        if not why or why.reason == SETUP_FAILED:
-            said = "could not be run" if why else "pass"
-            found.append(Concern("tests-prove-nothing", None, f"its tests {said} without its code"))
-    return found
+    def of_new_tests(self) -> Iterator[Concern]:
+        if not self._changes_code or self._has_inline_tests:
+            return
+        if not self._tests:
+            yield Concern("tests-prove-nothing", self._code[0], "it changes code and no test")
+        if not self._contents(self._new, self._tests):
+            return
+        result = self._run("proof-old-code", code=self._old, tests=self._new)
+        if isinstance(result, Passed):
+            yield Concern("tests-prove-nothing", None, "its tests pass without its code")
+        elif result.in_setup:
+            yield Concern(
+                "tests-prove-nothing", None, "its tests could not be run without its code"
+            )
+
+    @property
+    def _changes_code(self) -> bool:
+        """False where only docs or tests have changed, or code has only moved."""
+        return self._contents(self._old, self._code) != self._contents(self._new, self._code)
+
+    @property
+    def _has_inline_tests(self) -> bool:
+        return any(
+            diff.has_inline_tests(path, self._repository.read(self._new, path) or b"")
+            for path in self._code
+        )
+
+    def _contents(self, tree: str, paths: Iterable[str]) -> Counter[str]:
+        entries = (self._database.entry(tree, path) for path in paths)
+        return Counter(entry[1] for entry in entries if entry)
+
+    def _run(self, name: str, *, code: str, tests: str) -> Passed | Rejection:
+        database, built = self._database, self._built
+        tree = database.write(code, {path: database.entry(tests, path) for path in self._tests})
+        commit = database.unsigned_commit(tree, [built.parent], f"Prove {built.id}")
+        return self._gate.check(
+            built._replace(commit=commit),
+            self._cancel,
+            name,
+            activity="proof",
+            may_repeat=code == self._new,
+        )

@@ -1,32 +1,40 @@
-"""`accept`: the verdict that lands an attempt, through the same queue and gate as a run."""
+"""`accept`: a person's verdict. It lands an attempt through the same queue and checks as a run."""
 
 import shlex
-import threading
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from tracker.attempts.lifecycle import Lifecycle
-from tracker.checks.rejection import Rejection
-from tracker.commands import clean
-from tracker.errors import Refused, TrackerError
+from tracker.checks.result import Rejection
+from tracker.commands.clean import tidy
+from tracker.edits.in_place import close_in_place
+from tracker.errors import Refused, TrackerError, command_line
 from tracker.git.names import ticket_branch
-from tracker.git.repository import Repository
 from tracker.git.worktrees import holder
 from tracker.landing import integration
-from tracker.landing.entry import Entry, Outcome
+from tracker.landing.candidate import Candidate
+from tracker.landing.candidates.work import FinishedWork
+from tracker.landing.queue import Held
 from tracker.landing.sharing import ledger_for
+from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import Tip
+from tracker.landing.waiting import land, landing_lock, sole_command
 from tracker.ledger.attempt import CUT_SHORT, Attempt, AttemptId
+from tracker.ledger.attempts import Attempts
+from tracker.ledger.concern import Concern
 from tracker.ledger.records import Record
 from tracker.ledger.store import Ledger
+from tracker.on_base import on_base
+from tracker.pools import checkout_of
 from tracker.project import Project
-from tracker.status.open_concerns import open_concerns
+from tracker.settings.rules import Rules
+from tracker.status.reasons import why_unwanted
 from tracker.status.snapshot import Snapshot
 from tracker.system import disk
 from tracker.work.branch import TicketBranch
+from tracker.work.recovery import follow_the_branch
+from tracker.work.steps import Steps, refresh_dashboard
+from tracker.work.submitting import require_work
 from tracker.workflow.task import Task, spec_of
-from tracker.worktrees.environment import require_own_code
-from tracker.worktrees.pool import left_by
-from tracker.worktrees.workspace import retire
 
 
 class Accepted(NamedTuple):
@@ -37,6 +45,8 @@ class Accepted(NamedTuple):
     attempt: int | None
     landed: str | None
     ready: list[str]
+    # Those that its landing raised. This verdict came before them, so they wait for another.
+    concerns: Sequence[Concern] = ()
 
 
 def accept(
@@ -47,156 +57,171 @@ def accept(
     gate: str | None = None,
     remote: str | None = None,
 ) -> Accepted:
-    """Land the attempt's branch, or simply close a ticket that has none.
+    """Land the attempt's branch, accept a landing's concerns, or close a ticket that has no work.
 
-    If that raises `conflict` or `gate-failed`, the attempt stays open.
+    If that raises `conflict` or `gate-failed`, the attempt stays open. If it raises `held`, the
+    work has a concern that nobody had been shown, and waits for another verdict.
     """
-    if Lifecycle(project).checkout.recover(wait=False):
+    project.require_a_person("accept work")
+    if checkout_of(project).recover(wait=False):
         project = Project(project.cwd)
-    if accepted := _accept_concerns(project, ticket, remote):
-        return accepted
-    task, repository = Task.of(project.ticket(project.catalog(), ticket)), project.repository
-    # Work is not judged by a gate of its own making, or in its own worktree.
-    judge = Project(repository.home) if repository.is_managed else project
-    ledger = ledger_for(judge, judge.rules(task.spec, remote=remote).run.remote, task.spec)
-    current = ledger.read().record(task.id).current
-    settings = judge.rules(task.spec, gate=gate, hold="none")
-    if current and current.state == "held":
-        _require_its_gate(project, task.id, current, settings.run.gate)
-    lifecycle = Lifecycle(project, ledger, settings)
-    with disk.locked(repository.lock(f"accept-{task.spec}")):
-        before = project.snapshot()
-        if tip := before.tips.get(task.spec):
-            checked = Tip(repository, task.spec, before.branches[task.spec], "ticket").read()
-            before = before if checked == tip else project.snapshot()
-        record = before.ledger.record(task.id)
-        is_closed = before.statuses[task.id] == "complete" and not record.is_taken
-        is_new = task.id not in before.merged and not is_closed
-        if is_new:
-            held = record.holder(attempt or _meant(ledger, record), ledger.clone)
-            _require_acceptable(ledger, before, record, held)
-            _conclude(lifecycle, before, task, held)
+    id_ = project.task_id(ticket)
+    spec = spec_of(id_)
+    judge = on_base(project, project.snapshot(), spec)
+    rules = judge.rules(spec, gate=gate, remote=remote)
+    attempts = Attempts(ledger_for(project.ledger, rules, spec))
+    with sole_command(project, spec):
+        before = _snapshot(judge, spec)
+        record = before.ledger.record(id_)
+        number = record.current.number if record.current else None
+        if not record.is_taken and id_ in judge.progress(before, spec).concerns:
+            attempts.accept_concerns(id_)
+            return Accepted(id_, "accepted", number, _landing(before, id_), [])
+        task = _due(judge, before, id_)
+        if task:
+            current = record.holder(
+                attempt or _meant(attempts.ledger, record), attempts.ledger.clone
+            )
+            _require_acceptable(attempts.ledger, rules, before, record, current)
+            _conclude(judge, rules, attempts, before, task, current)
         elif attempt and record.attempts:
             # A stale holder is refused even now.
-            record.holder(attempt, ledger.clone)
-        after = project.snapshot()
-        lifecycle.catch_up(after, task.spec)
-        lifecycle.refresh_dashboard(task.spec)
-        was_ready = {ticket.id for ticket in before.frontier(None)}
-        released = [ticket.id for ticket in after.frontier(None) if ticket.id not in was_ready]
-        # This comes last, since it may remove the very worktree that we were started in.
-        at_home = ledger if judge.top == repository.home else Ledger(Repository(repository.home))
-        clean.tidy(at_home, after, task.spec)
-    landed = after.merged[task.id][0] if task.id in after.merged else None
-    last = record.current.number if record.current else None
-    return Accepted(task.id, "accepted" if is_new else "already-accepted", last, landed, released)
+            record.holder(attempt, attempts.ledger.clone)
+        after = judge.snapshot()
+        follow_the_branch(project, attempts, project.snapshot(), spec)
+        refresh_dashboard(project, spec)
+        tidy(attempts.ledger, after, spec)
+    was_ready = {it.id for it in before.frontier(None)}
+    released = [it.id for it in after.frontier(None) if it.id not in was_ready]
+    concerns = judge.progress(after, spec).concerns.get(id_, ())
+    result = "accepted" if task else "already-accepted"
+    return Accepted(id_, result, number, _landing(after, id_), released, concerns)
 
 
-def _accept_concerns(project: Project, ticket: str, remote: str | None) -> Accepted | None:
-    """For a task that has landed with concerns which nobody has accepted."""
-    id_, snapshot = project.task_id(ticket), project.snapshot()
-    attempt = snapshot.attempt(id_)
-    if not attempt or attempt.state != "ended" or id_ not in open_concerns(snapshot, spec_of(id_)):
+def _snapshot(project: Project, spec: str) -> Snapshot:
+    """Once any move that a dispatched worker made of the integration branch is undone."""
+    snapshot = project.snapshot()
+    tip = snapshot.tips.get(spec)
+    if tip and tip != Tip(project.repository, spec, snapshot.branches[spec], "ticket").read():
+        return project.snapshot()
+    return snapshot
+
+
+def _due(project: Project, snapshot: Snapshot, id_: str) -> Task | None:
+    """What there is to land under an id. None if it has been accepted already."""
+    record, own = snapshot.ledger.record(id_), project.progress(snapshot, spec_of(id_)).task
+    if own and own.id == id_ and record.current and record.current.is_stopped:
+        return own
+    if id_ not in snapshot.catalog.tickets and record.current and record.current.ending.landing:
         return None
-    project.require_a_person("accept concerns")
-    Lifecycle(project, ledger_for(project, remote, spec_of(id_))).accept_concerns(id_)
-    landed = snapshot.merged[id_][0] if id_ in snapshot.merged else None
-    return Accepted(id_, "accepted", attempt.number, landed, [])
+    ticket = project.ticket(snapshot.catalog, id_)
+    is_closed = snapshot.statuses[id_] == "complete" and not record.is_taken
+    return None if is_closed or id_ in snapshot.merged else Task.of(ticket)
 
 
-def _require_its_gate(project: Project, id_: str, attempt: Attempt, gate: str | None) -> None:
-    project.require_a_person("accept held work")
-    if not gate and attempt.held == "gated":
-        message = f"{id_} was held by a run whose gate is not known on this machine"
-        raise TrackerError(
-            "no-gate", message, f"Give it: `tracker accept {shlex.quote(id_)} --gate CMD`."
-        )
+def _landing(snapshot: Snapshot, id_: str) -> str | None:
+    if id_ in snapshot.merged:
+        return snapshot.merged[id_][0]
+    attempt = snapshot.attempt(id_)
+    return attempt.ending.landing if attempt and attempt.brings else None
 
 
 def _meant(ledger: Ledger, record: Record) -> int:
     """The current attempt, unless it is another clone's that has pushed this clone's aside."""
-    if not (current := record.current):
+    current = record.current
+    if not current:
         return 1
-    own = next((a for a in record.attempts[::-1] if a.lease.clone == ledger.clone), None)
+    ours = [attempt for attempt in record.attempts if attempt.lease.clone == ledger.clone]
+    own = ours[-1] if ours else None
     if own and ledger.is_shared and (own.ending.verdict in CUT_SHORT or not current.report.result):
         return own.number
     return current.number
 
 
 def _require_acceptable(
-    ledger: Ledger, snapshot: Snapshot, record: Record, attempt: Attempt
+    ledger: Ledger, rules: Rules, snapshot: Snapshot, record: Record, attempt: Attempt
 ) -> None:
-    id_, name = record.ticket, shlex.quote(record.ticket)
+    id_, work = record.ticket, attempt.submission.work
     # A run lands its own work, and another clone's is not all here until that has finished.
-    far = ledger.is_shared and attempt.lease.clone != ledger.clone and attempt.state == "working"
-    if attempt.is_with_a_run(snapshot.now) or (far and attempt.is_live(snapshot.now)):
+    is_far = ledger.is_shared and attempt.lease.clone != ledger.clone and attempt.state == "working"
+    if attempt.is_with_a_run(snapshot.now) or (is_far and attempt.is_live(snapshot.now)):
         raise record.leased(attempt)
     _require_wanted(snapshot, id_)
-    if (work := attempt.submission.work) and not ledger.repository.commit(work):
+    if work and not ledger.repository.commit(work):
         message = f"{id_} was finished at {work[:10]}, and this clone does not have that commit"
         hint = f"Fetch {ticket_branch(id_)}, or accept it in the clone that did the work."
         raise TrackerError("work-missing", message, hint)
     if attempt.state == "ended":
         message = f"{id_}, attempt {attempt.number} was accepted, and the ticket is open again"
-        raise Refused("attempt-closed", message, f"Open another: `tracker dispatch {name}`.")
+        raise Refused(
+            "attempt-closed", message, f"Open another: `{command_line('dispatch', id_)}`."
+        )
+    has_met_a_gate = any(
+        it.held == "gated" or it.ending.cause == "gate-failed" for it in record.since_accepted
+    )
+    if has_met_a_gate and rules.run.gate is None:
+        message = f"{id_} comes from a run whose gate is not known on this machine"
+        raise TrackerError(
+            "no-gate", message, f"Give it: `{command_line('accept', id_)} --gate CMD`."
+        )
 
 
 def _require_wanted(snapshot: Snapshot, id_: str) -> None:
-    if (status := snapshot.statuses.get(id_)) in ("skipped", "deferred"):
-        hint = f"If it should land, first `tracker set {shlex.quote(id_)} status=not-started`."
-        raise Refused("not-ready", f"{id_} is {status}", hint)
+    if why := why_unwanted(snapshot, id_):
+        raise Refused("not-ready", f"{id_} cannot land: {why.cause}", f"Try `{why.remedy}`.")
 
 
-def _conclude(lifecycle: Lifecycle, snapshot: Snapshot, task: Task, attempt: Attempt) -> None:
-    repository, ledger, catalog = lifecycle.repository, lifecycle.ledger, snapshot.catalog
+def _conclude(
+    project: Project,
+    rules: Rules,
+    attempts: Attempts,
+    snapshot: Snapshot,
+    task: Task,
+    attempt: Attempt,
+) -> None:
+    repository, ledger, catalog = project.repository, attempts.ledger, snapshot.catalog
     branch, tip = TicketBranch(ledger, task.id), snapshot.tips.get(task.spec)
     work, of = branch.saved_work(tip), AttemptId(task.id, attempt.number)
     if attempt.is_open:
-        lifecycle.require_steps(of, work)
+        Steps(project, attempts, of).require_done(work)
     # With no integration branch, one that changes nothing may have been merged by hand.
     if tip or work.changed:
-        lifecycle.require_work(of, catalog, work)
+        require_work(TicketFiles(repository, project.store, catalog), task.id, attempt, work)
     # Only a landing is seen from other worktrees and clones, so with those even a close is one.
     if not (work.commit or tip or ledger.is_shared or repository.home != repository.top):
-        lifecycle.accept_in_place(of, catalog)
+        close_in_place(repository, project.store, catalog, task.id, None)
+        attempts.accept(of)
         return
     repository.require_commits()
-    require_own_code(repository, lifecycle.settings.run)
     integration.require_branches(repository, snapshot.branches[task.spec], [])
     name = integration.open_branch(ledger, task.spec, branch.base)
-    outcome = _through_queue(lifecycle, snapshot, name, Entry(task, attempt, work.commit))
+    candidate = FinishedWork(task.id, name, task, attempt, work.commit, is_accepted=True)
+
+    def propose(now: Snapshot) -> list[Candidate]:
+        _require_wanted(now, task.id)
+        return [candidate]
+
+    with disk.locked(landing_lock(repository, task.id)):
+        outcome = land(project, ledger, rules, task.spec, propose)
+    if isinstance(outcome, Held):
+        raise _held(task.id, outcome.concerns)
     if isinstance(outcome, Rejection):
-        raise _advice(repository, task.id, name, outcome)
-    if isinstance(outcome, TrackerError):
-        raise outcome
+        raise _advice(project, task.id, name, outcome)
 
 
-def _through_queue(lifecycle: Lifecycle, snapshot: Snapshot, branch: str, entry: Entry) -> Outcome:
-    repository, spec = lifecycle.repository, entry.task.spec
-    for tree in left_by(repository, spec, "accept"):
-        retire(repository, tree)
-    woken = threading.Event()
-    with (
-        disk.locked(lifecycle.landing_lock(entry.task.id)),
-        lifecycle.pool(spec, "accept") as pool,
-        lifecycle.queue(Tip(repository, spec, branch), pool, woken.set) as queue,
-    ):
-        queue.add(entry)
-        while True:
-            woken.clear()
-            for _, outcome in queue.advance(lifecycle.ticket_files(snapshot.catalog)):
-                return outcome
-            woken.wait()
-            _require_wanted(lifecycle.project.snapshot(), entry.task.id)
+def _held(id_: str, concerns: Sequence[Concern]) -> TrackerError:
+    lines = "".join(f"\n  {concern}" for concern in concerns)
+    hint = f"See `{command_line('diff', id_)}`, and `{command_line('accept', id_)}` if it is sound."
+    return TrackerError("held", f"{id_} is held, since it raises concerns:{lines}", hint)
 
 
-def _advice(repository: Repository, id_: str, branch: str, why: Rejection) -> TrackerError:
-    tree = holder(repository, ticket_branch(id_))
+def _advice(project: Project, id_: str, branch: str, why: Rejection) -> TrackerError:
+    tree = holder(project.repository, ticket_branch(id_))
     where = f"In {tree.path}" if tree else f"On {ticket_branch(id_)}"
-    mend = "resolve the conflicts and commit" if why.code == "conflict" else "mend it"
+    mend = "resolve the conflicts and commit" if why.cause == "conflict" else "mend it"
     hint = (
         f"{where}, run `git merge {shlex.quote(branch)}`, {mend}, then accept it again."
-        f" Or send it back: `tracker reclaim {shlex.quote(id_)}`."
+        f" Or send it back: `{command_line('reclaim', id_)}`."
     )
     output = f". {why.evidence}" if why.log else ""
-    return TrackerError(why.code, f"{id_} cannot land: {why.reason}{output}", hint)
+    return TrackerError(why.cause, f"{id_} cannot land: {why.reason}{output}", hint)

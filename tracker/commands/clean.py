@@ -6,23 +6,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker import folders, logs
-from tracker.attempts.lifecycle import Lifecycle
 from tracker.checks import passes
 from tracker.errors import Refused, TrackerError
 from tracker.git import history
 from tracker.git.names import HEADS, safe, ticket_branch
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase, worktrees
-from tracker.landing.queue import QUEUED
+from tracker.landing.lander import QUEUED
 from tracker.ledger import upkeep
+from tracker.ledger.attempts import Attempts
 from tracker.ledger.store import Ledger
 from tracker.merges import messages
+from tracker.pools import checkout_of
 from tracker.project import Project
+from tracker.status.progress import Progress
 from tracker.status.snapshot import Snapshot
 from tracker.system import capped_log, disk
 from tracker.tickets.model import FINISHED
 from tracker.work.recovery import recover, sole_run
-from tracker.workflow.task import spec_of, task_id
+from tracker.workflow.task import task_id
 from tracker.worktrees import pool
 from tracker.worktrees.workspace import Workspace, retire_all, why_set_aside
 
@@ -43,13 +45,13 @@ def clean(project: Project) -> Cleaned:
     repository, cleaned = project.repository, Cleaned([], [], {}, [], [])
     if upkeep.mend(repository):
         cleaned.mended.append("the ledger")
-    lifecycle = Lifecycle(project)
-    if lifecycle.checkout.recover():
+    if checkout_of(project).recover():
         cleaned.mended.append("the checkout")
     for spec in project.snapshot().every_spec:
         with suppress(Refused), sole_run(repository, spec):
-            cleaned.worktrees.extend(recover(lifecycle, spec))
-            tidied = tidy(project.ledger, snapshot := project.snapshot(), spec)
+            cleaned.worktrees.extend(recover(project, Attempts(project.ledger), spec))
+            snapshot = project.snapshot()
+            tidied = tidy(project.ledger, snapshot, spec)
             cleaned.worktrees.extend(tidied.worktrees)
             cleaned.branches.extend(tidied.branches)
             cleaned.kept.update(tidied.kept)
@@ -57,19 +59,20 @@ def clean(project: Project) -> Cleaned:
                 left = pool.left_by(repository, spec, "accept")
                 cleaned.worktrees.extend(retire_all(repository, left))
                 repository.database.delete(repository.refs(QUEUED + safe(spec)))
-                cleaned.freed.extend([spec] * _free(repository, snapshot, spec))
+                if _free(project.progress(snapshot, spec)):
+                    cleaned.freed.append(spec)
     project.ledger.pack()
     erase(passes.folder(repository))
     return cleaned
 
 
-def _free(repository: Repository, snapshot: Snapshot, spec: str) -> bool:
+def _free(progress: Progress) -> bool:
     """Delete what a finished spec's workers left, and say whether there was anything."""
-    records = (r for id_, r in snapshot.ledger.records.items() if spec_of(id_) == spec)
-    in_use = any(r.is_taken and snapshot.statuses.get(r.ticket) not in FINISHED for r in records)
-    is_broken = any(problem.severity == "error" for problem in snapshot.problems(spec))
+    snapshot, spec, repository = progress.snapshot, progress.spec, progress.snapshot.repository
     left = logs.folder(repository, spec), folders.spec_folder(repository, spec)
-    if not snapshot.catalog.of(spec) or snapshot.unfinished(spec) or in_use or is_broken:
+    records = snapshot.ledger.of_spec(spec).values()
+    in_use = any(it.is_taken and snapshot.statuses.get(it.ticket) not in FINISHED for it in records)
+    if in_use or not (snapshot.catalog.of(spec) and progress.is_finished):
         for log in left[0].glob("*/*"):
             capped_log.cap(log)
         return False

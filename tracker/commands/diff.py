@@ -46,7 +46,7 @@ def _of_spec(repository: Repository, snapshot: Snapshot, spec: str) -> tuple[str
     if not (tip := snapshot.tips.get(spec)):
         return None
     record = snapshot.ledger.spec(spec)
-    fork = history.merge_base(repository, base_of(repository, snapshot, spec) or "HEAD", tip)
+    fork = history.merge_base(repository, base_of(snapshot, spec) or "HEAD", tip)
     # Once it has been merged, its base has all of it.
     return (fork if fork != tip else None) or (record and record.base) or tip, tip
 

@@ -1,20 +1,24 @@
 """`dispatch`: opening an attempt for an orchestrator outside."""
 
 import shlex
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker import folders
-from tracker.attempts.lifecycle import Lifecycle
 from tracker.errors import Refused, TrackerError
 from tracker.git.names import ticket_branch
 from tracker.graph.overlap import collides
 from tracker.landing import integration
 from tracker.landing.sharing import ledger_for
-from tracker.ledger.attempt import Attempt, AttemptId
+from tracker.landing.ticket_files import TicketFiles
+from tracker.ledger.attempt import Attempt, AttemptId, Ending
+from tracker.ledger.attempts import Attempts
+from tracker.ledger.store import Ledger
+from tracker.pools import open_pool
 from tracker.project import Project
 from tracker.settings import Tier
+from tracker.settings.rules import Rules
 from tracker.settings.schema import RunSettings
 from tracker.status.reasons import why_not_for_a_worker, why_not_ready
 from tracker.status.snapshot import Snapshot
@@ -23,6 +27,9 @@ from tracker.tickets.model import Ticket
 from tracker.work import prompts
 from tracker.work.branch import TicketBranch
 from tracker.work.briefing import Briefing
+from tracker.work.claiming import claim
+from tracker.work.preparing import prepared
+from tracker.work.steps import Steps
 from tracker.workflow import contract
 from tracker.workflow.task import Task
 from tracker.worktrees.workspace import Workspace
@@ -59,7 +66,8 @@ def dispatch(
     With `worktree`, also make the ticket's branch and a worktree at the integration tip.
     """
     found = project.ticket(project.catalog(), ticket)
-    lifecycle = Lifecycle(project, ledger_for(project, remote, found.spec))
+    rules = project.rules(remote=remote)
+    attempts = Attempts(ledger_for(project.ledger, rules, found.spec))
     while True:
         snapshot = project.snapshot()
         found = project.ticket(snapshot.catalog, found.id)
@@ -68,8 +76,8 @@ def dispatch(
         if worktree and found.needs_checkout:
             message = f"{found.id} says `worktree: false`"
             raise TrackerError("needs-checkout", message, "Dispatch it without --worktree.")
-        if claim := _open(lifecycle, snapshot, Task.of(found), ttl, worktree):
-            return claim
+        if opened := _open(project, rules, attempts, snapshot, Task.of(found), ttl, worktree):
+            return opened
 
 
 def dispatch_next(
@@ -81,24 +89,25 @@ def dispatch_next(
     remote: str | None = None,
 ) -> Claim:
     """Pick the best ready ticket and dispatch it, in one step. Refused with `not-ready`."""
-    lifecycle = Lifecycle(project)
-    if spec is not None or remote or project.settings.run.remote:
+    rules, attempts = project.rules(remote=remote), Attempts(project.ledger)
+    if spec is not None or rules.run.remote:
         spec = project.spec_to_start(project.snapshot(), spec).name
-        lifecycle = Lifecycle(project, ledger_for(project, remote, spec))
+        attempts = Attempts(ledger_for(project.ledger, rules, spec))
     while True:
         snapshot = project.snapshot()
         busy = snapshot.under_way(spec)
         allowed = {spec} if spec else set(snapshot.catalog.unasked)
         ranked = snapshot.ranked([t for t in snapshot.claimable(spec) if t.spec in allowed])
         able = (t for t in ranked if not why_not_for_a_worker(t, in_checkout=not worktree))
-        if not (best := next((ticket for ticket in able if not collides(ticket, busy)), None)):
+        best = next((ticket for ticket in able if not collides(ticket, busy)), None)
+        if not best:
             left = len(snapshot.unfinished(spec))
             cause = f"no ticket is ready for a worker; {left} unfinished"
             message = cause if left else "every ticket is finished"
             message = message if snapshot.catalog.of(spec) else project.no_tickets(spec)
             raise Refused("not-ready", message, "See `tracker list`.")
-        if claim := _open(lifecycle, snapshot, Task.of(best), ttl, worktree):
-            return claim
+        if opened := _open(project, rules, attempts, snapshot, Task.of(best), ttl, worktree):
+            return opened
 
 
 def lease_length(options: RunSettings, ttl: float | None) -> float:
@@ -118,35 +127,46 @@ def _refusal(snapshot: Snapshot, ticket: Ticket) -> Refused:
 
 
 def _open(
-    lifecycle: Lifecycle, snapshot: Snapshot, task: Task, ttl: float | None, worktree: bool
+    project: Project,
+    rules: Rules,
+    attempts: Attempts,
+    snapshot: Snapshot,
+    task: Task,
+    ttl: float | None,
+    worktree: bool,
 ) -> Claim | None:
     """None if another got there first."""
-    repository, seconds = lifecycle.repository, lease_length(lifecycle.settings.run, ttl)
+    repository, seconds = project.repository, lease_length(rules.run, ttl)
     if worktree:
         repository.require_commits()
         integration.require_branches(repository, snapshot.branches[task.spec], [task.id])
-        TicketBranch(lifecycle.ledger, task.id).require_free()
-    for _, attempt in lifecycle.claim(snapshot, [task], seconds):
-        try:
-            space = _hand_out(lifecycle, snapshot, task, attempt.number) if worktree else None
-            return _briefed(lifecycle, snapshot, task, attempt, space)
-        except BaseException as error:
-            # Nobody was told of this attempt, so nobody must have to wait for its lease.
-            if isinstance(error, KeyboardInterrupt):
-                lifecycle.ledger.stop_waiting()
-            with suppress(TrackerError, OSError):
-                of = AttemptId(task.id, attempt.number)
-                lifecycle.release(of, "its worktree could not be made")
-            raise
-    return None
+        TicketBranch(attempts.ledger, task.id).require_free()
+    claimed = claim(project, rules, attempts, snapshot, [task], seconds)
+    if not claimed:
+        return None
+    attempt, space = claimed[0][1], None
+    try:
+        if worktree:
+            space = _hand_out(project, rules, attempts.ledger, snapshot, task, attempt.number)
+        return _briefed(project, attempts, snapshot, task, attempt, space)
+    except BaseException as error:
+        # Nobody was told of this attempt, so nobody must have to wait for its lease.
+        if isinstance(error, KeyboardInterrupt):
+            attempts.ledger.stop_waiting()
+        with suppress(TrackerError, OSError):
+            why = Ending(reason="its worktree could not be made")
+            attempts.release(AttemptId(task.id, attempt.number), why)
+        raise
 
 
-def _hand_out(lifecycle: Lifecycle, snapshot: Snapshot, task: Task, number: int) -> Workspace:
-    repository = lifecycle.repository
-    tip = integration.tip_of(repository, integration.open_branch(lifecycle.ledger, task.spec))
+def _hand_out(
+    project: Project, rules: Rules, ledger: Ledger, snapshot: Snapshot, task: Task, number: int
+) -> Workspace:
+    tip = integration.tip_of(project.repository, integration.open_branch(ledger, task.spec))
+    files = TicketFiles(project.repository, project.store, snapshot.catalog)
     with (
-        lifecycle.pool(task.spec, "ticket") as pool,
-        lifecycle.prepare(task, number, snapshot.catalog, tip, pool, Cancel()) as space,
+        closing(open_pool(project, rules, task.spec, "ticket")) as pool,
+        prepared(pool, ledger, files, task, number, tip, Cancel()) as space,
     ):
         space.mark()
         space.is_handed_out = True
@@ -154,19 +174,26 @@ def _hand_out(lifecycle: Lifecycle, snapshot: Snapshot, task: Task, number: int)
 
 
 def _briefed(
-    lifecycle: Lifecycle, snapshot: Snapshot, task: Task, attempt: Attempt, space: Workspace | None
+    project: Project,
+    attempts: Attempts,
+    snapshot: Snapshot,
+    task: Task,
+    attempt: Attempt,
+    space: Workspace | None,
 ) -> Claim:
-    repository, path = lifecycle.repository, space.path if space else None
+    repository, path = project.repository, space.path if space else None
     context = folders.context(repository, task.id)
-    due = lifecycle.due_steps(AttemptId(task.id, attempt.number))
+    due = Steps(project, attempts, AttemptId(task.id, attempt.number)).due()
     conflicts = list(space.marker.conflicts) if space else []
     for step in due:
         contract.file_of(step.name, context).unlink(missing_ok=True)
     spec = snapshot.catalog.specs[task.spec]
-    briefing = Briefing(repository, lifecycle.project.store, spec, task, path or repository.top)
-    briefing.for_attempt(attempt, lifecycle.ledger.read(), conflicts, due[0] if due else None)
-    instruction = lifecycle.settings.run.prompt or (prompts.STEP if due else prompts.WORK)
-    lead = f"Your folder is {path}. " * bool(path) + prompts.FINISH_MERGE * bool(conflicts)
+    briefing = Briefing(repository, project.store, spec, task, path or repository.top)
+    briefing.for_attempt(attempt, attempts.ledger.read(), conflicts, due[0] if due else None)
+    instruction = project.settings.run.prompt or (prompts.STEP if due else prompts.WORK)
+    lead = f"Your folder is {path}. " if path else ""
+    if conflicts:
+        lead += prompts.FINISH_MERGE
     feedback, last = briefing.env.get("TRACKER_FEEDBACK"), snapshot.attempt(task.id)
     return Claim(
         ticket=task.id,

@@ -1,23 +1,21 @@
 """`revert`: undo a landing through the gate, and send its ticket back with the reason."""
 
 import shlex
-from contextlib import suppress
 from typing import NamedTuple
 
-from tracker.attempts.gating import gate_alone
-from tracker.attempts.lifecycle import Lifecycle
-from tracker.commands.closing import as_open, reopen
+from tracker.checks.result import Rejection
+from tracker.commands.reopen import reopen
 from tracker.errors import Refused, TrackerError
-from tracker.git.names import HEADS, Move
 from tracker.graph import paths
+from tracker.landing.candidates.undoing import Revert
+from tracker.landing.outcomes import Landed
 from tracker.landing.sharing import ledger_for
+from tracker.landing.waiting import land, sole_command
 from tracker.ledger.attempt import Ending
-from tracker.ledger.store import BranchMoved
-from tracker.merges import messages
+from tracker.on_base import on_base
 from tracker.project import Project
 from tracker.status.snapshot import Snapshot
 from tracker.tickets.model import Ticket
-from tracker.workflow.task import Task
 
 
 class Reverted(NamedTuple):
@@ -46,25 +44,25 @@ def revert(
             "bad-text", "the reason is empty", "Say what its next worker should know."
         )
     project.repository.require_commits()
-    remote = project.rules(found.spec, remote=remote).run.remote
-    ledger = ledger_for(project, remote, found.spec)
-    lifecycle = Lifecycle(project, ledger, project.rules(found.spec, gate=gate))
-    while True:
-        snapshot = project.snapshot()
-        tickets = _to_undo(snapshot, found, reason, with_dependents)
-        tip = commit = snapshot.tips[found.spec]
-        for one in tickets:
-            commit = _undone(lifecycle, snapshot, one, commit, reason)
-        if why := gate_alone(lifecycle, Task.for_spec(found.spec, "revert", "Revert"), commit):
-            message = f"{found.id} stays landed: without it, {why.reason}. {why.evidence}"
-            raise TrackerError(why.code, message, "Write a ticket that mends it instead.")
-        endings = {one.id: _feedback(snapshot, one, found, reason) for one in tickets}
-        with suppress(BranchMoved):
-            lifecycle.revert(endings, Move(HEADS + snapshot.branches[found.spec], tip, commit))
-            break
+    judge = on_base(project, project.snapshot(), found.spec)
+    rules = judge.rules(found.spec, gate=gate, remote=remote)
+    ledger = ledger_for(project.ledger, rules, found.spec)
+    reverts: list[Revert] = []
+
+    def propose(now: Snapshot) -> list[Revert]:
+        tickets = _to_undo(now, found, reason, with_dependents)
+        reverts[:] = [_revert(now, one, found, reason) for one in tickets]
+        return [*reverts]
+
+    with sole_command(project, found.spec):
+        outcome = land(judge, ledger, rules, found.spec, propose)
+    if isinstance(outcome, Rejection):
+        raise _advice(found, outcome)
+    assert isinstance(outcome, Landed)
+    ids = [one.id for one in reverts]
     # The checkout's own files may say complete too.
-    reopen(project, *endings)
-    return Reverted(found.id, "reverted", [*endings], commit)
+    reopen(project, *ids)
+    return Reverted(found.id, "reverted", ids, outcome.commit)
 
 
 def _to_undo(
@@ -80,35 +78,30 @@ def _to_undo(
         if id_ not in affected and any(blocker in affected for blocker in tickets[id_].blocked_by):
             affected.append(id_)
     landed = [tickets[id_] for id_ in reversed(affected) if id_ in snapshot.merged]
-    elsewhere = [one.id for one in landed if one.spec != ticket.spec]
-    if elsewhere or (any(not it.is_epic for it in landed[:-1]) and not with_dependents):
-        names = ", ".join(elsewhere or (one.id for one in landed[:-1]))
+    in_other_specs = [one.id for one in landed if one.spec != ticket.spec]
+    if in_other_specs or (any(not it.is_epic for it in landed[:-1]) and not with_dependents):
+        names = ", ".join(in_other_specs or (one.id for one in landed[:-1]))
         command = f"tracker revert {name} --reason {shlex.quote(reason)} --with-dependents"
-        hint = "Revert those in other specs first." if elsewhere else f"Take them too: `{command}`."
+        hint = (
+            "Revert those in other specs first."
+            if in_other_specs
+            else f"Take them too: `{command}`."
+        )
         raise Refused("has-dependents", f"{names} landed on top of {ticket.id}", hint)
     return landed
 
 
-def _undone(lifecycle: Lifecycle, snapshot: Snapshot, ticket: Ticket, tip: str, reason: str) -> str:
-    repository, database = lifecycle.repository, lifecycle.repository.database
+def _revert(snapshot: Snapshot, ticket: Ticket, cause: Ticket, reason: str) -> Revert:
     landing = snapshot.merged[ticket.id][0]
-    before = database.parents_and_message(landing)[0][0]
-    # Both sides descend from the landing, so a merge takes the landing's change out of the tip.
-    sides = (database.unsigned_commit(database.tree_of(it), [landing], it) for it in (tip, before))
-    tree, conflicts = lifecycle.ticket_files(snapshot.catalog).merge(*sides)
-    if conflicts:
-        message = f"{ticket.id} cannot be undone: later work changed {', '.join(conflicts[:5])}"
-        raise TrackerError(
-            "conflict", message, "Revert that work first, or write a ticket to mend it."
-        )
-    if data := repository.read(tree, ticket.path):
-        tree = repository.write(
-            tree, {ticket.path: as_open(lifecycle.project, snapshot, ticket, data)}
-        )
-    return database.commit(tree, [tip], messages.revert(ticket.id, reason))
-
-
-def _feedback(snapshot: Snapshot, ticket: Ticket, cause: Ticket, reason: str) -> Ending:
     whose = "its landing" if ticket.id == cause.id else f"its landing, with that of {cause.id},"
-    evidence = f"`git show --first-parent {snapshot.merged[ticket.id][0]}` has what was undone."
-    return Ending(reason=f"{whose} was reverted: {reason}", evidence=evidence)
+    evidence = f"`git show --first-parent {landing}` has what was undone."
+    feedback = Ending(reason=f"{whose} was reverted: {reason}", evidence=evidence)
+    return Revert(ticket.id, snapshot.branches[cause.spec], ticket, landing, reason, feedback)
+
+
+def _advice(ticket: Ticket, why: Rejection) -> TrackerError:
+    if why.cause == "conflict":
+        hint = "Revert that work first, or write a ticket to mend it."
+        return TrackerError(why.cause, why.reason, hint)
+    message = f"{ticket.id} stays landed: without it, {why.reason}. {why.evidence}"
+    return TrackerError(why.cause, message, "Write a ticket that mends it instead.")

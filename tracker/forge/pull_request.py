@@ -8,8 +8,8 @@ from pathlib import Path
 from tracker.errors import TrackerError
 from tracker.forge.gh import gh
 from tracker.git import history
-from tracker.git.names import HEADS
 from tracker.git.transport import Remote
+from tracker.landing.publish import push
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import SpecRecord
 from tracker.ledger.store import Change, Ledger
@@ -40,9 +40,8 @@ def publish(
     if recorded and merged_head and _contains(remote, recorded, merged_head, tip):
         return recorded
     # In a shared run every landing was pushed as it happened.
-    if not ledger.is_shared and not remote.push([f"{tip}:{HEADS}{record.branch}"]):
-        message = f"{record.branch} on `{remote.name}` has commits that are not here"
-        raise TrackerError("diverged", message, "Pull them, then run again.")
+    if not ledger.is_shared:
+        push(remote, record.branch, tip)
     url = (recorded if is_open else _existing(top, record)) or _create(snapshot, record, remote)
 
     def change(contents: Contents) -> Change | None:

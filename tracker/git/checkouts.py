@@ -22,9 +22,11 @@ def staged(
     }
 
 
-def committed(repository: Repository, paths: Iterable[str]) -> dict[str, tuple[str, str]]:
-    """The same as the last commit has it."""
-    options = ("--literal-pathspecs", "ls-tree", "-rz", "HEAD", "--")
+def committed(
+    repository: Repository, paths: Iterable[str], commit: str = "HEAD"
+) -> dict[str, tuple[str, str]]:
+    """The same as a commit has it."""
+    options = ("--literal-pathspecs", "ls-tree", "-rz", commit, "--")
     listed = git(repository.top, *options, *paths, ok=None)
     rows = (entry.split(maxsplit=3) for entry in listed.items)
     return {path: (mode, sha) for mode, _, sha, path in rows if mode[:2] == "10"}

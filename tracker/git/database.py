@@ -16,7 +16,7 @@ from dulwich.repo import parse_shared_repository
 
 from tracker.errors import TrackerError
 from tracker.git.locks import remove_dead_lock
-from tracker.git.names import OURS, Move
+from tracker.git.names import HEADS, OURS, Move
 from tracker.git.objects import Objects
 from tracker.git.program import cause, git
 from tracker.git.refs import FileRefs, Refs
@@ -113,8 +113,13 @@ class Database(Objects):
     def ref(self, name: str) -> str | None:
         return self._refs.read(name)
 
-    def swap(self, move: Move, why: str | None) -> bool:
-        """Move a ref if it is where we think, and say whether it was. `why` goes in the reflog."""
+    def swap(self, move: Move, why: str | None, *, is_shared: bool = False) -> bool:
+        """Move a ref if it is where we think, and say whether it was. `why` goes in the reflog.
+
+        Any branch but a ticket's is shared, and moves only through `branches.py`.
+        """
+        is_branch = move.ref.startswith(HEADS)
+        assert is_shared or not is_branch or move.ref.startswith(f"{HEADS}ticket/"), move.ref
         moved = self._refs.swap(move, OURS + why if why else None)
         self.share(move.ref, f"logs/{move.ref}")
         return moved

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracker import folders
-from tracker.attempts.lifecycle import Lifecycle
-from tracker.commands.reporting import settle
+from tracker.commands.holding import settle
 from tracker.errors import TrackerError
 from tracker.git.repository import Repository
 from tracker.project import Project
+from tracker.work.steps import refresh_dashboard
 
 _ATTEMPT = re.compile(r"[`*'\"]*,\s+attempt\s+[`*]*(\d{1,9})\b", re.IGNORECASE)
 
@@ -53,7 +53,7 @@ def stopped(project: Project) -> None:
     """Refresh the dashboard of each spec that has step context."""
     for spec in project.store.load().specs:
         if folders.has_context(project.repository, spec):
-            Lifecycle(project).refresh_dashboard(spec)
+            refresh_dashboard(project, spec)
 
 
 def _said(transcript: Path, role: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import dropwhile
 from typing import NamedTuple
 
-from tracker.attempts.lifecycle import Lifecycle
+from tracker.commands.close import end_attempt
 from tracker.errors import TrackerError
 from tracker.git import checkouts, history
 from tracker.git.names import HEADS
@@ -127,7 +127,7 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
         if ticket in tickets or ticket.status in FINISHED:
             # Git has no history of an untracked ticket, so the ledger notes what has closed it.
             spent = None if saved[ticket.id] else span.tip
-            Lifecycle(project).close(ticket.id, "merged by hand", spent)
+            end_attempt(project, ticket.id, "merged by hand", spent)
     closed = [ticket.id for ticket in tickets]
     still_open = {id_ for id_, t in due.items() if t.status not in FINISHED} - found.keys()
     notes = [*near_misses(catalog, closing.by_hand, still_open)] if closing else []

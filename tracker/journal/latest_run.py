@@ -3,28 +3,46 @@
 from typing import NamedTuple
 
 from tracker.git.repository import Repository
-from tracker.journal import journal, stop_requests
-from tracker.journal.journal import Entry
+from tracker.journal import reader, stop_requests
+from tracker.journal.entry import Entry, Halt
 
 
-class Latest(NamedTuple):
+class LatestRun(NamedTuple):
     """`entries` are that run's. A run is dead if it never closed, and no process has its lock."""
 
     entries: list[Entry]
     is_live: bool
     is_dead: bool
 
+    @property
+    def halt(self) -> Halt | None:
+        """Why it stopped starting workers, unless something has landed since."""
+        for entry in reversed(self.entries):
+            if entry.halt or entry.kind == "landed":
+                return entry.halt
+        return None
 
-def latest(repository: Repository, spec: str) -> Latest:
-    file = journal.file_of(repository, spec)
-    if not (entries := journal.entries(file)) or entries[-1].kind == "closed":
-        return Latest(_of_last(entries), False, False)
+    @property
+    def paused(self) -> list[Entry]:
+        """The last entry of each task that waits for its worker's service."""
+        last = {entry.ticket: entry for entry in self.entries}
+        return [entry for entry in last.values() if entry.kind == "paused"]
+
+
+def latest(repository: Repository, spec: str) -> LatestRun:
+    file = reader.file_of(repository, spec)
+    if not _is_open(reader.entries(file)):
+        return LatestRun(_of_last(reader.entries(file)), False, False)
     is_live = stop_requests.is_running(repository, spec)
-    # It may have closed between the two looks.
-    entries = entries if is_live else journal.entries(file)
-    is_open = bool(entries) and entries[-1].kind != "closed"
-    return Latest(_of_last(entries), is_live, is_open and not is_live)
+    # They are read again, since the run may have closed before its lock was tried.
+    entries = reader.entries(file)
+    return LatestRun(_of_last(entries), is_live, _is_open(entries) and not is_live)
+
+
+def _is_open(entries: list[Entry]) -> bool:
+    return bool(entries) and entries[-1].kind != "closed"
 
 
 def _of_last(entries: list[Entry]) -> list[Entry]:
-    return entries[max((at for at, it in enumerate(entries) if it.kind == "opened"), default=0) :]
+    starts = (index for index, entry in enumerate(entries) if entry.kind == "opened")
+    return entries[max(starts, default=0) :]

@@ -1,64 +1,86 @@
-"""A task in the landing queue, and the ways in which it can leave."""
+"""A candidate's place in the queue: what it was built on, and what its checks have said."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Set
+from dataclasses import dataclass, field
 
-from tracker.checks.rejection import Rejection
-from tracker.errors import TrackerError
-from tracker.landing.build import Landing
-from tracker.ledger.attempt import Attempt
+from tracker.checks.result import CheckResult, Passed, Rejection, Unknown
+from tracker.checks.stage import Stage
 from tracker.ledger.concern import Concern
-from tracker.system.background import Background
-from tracker.workflow.task import Task
+from tracker.settings import Hold
 
-
-class Held(NamedTuple):
-    concerns: tuple[Concern, ...]
-
-
-class TakenAlong(NamedTuple):
-    """Another clone has landed it."""
-
-
-# An error is no fault of the work.
-Outcome = Landing | Held | TakenAlong | Rejection | TrackerError
-
-
-class Withdrawn(Exception):
-    """One task of a batch cannot land after all, so nothing has."""
-
-    def __init__(self, task: str, outcome: Outcome) -> None:
-        self.task, self.outcome = task, outcome
+# In the order in which a person should read their concerns.
+_OWN_STAGES: tuple[Stage, ...] = ("build", "last", "work")
 
 
 @dataclass(eq=False)
 class Entry:
-    task: Task
-    attempt: Attempt
-    work: str | None
-    # What its proof has raised.
-    proved: tuple[Concern, ...] = ()
+    """Candidates that land together or not at all share one entry."""
+
+    id: str
+    # The stages at which it has something to check.
+    stages: Set[Stage]
+    # The entries that must land before it.
+    needs: Set[str] = frozenset()
+    hold: Hold = "none"
+    # If a person has asked for it to land, the concerns that they had been shown.
+    accepted: Set[Concern] | None = None
     # Another clone's is only taken along. Whatever keeps it from landing is for that clone.
     is_own: bool = True
     # Whether it is kept out of batches.
     is_alone: bool = False
-    # What the last look at its landing has raised.
-    inspected: list[Concern] | None = None
-    # What it was last merged onto, and what came of that.
+
+    # What it was last built on, and the commit or the rejection that came of that.
     parent: str | None = None
-    built: Landing | Rejection | None = None
-    # The gate on its landing, which covers the batch that it ends, and that gate's result.
-    gate: Background[Rejection | None] | None = None
+    built: str | Rejection | None = None
+    # For each stage that has begun, its result. That is None while it runs.
+    results: dict[Stage, CheckResult | None] = field(default_factory=dict)
+    # If it ends a batch, how many entries that has.
     covers: int = 0
-    has_passed: bool = False
-    failure: Rejection | TrackerError | None = None
+
+    def is_due(self, stage: Stage) -> bool:
+        return stage in self.stages and stage not in self.results
+
+    def is_running(self, stage: Stage) -> bool:
+        return stage in self.results and self.results[stage] is None
+
+    def has_passed(self, stage: Stage) -> bool:
+        return stage not in self.stages or isinstance(self.results.get(stage), Passed)
+
+    def failure_at(self, stage: Stage) -> Rejection | Unknown | None:
+        result = self.results.get(stage)
+        return None if isinstance(result, Passed) else result
+
+    def concerns_at(self, stage: Stage) -> tuple[Concern, ...]:
+        result = self.results.get(stage)
+        return result.concerns if isinstance(result, Passed) else ()
+
+    def concerns(self, gated: "Entry") -> tuple[Concern, ...]:
+        """Its own, and those that the gate raised on the entry that ends its batch."""
+        own = (concern for stage in _OWN_STAGES for concern in self.concerns_at(stage))
+        return (*own, *gated.concerns_at("batch"))
 
     @property
-    def landing(self) -> Landing:
-        assert isinstance(self.built, Landing)
-        return self.built
+    def own_failure(self) -> Rejection | Unknown | None:
+        """What keeps it from landing on this parent, whatever the gate says."""
+        if isinstance(self.built, Rejection):
+            return self.built
+        return next(filter(None, map(self.failure_at, _OWN_STAGES)), None)
 
-    def poll(self) -> None:
-        if self.gate and self.gate.is_done:
-            self.failure, self.gate = self.gate.outcome(), None
-            self.has_passed = not self.failure
+    @property
+    def will_be_held(self) -> bool:
+        """A person's verdict covers only the concerns that they had been shown."""
+        if self.hold == "none":
+            return False
+        if self.hold == "all" and self.accepted is None:
+            return True
+        return not {*self.concerns(self)} <= (self.accepted or set())
+
+    @property
+    def is_out(self) -> bool:
+        """Whether it needs no gate, since it will leave without landing."""
+        return bool(self.own_failure) or (self.will_be_held and not self.is_own)
+
+    def forget_build(self) -> None:
+        self.parent = self.built = None
+        self.covers = 0
+        self.results = {stage: it for stage, it in self.results.items() if stage == "work"}

@@ -1,16 +1,16 @@
 """A spec's integration branch: opening it, and finding its tip."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from tracker.errors import TrackerError
+from tracker.errors import InTheWay, TrackerError
 from tracker.git import history
-from tracker.git.branches import InTheWay, advance
 from tracker.git.names import HEADS, Move, integration_branch, ticket_branch
 from tracker.git.repository import Repository
+from tracker.landing.publish import publish
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record, SpecRecord
-from tracker.ledger.store import BranchMoved, Change, Ledger
+from tracker.ledger.store import BranchMoved, Ledger
 from tracker.ledger.usage import total
 from tracker.status.snapshot import Snapshot
 from tracker.workflow.task import task_id
@@ -18,51 +18,54 @@ from tracker.workflow.task import task_id
 
 def open_branch(ledger: Ledger, spec: str, base: str | None = None, name: str | None = None) -> str:
     """Create the integration branch, or find it where it was left. Gives its name."""
-    repository = ledger.repository
-
-    def change(contents: Contents) -> Change | None:
-        record = contents.spec(spec)
-        branch = name or (record.branch if record else integration_branch(spec))
-        ref, begun_on = HEADS + branch, base or repository.branch()
-        begun_on = begun_on if begun_on != branch else None
-        if tip := repository.database.ref(ref):
-            known = record if record and record.branch == branch else None
-            if (
-                known
-                and base
-                and base not in (known.base_branch, branch)
-                and repository.is_branch(base)
-            ):
-                return Change(f"{spec}: its base is {base}", [known._replace(base_branch=base)])
-            if known and ledger.theirs(ref) == tip:
-                return None
-            adopted = known or SpecRecord(spec, branch, None, begun_on)
-            return Change(f"{spec}: resume {branch}", [adopted], Move(ref, tip, tip))
-        start = require_base(repository, base)
-        # A new branch is new work, and gets a review of its own.
-        ids = (task_id(spec, "review"), task_id(spec, "fix"))
-        reviews = [Record(id_) for id_ in ids if id_ in contents.records]
-        created = SpecRecord(spec, branch, start, begun_on)
-        spent = [contents.record(id_).usage for id_ in ids] + ([record.usage] if record else [])
-        created = created._replace(usage=total(spent))
-        return Change(f"{spec}: start {branch}", [created, *reviews], Move(ref, None, start))
-
     while True:
         with suppress(BranchMoved):
-            record = ledger.update(change).spec(spec)
-            assert record
-            return record.branch
+            return _open(ledger, spec, base, name)
 
 
-def catch_up(repository: Repository, snapshot: Snapshot, spec: str, *, pinned: bool) -> bool:
+def _open(ledger: Ledger, spec: str, base: str | None, name: str | None) -> str:
+    repository, seen = ledger.repository, ledger.read().spec(spec)
+    branch = name or (seen.branch if seen else integration_branch(spec))
+    ref, tip = HEADS + branch, repository.tip(branch)
+    begun_on = base or repository.branch()
+    record = SpecRecord(spec, branch, None, begun_on if begun_on != branch else None)
+    is_known = bool(tip and seen and seen.branch == branch)
+    if seen and is_known:
+        is_new_base = base and base != branch and repository.is_branch(base)
+        record = seen._replace(base_branch=base) if is_new_base else seen
+    if record == seen and ledger.theirs(ref) == tip:
+        return branch
+
+    def effect(contents: Contents) -> Sequence[Record | SpecRecord]:
+        if contents.spec(spec) != seen:
+            raise BranchMoved
+        return [record] if tip else _afresh(contents, record._replace(base=start))
+
+    start = tip or require_base(repository, base)
+    why = f"{spec}: resume {branch}" if tip else f"{spec}: start {branch}"
+    publish(ledger, "start", Move(ref, tip, start), why, effect)
+    return branch
+
+
+def _afresh(contents: Contents, record: SpecRecord) -> list[Record | SpecRecord]:
+    """A new branch is new work, and gets a review of its own. What was spent stays counted."""
+    ids = [task_id(record.spec, "review"), task_id(record.spec, "fix")]
+    spent = [contents.record(id_).usage for id_ in ids]
+    if old := contents.spec(record.spec):
+        spent.append(old.usage)
+    cleared = [Record(id_) for id_ in ids if id_ in contents.records]
+    return [record._replace(usage=total(spent)), *cleared]
+
+
+def catch_up(ledger: Ledger, snapshot: Snapshot, spec: str, *, pinned: bool) -> bool:
     """Bring the integration branch up to the one that it began on, if that has all of its work.
 
     A `pinned` branch follows only for the sake of a blocker's work.
     """
-    database = repository.database
+    repository, database = ledger.repository, ledger.repository.database
     record, tip, head = snapshot.ledger.spec(spec), snapshot.tips[spec], snapshot.head
     if pinned:
-        is_wanted = any(name == spec for name, _ in snapshot.elsewhere)
+        is_wanted = any(name == spec for name, _ in snapshot.absent_blockers)
     else:
         is_wanted = bool(snapshot.unfinished(spec))
     if not (is_wanted and head and head != tip and record and record.base_branch):
@@ -73,9 +76,11 @@ def catch_up(repository: Repository, snapshot: Snapshot, spec: str, *, pinned: b
         # A fast-forward would move the landings off the branch's own line.
         message = f"Merge {record.base_branch} into {record.branch}"
         head = database.commit(database.tree_of(head), [tip, head], message)
-    with suppress(InTheWay):
-        return advance(repository, Move(HEADS + record.branch, tip, head), "catch up")
-    return False
+    try:
+        publish(ledger, "catch-up", Move(HEADS + record.branch, tip, head), "catch up")
+    except (InTheWay, BranchMoved):
+        return False
+    return True
 
 
 def require_base(repository: Repository, base: str | None) -> str:

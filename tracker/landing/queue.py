@@ -1,219 +1,242 @@
-"""The landing queue. Each task is merged onto the landing ahead of it, and a gate runs on the last
-landing of each batch. The gates of several batches run at once.
+"""The landing queue. It has no I/O and no clock: entries and results come in, and steps go out.
 
-A result counts only when the batch's parent is the real tip. So what lands is exactly what passed,
-and no task is blamed for the code of one that was ahead of it and never landed.
+Each entry is built on the one ahead of it, and the gate runs on the last commit of each batch. The
+gates of several batches run at once. A result counts only when the batch's parent is the real tip.
+So what lands is exactly what passed, and nothing is blamed for an entry that never landed.
 """
 
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import takewhile
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from tracker.checks.gate import Gate
-from tracker.checks.rejection import Rejection
-from tracker.errors import TrackerError
-from tracker.git.branches import InTheWay
-from tracker.git.names import Move, safe
-from tracker.landing.build import Landing, build
-from tracker.landing.entry import Entry, Held, Outcome, Withdrawn
-from tracker.landing.inspection import inspect
-from tracker.landing.ticket_files import TicketFiles
-from tracker.landing.tip import Tip
+from tracker.checks.result import CheckResult, Rejection, Unknown
+from tracker.checks.stage import Stage
+from tracker.errors import Refused
+from tracker.landing.entry import Entry
 from tracker.ledger.concern import Concern
-from tracker.ledger.store import BranchMoved
-from tracker.settings.schema import Settings
-from tracker.system.background import Background
-from tracker.system.cancel import Cancel
-from tracker.tickets.catalog import Catalog
 
-QUEUED = "refs/tracker/queued/"
-_FLAKY = Concern("gate-flaky", None, "it passed the gate only on a repeat")
-# In seconds: how long a batch that is not full waits for each further task.
-_LINGER = 1.0
-Batch = Mapping[Entry, tuple[Concern, ...]]
+# In seconds: how long a batch that is not full waits for each further entry.
+LINGER = 1.0
+# After so many failed gates in a row the tip is probably red, and halving would find nothing.
+_PROBABLY_RED = 2
+
+
+class Held(NamedTuple):
+    concerns: tuple[Concern, ...]
+
+
+class Build(NamedTuple):
+    """Answer with `built`."""
+
+    entry: Entry
+    parent: str
+
+
+class StartCheck(NamedTuple):
+    """Answer with `checked`, unless the entry no longer `is_running` that stage."""
+
+    entry: Entry
+    stage: Stage
+
+
+class Publish(NamedTuple):
+    """Answer with `landed`, `remove` or `split`, or with nothing if the tip has moved."""
+
+    batch: Sequence[Entry]
+
+
+class Leave(NamedTuple):
+    """The entry has left the queue without landing."""
+
+    entry: Entry
+    why: Rejection | Unknown | Held
+
+
+QueueStep = Build | StartCheck | Publish | Leave
+
+
+def first_half(batch: Sequence[Entry]) -> Sequence[Entry]:
+    """What to gate next of a batch that has failed. If that passes, the fault is in the rest."""
+    return batch[: len(batch) // 2]
 
 
 class Queue:
-    def __init__(
-        self,
-        tip: Tip,
-        owner: str,
-        gate: Gate,
-        settings: Settings,
-        land: Callable[[Batch, Catalog], None],
-        wake: Callable[[], None],
-    ) -> None:
-        self._tip, self.gate, self._land, self._wake = tip, gate, land, wake
-        self._settings = settings
-        self._database, self._ref = tip.repository.database, f"{QUEUED}{safe(tip.spec)}/{owner}"
+    def __init__(self, width: int, batch_size: int) -> None:
+        """`width` is how many gates may run at once. With no gate it is 0."""
+        self._width, self._batch_size = width, batch_size
         self.entries: dict[str, Entry] = {}
         # False while it is another clone's turn to start gates.
         self.leads = True
-        self._cancelled: list[Background[Rejection | None]] = []
+        self._leaving: deque[Leave] = deque()
         self._last_added = 0.0
-        # The tasks that have failed a gate, and how many did since the last landing.
+        # The entries that have failed a gate, and how many did since the last landing.
         self._suspects: set[str] = set()
         self._failures = 0
 
-    def add(self, entry: Entry) -> None:
-        entry.is_alone = entry.task.id in self._suspects or entry.task.needs_checkout
-        self.drop(entry.task.id)
-        self.entries[entry.task.id], self._last_added = entry, time.monotonic()
+    def add(self, entry: Entry, now: float) -> None:
+        if entry.id in self._suspects:
+            entry.is_alone = True
+        self.entries.pop(entry.id, None)
+        self.entries[entry.id], self._last_added = entry, now
 
-    def drop(self, id_: str) -> None:
-        if entry := self.entries.pop(id_, None):
-            self._forget(entry)
-
-    def advance(
-        self, files: TicketFiles, *, expects_more: bool = False
-    ) -> Iterator[tuple[Entry, Outcome]]:
-        """Do all that can be done without waiting, and give each task that leaves the queue."""
-        is_due = not expects_more or time.monotonic() - self._last_added >= _LINGER
-        while self.entries:
-            self._speculate(files, self._tip.read(), is_due)
-            if not (decided := self._decided()):
-                return
-            leaving = self._conclude(files, decided)
-            for entry, _ in leaving:
-                self.drop(entry.task.id)
-            yield from leaving
-
-    def close(self) -> None:
-        for id_ in list(self.entries):
-            self.drop(id_)
-        for job in self._cancelled:
-            job.join()
-        # If this fails, the next queue takes the ref over.
-        with suppress(TrackerError, OSError):
-            if pinned := self._database.ref(self._ref):
-                self._database.delete({self._ref: pinned})
-
-    def _speculate(self, files: TicketFiles, parent: str, is_due: bool) -> None:
-        """Build the landings in order, and start a gate wherever a batch ends."""
-        batch, running = list[Entry](), 0
-        # After two failures in a row the tip is probably red, and halving would find nothing.
-        size = self._settings.run.batch if self._failures < 2 else 1
-        for entry in self.entries.values():
-            if entry.parent != parent:
-                if not self.leads:
-                    return
-                self._rebuild(entry, files, parent)
-            entry.poll()
-            if not isinstance(entry.built, Landing):
-                continue
-            is_held = self._holds(entry)
-            if batch and (is_held or entry.is_alone):
-                running, batch = running + self._start(batch), []
-            if running >= (self.gate.width or 1):
-                return
-            batch.append(entry)
-            if entry.failure and (len(batch) > 1 or (running and entry.covers > 1)):
-                # Its fault is in the first half if that fails too, and else in the second.
-                self._forget_behind(entry)
-                self._start(batch[: len(batch) // 2] if not running else [])
-                return
-            # Nothing is built on a landing that has failed, or will be held.
-            parent = parent if entry.failure or is_held else entry.built.commit
-            is_full = self.gate.width and len(batch) >= size
-            if is_full or is_held or entry.is_alone or entry.covers:
-                running, batch = running + self._start(batch), []
-        if not running and (is_due or not self.gate.width):
-            self._start(batch)
-
-    def _start(self, batch: Sequence[Entry]) -> bool:
-        """Gate a batch unless that has been done, and say whether its gate is running."""
-        if batch and self.leads and not (last := batch[-1]).covers:
-            last.covers, last.has_passed = len(batch), not self.gate.width
-            task, number, commit = last.task, last.attempt.number, last.landing.commit
-            # A new worktree would need `setup`, and those of cancelled gates are about to be free.
-            ending = list(self._cancelled) if self._settings.run.setup else []
-
-            def check(cancel: Cancel) -> Rejection | None:
-                for job in ending:
-                    job.join()
-                return self.gate.check(task, number, commit, cancel, covers=len(batch))
-
-            last.gate = Background(check, self._wake) if self.gate.width else None
-        return bool(batch and batch[-1].gate)
-
-    def _decided(self) -> list[Entry]:
-        """The first batch if it has passed, or the first task if it cannot land."""
-        head = next(iter(self.entries.values()))
-        if not head.built or head.parent != self._tip.read():
-            return []
-        if isinstance(head.built, Rejection) or head.failure or head.has_passed:
-            return [head]
-        batch = []
-        for entry in (it for it in self.entries.values() if isinstance(it.built, Landing)):
-            batch.append(entry)
-            if entry.covers or self._holds(entry):
-                return batch if entry.has_passed and not self._holds(entry) else []
-        return []
-
-    def _conclude(self, files: TicketFiles, batch: list[Entry]) -> list[tuple[Entry, Outcome]]:
-        """Gives those that leave. If none does, something has changed that calls for a new look."""
-        head, last = batch[0], batch[-1]
-        if why := head.built if isinstance(head.built, Rejection) else head.failure:
-            if isinstance(why, Rejection) and why.code == "gate-failed":
-                self._suspects.add(head.task.id)
-                why, self._failures = why._replace(tip=head.parent), self._failures + 1
-            return [(head, why)]
-        for entry in batch:
-            self._inspect(entry, files)
-        if any(map(self._holds, batch)):
-            return [(head, Held(self._concerns(head, head)))] if head is last else []
-        try:
-            self._land({entry: self._concerns(entry, last) for entry in batch}, files.catalog)
-        except BranchMoved:
-            return []
-        except Withdrawn as withdrawn:
-            return [(self.entries[withdrawn.task], withdrawn.outcome)]
-        except InTheWay as error:
-            for entry in batch:
-                entry.is_alone = True
-                self._forget(entry)
-            return [(head, error)] if head is last else []
-        self._failures = 0
-        return [(entry, entry.landing) for entry in batch]
-
-    def _rebuild(self, entry: Entry, files: TicketFiles, parent: str) -> None:
-        self._forget(entry)
-        self._forget_behind(entry)
-        if ticket := files.catalog.tickets.get(entry.task.id):
-            entry.task = entry.task._replace(title=ticket.title, ticket=ticket)
-        entry.parent = parent
-        entry.built = built = build(files, entry.task, entry.work, self._tip.branch, parent)
-        if not isinstance(built, Landing):
+    def remove(self, id_: str) -> None:
+        """Take an entry out unlanded. Those that need it go too, through no fault of theirs."""
+        if not self.entries.pop(id_, None):
             return
-        if self._settings.run.hold == "concerns" and entry.inspected is None:
-            self._inspect(entry, files)
-        if self._holds(entry) and not entry.is_own:
-            entry.built = Rejection("it will be held")
-        elif self.gate.width:
-            # One ref keeps `git gc` off every landing that waits, as each holds those ahead of it.
-            self._database.swap(Move(self._ref, self._database.ref(self._ref), built.commit), None)
+        for entry in [it for it in self.entries.values() if id_ in it.needs]:
+            why = Refused("not-ready", f"it needs {id_}, which has not landed")
+            self._leaving.append(self._leave(entry, Unknown(why)))
 
-    def _inspect(self, entry: Entry, files: TicketFiles) -> None:
-        entry.inspected = inspect(files, self._settings, entry.task, entry.attempt, entry.landing)
+    def built(self, entry: Entry, result: str | Rejection) -> None:
+        entry.built = result
 
-    def _concerns(self, entry: Entry, gated: Entry) -> tuple[Concern, ...]:
-        flaky = [_FLAKY] * (gated.landing.commit in self.gate.flaky)
-        found = (*(entry.inspected or ()), *entry.proved, *flaky)
-        return tuple(it for it in found if it.code not in self._settings.concerns.ignore)
+    def checked(self, entry: Entry, stage: Stage, result: CheckResult) -> None:
+        entry.results[stage] = result
+        if stage == "work":
+            # It joins the line at the back, so that no gate under way is in vain.
+            self.entries[entry.id] = self.entries.pop(entry.id)
 
-    def _holds(self, entry: Entry) -> bool:
-        is_ticket = entry.task.ticket and not entry.task.is_only_closing
-        hold = self._settings.run.hold if is_ticket else "none"
-        return hold == "all" or (hold == "concerns" and bool(self._concerns(entry, entry)))
+    def landed(self, batch: Sequence[Entry]) -> None:
+        self._failures = 0
+        for entry in batch:
+            del self.entries[entry.id]
+
+    def split(self, batch: Sequence[Entry]) -> None:
+        """Have each entry of a batch that could not be published try alone."""
+        for entry in batch:
+            entry.is_alone = True
+            entry.forget_build()
+
+    def next_step(self, tip: str, now: float, *, expects_more: bool = False) -> QueueStep | None:
+        """None if there is nothing to do until a check ends, or something else changes."""
+        if self._leaving:
+            return self._leaving.popleft()
+        may_linger = expects_more and now - self._last_added < LINGER
+        return self._check_work(tip) or self._decide(tip) or self._look_ahead(tip, may_linger)
+
+    def _check_work(self, tip: str) -> QueueStep | None:
+        """The checks that come before an entry joins the line."""
+        for entry in self.entries.values():
+            if entry.has_passed("work") or entry.is_running("work"):
+                continue
+            if failure := entry.own_failure:
+                return self._leave(entry, failure)
+            if self.entries.keys().isdisjoint(entry.needs):
+                return _start(entry, "work") if entry.built else _build(entry, tip)
+        return None
+
+    def _line(self) -> Iterator[Entry]:
+        """In the order that they would land. One that cannot yet is passed over."""
+        ahead: set[str] = set()
+        for entry in self.entries.values():
+            has_needs = all(id_ in ahead or id_ not in self.entries for id_ in entry.needs)
+            if has_needs and entry.has_passed("work"):
+                yield entry
+                if not (entry.is_out or entry.will_be_held or entry.failure_at("batch")):
+                    ahead.add(entry.id)
+
+    def _decide(self, tip: str) -> QueueStep | None:
+        """The fate of the first entry or the first batch, if that is known."""
+        parent, batch = tip, list[Entry]()
+        for entry in self._line():
+            if entry.parent != parent:
+                return None
+            if entry.is_out:
+                if batch:
+                    continue
+                return self._leave(entry, entry.own_failure or Held(entry.concerns(entry)))
+            assert isinstance(entry.built, str)
+            batch.append(entry)
+            if entry.covers:
+                return self._conclude(batch)
+            parent = entry.built
+        return None
+
+    def _conclude(self, batch: Sequence[Entry]) -> QueueStep | None:
+        """A batch that has a failure or a hold is left for `_look_ahead` to divide."""
+        last, is_one = batch[-1], len(batch) == 1
+        if failure := last.failure_at("batch"):
+            return self._failed_gate(last, failure) if is_one else None
+        if not (last.has_passed("batch") and all(it.has_passed("build") for it in batch)):
+            return None
+        for entry in batch:
+            if entry.is_due("last"):
+                return _start(entry, "last")
+        if not all(entry.has_passed("last") for entry in batch):
+            return None
+        if any(entry.will_be_held for entry in batch):
+            return self._leave(last, Held(last.concerns(last))) if is_one else None
+        return Publish(batch)
+
+    def _look_ahead(self, tip: str, may_linger: bool) -> QueueStep | None:
+        """Build the line in order, and start a gate wherever a batch ends."""
+        if not self.leads:
+            return None
+        parent, batch, running = tip, list[Entry](), 0
+        for entry in self._line():
+            if running and running >= self._width:
+                return None
+            if entry.parent != parent:
+                self._forget_behind(entry)
+                return _build(entry, parent)
+            if isinstance(entry.built, str) and entry.is_due("build"):
+                return _start(entry, "build")
+            if entry.is_out:
+                continue
+            assert isinstance(entry.built, str)
+            is_alone = entry.is_alone or entry.will_be_held
+            if batch and is_alone:
+                return self._gate(batch)
+            batch.append(entry)
+            has_failed = bool(entry.failure_at("batch"))
+            if has_failed and max(len(batch), entry.covers) > 1:
+                # Nothing is built further until it is known whose fault that is.
+                self._forget_behind(entry)
+                return None if running or len(batch) == 1 else self._gate(first_half(batch))
+            if not (has_failed or entry.will_be_held):
+                parent = entry.built
+            if entry.covers:
+                batch = []
+                running += entry.is_running("batch")
+            elif is_alone or self._is_full(batch):
+                return self._gate(batch)
+        if batch and not running and not (may_linger and self._width):
+            return self._gate(batch)
+        return None
+
+    def _is_full(self, batch: Sequence[Entry]) -> bool:
+        size = 1 if self._failures >= _PROBABLY_RED else self._batch_size
+        return bool(self._width) and len(batch) >= size
+
+    def _gate(self, batch: Sequence[Entry]) -> QueueStep:
+        batch[-1].covers = len(batch)
+        return _start(batch[-1], "batch")
+
+    def _failed_gate(self, entry: Entry, why: Rejection | Unknown) -> Leave:
+        if isinstance(why, Rejection):
+            self._suspects.add(entry.id)
+            self._failures += 1
+            why = why._replace(tip=entry.parent)
+        return self._leave(entry, why)
+
+    def _leave(self, entry: Entry, why: Rejection | Unknown | Held) -> Leave:
+        self.remove(entry.id)
+        return Leave(entry, why)
 
     def _forget_behind(self, entry: Entry) -> None:
-        for behind in takewhile(lambda other: other is not entry, reversed(self.entries.values())):
-            self._forget(behind)
+        for behind in reversed(self.entries.values()):
+            if behind is entry:
+                return
+            if behind.has_passed("work"):
+                behind.forget_build()
 
-    def _forget(self, entry: Entry) -> None:
-        if entry.gate:
-            entry.gate.stop()
-            self._cancelled = [job for job in self._cancelled if not job.is_done] + [entry.gate]
-        entry.parent = entry.built = entry.gate = entry.failure = None
-        entry.covers, entry.has_passed = 0, False
+
+def _build(entry: Entry, parent: str) -> Build:
+    entry.forget_build()
+    entry.parent = parent
+    return Build(entry, parent)
+
+
+def _start(entry: Entry, stage: Stage) -> StartCheck:
+    entry.results[stage] = None
+    return StartCheck(entry, stage)

@@ -1,36 +1,28 @@
-"""Choosing the ledger that clones share, and `sync`."""
+"""The ledger that a command writes to: this clone's own, or the one that clones share."""
 
-from typing import NamedTuple
+from contextlib import suppress
 
+from tracker.git.names import Move
 from tracker.git.transport import Remote
-from tracker.ledger.shared import SharedLedger
-from tracker.ledger.store import Ledger
-from tracker.project import Project
+from tracker.landing.publish import publish
+from tracker.ledger.shared import Followed, SharedLedger
+from tracker.ledger.store import BranchMoved, Ledger
+from tracker.settings.rules import Rules
 from tracker.system.flag import Flag
 
 
-class Synced(NamedTuple):
-    remote: str
-    received: bool
-    sent: bool
-
-
-def sync(project: Project, remote: str | None = None) -> Synced:
-    """Exchange the ledger with a remote, and join histories that diverged offline."""
-    remote = remote or project.settings.run.remote or "origin"
-    return Synced(remote, *SharedLedger(Remote(project.repository, remote)).sync())
-
-
 def ledger_for(
-    project: Project,
-    remote: str | None,
-    spec: str,
-    branch: str | None = None,
-    stop: Flag | None = None,
+    own: Ledger, rules: Rules, spec: str, branch: str | None = None, stop: Flag | None = None
 ) -> Ledger:
-    """With a remote, given or set, a ledger that follows it and the spec's branches there."""
-    if not (remote := remote or project.settings.run.remote):
-        return project.ledger
-    ledger = SharedLedger(Remote(project.repository, remote, stop), spec, branch)
+    """With a remote, a ledger that follows it and the spec's branches there. It has fetched."""
+    if not rules.run.remote:
+        return own
+
+    def follow(move: Move) -> None:
+        with suppress(BranchMoved):
+            publish(own, "fetch", move, "fetch")
+
+    remote = Remote(own.repository, rules.run.remote, stop)
+    ledger = SharedLedger(remote, Followed(spec, branch, follow))
     ledger.refresh()
     return ledger

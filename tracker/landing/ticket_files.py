@@ -2,7 +2,7 @@
 
 import posixpath
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 
 from tracker.edits.merge_file import merge_ticket
@@ -102,6 +102,20 @@ class TicketFiles:
                 # Deleting it, breaking it or moving it to `done/` would change its status too.
                 files |= dict.fromkeys(self._moved_to(ticket, changed)) | {path: old}
         return self.repository.write(tree, files)
+
+    def guard_resolved(self, tree: str, conflicts: Container[str], ours: str, theirs: str) -> str:
+        """The tree in which each ticket whose file conflicted has the status of either side."""
+        repository = self.repository
+        for ticket in (it for it in self.catalog.tickets.values() if it.path in conflicts):
+            source, path = self.source(ticket), ticket.path
+            old, other = repository.file_at(ours, path), repository.file_at(theirs, path)
+            new = repository.read(tree, path)
+            if source.status(new) in (source.status(old), source.status(other)):
+                continue
+            can_mend = old and new and source.status(old) and source.status(new)
+            mended = source.with_status_of(old, new) if old and new and can_mend else old
+            tree = repository.write(tree, {path: mended})
+        return tree
 
     def is_change(self, own: str, tip: str, work: str, changed: Sequence[str]) -> bool:
         """Whether any of what a worker `changed` would be left in its landing, but for ticks."""

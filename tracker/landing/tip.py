@@ -6,28 +6,27 @@ the worker's own branch. That is the only time that the integration branch moves
 
 import threading
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import cache
 
 from tracker.git import history
 from tracker.git.names import HEADS, OURS, Move
 from tracker.git.repository import Repository
 from tracker.git.worktrees import holder, worktrees
 from tracker.landing.integration import tip_of
-from tracker.merges import messages
-from tracker.status.snapshot import Snapshot
+from tracker.landing.publish import rewind
 from tracker.worktrees.pool import is_ours, left_by
 from tracker.worktrees.workspace import Workspace
 
 
 class Tip:
-    """`owner` says whose worktrees to look at. `tell` hears of each move that is undone."""
+    """`owner` says whose worktrees to look at, if any. `tell` hears of each move that is undone."""
 
     def __init__(
         self,
         repository: Repository,
         spec: str,
         branch: str,
-        owner: str = "run",
+        owner: str | None = "run",
         tell: Callable[[str], None] = lambda _: None,
     ) -> None:
         self.repository, self.spec, self.branch = repository, spec, branch
@@ -43,7 +42,7 @@ class Tip:
                 tip = tip_of(repository, self.branch)
                 is_old = all(tip == space.marker.base for space in done)
                 by_us = tip == repository.database.advanced.get(HEADS + self.branch)
-                if by_us or (tip == self._examined and is_old):
+                if by_us or not self._owner or (tip == self._examined and is_old):
                     return tip
                 self._examined, is_undone = None, self._undo(tip, done)
                 if not is_undone and tip == tip_of(repository, self.branch):
@@ -54,7 +53,7 @@ class Tip:
         repository, moves = self.repository, history.reflog(self.repository, self.branch)
         if not moves or moves[0][0] != tip or moves[0][1].startswith(OURS):
             return False
-        trees = left_by(repository, self.spec, self._owner)
+        trees = left_by(repository, self.spec, self._owner or "")
         spaces = [*done, *filter(None, (Workspace.found_in(repository, tree) for tree in trees))]
         visited = cache(self._visited)
         by_hand = {
@@ -74,10 +73,11 @@ class Tip:
             return False
         for maker, commit in strays:
             maker.add_stray(commit)
-        if (tree := holder(repository, self.branch)) and is_ours(repository, tree) and tree.exists:
+        tree = holder(repository, self.branch)
+        if tree and is_ours(repository, tree) and tree.exists:
             tree.git("update-ref", "--no-deref", "HEAD", tip, tip, check=False)
         back = Move(HEADS + self.branch, tip, moves[len(strays)][0])
-        if repository.database.swap(back, "undo a worker's move"):
+        if rewind(repository, back):
             self._tell(f"a worker moved {self.branch} itself, past the gate; that is undone")
         return True
 
@@ -93,23 +93,3 @@ class Tip:
     def _is_news(self, commit: str, space: Workspace) -> bool:
         base = space.marker.base
         return bool(base and not history.is_ancestor(self.repository, commit, base))
-
-
-@lru_cache(8)
-def _is_our_landing(repository: Repository, branch: str, commit: str) -> bool:
-    """A rebase or an amendment keeps a landing's message, so the reflog must show our move too."""
-    database = repository.database
-    is_landing = bool(messages.landed_by(database.parents_and_message(commit)[1]))
-    if is_landing and commit == database.advanced.get(HEADS + branch):
-        return True
-    # An update from the base has no trailer.
-    reasons = (why for sha, why in history.reflog(repository, branch) if sha == commit)
-    return any(why.startswith(OURS) and (is_landing or " landed" in why) for why in reasons)
-
-
-def ungated(repository: Repository, snapshot: Snapshot, spec: str) -> str | None:
-    """The tip, if a person has moved it: it is neither a landing nor where the branch began."""
-    record, tip = snapshot.ledger.spec(spec), snapshot.tips.get(spec)
-    if not tip or (record and record.base == tip):
-        return None
-    return None if _is_our_landing(repository, snapshot.branches[spec], tip) else tip

@@ -8,7 +8,7 @@ from tracker.ledger.concern import Concern
 from tracker.ledger.usage import Usage
 from tracker.settings import Tier
 
-State = Literal[
+AttemptState = Literal[
     "working",  # Its worker has not given a result.
     "finished",  # Its work is ready to land.
     "held",  # Its work has passed the gate, and waits for a person's `accept`.
@@ -17,13 +17,23 @@ State = Literal[
     "ended",  # It has landed, or has made way for another attempt.
 ]
 # These last only as long as the lease. A held, parked or failed attempt waits for a person.
-LEASED: tuple[State, ...] = ("working", "finished")
+LEASED: tuple[AttemptState, ...] = ("working", "finished")
 
 Result = Literal["complete", "failed", "blocked", "needs-input"]
 RESULTS: tuple[Result, ...] = get_args(Result)
 Verdict = Literal["accepted", "reclaimed", "failed", "interrupted", "superseded"]
 # These say nothing against the work: its run stopped, or its lease went to another holder.
 CUT_SHORT: tuple[Verdict, ...] = ("interrupted", "superseded")
+
+# Why a run did not land an attempt's work.
+Cause = Literal[
+    "worker-failed",
+    "gate-failed",
+    "conflict",
+    "unreadable",  # Its ticket's status could not be set.
+    "error",  # Something failed that is no fault of the work.
+    "red-tip",  # The gate fails without it too, so it waits.
+]
 
 
 class AttemptId(NamedTuple):
@@ -50,10 +60,11 @@ class StepRecord(NamedTuple):
     name: str
     completed: str
     handoff: str
+    summary: str = ""
     unknown: Mapping[str, Any] = {}
 
 
-class Report(NamedTuple):
+class WorkerReport(NamedTuple):
     """What the worker said with `finish`."""
 
     finished: str | None = None
@@ -66,6 +77,10 @@ class Submission(NamedTuple):
 
     work: str | None = None
     handoff: str | None = None
+    # Whether its worker has just resolved a conflict with the integration branch.
+    resolved: bool = False
+    # The checksum of the rules under which the checks of this work alone have been made.
+    checked_under: str | None = None
 
 
 class Launch(NamedTuple):
@@ -83,6 +98,9 @@ class Ending(NamedTuple):
     reason: str | None = None
     evidence: str | None = None
     response: str | None = None
+    cause: Cause | None = None
+    # The commit that brought its work into the integration branch.
+    landing: str | None = None
 
 
 class Attempt(NamedTuple):
@@ -91,10 +109,10 @@ class Attempt(NamedTuple):
     number: int
     started: str
     lease: Lease
-    state: State = "working"
+    state: AttemptState = "working"
     tier: Tier | None = None
     steps: tuple[StepRecord, ...] = ()
-    report: Report = Report()
+    report: WorkerReport = WorkerReport()
     submission: Submission = Submission()
     launch: Launch = Launch()
     ending: Ending = Ending()
@@ -112,13 +130,14 @@ class Attempt(NamedTuple):
     held: Literal["gated", "ungated"] | None = None
     # A checksum of what the ticket asked for when its work began.
     wording: str | None = None
-    # A checksum of its run's gate and rules. Another clone that has the same may land its work.
-    terms: str | None = None
+    # For an update: the commit that it merges in, and the message of that merge.
+    brings: str | None = None
+    title: str | None = None
     # Its agent changed nothing, and had something to say.
     only_talked: bool = False
     # The tip on which its gate failed, if that tip fails by itself too.
     red_tip: str | None = None
-    # Whether it uses up one of the ticket's allowance.
+    # Whether it uses up one of its task's allowance. See `allowance.py`.
     counts: bool = True
     # The stored fields that only a later release knows.
     unknown: Mapping[str, Any] = {}
@@ -130,11 +149,13 @@ class Attempt(NamedTuple):
     @property
     def has_work_to_land(self) -> bool:
         """Whether its work was finished, and nobody has found fault with it or landed it."""
-        return (
-            bool(self.submission.work)
-            and not self.held
-            and self.ending.verdict in (None, *CUT_SHORT)
-        )
+        is_unjudged = not self.held and self.ending.verdict in (None, *CUT_SHORT)
+        return bool(self.submission.work) and is_unjudged
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether nothing happens to it until a person acts."""
+        return self.state in ("held", "parked", "failed")
 
     def has_expired(self, now: str) -> bool:
         return self.state in LEASED and self.lease.expires <= now
@@ -146,13 +167,17 @@ class Attempt(NamedTuple):
         return bool(self.lease.runner) and self.is_live(now)
 
 
-def state_after(report: Report, ending: Ending, held: object = None) -> State:
+def state_after(report: WorkerReport, ending: Ending, held: object = None) -> AttemptState:
     """The stored format has no state, since it follows from what was last said."""
     if ending.verdict:
         return "failed" if ending.verdict == "failed" else "ended"
     if held:
         return "held"
-    states: dict[str | None, State] = {None: "working", "complete": "finished", "failed": "failed"}
+    states: dict[str | None, AttemptState] = {
+        None: "working",
+        "complete": "finished",
+        "failed": "failed",
+    }
     return states.get(report.result, "parked")
 
 

@@ -1,6 +1,7 @@
 """An entry of the ledger as JSON. A field from a later release is kept, and written back."""
 
 import json
+from functools import cache
 from typing import Any
 
 from tracker.ledger.attempt import (
@@ -8,9 +9,9 @@ from tracker.ledger.attempt import (
     Ending,
     Launch,
     Lease,
-    Report,
     StepRecord,
     Submission,
+    WorkerReport,
     state_after,
 )
 from tracker.ledger.concern import Concern
@@ -19,9 +20,15 @@ from tracker.ledger.usage import Usage
 
 # An attempt is stored flat, with the fields of these parts among its own.
 _PARTS: dict[str, Any] = {
-    part.__name__.lower(): part for part in (Lease, Report, Submission, Launch, Ending, Usage)
+    "lease": Lease,
+    "report": WorkerReport,
+    "submission": Submission,
+    "launch": Launch,
+    "ending": Ending,
+    "usage": Usage,
 }
 _NOT_STORED = {*_PARTS, "state", "unknown"}
+_STORED_AS = {"checked_under": "terms"}
 
 
 def encode(entry: Record | SpecRecord) -> bytes:
@@ -32,7 +39,7 @@ def encode(entry: Record | SpecRecord) -> bytes:
 def record(data: bytes) -> Record:
     stored = json.loads(data)
     attempts = tuple(map(_attempt, stored.pop("attempts", ())))
-    former = tuple((id_, tip, landing) for id_, tip, landing in stored.pop("former", ()))
+    former = tuple(map(tuple, stored.pop("former", ())))
     return Record(**_take(Record, stored), attempts=attempts, former=former, unknown=stored)
 
 
@@ -42,24 +49,41 @@ def spec(data: bytes) -> SpecRecord:
     return SpecRecord(**_take(SpecRecord, stored), usage=usage, unknown=stored)
 
 
+def check(entry: Record | SpecRecord) -> None:
+    """Raise `ValueError` unless every field has its declared type.
+
+    This is apart from decoding because msgspec is slow to import, and a file is checked only once.
+    """
+    import msgspec
+
+    try:
+        msgspec.convert(entry, type(entry))
+    except msgspec.ValidationError as error:
+        raise ValueError(str(error)) from error
+
+
 def _attempt(stored: dict[str, Any]) -> Attempt:
     parts = {name: kind(**_take(kind, stored)) for name, kind in _PARTS.items()}
-    steps = tuple(StepRecord(**_take(StepRecord, s), unknown=s) for s in stored.pop("steps", ()))
-    denied = tuple(stored.pop("denied", ()))
-    concerns = tuple(Concern(**_take(Concern, one)) for one in stored.pop("concerns", ()))
-    own: dict[str, Any] = _take(Attempt, stored) | {
-        "steps": steps,
-        "denied": denied,
-        "concerns": concerns,
-    }
+    own = _take(Attempt, stored)
+    own["steps"] = tuple(
+        StepRecord(**_take(StepRecord, step), unknown=step) for step in own.get("steps", ())
+    )
+    own["concerns"] = tuple(Concern(**_take(Concern, one)) for one in own.get("concerns", ()))
+    own["denied"] = tuple(own.get("denied", ()))
     state = state_after(parts["report"], parts["ending"], own.get("held"))
     return Attempt(**own, **parts, state=state, unknown=stored)
 
 
 def _take(kind: Any, stored: dict[str, Any]) -> dict[str, Any]:
     """Take a type's fields out of a stored object, which leaves those that we do not know."""
-    names = (name for name in kind._fields if name in stored and name not in _NOT_STORED)
-    return {name: stored.pop(name) for name in names}
+    return {name: stored.pop(key) for name, key in _keys(kind) if key in stored}
+
+
+@cache
+def _keys(kind: Any) -> list[tuple[str, str]]:
+    """Each stored field of a type, and its key."""
+    names = (name for name in kind._fields if name not in _NOT_STORED)
+    return [(name, _STORED_AS.get(name, name)) for name in names]
 
 
 def _stored(value: Any) -> Any:
@@ -70,5 +94,5 @@ def _stored(value: Any) -> Any:
         if name in _PARTS:
             stored |= _stored(field)
         elif name not in _NOT_STORED and field != value._field_defaults.get(name, ...):
-            stored[name] = _stored(field)
+            stored[_STORED_AS.get(name, name)] = _stored(field)
     return stored | getattr(value, "unknown", {})

@@ -7,11 +7,13 @@ specs/<spec>.json       a spec's integration branch
 
 import zlib
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import TypeVar
 
 from tracker.errors import TrackerError
 from tracker.git.names import safe
 from tracker.ledger import codec
+from tracker.ledger.attempt import Attempt
 from tracker.ledger.records import Record, SpecRecord
 from tracker.ledger.usage import Usage, total
 
@@ -53,6 +55,20 @@ class Contents:
             return Record(ticket)
         return self._decoded.get(data) or _decode(codec.record, path, data)
 
+    @cached_property
+    def flagged(self) -> list[tuple[Record, Attempt]]:
+        """Each attempt that has concerns which nobody has accepted."""
+        return [
+            (record, attempt)
+            for _, record in sorted(self.records.items())
+            for attempt in record.attempts
+            if attempt.concerns and not attempt.concerns_accepted
+        ]
+
+    def of_spec(self, spec: str) -> dict[str, Record]:
+        """The records of a spec's tickets and of its own tasks."""
+        return {id_: it for id_, it in self.records.items() if id_.partition("/")[0] == spec}
+
     def spec(self, name: str) -> SpecRecord | None:
         path = _spec_path(name)
         return _decode(codec.spec, path, self.files[path]) if path in self.files else None
@@ -64,8 +80,10 @@ class Contents:
 
     def usage(self, spec: str) -> Usage:
         """Of its tickets, even those that are gone, and of its explorations and reviews."""
-        own = [r.usage for id_, r in self.records.items() if id_.partition("/")[0] == spec]
-        return total([*own, record.usage] if (record := self.spec(spec)) else own)
+        spent = [record.usage for record in self.of_spec(spec).values()]
+        if own := self.spec(spec):
+            spent.append(own.usage)
+        return total(spent)
 
     def then(self, commit: str | None, changes: Mapping[str, bytes | None]) -> "Contents":
         """The contents at another commit, given the files that differ there."""
@@ -86,14 +104,22 @@ def encode(entries: Iterable[Record | SpecRecord]) -> dict[str, bytes]:
     return files
 
 
+def check(path: str, data: bytes) -> None:
+    """Raise unless this could be that file of a ledger. Each is checked as it is first read."""
+    if path.startswith("tickets/"):
+        _decode(lambda it: codec.check(codec.record(it)), path, data)
+    elif path.startswith("specs/"):
+        _decode(lambda it: codec.check(codec.spec(it)), path, data)
+    elif path == "format":
+        _decode(int, path, data)
+
+
 def is_readable(path: str, data: bytes) -> bool:
-    """Whether this could be that file of a ledger."""
     try:
-        if path.startswith(("tickets/", "specs/")):
-            _decode(codec.record if path.startswith("tickets/") else codec.spec, path, data)
+        check(path, data)
     except TrackerError:
         return False
-    return path != "format" or data.strip().isdigit()
+    return True
 
 
 def _decode(decoder: Callable[[bytes], _T], path: str, data: bytes) -> _T:

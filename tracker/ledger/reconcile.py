@@ -1,5 +1,6 @@
 """Joining two histories of one ticket that diverged offline. No attempt is lost."""
 
+from tracker.ledger import allowance
 from tracker.ledger.attempt import Attempt, Ending, state_after
 from tracker.ledger.records import Record
 from tracker.settings import TIERS
@@ -17,7 +18,8 @@ def join(ours: Record, theirs: Record, now: str) -> Record:
             attempt = attempt._replace(number=number, lease=lease)
         if attempt.is_open and any(other.is_open for other in attempts):
             ending = Ending(now, "superseded", "another clone holds the ticket")
-            attempt = attempt._replace(state="ended", ending=ending, counts=False)
+            attempt = attempt._replace(state="ended", ending=ending)
+            attempt = attempt._replace(counts=allowance.counts(attempt, None))
         attempts.append(attempt)
     unknown = {**ours.unknown, **theirs.unknown}
     former = tuple(dict.fromkeys(theirs.former + ours.former))

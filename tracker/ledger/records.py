@@ -9,6 +9,10 @@ from tracker.ledger.attempt import Attempt
 from tracker.ledger.usage import Usage, total
 
 
+class AlreadyLanded(Refused):
+    """Another clone has landed the attempt."""
+
+
 class Record(NamedTuple):
     """A task's attempts, oldest first."""
 

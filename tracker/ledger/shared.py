@@ -9,11 +9,10 @@ import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from tracker.errors import TrackerError
+from tracker.errors import InTheWay, TrackerError
 from tracker.git import history
-from tracker.git.branches import InTheWay, advance
 from tracker.git.names import HEADS, Move, integration_branch, safe
 from tracker.git.transport import Remote, Unreachable
 from tracker.ledger.contents import REF, Contents
@@ -28,15 +27,23 @@ OUTAGE_PAUSES = (0.1, 0.2, 0.4, 0.8, 1.5, 2, 2, 3, 4, 4, 6, 6)
 _MAX_LOST_RACES = 200
 
 
+class Followed(NamedTuple):
+    """A spec whose branches are fetched with the ledger."""
+
+    spec: str
+    # Its integration branch, where that is not the one that the ledger records.
+    branch: str | None
+    # Brings this clone's integration branch up to the remote's.
+    follow: Callable[[Move], object]
+
+
 class SharedLedger(Ledger):
     is_shared = True
 
-    def __init__(self, remote: Remote, spec: str | None = None, branch: str | None = None) -> None:
-        """With a `spec`, its branches are followed too. `branch` names its integration branch."""
+    def __init__(self, remote: Remote, followed: Followed | None = None) -> None:
         super().__init__(remote.repository)
         self.remote = remote
-        self.spec = spec
-        self.branch = branch
+        self._followed = followed
         self._lost_races = 0
 
     def refresh(self) -> None:
@@ -70,18 +77,23 @@ class SharedLedger(Ledger):
 
     def _publish(self, before: Contents, after: Contents, change: Change) -> bool:
         assert after.commit
-        database, move = self.repository.database, change.advance
+        database, branch = self.repository.database, change.branch
         specs = [f"{after.commit}:{REF}"]
-        if move:
-            if database.ref(move.ref) != move.old:
+        if branch:
+            if database.ref(branch.move.ref) != branch.move.old:
                 raise BranchMoved
-            specs.append(f"{move.new}:{move.ref}")
-        for ref in (HEADS + branch for branch in change.share):
-            specs += [f"+{sha}:{ref}" for sha in filter(None, [database.ref(ref)])]
+            specs.append(f"{branch.move.new}:{branch.move.ref}")
+        for name in change.share:
+            if sha := database.ref(HEADS + name):
+                specs.append(f"+{sha}:{HEADS}{name}")
         if not self._push(specs, after.commit):
             return False
-        if move and database.ref(move.ref) == move.old:
-            self._follow(move, change)
+        try:
+            if branch:
+                branch.apply()
+        except InTheWay as error:
+            # The landing has happened, so this is not for the queue to put off.
+            raise TrackerError(error.code, error.message, error.hint) from error
         if database.ref(REF) == before.commit:
             self._move_to(before, after)
         return True
@@ -119,27 +131,25 @@ class SharedLedger(Ledger):
         return action()
 
     def _pull(self) -> None:
-        branch = self._branch(self.read())
-        prefixes = [REF]
-        if branch:
-            prefixes += [HEADS + branch, f"{HEADS}ticket/{safe(self.spec or '')}/"]
-        self.remote.fetch(prefixes)
-        theirs = self.theirs(REF)
-        if theirs and branch != (named := self._branch(self.at(theirs))):
-            self.branch = named
-            return self._pull()
-        if branch and (tip := self.theirs(HEADS + branch)):
-            self._catch_up(branch, tip)
-        if theirs:
+        if self._followed:
+            self._fetch_with_branches(self._followed)
+        else:
+            self.remote.fetch([REF])
+        if theirs := self.theirs(REF):
             self._join(theirs)
-        return None
 
-    def _branch(self, contents: Contents) -> str | None:
-        record = contents.spec(self.spec) if self.spec else None
-        default = integration_branch(self.spec) if self.spec else None
-        return self.branch or (record.branch if record else default)
+    def _fetch_with_branches(self, followed: Followed) -> None:
+        branch = _branch(followed, self.read())
+        self.remote.fetch([REF, HEADS + branch, f"{HEADS}ticket/{safe(followed.spec)}/"])
+        theirs = self.theirs(REF)
+        named = _branch(followed, self.at(theirs)) if theirs else branch
+        if named != branch:
+            self._followed = followed._replace(branch=named)
+            self._fetch_with_branches(self._followed)
+        elif tip := self.theirs(HEADS + branch):
+            self._catch_up(followed, branch, tip)
 
-    def _catch_up(self, branch: str, theirs: str) -> None:
+    def _catch_up(self, followed: Followed, branch: str, theirs: str) -> None:
         ours = self.repository.database.ref(HEADS + branch)
         base = ours if ours in (None, theirs) else history.merge_base(self.repository, ours, theirs)
         if ours and base not in (ours, theirs):
@@ -149,14 +159,7 @@ class SharedLedger(Ledger):
             hint = f"Join them: `git switch {shlex.quote(branch)} && {pull}`."
             raise TrackerError("diverged", message, hint)
         if base != theirs:
-            advance(self.repository, Move(HEADS + branch, ours, theirs), "fetch")
-
-    def _follow(self, move: Move, change: Change) -> None:
-        try:
-            advance(self.repository, move, change.message, change.edited)
-        except InTheWay as error:
-            # The landing has happened, so this is not for the queue to put off.
-            raise TrackerError(error.code, error.message, error.hint) from error
+            followed.follow(Move(HEADS + branch, ours, theirs))
 
     def _join(self, theirs: str) -> None:
         ours = self.read()
@@ -176,3 +179,8 @@ class SharedLedger(Ledger):
             if record != theirs.record(ticket):
                 yield join(record, theirs.record(ticket), self.now())
         yield from (spec for spec in ours.specs if not theirs.spec(spec.spec))
+
+
+def _branch(followed: Followed, contents: Contents) -> str:
+    record = contents.spec(followed.spec)
+    return followed.branch or (record.branch if record else integration_branch(followed.spec))

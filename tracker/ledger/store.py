@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from tracker.errors import TrackerError
 from tracker.git.names import Move
 from tracker.git.repository import Repository
 from tracker.ledger.attempt import timestamp
-from tracker.ledger.contents import REF, Contents, damaged, encode
+from tracker.ledger.contents import REF, Contents, check, damaged, encode
 from tracker.ledger.records import Record, SpecRecord
 from tracker.system import disk
 
@@ -18,15 +18,22 @@ from tracker.system import disk
 _PACK_EVERY = 500
 
 
+class BranchUpdate(Protocol):
+    """A move of a shared branch, which the lander has asked for and which it carries out."""
+
+    @property
+    def move(self) -> Move: ...
+
+    def apply(self) -> bool:
+        """Move this clone's branch if it is where the move expects it, and say whether it was."""
+
+
 class Change(NamedTuple):
     """One transition, and the branch updates that stand or fall with it."""
 
     message: str
     entries: Sequence[Record | SpecRecord]
-    # The integration branch's step forward.
-    advance: Move | None = None
-    # Files whose uncommitted changes the step must leave alone, where it is checked out.
-    edited: Sequence[str] = ()
+    branch: BranchUpdate | None = None
     # Ticket branches that other clones should see, where there are any.
     share: Sequence[str] = ()
 
@@ -69,6 +76,9 @@ class Ledger:
                 changed = database.changes(old, database.tree_of(commit))
                 files = {path: database.blob(sha) if sha else None for path, sha in changed}
             contents = contents.then(commit, files)
+            for path, data in files.items():
+                if data:
+                    check(path, data)
             if not self._contents:
                 disk.remember(cache, (commit, contents.files))
         self._contents = contents
@@ -123,12 +133,8 @@ class Ledger:
         return contents.then(database.unsigned_commit(tree, parents, change.message), files)
 
     def _publish(self, before: Contents, after: Contents, change: Change) -> bool:
-        from tracker.git.branches import advance
-
         # The branch goes first. It is the truth, and a lagging ledger is mended from it.
-        move = change.advance
-        due = move and self.repository.database.ref(move.ref) != move.new
-        if move and due and not advance(self.repository, move, change.message, change.edited):
+        if change.branch and not change.branch.apply():
             raise BranchMoved
         return self._move_to(before, after)
 

@@ -8,35 +8,36 @@ import shlex
 from typing import Any
 
 from tracker.errors import Refused
+from tracker.ledger import allowance
 from tracker.ledger.attempt import (
-    CUT_SHORT,
     Attempt,
+    AttemptState,
     Ending,
     Launch,
     Lease,
-    Report,
     Result,
-    State,
     StepRecord,
     Submission,
     Verdict,
+    WorkerReport,
     later,
     state_after,
 )
 from tracker.ledger.concern import Concern
-from tracker.ledger.records import Record
+from tracker.ledger.records import AlreadyLanded, Record
 from tracker.ledger.usage import Usage, total
 from tracker.settings import Tier
 
 # The states that an attempt may go on to from each.
-NEXT: dict[State, set[State]] = {
-    "working": {"finished", "parked", "failed", "ended"},
+NEXT: dict[AttemptState, set[AttemptState]] = {
+    "working": {"finished", "held", "parked", "failed", "ended"},
     "finished": {"working", "held", "failed", "ended"},
     "held": {"ended"},
-    "parked": {"ended"},
-    "failed": {"ended"},
+    "parked": {"held", "ended"},
+    "failed": {"held", "ended"},
     "ended": set(),
 }
+_NO_REASON = Ending()
 
 
 def claim(record: Record, new: Attempt) -> Record:
@@ -46,14 +47,14 @@ def claim(record: Record, new: Attempt) -> Record:
         record = _end(record, last, Ending(new.started, "superseded", "the lease expired"))
     elif last and last.state != "ended":
         raise record.leased(last)
-    if (last := record.current) and last.ending.verdict != "accepted":
+    last = record.current
+    if last and last.ending.verdict != "accepted":
         new = new._replace(conflicted=last.conflicted)
         if last.conflicted or last.has_work_to_land:
             new = new._replace(wording=last.wording)
         if new.lease.runner and last.has_work_to_land:
-            new = new._replace(tier=last.tier, steps=last.steps, submission=last.submission)
-            # Work that has been charged for once is not charged again for a second look.
-            new = new._replace(counts=not last.red_tip)
+            work = Submission(last.submission.work, last.submission.handoff)
+            new = new._replace(tier=last.tier, steps=last.steps, submission=work)
     number = max((attempt.number for attempt in record.attempts), default=0) + 1
     return record._replace(attempts=(*record.attempts, new._replace(number=number)))
 
@@ -67,7 +68,9 @@ def record_step(record: Record, number: int, now: str, step: StepRecord, tier: T
     attempt = _open(record, number)
     steps = (*(done for done in attempt.steps if done.name != step.name), step)
     # A worker that called the whole attempt complete spoke only for its own step.
-    return _with(record, attempt, steps=steps, tier=tier, report=Report(note=attempt.report.note))
+    return _with(
+        record, attempt, steps=steps, tier=tier, report=WorkerReport(note=attempt.report.note)
+    )
 
 
 def escalate(record: Record, number: int, now: str, tier: Tier) -> Record:
@@ -83,10 +86,10 @@ def record_call(
     denied: tuple[str, ...],
 ) -> Record:
     """What a call spent is true of its attempt even if that has been taken back."""
-    attempt = next((a for a in record.attempts if a.number == number), None) or record.holder(
-        number
-    )
-    denied, usage = tuple(dict.fromkeys(attempt.denied + denied)), total([attempt.usage, usage])
+    numbered = (attempt for attempt in record.attempts if attempt.number == number)
+    attempt = next(numbered, None) or record.holder(number)
+    denied = tuple(dict.fromkeys(attempt.denied + denied))
+    usage = total([attempt.usage, usage])
     return _with(record, attempt, usage=usage, session=session or attempt.session, denied=denied)
 
 
@@ -94,7 +97,7 @@ def record_talk(record: Record, number: int, now: str) -> Record:
     return _with(record, _open(record, number), only_talked=True)
 
 
-def excuse(record: Record, number: int, now: str) -> Record:
+def waive(record: Record, number: int, now: str) -> Record:
     """An attempt that was sent back turns out to have failed through no fault of its task."""
     attempt = record.attempt(number)
     if attempt.ending.verdict not in ("reclaimed", "failed"):
@@ -108,8 +111,7 @@ def finish(record: Record, number: int, now: str, result: Result, note: str | No
         return record
     if attempt.state != "working":
         raise _closed(record, attempt)
-    asks = result in ("blocked", "needs-input")
-    return _with(record, attempt, report=Report(now, result, note), counts=not asks)
+    return _with(record, attempt, report=WorkerReport(now, result, note))
 
 
 def submit(
@@ -117,12 +119,16 @@ def submit(
 ) -> Record:
     """Finish with work that is ready to land, and settle too if the worker's last message is in."""
     record = finish(record, number, now, "complete", note)
-    record = record if said is None else settle(record, number, now, said)
+    if said is not None:
+        record = settle(record, number, now, said)
     return _with(record, _open(record, number), submission=work, conflicted=False)
 
 
-def offer(record: Record, number: int, now: str, terms: str | None) -> Record:
-    return _with(record, _open(record, number), terms=terms)
+def offer(record: Record, number: int, now: str, checked_under: str) -> Record:
+    """Let another clone that has the same rules land the work."""
+    attempt = _open(record, number)
+    offered = attempt.submission._replace(checked_under=checked_under)
+    return _with(record, attempt, submission=offered)
 
 
 def settle(record: Record, number: int, now: str, return_text: str) -> Record:
@@ -131,32 +137,43 @@ def settle(record: Record, number: int, now: str, return_text: str) -> Record:
     return _with(record, attempt, launch=launch)
 
 
-def accept(record: Record, number: int, now: str, reason: str = "", evidence: str = "") -> Record:
+def accept(record: Record, number: int, now: str, why: Ending = _NO_REASON) -> Record:
     attempt = record.holder(number)
     if attempt.state == "ended":
         return record
-    return _forgive(_end(record, attempt, Ending(now, "accepted", reason, evidence)))
+    return _forgive(_end(record, attempt, why._replace(ended=now, verdict="accepted")))
 
 
 def land(
-    record: Record, number: int, now: str, queued_as: State, concerns: tuple[Concern, ...] = ()
+    record: Record, queued: Attempt, now: str, landing: str, concerns: tuple[Concern, ...]
 ) -> Record:
-    """A person may land an attempt that has failed, but none lands that fails on its way."""
-    if record.holder(number).state == "failed" != queued_as:
-        raise record.stale(number)
-    attempt = record.holder(number)
+    attempt = _still_queued(record, queued.number, queued.state)
     # To accept held work is to accept what it was held for, but not what has come up since.
-    has_seen = attempt.state == "held" and {*concerns} <= {*attempt.concerns}
+    has_seen = queued.state == "held" and {*concerns} <= {*queued.concerns}
     concerns = tuple(dict.fromkeys(attempt.concerns + concerns))
     record = _with(record, attempt, concerns=concerns, concerns_accepted=now if has_seen else None)
-    return accept(record, number, now)
+    return accept(record, queued.number, now, Ending(landing=landing))
 
 
 def hold(
-    record: Record, number: int, now: str, concerns: tuple[Concern, ...], is_gated: bool
+    record: Record,
+    number: int,
+    now: str,
+    queued_as: AttemptState,
+    work: Submission,
+    concerns: tuple[Concern, ...],
+    is_gated: bool,
 ) -> Record:
-    attempt, held = _open(record, number), "gated" if is_gated else "ungated"
-    return _with(record, attempt, held=held, concerns=concerns, counts=False)
+    """Work that a person accepts, even after it failed, is held for what they have not seen."""
+    attempt = _still_queued(record, number, queued_as)
+    return _with(
+        record,
+        attempt,
+        held="gated" if is_gated else "ungated",
+        concerns=tuple(dict.fromkeys(attempt.concerns + concerns)),
+        submission=work,
+        ending=Ending(),
+    )
 
 
 def accept_concerns(record: Record, now: str) -> Record:
@@ -168,37 +185,34 @@ def accept_concerns(record: Record, now: str) -> Record:
 
 def revert(record: Record, now: str, why: Ending) -> Record:
     """Landed work is sent back after all. Work that was merged by hand may have had no attempt."""
-    if not (attempt := record.current):
+    attempt = record.current
+    if not attempt:
         attempt = Attempt(1, now, Lease(now, now))
         record = record._replace(attempts=(attempt,))
     return _forgive(_end(record, attempt, why._replace(ended=now, verdict="reclaimed")))
 
 
-def conclude(record: Record, number: int, now: str, tip: str, findings: str) -> Record:
+def conclude_review(record: Record, number: int, now: str, tip: str, findings: str) -> Record:
     """End the review of a tip, which has findings in place of work."""
     record = finish(record, number, now, "failed" if findings else "complete", None)
     record = _with(record, record.holder(number), submission=Submission(tip))
-    return accept(record, number, now, evidence=findings)
+    return accept(record, number, now, Ending(evidence=findings))
 
 
 def reject(
-    record: Record,
-    number: int,
-    now: str,
-    why: Ending,
-    limit: int,
-    *,
-    conflict: bool,
-    free: bool,
-    red_tip: str | None = None,
+    record: Record, number: int, now: str, why: Ending, limit: int, red_tip: str | None = None
 ) -> Record:
-    """A run sends back work that cannot land. A `free` attempt does not count."""
+    """A run sends back work that cannot land."""
     attempt = _open(record, number)
-    report = attempt.report if attempt.report.result else Report(now, "failed")
-    changes = {"conflicted": conflict or attempt.conflicted, "counts": attempt.counts and not free}
-    return _send_back(
-        _with(record, attempt, report=report, red_tip=red_tip, **changes), now, why, limit
+    record = _with(
+        record,
+        attempt,
+        report=attempt.report if attempt.report.result else WorkerReport(now, "failed"),
+        ending=Ending(cause=why.cause),
+        conflicted=why.cause == "conflict" or attempt.conflicted,
+        red_tip=red_tip,
     )
+    return _send_back(record, now, why, limit)
 
 
 def reclaim(
@@ -220,20 +234,19 @@ def reclaim(
     return _send_back(record, now, why, limit)
 
 
-def release(record: Record, number: int, now: str, reason: str) -> Record:
+def release(record: Record, number: int, now: str, why: Ending) -> Record:
     """Give up a lease, so that the attempt does not count. A question or a verdict stands."""
     attempt = record.holder(number)
     if attempt.state in ("parked", "held") or not attempt.is_open:
         return record
-    return _end(record, attempt, Ending(now, "interrupted", reason))
+    return _end(record, attempt, why._replace(ended=now, verdict="interrupted"))
 
 
 def retry(record: Record, number: int, now: str) -> Record:
     """Send a ticket back with a new allowance. Work that met a red tip is gated again first."""
     attempt = record.holder(number)
-    return _forgive(
-        _end(record, attempt, Ending(now, "interrupted" if attempt.red_tip else "reclaimed"))
-    )
+    verdict: Verdict = "interrupted" if attempt.red_tip else "reclaimed"
+    return _forgive(_end(record, attempt, Ending(now, verdict)))
 
 
 def _send_back(record: Record, now: str, why: Ending, limit: int) -> Record:
@@ -253,12 +266,22 @@ def _is_last(record: Record, attempt: Attempt, limit: int) -> bool:
 def _end(record: Record, attempt: Attempt, ending: Ending) -> Record:
     """A second verdict keeps what was said with the first, where it says nothing itself."""
     ending = Ending._make(new or old for new, old in zip(ending, attempt.ending, strict=True))
-    counts = attempt.counts and ending.verdict not in CUT_SHORT
-    return _with(record, attempt, ending=ending, counts=counts)
+    return _with(record, attempt, ending=ending)
 
 
 def _forgive(record: Record) -> Record:
+    """Give the task a new allowance."""
     return record._replace(attempts=tuple(a._replace(counts=False) for a in record.attempts))
+
+
+def _still_queued(record: Record, number: int, queued_as: AttemptState) -> Attempt:
+    """A person may accept an attempt that has failed, but none lands that fails on its way."""
+    attempt = record.holder(number)
+    if attempt.state == "failed" and queued_as != "failed":
+        raise record.stale(number)
+    if attempt.ending.landing:
+        raise AlreadyLanded("attempt-closed", f"{record.ticket} has landed already")
+    return attempt
 
 
 def _open(record: Record, number: int) -> Attempt:
@@ -269,8 +292,13 @@ def _open(record: Record, number: int) -> Attempt:
 
 
 def _with(record: Record, attempt: Attempt, **changes: Any) -> Record:
+    """Every change goes through here, where an attempt's state and its cost follow from it."""
     changed = attempt._replace(**changes)
-    changed = changed._replace(state=state_after(changed.report, changed.ending, changed.held))
+    earlier = [one for one in record.attempts if one.number < attempt.number]
+    changed = changed._replace(
+        state=state_after(changed.report, changed.ending, changed.held),
+        counts=allowance.counts(changed, earlier[-1] if earlier else None),
+    )
     if changed.state not in {attempt.state, *NEXT[attempt.state]}:
         raise _closed(record, attempt)
     return record._replace(attempts=tuple(changed if a is attempt else a for a in record.attempts))

@@ -7,7 +7,7 @@ from tracker.errors import TrackerError
 from tracker.git import history, packing
 from tracker.git.names import HEADS, OURS, Move
 from tracker.git.repository import Repository
-from tracker.ledger.contents import REF, Contents, damaged, encode, is_readable
+from tracker.ledger.contents import REF, Contents, check, damaged, encode, is_readable
 from tracker.ledger.records import SpecRecord
 from tracker.ledger.store import cache_file
 from tracker.system import disk
@@ -23,12 +23,11 @@ def require_whole(repository: Repository) -> None:
     if complaint := packing.damage(repository, tip):
         raise damaged(f"an object is lost ({complaint})")
     database = repository.database
-    files = {
-        p: database.blob(sha) for p, sha in database.changes(None, database.tree_of(tip)) if sha
-    }
+    changes = database.changes(None, database.tree_of(tip))
+    files = {path: database.blob(sha) for path, sha in changes if sha}
     Contents(tip, files)
-    for path in (path for path, data in files.items() if not is_readable(path, data)):
-        raise damaged(f"its file `{path}` cannot be read")
+    for path, data in files.items():
+        check(path, data)
 
 
 def mend(repository: Repository) -> bool:

@@ -20,7 +20,7 @@ _SAID = (
 
 def landing(task: Task) -> str:
     """The title stays on the subject line, where git never looks for a trailer."""
-    if task.kind == "update":
+    if task.brings:
         return task.title
     trailer = f"{CLOSES}: {task.id}" if task.ticket else f"{FIXES_REVIEW}: {task.spec}"
     return f"{_subject(task)}\n\n{trailer}"
@@ -31,6 +31,10 @@ def revert(id_: str, reason: str) -> str:
     text = "".join(char if char.isprintable() else " " for char in reason)
     text = re.sub(r"(?i)(close|reopen)(s)", r"\1(\2)", text)
     return f'Revert {id_}\n\nReason: "{text[:1000]}"\n\n{REOPENS}: {id_}'
+
+
+def reopening(id_: str) -> str:
+    return f"Reopen {id_}\n\n{REOPENS}: {id_}"
 
 
 def work(task: Task) -> str:

@@ -3,17 +3,18 @@
 import os
 import shlex
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracker import agents, folders, logs
-from tracker.attempts.lifecycle import Lifecycle
 from tracker.errors import TrackerError
 from tracker.git.worktrees import erase
 from tracker.ledger.usage import Usage, total
 from tracker.planning.ordering import Ordering
 from tracker.planning.splitting import Splitting
+from tracker.pools import open_pool
 from tracker.project import Project
 from tracker.queries import Graph, graph
 from tracker.run import Run
@@ -24,6 +25,8 @@ from tracker.system.cancel import Cancel
 from tracker.system.programs import missing_program
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import MAX_BYTES, Spec
+from tracker.work.choosing import NO_WORKER, require_named
+from tracker.work.worker import call_in
 from tracker.workflow.task import task_id
 from tracker.worktrees.pool import left_by
 from tracker.worktrees.workspace import retire_all
@@ -76,15 +79,14 @@ def plan(
     command = ["tracker", "run", name]
     if flags.get("worker"):
         command += ["--worker", flags["worker"]]
-    widest, drawn = Run(project, [goal.spec]).plans()[0].widest, graph(project, goal.spec)
+    widest, drawn = Run(project, [goal.spec]).dry_runs()[0].widest, graph(project, goal.spec)
     return Planned(drawn, goal.spec, written, widest, shlex.join(command), len(spent), total(spent))
 
 
 def _worker(settings: Rules) -> agents.Agent:
-    if not settings.run.worker:
-        hint = f"Pass --worker: a command, or one of {', '.join(agents.PRESETS)}."
-        raise TrackerError("no-worker", "no worker is configured", hint)
-    agent = agents.named(settings.run.worker, settings)
+    name = settings.run.worker or NO_WORKER
+    require_named(name)
+    agent = agents.named(name, settings)
     if program := missing_program(agent.program):
         message = f"the worker's program `{program}` is not on PATH"
         raise TrackerError("worker-missing", message, "Install it, or change --worker.")
@@ -122,7 +124,7 @@ def _work(
     repository.record_identity()
     with (
         disk.locked(repository.lock(f"plan-{spec}")),
-        Lifecycle(project, settings=settings).pool(spec, "plan") as pool,
+        closing(open_pool(project, settings, spec, "plan")) as pool,
     ):
         retire_all(repository, left_by(repository, spec, "plan"))
         disk.replace(copy := brief / "document" / document.name, document.read_bytes())
@@ -134,13 +136,12 @@ def _work(
                 prompt = f"You are planning the spec {spec}.\n\n{pointers}\n\n{instruction}\n"
                 disk.replace(brief / "prompt.md", os.fsencode(prompt), durable=False)
                 env["TRACKER_ATTEMPT"] = str(number)
-                space.marker.extras = list(agent.litter)
                 call = agents.Call(brief / "prompt.md", brief, [*reading.values()], None, env)
-                call = call._replace(idle=settings.run.idle, is_confined=settings.run.sandbox)
+                call = call._replace(idle=settings.run.idle)
                 log = logs.file(repository, task_id(spec, "plan"), number, "plan")
                 tell(f"attempt {number}; its output is in {log}")
-                run, progress = partial(pool.run, space, cancel=cancel), agents.Progress()
-                reply = agents.call(agent, call, run, log, progress)
+                progress = agents.Progress()
+                reply = call_in(pool, space, settings.run, agent, call, log, cancel, progress)
                 spent.append(progress.usage)
                 faults = goal.faults(space.path)
                 if reply.trouble:

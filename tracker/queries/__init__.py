@@ -6,12 +6,40 @@ from tracker.queries.details import Log, SpecDetail, TicketDetail, log, show
 from tracker.queries.feed import Feed, Moment
 from tracker.queries.following import follow
 from tracker.queries.graphing import Graph, graph
-from tracker.queries.overview import Entry, Overview
+from tracker.queries.overview import Overview, TicketHistory
 from tracker.queries.searching import search
-from tracker.queries.summaries import Next, Progress, Specs, SpecSummary, next_ticket, specs, status
+from tracker.queries.summaries import (
+    Next,
+    Specs,
+    SpecStatus,
+    SpecSummary,
+    next_ticket,
+    specs,
+    status,
+)
 
 __all__ = [
-    "Entry", "Feed", "Findings", "Graph", "Log", "Moment", "Next", "Overview", "Progress",
-    "SpecDetail", "SpecSummary", "Specs", "TicketDetail", "check", "follow", "graph", "log",
-    "next_ticket", "search", "show", "specs", "spell", "status",
+    "Feed",
+    "Findings",
+    "Graph",
+    "Log",
+    "Moment",
+    "Next",
+    "Overview",
+    "SpecDetail",
+    "SpecStatus",
+    "SpecSummary",
+    "Specs",
+    "TicketDetail",
+    "TicketHistory",
+    "check",
+    "follow",
+    "graph",
+    "log",
+    "next_ticket",
+    "search",
+    "show",
+    "specs",
+    "spell",
+    "status",
 ]  # fmt: skip

@@ -19,7 +19,7 @@ from tracker.views import AttemptView, Concern, TicketView, Usage, attempt_views
 _LONGEST_CHAIN = 200
 
 
-class Wait(NamedTuple):
+class Blocker(NamedTuple):
     """A ticket that another waits on, directly or not, and the ones that it waits on itself."""
 
     id: str
@@ -37,7 +37,7 @@ class TicketDetail(NamedTuple):
     fields: dict[str, tuple[str, ...]]
     why: str | None
     remedy: str | None
-    chain: list[Wait]
+    chain: list[Blocker]
     tier: Tier | None
     tier_reason: str | None
     problems: list[Problem]
@@ -91,15 +91,15 @@ def log(project: Project, ticket: str) -> Log:
 
 
 def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> TicketDetail:
-    why, remedy = why_not_ready(snapshot, ticket) or (None, None)
+    reason = why_not_ready(snapshot, ticket)
     tier, tier_reason = tier_of(project.rules(), project.top, snapshot, ticket) or (None, None)
     return TicketDetail(
         ticket_view(snapshot, ticket),
         text_of(project.store, snapshot.catalog, ticket)[1],
         attempt_views(snapshot, ticket.id),
         ticket.fields or {},
-        why,
-        remedy,
+        reason.cause if reason else None,
+        reason.remedy if reason else None,
         _chain(snapshot, ticket),
         tier,
         tier_reason,
@@ -124,14 +124,14 @@ def spec_detail(project: Project, snapshot: Snapshot, spec: Spec) -> SpecDetail:
     )
 
 
-def _chain(snapshot: Snapshot, ticket: Ticket) -> list[Wait]:
+def _chain(snapshot: Snapshot, ticket: Ticket) -> list[Blocker]:
     """Nearest first."""
-    chain: dict[str, Wait] = {}
+    chain: dict[str, Blocker] = {}
     queue = deque(snapshot.waiting_on(ticket))
     while queue and len(chain) < _LONGEST_CHAIN:
         if (id_ := queue.popleft()) not in chain:
             blocker = snapshot.catalog.tickets[id_]
             waits = snapshot.waiting_on(blocker)
-            chain[id_] = Wait(id_, blocker.title, snapshot.statuses[id_], waits)
+            chain[id_] = Blocker(id_, blocker.title, snapshot.statuses[id_], waits)
             queue += chain[id_].waiting_on
     return list(chain.values())

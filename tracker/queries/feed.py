@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from tracker import settings
 from tracker.errors import FileError, TrackerError
-from tracker.journal import journal, stop_requests
+from tracker.journal import reader, stop_requests
 from tracker.journal.latest_run import latest
 from tracker.project import Project
 from tracker.queries.overview import Overview, overview
@@ -66,7 +66,7 @@ class Feed:
                 moment = self._look(moment)
                 files = [self._project.store.file(t.view.path) for t in moment.overview.tickets]
                 journals = [
-                    journal.file_of(self._project.repository, s.spec) for s in moment.overview.specs
+                    reader.file_of(self._project.repository, s.spec) for s in moment.overview.specs
                 ]
                 self._watcher.follow([*files, *journals])
                 # A ticket's body is not in the overview, and saving it is a change all the same.
@@ -93,7 +93,7 @@ class Feed:
 
     def _journals(self, snapshot: Snapshot) -> list[Path]:
         specs = {ticket.spec for ticket in snapshot.under_way(self._spec)}
-        return [journal.file_of(self._project.repository, spec) for spec in specs]
+        return [reader.file_of(self._project.repository, spec) for spec in specs]
 
     def _look(self, last: Moment | None) -> Moment:
         problems = self._reload_settings()
@@ -106,9 +106,9 @@ class Feed:
             snapshot, found = last.snapshot, last.overview._replace(problems=[])
             problems.append(_as_problem(error, ".git"))
         journals, running = self._journals(snapshot), {t.id for t in snapshot.under_way(self._spec)}
-        doing = {id_: text for id_, text in journal.doing(journals).items() if id_ in running}
+        doing = {id_: text for id_, text in reader.doing(journals).items() if id_ in running}
         found = found._replace(problems=problems + found.problems, doing=doing)
-        return Moment(self._project, snapshot, found, journal.stages(journals))
+        return Moment(self._project, snapshot, found, reader.stages(journals))
 
     def _reload_settings(self) -> list[Problem]:
         checkouts = self._project.top, self._project.repository.home

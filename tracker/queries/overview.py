@@ -1,18 +1,19 @@
 """All the work at one moment, for the views that stay open: `watch`, the board, the dashboard."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from tracker.journal.latest_run import latest
+from tracker.journal.latest_run import LatestRun, latest
 from tracker.project import Project
 from tracker.queries.summaries import SpecSummary, summary
+from tracker.status.needs import Need, needs
 from tracker.status.problems import faults
 from tracker.status.snapshot import Snapshot
 from tracker.tickets.model import Problem
 from tracker.views import AttemptView, TicketView, attempt_views, ticket_view
 
 
-class Entry(NamedTuple):
+class TicketHistory(NamedTuple):
     view: TicketView
     attempts: list[AttemptView]
 
@@ -23,12 +24,14 @@ class Overview(NamedTuple):
     specs: list[SpecSummary]
     ready: list[str]
     expired: list[str]
-    tickets: list[Entry]
+    tickets: list[TicketHistory]
     problems: list[Problem]
     # What each worker of a run on this machine is doing now.
     doing: Mapping[str, str] = {}
     # The tickets that are leased to a run which has died.
     abandoned: Sequence[str] = ()
+    # What waits for a person, each with its command.
+    needs: Sequence[Need] = ()
 
 
 def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview:
@@ -36,30 +39,21 @@ def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview
     catalog = snapshot.catalog
     tickets = catalog.of(spec)
     problems = faults(project.store, project.settings, snapshot, spec)
+    specs = [it for it in catalog.specs.values() if it.name == spec or not (spec or it.is_archived)]
+    runs = {it.name: latest(project.repository, it.name) for it in specs}
+    waiting = [needs(project.progress(snapshot, name), run) for name, run in runs.items()]
     return Overview(
-        [
-            summary(snapshot, s)
-            for s in catalog.specs.values()
-            if s.name == spec or not (spec or s.is_archived)
-        ],
+        [summary(snapshot, it) for it in specs],
         [ticket.id for ticket in snapshot.ranked(snapshot.frontier(spec))],
         [ticket.id for ticket in tickets if snapshot.has_expired(ticket)],
-        [Entry(ticket_view(snapshot, t), attempt_views(snapshot, t.id)) for t in tickets],
+        [TicketHistory(ticket_view(snapshot, t), attempt_views(snapshot, t.id)) for t in tickets],
         [problem for problem in problems if not snapshot.is_in_finished(problem)],
-        abandoned=_abandoned(project, snapshot, spec),
+        abandoned=_abandoned(snapshot, spec, runs.values()),
+        needs=[need for some in waiting for need in some],
     )
 
 
-def _abandoned(project: Project, snapshot: Snapshot, spec: str | None) -> list[str]:
-    tickets = snapshot.under_way(spec)
-    runs = {name: latest(project.repository, name) for name in {ticket.spec for ticket in tickets}}
-    dead = {
-        (it.ticket, it.detail.partition(",")[0])
-        for run in runs.values()
-        if run.is_dead
-        for it in run.entries
-    }
-    attempts = ((ticket.id, snapshot.attempt(ticket.id)) for ticket in tickets)
-    return [
-        id_ for id_, attempt in attempts if attempt and (id_, f"attempt {attempt.number}") in dead
-    ]
+def _abandoned(snapshot: Snapshot, spec: str | None, runs: Iterable[LatestRun]) -> list[str]:
+    dead = {(it.ticket, it.attempt) for run in runs if run.is_dead for it in run.entries}
+    attempts = ((ticket.id, snapshot.attempt(ticket.id)) for ticket in snapshot.under_way(spec))
+    return [id_ for id_, attempt in attempts if attempt and (id_, attempt.number) in dead]

@@ -4,9 +4,11 @@ from collections import Counter
 from typing import NamedTuple
 
 from tracker.graph.frontier import urgency
+from tracker.journal.latest_run import latest
+from tracker.on_base import on_base
 from tracker.project import Project
 from tracker.status.base import behind
-from tracker.status.open_concerns import held, open_concerns
+from tracker.status.needs import Need, needs
 from tracker.status.snapshot import Snapshot
 from tracker.status.tiering import carried_over, due_steps, tier_of
 from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Status, Ticket
@@ -31,7 +33,7 @@ class Specs(NamedTuple):
     other_plans: list[str]
 
 
-class Progress(NamedTuple):
+class SpecStatus(NamedTuple):
     """One spec. `expired` has the tickets whose lease has run out."""
 
     spec: str
@@ -49,6 +51,9 @@ class Progress(NamedTuple):
     held: list[str]
     # Those that nobody has accepted.
     concerns: dict[str, list[Concern]]
+    finished: bool
+    # What waits for a person, each with its command.
+    needs: list[Need]
 
 
 class Next(NamedTuple):
@@ -76,12 +81,22 @@ def summary(snapshot: Snapshot, spec: Spec) -> SpecSummary:
     return SpecSummary(spec.name, spec.file or spec.folder, branch, found.total(), counts, ready)
 
 
-def status(project: Project, spec: str | None = None) -> Progress:
+def status(project: Project, spec: str | None = None) -> SpecStatus:
     """One spec's totals, frontier, expired leases and tickets."""
     snapshot = project.snapshot()
-    about = summary(snapshot, project.spec(snapshot, spec))
+    name = project.spec(snapshot, spec).name
+    judge = on_base(project, snapshot, name)
+    if judge is not project:
+        snapshot = judge.snapshot()
+    about, progress = (
+        summary(snapshot, snapshot.catalog.specs[name]),
+        judge.progress(snapshot, name),
+    )
+    spent = {
+        ticket.id: snapshot.ledger.record(ticket.id).usage for ticket in snapshot.catalog.of(name)
+    }
     tickets = snapshot.catalog.of(about.spec)
-    return Progress(
+    return SpecStatus(
         about.spec,
         about.branch,
         about.counts,
@@ -90,10 +105,12 @@ def status(project: Project, spec: str | None = None) -> Progress:
         [ticket_view(snapshot, ticket) for ticket in tickets],
         snapshot.problems(about.spec),
         snapshot.ledger.usage(about.spec),
-        {t.id: used for t in tickets if (used := snapshot.ledger.record(t.id).usage) != Usage()},
-        behind(project.repository, snapshot, about.spec),
-        held(snapshot, about.spec),
-        open_concerns(snapshot, about.spec),
+        {id_: used for id_, used in spent.items() if used != Usage()},
+        behind(snapshot, name),
+        progress.held,
+        progress.concerns,
+        progress.is_finished,
+        needs(progress, latest(project.repository, name)),
     )
 
 

@@ -1,318 +1,328 @@
 """Carries out what `decide` asks for, and turns what happens into events. It decides nothing."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 from tracker import logs
 from tracker.agents.progress import short
-from tracker.attempts.lifecycle import Lifecycle
 from tracker.errors import Refused, TrackerError
 from tracker.git.names import ticket_branch
 from tracker.git.transport import Unreachable
-from tracker.journal import stop_requests
-from tracker.journal.journal import Journal
-from tracker.landing.build import Landing
-from tracker.landing.entry import Entry
-from tracker.landing.tip import Tip, ungated
-from tracker.ledger.attempt import AttemptId
-from tracker.run import review, side_gates, work
-from tracker.run.joint_queue import JointQueue
+from tracker.landing.candidates.work import FinishedWork
+from tracker.landing.outcomes import InLine, Landed
+from tracker.landing.ungated import gate_by_itself
+from tracker.ledger.attempt import Attempt, Ending
+from tracker.project import Project
+from tracker.run import facts
+from tracker.run.inbox import Inbox, JobIsDone
 from tracker.run.observer import Observer
+from tracker.run.open_spec import OpenSpec
 from tracker.run.policy import actions as do
 from tracker.run.policy import events as saw
 from tracker.run.policy.decide import decide
-from tracker.run.policy.state import Others, State
-from tracker.run.worker import Unserved, Worker
+from tracker.run.policy.state import Limits, RunState
+from tracker.settings.rules import Rules
+from tracker.status.progress import Progress
 from tracker.status.snapshot import Snapshot
 from tracker.system.background import Background
 from tracker.system.cancel import Cancel
-from tracker.system.flag import Flag
-from tracker.tickets.catalog import Catalog
-from tracker.tickets.model import Spec
-from tracker.watching.watcher import Watcher
+from tracker.work.claiming import claim
+from tracker.work.jobs import JOBS
+from tracker.work.jobs.explore import ExploreJob
 from tracker.work.recovery import runner_names
-from tracker.workflow.task import Task
-
-_Result = saw.Outcome | saw.TipGated | None
-
-
-class Context(NamedTuple):
-    """What a spec's driver has from the whole run."""
-
-    watcher: Watcher
-    stop: Flag
-    others: Callable[[], Others]
-    # Whether a ticket's blocker may be taken in from that spec.
-    is_source: Callable[[str], bool]
+from tracker.work.worker import Worker
+from tracker.workflow.task import Task, spec_of
 
 
 class Driver:
+    """Only the thread that made it may call it. Jobs reach it through its inbox."""
+
     def __init__(
         self,
-        lifecycle: Lifecycle,
-        spec: Spec,
-        catalog: Catalog,
-        journal: Journal,
-        context: Context,
-        state: State,
-        update: Task | None,
+        project: Project,
+        rules: Rules,
+        limits: Limits,
+        progress: Callable[[Snapshot, str], Progress],
+        wake: Callable[[], None],
     ) -> None:
-        self._lifecycle, self._spec, self._catalog, self.state = lifecycle, spec, catalog, state
-        self._journal, self._watcher, self._others = journal, context.watcher, context.others
-        self.observer = Observer(lifecycle, spec.name, update, context.is_source)
-        self._runners = runner_names(lifecycle.ledger)
-        self._runner = self._runners[lifecycle.ledger.is_shared]
-        self._jobs: dict[str, Background[_Result]] = {}
+        self._project, self._rules, self._progress = project, rules, progress
+        self.state, self.observer = RunState(limits), Observer(project)
+        self._inbox = Inbox(wake)
+        self._specs: dict[str, OpenSpec] = {}
+        # Each job ends with the event that tells of it. `_done` has those not yet told.
+        self._jobs: dict[str, Background[saw.Event]] = {}
+        self._done: list[str] = []
         self._began = time.monotonic(), time.time()
-        # In seconds: how long it can wait for its next turn.
-        self.pause, self._thorough = 0.0, False
-        # A request to stop that was in the ledger before this run is not meant for it.
-        self._old_request = (record := lifecycle.ledger.read().spec(spec.name)) and record.stop
-        # Workers' threads report their calls directly, so the state changes under a lock.
-        self._deciding = threading.Lock()
+        # The specs that want the next look to be thorough, and how long each can wait for it.
+        self._thorough: set[str] = set()
+        self._sleeps: dict[str, float] = {}
 
-    @property
-    def is_over(self) -> bool:
-        return self.state.phase == "over"
+    def add(self, spec: OpenSpec, opened: saw.Opened) -> None:
+        self._specs[opened.spec] = spec
+        self.handle(opened)
 
-    @contextmanager
-    def running(self, branch: str) -> Iterator[None]:
-        """However this ends, no worker or gate is left, and their work is kept."""
-        lifecycle, spec = self._lifecycle, self._spec.name
-        self._tip = Tip(
-            lifecycle.repository, spec, branch, tell=partial(self._journal.add, "note", "")
-        )
-        with (
-            lifecycle.pool(spec, "run") as self._pool,
-            lifecycle.queue(self._tip, self._pool, self._watcher.signal) as self._queue,
-        ):
-            self._pool.timing = self._journal.timing
-            self._joint = JointQueue(self._queue, spec, self._runner, lifecycle.terms)
-            try:
-                yield
-            finally:
-                self._shut_down()
-
-    def turn(self) -> None:
+    def turn(self) -> float:
+        """Look once, and do what follows. Gives the seconds that the next turn can wait."""
         self._collect()
-        if not self.is_over:
-            self._turn()
-        self._journal.flush()
+        thorough, self._thorough, self._sleeps = self._thorough, set(), {}
+        if going := self._going():
+            snapshot = self._snapshot = self._look(going, bool(thorough))
+            for name in going:
+                self._turn(name, snapshot, name in thorough)
+        for spec in self._specs.values():
+            spec.journal.flush()
+        return min((self._sleeps.get(name, 0) for name in self._going()), default=0)
 
-    def resume(self) -> None:
-        if self.is_over:
-            self._handle(saw.Resumed())
-            self.pause = 0
+    def handle(self, event: saw.Event) -> None:
+        self.state, actions = decide(self.state, event)
+        for action in actions:
+            self._do(self._specs[do.spec_for(action)], action)
 
-    def stop_jobs(self) -> None:
+    def shut_down(self) -> None:
+        """End every job, and keep its work. Each is told to end before any is waited for."""
         for job in self._jobs.values():
             job.stop()
-
-    def _turn(self) -> None:
-        thorough, self._thorough, self.pause = self._thorough, False, 0
-        everyone = (*self.state.active.values(), *self._others().active)
-        frozen = any(one.task.needs_checkout for one in everyone)
-        is_busy = len(self._jobs) >= self.state.rules.jobs and not self._queue.entries
-        self._snapshot = snapshot = self.observer.look(
-            thorough=thorough, frozen=frozen, is_busy=is_busy
-        )
-        if (tip := snapshot.tips.get(self._spec.name)) and tip != self._tip.read():
-            self._thorough = thorough
-            return
-        # If its files have gone or broken, work that is under way lands by what they last said.
-        if snapshot.catalog.of(self._spec.name):
-            self._catalog, self._spec = snapshot.catalog, snapshot.catalog.specs[self._spec.name]
-        self._handle(self._looked(snapshot))
-        if not (self.is_over or self._advance(snapshot)):
-            idle = self.observer.idle(snapshot, thorough)
-            if self.state.rules.prepares:
-                idle = idle._replace(
-                    upcoming=self.observer.upcoming(snapshot, self.state.active.keys())
-                )
-            self._handle(idle)
-
-    def _looked(self, snapshot: Snapshot) -> saw.Looked:
-        repository, spec, active = self._lifecycle.repository, self._spec.name, self.state.active
-        attempts = {id_: snapshot.attempt(id_) for id_ in active}
-        # An earlier round's fix is among what has merged, and says nothing of this one's.
-        merged = {id_ for id_, one in active.items() if one.task.ticket and id_ in snapshot.merged}
-        landed = {id_ for id_ in merged if (it := attempts[id_]) and it.terms and not it.is_open}
-        record = snapshot.ledger.spec(spec)
-        from_afar = record and record.stop != self._old_request and record.stop
-        return saw.Looked(
-            self._elapsed,
-            attempts,
-            self.observer.statuses(snapshot, active),
-            merged,
-            ungated(repository, snapshot, spec) if self._lifecycle.settings.run.gate else None,
-            snapshot.tips.get(spec, ""),
-            stop_requests.asked(repository, spec, from_afar or ""),
-            landed,
-        )
-
-    def _advance(self, snapshot: Snapshot) -> bool:
-        """Says whether anything has left the queue."""
-        queue, files, has_moved = self._queue, self._lifecycle.ticket_files(self._catalog), False
-        if self.state.rules.is_shared:
-            self._joint.update(snapshot, files)
-        is_filling, spec = queue.entries and self.state.rules.batches, self._spec.name
-        coming = [*snapshot.under_way(spec), *snapshot.frontier(spec)] if is_filling else []
-        expects_more = any(ticket.id not in queue.entries for ticket in coming)
-        for entry, outcome in queue.advance(files, expects_more=expects_more):
-            has_moved = True
-            if entry.is_own:
-                self._handle(saw.Returned(entry.task.id, outcome))
-            elif isinstance(outcome, Landing):
-                self._journal.add("note", entry.task.id, "taken along from another clone")
-            else:
-                self._joint.passed_over.add(entry.attempt.lease.token)
-        return has_moved
-
-    @property
-    def _elapsed(self) -> float:
-        """Leases and outages run out while the machine sleeps, and the monotonic clock stands."""
-        return max(time.monotonic() - self._began[0], time.time() - self._began[1])
-
-    def _collect(self) -> None:
-        for id_ in [id_ for id_, job in self._jobs.items() if job.is_done]:
-            outcome = self._jobs.pop(id_).outcome()
-            if outcome is None:
-                self._handle(saw.Explored())
-            elif isinstance(outcome, saw.TipGated):
-                self._handle(outcome)
-            elif id_ in self.state.active:
-                self._handle(saw.Returned(id_, outcome, self._elapsed))
-            elif isinstance(outcome, TrackerError):
-                raise outcome
-
-    def _shut_down(self) -> None:
-        self.stop_jobs()
-        self._pool.stop_preparing()
+        for spec in self._specs.values():
+            spec.pool.stop_preparing()
         # If the ledger is out of reach, the next run finds these leases dead.
         with suppress(TrackerError, OSError):
-            self._handle(saw.Interrupted())
+            self.handle(saw.Interrupted())
         for job in self._jobs.values():
             job.join()
         # One job's error must not keep the others' attempts open.
         while self._jobs:
             with suppress(TrackerError, OSError):
                 self._collect()
-        self._journal.flush()
+        for spec in self._specs.values():
+            spec.journal.flush()
 
-    def _handle(self, event: saw.Event) -> None:
-        with self._deciding:
-            self.state, actions = decide(self.state._replace(others=self._others()), event)
-        for action in actions:
-            self._do(action)
+    def _going(self) -> list[str]:
+        return [name for name, spec in self.state.specs.items() if spec.phase != "over"]
 
-    def _hear(self, event: saw.Called | saw.Answered) -> bool:
-        """From a worker's thread. These events bring only words as their actions."""
-        was_out = bool(self.state.outages)
-        self._handle(event)
-        if was_out:
-            self._watcher.signal()
-        # A run that was asked to stop finishes the attempts that it has started.
-        return not self.state.halt or self.state.halt.code == "requested"
+    def _look(self, going: list[str], thorough: bool) -> Snapshot:
+        has_queued = any(spec.lander.queue.entries for spec in self._specs.values())
+        return self.observer.look(
+            {name: self._specs[name].attempts.ledger for name in going},
+            thorough=thorough,
+            frozen=any(one.task.needs_checkout for one in self.state.active.values()),
+            is_busy=len(self._jobs) >= self.state.limits.jobs and not has_queued,
+        )
 
-    def _do(self, action: do.Action) -> None:
-        lifecycle, journal, spec = self._lifecycle, self._journal, self._spec.name
+    def _turn(self, name: str, snapshot: Snapshot, is_thorough: bool) -> None:
+        spec, tip = self._specs[name], snapshot.tips.get(name)
+        if tip and tip != spec.tip.read():
+            if is_thorough:
+                self._thorough.add(name)
+            return
+        spec.follow(snapshot)
+        active = {one.task.id for one in self.state.active_in(name)}
+        has_gate = bool(self._rules.run.gate)
+        self.handle(
+            facts.looked(
+                snapshot,
+                name,
+                self._elapsed,
+                active,
+                has_gate=has_gate,
+                old_request=spec.old_request,
+            )
+        )
+        if self.state.specs[name].phase == "over" or self._advance(spec, snapshot):
+            return
+        idle = facts.idle(
+            self._progress(snapshot, name), self.observer.heights(snapshot), is_thorough
+        )
+        if self.state.limits.prepares:
+            idle = idle._replace(upcoming=facts.upcoming(snapshot, name, self.state.active.keys()))
+        # What calls have spent since the look must count before any more start.
+        self._read_inbox()
+        self.handle(idle)
+
+    def _advance(self, spec: OpenSpec, snapshot: Snapshot) -> bool:
+        """Says whether there was news from the queue, which makes the snapshot old."""
+        queued, has_news = spec.lander.queue.entries, False
+        if self.state.limits.is_shared:
+            spec.joint_queue.update(snapshot, spec.files)
+        is_filling = queued and self.state.limits.batches
+        coming = facts.coming(snapshot, spec.spec.name) if is_filling else ()
+        expects_more = any(id_ not in queued for id_ in coming)
+        for candidate, outcome, is_own in spec.lander.advance(
+            spec.files, expects_more=expects_more
+        ):
+            has_news, one = True, self.state.active.get(candidate.id)
+            if is_own and one:
+                if isinstance(outcome, InLine):
+                    self._say_queued(spec, one.task, one.attempt)
+                self.handle(saw.Returned(candidate.id, outcome))
+            elif isinstance(outcome, Landed):
+                spec.journal.add("note", candidate.id, "taken along from another clone")
+        return has_news or spec.lander.has_lost_a_race
+
+    @property
+    def _elapsed(self) -> float:
+        """Leases and outages run out while the machine sleeps, and the monotonic clock stands."""
+        return max(time.monotonic() - self._began[0], time.time() - self._began[1])
+
+    def _read_inbox(self) -> None:
+        for message in self._inbox.take():
+            if isinstance(message, JobIsDone):
+                self._done.append(message.key)
+            else:
+                self.handle(message)
+
+    def _collect(self) -> None:
+        self._read_inbox()
+        while self._done:
+            key = self._done.pop(0)
+            outcome = self._jobs.pop(key).outcome()
+            if isinstance(outcome, saw.Returned):
+                self.handle(outcome._replace(time=self._elapsed))
+            elif not isinstance(outcome, TrackerError):
+                self.handle(outcome)
+            elif key in self.state.active:
+                self.handle(saw.Returned(key, outcome, self._elapsed))
+            else:
+                raise outcome
+
+    def _do(self, spec: OpenSpec, action: do.Action) -> None:
+        attempts, journal, limits = spec.attempts, spec.journal, self.state.limits
         match action:
-            case do.Explore():
-                task = Task.for_spec(spec, "explore", "Explore")
-                self._start(task, review.explore, *self.state.rules.workers(task))
-            case do.GateTip(commit):
-                self._start(
-                    Task.for_spec(spec, "tip", "Tip"),
-                    partial(side_gates.of_tip, commit),
-                    key=commit,
+            case do.Explore(name):
+                self._explore(spec, Task.for_spec(name, "explore", "Explore"))
+            case do.GateTip(name, commit):
+                journal.add("note", "", f"running the gate on {spec.tip.branch} by itself")
+                gate = partial(gate_by_itself, spec.gate, attempts, name, commit)
+                self._in_background(
+                    f"{name}/{commit}", lambda it: saw.TipGated(name, commit, gate(it))
                 )
-            case do.Prepare(workers):
-                self._pool.prepare(
-                    self._tip.read(), workers, int(bool(lifecycle.settings.run.gate))
-                )
-            case do.Claim(tasks):
-                ttl = self.state.rules.ttl
-                for claimed in lifecycle.claim(self._snapshot, tasks, ttl, self._runner):
-                    self._handle(saw.Claimed(*claimed))
-            case do.Start(task, attempt, worker, again):
-                facts = [f"attempt {attempt.number}", *["again"] * again]
-                facts += [f"{attempt.tier} tier"] * bool(attempt.tier)
-                facts += ["by the fallback"] * (worker in self.state.rules.workers(task)[1:])
-                journal.show(task.id, "")
-                journal.add("started", task.id, ", ".join(facts))
-                perform = review.perform if task.kind == "review" else work.perform
-                self._start(task, partial(perform, attempt=attempt), worker)
+            case do.Prepare(_, workers):
+                spec.pool.prepare(spec.tip.read(), workers, 1 if self._rules.run.gate else 0)
+            case do.ClaimTasks(_, tasks):
+                given = self._project, self._rules, attempts, self._snapshot
+                for task, attempt in claim(*given, tasks, limits.ttl, spec.runner):
+                    self.handle(saw.Claimed(task, attempt))
+            case do.Start():
+                self._start(spec, action)
+            case do.Allow(id_, is_allowed):
+                self._inbox.answer(id_, is_allowed)
             case do.Pause(id_, worker, words, seconds):
-                then = datetime.now() + timedelta(seconds=seconds)
-                day = "" if seconds < 12 * 3600 else f"{then:%b %d} "
-                text = f"waiting until {day}{then:%H:%M:%S} for `{short(worker, 30)}`: {words}"
+                text = f"waiting until {_clock_after(seconds)} for `{short(worker, 30)}`: {words}"
                 journal.show(id_, text)
                 journal.add("paused", id_, text)
-            case do.Excuse(of):
-                lifecycle.excuse(of)
-            case do.Prove(task, attempt, commit):
-                journal.add("working", task.id, "proof")
-                self._start(task, partial(side_gates.of_proof, attempt.number, commit))
-            case do.Hold(of, concerns):
+            case do.Enqueue(task, attempt, work):
+                entry = spec.lander.add(FinishedWork(task.id, spec.tip.branch, task, attempt, work))
+                if entry.has_passed("work"):
+                    self._say_queued(spec, task, attempt)
+                else:
+                    journal.add("working", task.id, "proof", activity="proof")
+            case do.Offer(of):
                 with suppress(Refused):
-                    lifecycle.hold(of, concerns)
-                    journal.add("held", of.task, ", ".join(dict.fromkeys(c.code for c in concerns)))
-            case do.Enqueue(task, attempt, commit, proved):
-                self._queue.add(Entry(task, attempt, commit, proved))
-                if self.state.rules.proves and not proved:
-                    with suppress(Refused):
-                        lifecycle.offer(AttemptId(task.id, attempt.number))
-                log = logs.file(lifecycle.repository, task.id, attempt.number, "gate")
-                journal.add("queued", task.id, "", log if lifecycle.settings.run.gate else None)
+                    attempts.offer(of, self._rules.checksum)
             case do.Stop(id_):
-                self._queue.drop(id_)
+                spec.lander.drop(id_)
                 journal.show(id_, "")
                 if id_ in self._jobs:
                     self._jobs[id_].stop()
-            case do.SendBack(of, why, limit, free):
+            case do.SendBack(of, why, limit, red_tip):
+                ending = Ending(reason=why.reason, evidence=why.evidence, cause=why.cause)
                 with suppress(Refused):
-                    again = lifecycle.send_back(of, why, limit, free=free)
-                    journal.add("sent back" if again else "failed", of.task, why.reason, why.log)
-            case do.Release(of, reason):
-                self._release(of, reason)
-            case do.Renew(tokens):
-                lifecycle.renew_all(spec, tokens, self.state.rules.ttl)
-            case do.Tell(kind, id_, detail):
-                journal.add(kind, id_, detail)
-            case do.Wait(seconds):
-                self.pause = seconds
-            case do.LookThoroughly():
+                    has_failed = attempts.send_back(of, ending, limit, red_tip).state == "failed"
+                    journal.add(
+                        "failed" if has_failed else "sent back", of.task, why.reason, why.log
+                    )
+            case do.Release():
+                self._release(spec, action)
+            case do.Waive(of):
+                attempts.waive(of)
+            case do.Renew(name, tokens):
+                attempts.renew_all(name, tokens, limits.ttl)
+            case do.Tell(kind, about, detail, halt):
+                journal.add(kind, "" if about == spec_of(about) else about, detail, halt=halt)
+            case do.Sleep(name, seconds):
+                self._sleeps[name] = seconds
+            case do.LookThoroughly(name):
                 # A push can outlive the run that made it, and bring its claim in after our start.
-                lifecycle.release_dead(spec, self._runners)
-                self._thorough = True
+                attempts.release_dead(name, runner_names(attempts.ledger))
+                self._thorough.add(name)
             case _:
                 assert_never(action)
 
-    def _release(self, of: AttemptId, reason: str) -> None:
+    def _say_queued(self, spec: OpenSpec, task: Task, attempt: Attempt) -> None:
+        log = logs.file(self._project.repository, task.id, attempt.number, "gate")
+        spec.journal.add("queued", task.id, "", log if self._rules.run.gate else None)
+
+    def _release(self, spec: OpenSpec, release: do.Release) -> None:
         try:
             with suppress(Refused):
-                self._lifecycle.release(of, reason)
+                spec.attempts.release(
+                    release.of, Ending(reason=release.reason, cause=release.cause)
+                )
         except Unreachable as error:
-            if self.state.phase != "over":
+            if self.state.specs[spec.spec.name].phase != "over":
                 raise
             note = f"other clones must wait for its lease, and lack its work: {error.message}"
-            self._journal.add("note", of.task, note)
+            spec.journal.add("note", release.of.task, note)
 
-    def _start(
-        self, task: Task, perform: Callable[[Worker], _Result], name: str = "", key: str = ""
-    ) -> None:
-        def job(cancel: Cancel) -> _Result:
-            try:
-                return perform(worker(cancel))
-            except Unserved as unserved:
-                return unserved.outcome
+    def _start(self, spec: OpenSpec, start: do.Start) -> None:
+        task, attempt = start.task, start.attempt
+        words = [f"attempt {attempt.number}"]
+        if start.again:
+            words.append("again")
+        if attempt.tier:
+            words.append(f"{attempt.tier} tier")
+        if start.worker in self.state.limits.workers(task)[1:]:
+            words.append("by the fallback")
+        spec.journal.show(task.id, "")
+        spec.journal.add("started", task.id, ", ".join(words), attempt=attempt.number)
+        worker = self._worker(spec, task, start.worker)
 
-        self._pool.under_way = {ticket_branch(id_) for id_ in self.state.active}
-        shared = self._lifecycle, self._pool, self._journal, self._spec, self._catalog
-        worker = partial(Worker, *shared, self._tip, self._tip.read(), task, name, self._hear)
-        self._jobs[key or task.id] = Background(job, self._watcher.signal)
+        def perform(cancel: Cancel) -> saw.Returned:
+            return saw.Returned(task.id, JOBS[task.kind](worker(cancel), attempt).perform())
+
+        self._in_background(task.id, perform)
+
+    def _explore(self, spec: OpenSpec, task: Task) -> None:
+        worker = self._worker(spec, task, self.state.limits.workers(task)[0])
+
+        def perform(cancel: Cancel) -> saw.Explored:
+            if detail := ExploreJob(worker(cancel)).work().detail:
+                spec.journal.add("done", task.id, detail)
+            return saw.Explored(task.spec)
+
+        self._in_background(task.id, perform)
+
+    def _worker(self, spec: OpenSpec, task: Task, name: str) -> Callable[[Cancel], Worker]:
+        """It gets the tip and the tickets as they are now, and a `Cancel` once it has a thread."""
+        spec.pool.under_way = {ticket_branch(id_) for id_ in self.state.active}
+        worker = partial(
+            Worker,
+            project=self._project,
+            rules=self._rules,
+            attempts=spec.attempts,
+            pool=spec.pool,
+            journal=spec.journal,
+            spec=spec.spec,
+            files=spec.files,
+            integration=spec.tip,
+            tip=spec.tip.read(),
+            task=task,
+            name=name,
+            report=self._report,
+        )
+        return lambda it: worker(may_call=partial(self._inbox.may_call, task.id, it), cancel=it)
+
+    def _report(self, event: saw.Called | saw.Answered) -> None:
+        """From a job's thread. Only the end of an outage is worth a turn of its own."""
+        self._inbox.post(event, is_urgent=bool(self.state.outages))
+
+    def _in_background(self, key: str, job: Callable[[Cancel], saw.Event]) -> None:
+        self._jobs[key] = Background(job, partial(self._inbox.post, JobIsDone(key)))
+
+
+def _clock_after(seconds: float) -> str:
+    then = datetime.now() + timedelta(seconds=seconds)
+    return f"{then:%H:%M:%S}" if seconds < 12 * 3600 else f"{then:%b %d %H:%M:%S}"

@@ -19,7 +19,7 @@ from tracker.tickets.model import Ticket
 Startable = tuple[list[Ticket], dict[str, str]]
 
 
-class Planned(NamedTuple):
+class DryRunTicket(NamedTuple):
     """`round` is when it would start if all tickets took equally long. A run has no rounds."""
 
     id: str
@@ -30,14 +30,14 @@ class Planned(NamedTuple):
     steps: list[str]
 
 
-class Plan(NamedTuple):
+class DryRun(NamedTuple):
     """`widest` is the most tickets that the graph lets run at once, whatever `-j` is."""
 
     branch: str
     order: list[str]
     widest: int
     critical_path: list[str]
-    tickets: list[Planned]
+    tickets: list[DryRunTicket]
     # For each unfinished ticket that the run would not start, why not.
     left_out: dict[str, str]
     # The keys of `[run]` and `[sandbox]` that would apply, flags included.
@@ -47,27 +47,27 @@ class Plan(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-def plan(settings: Rules, top: Path, snapshot: Snapshot, branch: str, found: Startable) -> Plan:
+def work_out(rules: Rules, top: Path, snapshot: Snapshot, branch: str, found: Startable) -> DryRun:
     tickets, left_out = found
 
     def rehearse(slots: int) -> list[list[Ticket]]:
         return scheduler.rehearse(tickets, slots, lambda t: frontier.rank(t, snapshot.heights))
 
     planned = []
-    for number, together in enumerate(rehearse(settings.run.jobs), 1):
+    for number, together in enumerate(rehearse(rules.run.jobs), 1):
         for ticket in together:
-            chosen, reason = tier_of(settings, top, snapshot, ticket) or (None, None)
-            names = [step.name for step in due_steps(settings, chosen, ())]
-            planned.append(Planned(ticket.id, ticket.title, number, chosen, reason, names))
-    return Plan(
+            chosen, reason = tier_of(rules, top, snapshot, ticket) or (None, None)
+            names = [step.name for step in due_steps(rules, chosen, ())]
+            planned.append(DryRunTicket(ticket.id, ticket.title, number, chosen, reason, names))
+    return DryRun(
         branch,
         [ticket.id for ticket in planned],
         max(map(len, rehearse(len(tickets))), default=0),
         paths.critical_path({ticket.id: ticket.blocked_by for ticket in tickets}),
         planned,
         left_out,
-        settings.run,
-        settings.sandbox if settings.run.sandbox else None,
+        rules.run,
+        rules.sandbox if rules.run.sandbox else None,
     )
 
 
@@ -85,12 +85,12 @@ def startable(
         resumes = attempt and attempt.state in LEASED and attempt.lease.runner
         retries = retry and status == "failed" and ticket.status != "failed"
         free = status == "not-started" or resumes or retries or snapshot.has_lapsed(ticket)
-        excuse = why_not_for_a_worker(ticket, in_checkout)
+        why_not = why_not_for_a_worker(ticket, in_checkout)
         waits = snapshot.waiting_on(ticket)
-        if free and not excuse and all(it in able or it in landed for it in waits):
+        if free and not why_not and all(it in able or it in landed for it in waits):
             able.add(id_)
         elif ticket.spec == spec:
-            reason = excuse or why_not_ready(snapshot, ticket)
+            reason = why_not or why_not_ready(snapshot, ticket)
             left_out[id_] = reason.cause if reason else ""
     tickets = (ticket for ticket in snapshot.catalog.of(spec) if ticket.id in able)
     return [t._replace(blocked_by=snapshot.blockers(t)) for t in tickets], left_out

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from tracker.ledger.usage import total
 from tracker.run.report import Report
-from tracker.status.reviews import State
+from tracker.status.reviews import ReviewState
 
 # Where specs differ, the first of these stands for them all.
-_REVIEWS: tuple[State, ...] = ("failed", "findings", "due", "fixed", "passed")
+_REVIEWS: tuple[ReviewState, ...] = ("failed", "findings", "due", "fixed", "passed")
 _NOTHING = Report("", [], [], [], [], [], [], None, True, {})
 
 

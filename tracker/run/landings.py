@@ -10,7 +10,7 @@ from tracker.ledger.usage import Usage, total
 from tracker.status.snapshot import Snapshot
 
 
-class Landed(NamedTuple):
+class LandingSize(NamedTuple):
     """`added` and `removed` are lines. Time and usage are of all the attempts that went into it."""
 
     ticket: str
@@ -22,7 +22,7 @@ class Landed(NamedTuple):
     usage: Usage
 
 
-def landings(repository: Repository, snapshot: Snapshot, ids: Sequence[str]) -> list[Landed]:
+def landings(repository: Repository, snapshot: Snapshot, ids: Sequence[str]) -> list[LandingSize]:
     commits = {id_: snapshot.merged[id_][0] for id_ in ids if id_ in snapshot.merged}
     changes, found = patches.of_commits(repository, commits.values()) if commits else {}, []
     for id_, commit in commits.items():
@@ -32,7 +32,7 @@ def landings(repository: Repository, snapshot: Snapshot, ids: Sequence[str]) -> 
         seconds = sum(_seconds(end) - _seconds(start) for start, end in spans)
         lines = sum(it.added or 0 for it in files), sum(it.removed or 0 for it in files)
         usage = total(one.usage for one in attempts)
-        found.append(Landed(id_, commit, len(files), *lines, round(seconds, 3), usage))
+        found.append(LandingSize(id_, commit, len(files), *lines, round(seconds, 3), usage))
     return found
 
 

@@ -2,23 +2,71 @@
 
 import posixpath
 import shlex
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from tracker import agents
 from tracker.errors import Refused, TrackerError
 from tracker.git.repository import Repository
-from tracker.run.policy.state import Stop
+from tracker.journal.entry import Halt
+from tracker.landing import integration
+from tracker.pools import checkout_of
+from tracker.project import Project
+from tracker.run.dry_run import startable
 from tracker.sandbox import bubblewrap
 from tracker.sandbox.runner import not_in_checkout
-from tracker.settings.schema import WORKERS, Preset, Settings
+from tracker.settings.rules import Rules
+from tracker.settings.schema import WORKERS, Settings
 from tracker.status import problems
 from tracker.status.snapshot import Snapshot
 from tracker.system.programs import is_relative, missing_program, program_of
 from tracker.tickets.model import Ticket
 from tracker.tickets.store import Store
+from tracker.work.choosing import NO_WORKER, require_named, workers_for
 from tracker.workflow.task import Task
+from tracker.worktrees.environment import require_own_code
 
-NO_WORKER = "(none)"
+
+class Options(NamedTuple):
+    """The flags that have no key under `[run]`."""
+
+    base: str | None = None
+    branch: str | None = None
+    retry: bool = False
+    in_checkout: bool = False
+    pull_request: bool = False
+    all: bool = False
+
+
+def check(
+    project: Project,
+    rules: Rules,
+    options: Options,
+    snapshot: Snapshot,
+    spec: str,
+    specs: Collection[str],
+) -> Halt | None:
+    """Raise what would stop one spec in a run of `specs`. Gives why no worker may start, if so."""
+    repository = project.repository
+    if not snapshot.catalog.of(spec) and not snapshot.catalog.problems_of(spec):
+        hint = f'Write one: `tracker new "TITLE" --spec {spec}`.'
+        raise TrackerError("no-tickets", f"the spec {spec} has no tickets", hint)
+    require_sound(project.store, rules, snapshot, spec)
+    branch = options.branch or snapshot.branches[spec]
+    tickets, _ = startable(snapshot, spec, specs, options.retry, options.in_checkout)
+    integration.require_branches(repository, branch, (ticket.id for ticket in tickets))
+    base = integration.require_base(repository, options.base)
+    _require_programs(repository, rules, tickets, repository.tip(branch) or base)
+    if rules.run.prove and not rules.run.gate:
+        raise TrackerError("no-gate", "a proof runs the gate, and there is none", "Give --gate.")
+    require_own_code(repository, rules.run)
+    if rules.run.sandbox:
+        bubblewrap.require()
+    if any(ticket.needs_checkout for ticket in tickets):
+        if rules.run.sandbox:
+            raise not_in_checkout()
+        checkout_of(project).require_clean()
+    return _unkeepable_budget(rules, tickets)
 
 
 def require_sound(store: Store, settings: Settings, snapshot: Snapshot, spec: str) -> None:
@@ -32,12 +80,16 @@ def require_sound(store: Store, settings: Settings, snapshot: Snapshot, spec: st
     raise (Refused if first.code == "cycle" else TrackerError)(first.code, f"{first}{more}", hint)
 
 
-def require_programs(
+def _require_programs(
     repository: Repository, settings: Settings, tickets: Iterable[Ticket], start: str
 ) -> None:
     """Every command that the run will need must have its program. Worktrees begin at `start`."""
     options = settings.run
-    workers = {worker_for(settings, Task.of(ticket)) for ticket in tickets}
+    workers = {workers_for(settings, Task.of(ticket))[0] for ticket in tickets}
+    if settings.steps and all(step.run for step in settings.steps.values()):
+        workers.discard(NO_WORKER)
+    for worker in workers:
+        require_named(worker)
     others = options.commands | {"worker": None}
     for role, command in [*(("worker", worker) for worker in workers), *others.items()]:
         program = missing_program(command_of(settings, role, command)) if command else None
@@ -54,44 +106,16 @@ def require_programs(
             raise TrackerError("worker-missing", message, "Commit it, or give its absolute path.")
 
 
-def require_sandbox(tickets: Iterable[Ticket]) -> None:
-    bubblewrap.require()
-    if any(ticket.needs_checkout for ticket in tickets):
-        raise not_in_checkout()
-
-
 def command_of(settings: Settings, role: str, said: str) -> str:
     return agents.named(said, settings).program if role in WORKERS else said
 
 
-def worker_for(settings: Settings, task: Task) -> str:
-    commands_only = task.ticket and settings.steps and all(s.run for s in settings.steps.values())
-    if (worker := workers_for(settings, task)[0]) == NO_WORKER and not commands_only:
-        hint = (
-            "Pass --worker, or set `worker` under [run] in tracker.toml: "
-            f"a command, or one of {', '.join(agents.PRESETS)}."
-        )
-        raise TrackerError("no-worker", "no worker is configured", hint)
-    return "false" if worker == NO_WORKER else worker
-
-
-def workers_for(settings: Settings, task: Task) -> tuple[str, ...]:
-    """The name of a task's worker, and then that of its fallback."""
-    options = settings.run
-    if task.kind in ("explore", "review"):
-        return (getattr(options, task.kind) or NO_WORKER,)
-    agent = (task.ticket and task.ticket.value("agent")) or ""
-    own = agent if isinstance(found := settings.agents.get(agent), Preset) else found
-    first = str(own or options.worker or "").strip() or NO_WORKER
-    return (first, options.fallback) if options.fallback and options.fallback != first else (first,)
-
-
-def unkeepable_budget(settings: Settings, tickets: Iterable[Ticket]) -> Stop | None:
+def _unkeepable_budget(settings: Settings, tickets: Iterable[Ticket]) -> Halt | None:
     """Some agents never say what they cost."""
     options = settings.run
     if not options.budget or options.token_budget:
         return None
     names = {workers_for(settings, Task.of(ticket))[0] for ticket in tickets}
     for name in sorted(name for name in names if not agents.named(name, settings).has_cost):
-        return Stop("budget", f"`{name}` reports no cost, so only --token-budget can bound it")
+        return Halt("budget", f"`{name}` reports no cost, so only --token-budget can bound it")
     return None

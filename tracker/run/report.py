@@ -1,31 +1,27 @@
 """How a run ended: what landed, and what needs a person."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
-from tracker.checks.rejection import Rejection
 from tracker.errors import command_line
 from tracker.git import history
 from tracker.git.names import ticket_branch
-from tracker.git.repository import Repository
-from tracker.landing.tip import ungated
-from tracker.ledger.attempt import CUT_SHORT
+from tracker.landing.ungated import ungated
 from tracker.ledger.concern import Concern
 from tracker.ledger.usage import Usage, total
-from tracker.run.landings import Landed, landings
-from tracker.run.policy.state import State
+from tracker.run.landings import LandingSize, landings
+from tracker.run.policy.state import RunState, SpecState
 from tracker.settings.last_run import LastRun
 from tracker.settings.schema import RunSettings
 from tracker.status import reviews
 from tracker.status.base import base_of, behind
-from tracker.status.open_concerns import held, open_concerns
-from tracker.status.reasons import Reason, why_not_for_a_worker, why_not_ready, why_taken
+from tracker.status.progress import Progress
 from tracker.status.snapshot import Snapshot
 from tracker.tickets.model import Problem
-from tracker.workflow.task import Task, spec_of, task_id
+from tracker.workflow.task import spec_of, task_id
 
 
 class Unfinished(NamedTuple):
@@ -52,7 +48,7 @@ class Report(NamedTuple):
     questions: list[Question]
     unfinished: list[Unfinished]
     problems: list[Problem]
-    review: reviews.State | None
+    review: reviews.ReviewState | None
     done: bool
     # For each task, what its agents' own rules kept them from doing.
     denied: dict[str, list[str]]
@@ -73,70 +69,94 @@ class Report(NamedTuple):
     held: Sequence[str] = ()
     # Those that nobody has accepted, of held work and of the spec's landings.
     concerns: Mapping[str, list[Concern]] = {}
-    landings: Sequence[Landed] = ()
+    landings: Sequence[LandingSize] = ()
 
 
-def report(
-    repository: Repository,
-    snapshot: Snapshot,
-    spec: str,
-    state: State,
-    problems: list[Problem],
-    options: RunSettings,
-    update: Task | None,
-) -> Report:
+def report(progress: Progress, state: RunState, options: RunSettings) -> Report:
     """Whether the spec is done is read from the branch, whatever the run believes it did."""
-    last = update or reviews.outstanding(repository, snapshot, spec, bool(options.review))
-    tickets = snapshot.unfinished(spec)
-    unfinished, questions, failed = [], [], []
-    for task in filter(None, [*map(Task.of, tickets), last]):
-        attempt = snapshot.attempt(task.id)
-        files = logs.of_attempt(repository, task.id, attempt.number) if attempt else []
-        reason = _reason(snapshot, task, state)
-        unfinished.append(Unfinished(task.id, *reason, files[-1] if files else None))
-        if attempt and attempt.state == "parked":
-            questions.append(Question(task.id, attempt.report.note or ""))
-        if snapshot.statuses.get(task.id) == "failed" or (attempt and attempt.state == "failed"):
-            failed.append(task.id)
-    named = {left.ticket for left in unfinished} | snapshot.merged.keys()
-    for id_, error in (item for item in state.errors.items() if item[0] not in named):
-        unfinished.append(Unfinished(id_, error.message, error.hint, None))
-    record = snapshot.ledger.spec(spec)
-    if spec not in snapshot.catalog.specs:
-        lost = "its files went missing, or could no longer be read, during the run"
-        unfinished.append(Unfinished(spec, lost, "tracker check", None))
-    tip = ungated(repository, snapshot, spec) if options.gate else None
-    is_red = tip and state.verdicts.get(tip) and not state.stopped
-    if tip and (is_red or not (tip in state.verdicts or unfinished)):
-        unfinished.append(_unproved(spec, snapshot.branches[spec], state.verdicts.get(tip)))
-    reviewed = reviews.state(repository, snapshot, spec)
-    is_broken = (
-        last and last.kind == "review" and state.stopped and state.stopped.code == "worker-broken"
-    )
-    if task_id(spec, "review") in state.errors or is_broken:
-        reviewed = "failed"
-    stopped = state.stopped if unfinished else None
+    snapshot, name = progress.snapshot, progress.spec
+    spec = state.specs.get(name, SpecState())
+    unfinished = [*_left(progress, state), *_troubles(progress, state, bool(options.gate))]
+    attempts = {id_: snapshot.attempt(id_) for id_ in progress.left}
+    stopped = {id_: attempt for id_, attempt in attempts.items() if attempt and attempt.is_stopped}
+    failed = [
+        id_
+        for id_ in progress.left
+        if snapshot.statuses.get(id_) == "failed"
+        or (id_ in stopped and stopped[id_].state == "failed")
+    ]
+    review, record = _review(progress, state), snapshot.ledger.spec(name)
+    spent = {id_: used for id_, used in state.spent.items() if spec_of(id_) == name}
+    halt = spec.stopped if unfinished else None
     return Report(
-        snapshot.branches.get(spec, record.branch if record else ""),
-        list(state.landed),
-        failed,
-        [ticket.id for ticket in tickets if ticket.id not in failed],
-        questions,
-        unfinished,
-        problems,
-        reviewed if options.review or reviewed != "due" else None,
-        not (unfinished or problems),
-        _denied(snapshot, spec),
-        usage=total(state.spent.values()),
-        usage_by_ticket={id_: used for id_, used in state.spent.items() if used != Usage()},
-        stopped=stopped and stopped.code,
-        stop_reason=stopped and stopped.reason,
-        findings=reviews.findings(snapshot, spec) if reviewed in ("findings", "fixed") else None,
-        behind=behind(repository, snapshot, spec),
-        held=held(snapshot, spec),
-        concerns=open_concerns(snapshot, spec),
-        landings=landings(repository, snapshot, state.landed),
+        branch=snapshot.branches.get(name, record.branch if record else ""),
+        landed=list(spec.landed),
+        failed=failed,
+        waiting=[ticket.id for ticket in progress.tickets if ticket.id not in failed],
+        questions=[
+            Question(id_, attempt.report.note or "")
+            for id_, attempt in stopped.items()
+            if attempt.state == "parked"
+        ],
+        unfinished=unfinished,
+        problems=progress.problems,
+        review=review if options.review or review != "due" else None,
+        done=progress.is_finished and not unfinished,
+        denied=_denied(snapshot, name),
+        usage=total(spent.values()),
+        usage_by_ticket={id_: used for id_, used in spent.items() if used != Usage()},
+        stopped=halt.code if halt else None,
+        stop_reason=str(halt) if halt else None,
+        findings=reviews.findings(snapshot, name) if review in ("findings", "fixed") else None,
+        behind=behind(snapshot, name),
+        held=progress.held,
+        concerns=progress.concerns,
+        landings=landings(snapshot.repository, snapshot, spec.landed),
     )
+
+
+def _left(progress: Progress, state: RunState) -> Iterator[Unfinished]:
+    """An error that this run has met comes with its own hint."""
+    snapshot = progress.snapshot
+    for id_, reason in progress.left.items():
+        attempt, error = snapshot.attempt(id_), state.errors.get(id_)
+        files = logs.of_attempt(snapshot.repository, id_, attempt.number) if attempt else []
+        cause, remedy = (error.message, error.hint) if error else (reason.cause, reason.remedy)
+        yield Unfinished(id_, cause, remedy, files[-1] if files else None)
+
+
+def _troubles(progress: Progress, state: RunState, has_gate: bool) -> Iterator[Unfinished]:
+    """What only the run has seen, and what keeps it from calling a finished spec done."""
+    snapshot, name = progress.snapshot, progress.spec
+    spec = state.specs.get(name, SpecState())
+    for id_, error in state.errors.items():
+        if spec_of(id_) == name and id_ not in progress.left and id_ not in snapshot.merged:
+            yield Unfinished(id_, error.message, error.hint, None)
+    if name not in snapshot.catalog.specs:
+        lost = "its files went missing, or could no longer be read, during the run"
+        yield Unfinished(name, lost, "tracker check", None)
+        return
+    tip = ungated(snapshot, name) if has_gate else None
+    if not tip:
+        return
+    id_, branch, why = task_id(name, "tip"), snapshot.branches[name], spec.verdicts.get(tip)
+    moved = f"{branch} was moved by hand"
+    if why and not spec.stopped:
+        remedy = f"Mend or revert that on {branch}."
+        yield Unfinished(id_, f"{moved}, and on its tip {why.reason}", remedy, why.log)
+    elif tip not in spec.verdicts and not progress.left:
+        yield Unfinished(id_, f"{moved}, and its tip has not been gated", None, None)
+
+
+def _review(progress: Progress, state: RunState) -> reviews.ReviewState:
+    id_, halt = (
+        task_id(progress.spec, "review"),
+        state.specs.get(progress.spec, SpecState()).stopped,
+    )
+    is_broken = id_ in progress.left and halt and halt.code == "worker-broken"
+    if is_broken or id_ in state.errors:
+        return "failed"
+    return reviews.state(progress.snapshot, progress.spec)
 
 
 def closed_unlanded(before: Snapshot, after: Snapshot, spec: str) -> list[Unfinished]:
@@ -144,45 +164,45 @@ def closed_unlanded(before: Snapshot, after: Snapshot, spec: str) -> list[Unfini
 
     A worker may have closed one. If a person did, the next run takes their word.
     """
-    return [
-        Unfinished(
-            ticket.id,
-            f"its file says complete, but its work is only on {ticket_branch(ticket.id)}",
-            f"If it is not done: `tracker reopen {shlex.quote(ticket.id)}`.",
-            None,
-        )
-        for ticket in after.catalog.of(spec)
-        if after.statuses[ticket.id] == "complete" and ticket.id not in after.merged
-        if (attempt := after.attempt(ticket.id)) and attempt != before.attempt(ticket.id)
-        if attempt.lease.runner and attempt.ending.verdict in ("reclaimed", "failed")
-    ]
+    found = []
+    for ticket in after.catalog.of(spec):
+        attempt = after.attempt(ticket.id)
+        is_closed = after.statuses[ticket.id] == "complete" and ticket.id not in after.merged
+        if not (is_closed and attempt and attempt != before.attempt(ticket.id)):
+            continue
+        if attempt.lease.runner and attempt.ending.verdict in ("reclaimed", "failed"):
+            reason = f"its file says complete, but its work is only on {ticket_branch(ticket.id)}"
+            remedy = f"If it is not done: `{command_line('reopen', ticket.id)}`."
+            found.append(Unfinished(ticket.id, reason, remedy, None))
+    return found
 
 
-def next_command(
-    repository: Repository, snapshot: Snapshot, last: LastRun, ended: Report, due: Task | None
-) -> str:
-    """`due` is an update that has not landed."""
+def next_command(snapshot: Snapshot, last: LastRun, ended: Report, wants_the_base: bool) -> str:
+    """`wants_the_base` if an update from the base has not landed."""
     if first := next(iter([*ended.held, *ended.concerns]), None):
-        return f"tracker diff {shlex.quote(first)}"
+        return command_line("diff", first)
     if not ended.done:
-        retry = ["--retry"] * any(
-            left.remedy == last.command("--retry") for left in ended.unfinished
-        )
-        update = bool(due and not due.is_from_a_spec)
-        # A red tip is most often mended on the base, which a branch with no landings just follows.
-        record = snapshot.ledger.spec(last.spec)
-        has_moved = record and record.base != snapshot.tips.get(last.spec)
-        is_mendable = bool(has_moved and ended.stopped == "gate-red")
-        specs = dict.fromkeys([*_needed(snapshot, last.spec), *(last.specs or [last.spec])])
-        return last._replace(specs=[*specs]).command(
-            *retry, *["--update"] * (update or is_mendable)
-        )
+        return _carrying_on(snapshot, last, ended, wants_the_base)
     if ended.pull_request:
         return f"gh pr view {shlex.quote(ended.branch)} --web"
-    base, tip = base_of(repository, snapshot, last.spec), snapshot.tips.get(last.spec)
-    if base and tip and not history.is_ancestor(repository, tip, base):
+    base, tip = base_of(snapshot, last.spec), snapshot.tips.get(last.spec)
+    if base and tip and not history.is_ancestor(snapshot.repository, tip, base):
         return command_line("merge", last.spec)
     return f"git log --first-parent --oneline {shlex.quote(ended.branch)}"
+
+
+def _carrying_on(snapshot: Snapshot, last: LastRun, ended: Report, wants_the_base: bool) -> str:
+    flags = []
+    failed = filter(None, map(snapshot.attempt, ended.failed))
+    if any(attempt.state == "failed" and attempt.lease.runner for attempt in failed):
+        flags.append("--retry")
+    # A red tip is most often mended on the base, which a branch with no landings just follows.
+    record = snapshot.ledger.spec(last.spec)
+    has_moved = record and record.base != snapshot.tips.get(last.spec)
+    if wants_the_base or (has_moved and ended.stopped == "gate-red"):
+        flags.append("--update")
+    specs = dict.fromkeys([*_needed(snapshot, last.spec), *(last.specs or [last.spec])])
+    return last._replace(specs=[*specs]).command(*flags)
 
 
 def _needed(snapshot: Snapshot, spec: str) -> list[str]:
@@ -194,38 +214,10 @@ def _needed(snapshot: Snapshot, spec: str) -> list[str]:
     return [spec_of(id_) for id_ in due if spec_of(id_) != spec]
 
 
-def _unproved(spec: str, branch: str, why: Rejection | None) -> Unfinished:
-    id_, moved = task_id(spec, "tip"), f"{branch} was moved by hand"
-    if not why:
-        return Unfinished(id_, f"{moved}, and its tip has not been gated", None, None)
-    remedy = f"Mend or revert that on {branch}."
-    return Unfinished(id_, f"{moved}, and on its tip {why.reason}", remedy, why.log)
-
-
 def _denied(snapshot: Snapshot, spec: str) -> dict[str, list[str]]:
     """From the ledger, so that what happened before a kill, or in another clone, is named too."""
     found = {
         id_: [*dict.fromkeys(action for one in record.since_accepted for action in one.denied)]
-        for id_, record in sorted(snapshot.ledger.records.items())
-        if spec_of(id_) == spec
+        for id_, record in sorted(snapshot.ledger.of_spec(spec).items())
     }
     return {id_: actions for id_, actions in found.items() if actions}
-
-
-def _reason(snapshot: Snapshot, task: Task, state: State) -> Reason:
-    attempt, ticket = snapshot.attempt(task.id), task.ticket
-    if error := state.errors.get(task.id):
-        return Reason(error.message, error.hint)
-    if attempt and attempt.state != "ended":
-        return why_taken(snapshot, task.id, attempt)
-    in_checkout = state.rules.in_checkout
-    reason = ticket and why_not_ready(snapshot, ticket)
-    if reason := reason or (
-        ticket and why_not_for_a_worker(ticket, in_checkout, snapshot.last_run(task.spec))
-    ):
-        return reason
-    if attempt and task.id in state.waiting:
-        return Reason("its work is finished, and waits for a tip that passes the gate")
-    if attempt and attempt.ending.verdict in CUT_SHORT:
-        return Reason(f"attempt {attempt.number} was interrupted, and its work is kept")
-    return Reason("it is ready for the next run")

@@ -1,33 +1,33 @@
-"""`run`: one spec or several, on one set of slots and one budget.
-
-Each spec has a driver of its own. They take turns in one thread, and each is told what the others
-are using.
-"""
+"""`run`: one spec or several, on one set of slots and one budget."""
 
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any
 
 from tracker.errors import TrackerError
 from tracker.git.transport import Unreachable
-from tracker.journal.journal import Entry, Listener
+from tracker.journal.entry import Entry
+from tracker.journal.writer import Listener
 from tracker.ledger.attempt import timestamp
-from tracker.ledger.usage import total
 from tracker.project import Project
-from tracker.run import dry_run
-from tracker.run.driver import Context
-from tracker.run.policy.state import Others
+from tracker.run.driver import Driver
+from tracker.run.dry_run import DryRun
+from tracker.run.policy.events import FilesChanged
+from tracker.run.policy.state import Limits
+from tracker.run.preflight import Options
 from tracker.run.report import Report
-from tracker.run.spec_run import Options, SpecRun
-from tracker.status import problems, reviews
-from tracker.status.carried import missed_undoing
+from tracker.run.spec_run import SpecRun, WholeRun
+from tracker.settings.rules import Rules
+from tracker.status.progress import Progress
 from tracker.status.snapshot import Snapshot
 from tracker.system.flag import Flag
 from tracker.watching.watcher import Watcher
+from tracker.work.choosing import workers_for
 
+DEFAULT_TTL = 300.0
 # In seconds. A change to the ticket files brings a look at once.
 _PICK_UP_AGAIN = 2.0
 
@@ -42,22 +42,24 @@ class Run:
         typed: Mapping[str, str | None] = {},
         **flags: Any,
     ) -> None:
-        """`typed` are the flags that a hint must repeat."""
-        own = {name: flags.pop(name) for name in Options._fields & flags.keys()}
+        """`typed` are the flags as words, which hints repeat and later commands inherit."""
+        options = Options(**{name: flags.pop(name) for name in Options._fields & flags.keys()})
         self.project, self._typed = project, typed
-        self._options, self._settings = Options(**own), project.rules(**flags)
+        self._options, self._rules = options, project.rules(**flags)
         self._watcher, self._stop = Watcher(project.repository, refs=False), Flag()
-        snapshot, given = project.snapshot(), list[str | None](specs) or [None]
-        names = self._unfinished(snapshot) if self._options.all else given
+        snapshot = project.snapshot()
+        given: Sequence[str | None] = specs or [None]
+        names = self._unfinished(snapshot) if options.all else given
         self._names = tuple({project.spec_to_start(snapshot, name).name: None for name in names})
-        self.is_joint = self._options.all or len(self._names) > 1
+        self.is_joint = options.all or len(self._names) > 1
         self.parts = {name: self._part(snapshot, name) for name in self._names}
         # Of specs that appear later: when to look for them, and why each has not started.
-        self._next_pick_up, self._refusals = 0.0, dict[str, str]()
+        self._next_pick_up = 0.0
+        self._refusals: dict[str, str] = {}
 
-    def plans(self) -> list[dry_run.Plan]:
+    def dry_runs(self) -> list[DryRun]:
         snapshot = self.project.snapshot()
-        return [part.plan(snapshot, self._names) for part in self.parts.values()]
+        return [part.dry_run(snapshot, self._names) for part in self.parts.values()]
 
     def interrupt(self) -> None:
         """Ask the run to stop its workers and return. A signal handler may call this."""
@@ -66,113 +68,118 @@ class Run:
 
     def perform(self, listener: Listener) -> dict[str, Report]:
         """However this ends, no worker or gate is left, and their work is kept."""
-        self.project.repository.require_commits()
-        with ExitStack() as stack:
+        project = self.project
+        project.repository.require_commits()
+        limits = _limits(self._rules, self._options)
+        driver = Driver(project, self._rules, limits, self._progress, self._watcher.signal)
+        with ExitStack() as taken:
             for part in self.parts.values():
-                stack.enter_context(part.checked(self._names))
+                taken.enter_context(part.checked(self._names))
             try:
-                with ExitStack() as drivers:
+                with ExitStack() as opened:
                     for part in self.parts.values():
-                        drivers.enter_context(part.opened(listener))
-                    drivers.callback(self._wind_down)
-                    self._drive(stack, drivers, listener)
-                return {name: part.finish() for name, part in self.parts.items()}
+                        driver.add(*opened.enter_context(part.opened(listener)))
+                    try:
+                        self._drive(driver, taken, opened, listener)
+                    finally:
+                        driver.shut_down()
+                snapshot = project.snapshot(driver.observer.scan(self.parts))
+                return {name: it.finish(snapshot, driver.state) for name, it in self.parts.items()}
             except Unreachable:
                 if not self._stop.is_set():
                     raise
-                snapshot = self.project.snapshot()
-                return {name: part.report(snapshot) for name, part in self.parts.items()}
+                snapshot = project.snapshot()
+                return {name: it.report(snapshot, driver.state) for name, it in self.parts.items()}
 
-    def _drive(self, stack: ExitStack, drivers: ExitStack, listener: Listener) -> None:
+    def _drive(
+        self, driver: Driver, taken: ExitStack, opened: ExitStack, listener: Listener
+    ) -> None:
         # The first workers should not wait for the watcher to start.
         starter = threading.Timer(0.3, self._watcher.watch, [self.project.store.paths])
-        drivers.enter_context(closing(self._watcher))
-        drivers.callback(starter.join)
-        drivers.callback(starter.cancel)
+        opened.enter_context(closing(self._watcher))
+        opened.callback(starter.join)
+        opened.callback(starter.cancel)
         starter.start()
-        seen: object = None
         while not self._stop.is_set():
-            for part in self.parts.values():
-                part.driver.turn()
-            going = [part.driver for part in self.parts.values() if not part.driver.is_over]
-            # A spec that had nothing left to do may have, once another has moved.
-            tips = [part.state.tip for part in self.parts.values()]
-            has_moved, seen = tips != seen, tips
-            if not (going or (self.is_joint and has_moved)):
+            pause = driver.turn()
+            if driver.state.is_over:
                 return
-            pause = min((driver.pause for driver in going), default=0)
             is_changed = "changed" in self._watcher.wait(pause)
-            for part in self.parts.values():
-                if is_changed:
-                    part.driver.observer.suspect_files()
-                if self.is_joint and (has_moved or is_changed):
-                    part.driver.resume()
+            if is_changed:
+                driver.observer.suspect_files()
+                driver.handle(FilesChanged())
             is_due = is_changed or time.monotonic() >= self._next_pick_up
-            if self._options.all and self._settings.run.wait and is_due:
-                self._pick_up(stack, drivers, listener)
+            if self._options.all and self._rules.run.wait and is_due:
+                self._pick_up(driver, taken, opened, listener)
 
-    def _pick_up(self, stack: ExitStack, drivers: ExitStack, listener: Listener) -> None:
+    def _pick_up(
+        self, driver: Driver, taken: ExitStack, opened: ExitStack, listener: Listener
+    ) -> None:
         """A spec that cannot start yet, as while it is being written, is tried again later."""
-        states = [part.state for part in self.parts.values()]
         # A worker that has the checkout holds its lock, and has another branch's tickets there.
-        is_lent = any(one.task.needs_checkout for it in states for one in it.active.values())
-        if is_lent or all(state.halt for state in states):
+        is_lent = any(one.task.needs_checkout for one in driver.state.active.values())
+        if is_lent or all(spec.halt for spec in driver.state.specs.values()):
             return
         self._next_pick_up = time.monotonic() + _PICK_UP_AGAIN
         snapshot = self.project.snapshot()
-        for name in [name for name in self._unfinished(snapshot) if name not in self.parts]:
+        for name in self._unfinished(snapshot):
+            if name in self.parts:
+                continue
             part = self._part(snapshot, name)
             try:
                 with ExitStack() as trial:
                     trial.enter_context(part.checked([*self.parts, name]))
-                    drivers.enter_context(part.opened(listener))
-                    stack.push(trial.pop_all())
+                    driver.add(*opened.enter_context(part.opened(listener)))
+                    taken.push(trial.pop_all())
             except TrackerError as error:
                 note = f"{name} cannot start yet: {error.message}"
                 if self._refusals.get(name) != note:
                     self._refusals[name] = note
-                    listener(Entry(timestamp(time.time()), "note", "", note, None))
+                    listener(Entry(timestamp(time.time()), "note", "", note))
             else:
                 self.parts[name] = part
-                drivers.callback(self._wind_down)
+                driver.observer.suspect_files()
 
-    def _wind_down(self) -> None:
-        """Every worker is told to end before any is waited for."""
-        for part in self.parts.values():
-            part.stop_jobs()
+    def _progress(self, snapshot: Snapshot, name: str) -> Progress:
+        return self.parts[name].progress(snapshot)
 
     def _unfinished(self, snapshot: Snapshot) -> list[str]:
-        project, settings = self.project, self._settings
-        return [
-            name
-            for name in snapshot.catalog.unasked
-            if snapshot.unfinished(name)
-            or missed_undoing(snapshot, name)
-            or problems.errors(project.store, settings, snapshot, name)
-            or (
-                name in snapshot.tips
-                and reviews.outstanding(
-                    project.repository, snapshot, name, bool(settings.run.review)
-                )
-            )
-        ]
+        """A spec that was finished with no run has no branch for a review to read."""
+        names = []
+        for name in snapshot.catalog.unasked:
+            progress = Progress(self.project.store, self._rules, snapshot, name)
+            has_work = name in snapshot.tips or progress.tickets or progress.problems
+            if has_work and not progress.is_finished:
+                names.append(name)
+        return names
 
     def _part(self, snapshot: Snapshot, name: str) -> SpecRun:
-        is_all = self._options.all
-        flags = self._settings.remembered(name, self._typed, [] if is_all else [*self._names])
-        sources = (lambda _: True) if is_all else self._names.__contains__
-        context = Context(self._watcher, self._stop, partial(self._others, name), sources)
-        spec = snapshot.catalog.specs[name]
-        return SpecRun(self.project, spec, self._settings, self._options, flags, context)
+        named = [] if self._options.all else [*self._names]
+        run = WholeRun(
+            self.project,
+            self._rules,
+            self._options,
+            self._stop,
+            self._watcher.signal,
+            is_source=lambda spec: self._options.all or spec in named,
+        )
+        flags = self._rules.remembered(name, self._typed, named)
+        return SpecRun(run, snapshot.catalog.specs[name], flags)
 
-    def _others(self, name: str) -> Others:
-        """Workers' threads ask this too."""
-        return _sum(part for other, part in [*self.parts.items()] if other != name)
 
-
-def _sum(parts: Iterable[SpecRun]) -> Others:
-    states = [part.state for part in parts]
-    return Others(
-        [one for state in states for one in state.active.values()],
-        total(usage for state in states for usage in state.spent.values()),
+def _limits(rules: Rules, options: Options) -> Limits:
+    run = rules.run
+    return Limits(
+        jobs=run.jobs,
+        attempts=run.attempts,
+        ttl=run.ttl or DEFAULT_TTL,
+        in_checkout=options.in_checkout,
+        is_shared=bool(run.remote),
+        workers=partial(workers_for, rules),
+        patience=run.patience,
+        budget=run.budget,
+        token_budget=run.token_budget,
+        waits=run.wait,
+        batches=run.batch > 1,
+        prepares=bool(run.setup),
     )

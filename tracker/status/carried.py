@@ -18,23 +18,31 @@ class Undoing(NamedTuple):
     commit: str
 
 
+def unmerged_commits(snapshot: Snapshot, spec: str) -> list[history.Commit]:
+    """What a merge of the spec would bring into its base."""
+    if spec not in snapshot.tips:
+        return []
+    base = base_of(snapshot, spec)
+    return _log(snapshot.repository, snapshot.tips[spec], base and snapshot.repository.commit(base))
+
+
 def carried(snapshot: Snapshot, spec: str) -> dict[str, str]:
     """By commit, the tickets of other specs that would reach the base with this one."""
-    repository = snapshot.repository
-    commits = history.log(repository, snapshot.tips[spec], base_of(repository, snapshot, spec))
-    landings = ((commit.sha, messages.landed_by(commit.message)) for commit in commits)
+    landings = ((it.sha, messages.landed_by(it.message)) for it in unmerged_commits(snapshot, spec))
     return {sha: id_ for sha, id_ in landings if id_ and spec_of(id_) != spec}
 
 
 def missed_undoing(snapshot: Snapshot, spec: str) -> Undoing | None:
     """Without this commit, a merge of the spec would bring back work that a person rejected."""
-    repository, record = snapshot.repository, snapshot.ledger.spec(spec)
-    others = [tip for name, tip in snapshot.tips.items() if name != spec and spec in snapshot.tips]
-    found = [it for tip in others for it in _undoings(repository, tip, record and record.base)]
-    if not found:
+    if spec not in snapshot.tips or len(snapshot.tips) < 2:
         return None
-    absent = history.missing_from(repository, snapshot.tips[spec], (it.sha for it in found))
-    landings = carried(snapshot, spec) if absent else {}
+    found = [commit for name, commit in _undoings(snapshot) if name != spec]
+    landings = carried(snapshot, spec) if found else {}
+    if not landings:
+        return None
+    absent = history.missing_from(
+        snapshot.repository, snapshot.tips[spec], (it.sha for it in found)
+    )
     for commit in (it for it in found if it.sha in absent):
         reopened = messages.trailers(commit.message, messages.REOPENS)
         reverted = tuple(messages.reverted(commit.message))
@@ -44,7 +52,20 @@ def missed_undoing(snapshot: Snapshot, spec: str) -> Undoing | None:
     return None
 
 
-@lru_cache(256)
-def _undoings(repository: Repository, tip: str, since: str | None) -> list[history.Commit]:
+@lru_cache(1)
+def _undoings(snapshot: Snapshot) -> list[tuple[str, history.Commit]]:
+    """The commits that revert or reopen something, each with the spec whose branch has it."""
     signs = (f"--grep=^{messages.REOPENS}:", "--grep=^This reverts commit ")
-    return history.log(repository, tip, since, "--first-parent", *signs)
+    found = []
+    for spec, tip in snapshot.tips.items():
+        record = snapshot.ledger.spec(spec)
+        commits = _log(snapshot.repository, tip, record and record.base, "--first-parent", *signs)
+        found += [(spec, commit) for commit in commits]
+    return found
+
+
+@lru_cache(2048)
+def _log(
+    repository: Repository, tip: str, since: str | None, *options: str
+) -> list[history.Commit]:
+    return history.log(repository, tip, since, *options)

@@ -3,31 +3,48 @@
 from tracker.git import history
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.concern import Concern
+from tracker.ledger.records import Record
+from tracker.merges import messages
+from tracker.status.carried import unmerged_commits
 from tracker.status.snapshot import Snapshot
 from tracker.tickets.model import FINISHED
-from tracker.workflow.task import spec_of
+from tracker.workflow.task import spec_of, task_id
 
 
 def open_concerns(snapshot: Snapshot, spec: str) -> dict[str, list[Concern]]:
-    found = {}
-    for id_ in sorted(id_ for id_ in snapshot.ledger.records if spec_of(id_) == spec):
-        due = (a for a in snapshot.ledger.record(id_).attempts if not a.concerns_accepted)
-        if concerns := [it for a in due for it in a.concerns if _stands(snapshot, id_, a)]:
-            found[id_] = concerns
+    """Concerns go with the code, so another spec's count if this one's branch has that code."""
+    found: dict[str, list[Concern]] = {}
+    for record, attempt in snapshot.ledger.flagged:
+        if spec_of(record.ticket) == spec:
+            stands = _stands(snapshot, record.ticket, attempt)
+        else:
+            stands = _is_carried(snapshot, spec, record, attempt)
+        if stands:
+            found.setdefault(record.ticket, []).extend(attempt.concerns)
     return found
 
 
 def _stands(snapshot: Snapshot, id_: str, attempt: Attempt) -> bool:
     """Reopening or deleting a ticket leaves its code on the branch. Only `revert` takes it off."""
     if attempt.state == "held":
+        if attempt.brings or id_ == task_id(spec_of(id_), "fix"):
+            return True
         return snapshot.statuses.get(id_, "skipped") not in FINISHED
-    work, tip = attempt.submission.work, snapshot.tips.get(spec_of(id_))
-    return attempt.ending.verdict == "accepted" and (
-        id_ in snapshot.merged
-        or bool(work and tip and history.is_ancestor(snapshot.repository, work, tip))
+    if attempt.ending.verdict != "accepted":
+        return False
+    commit, tip = attempt.submission.work or attempt.ending.landing, snapshot.tips.get(spec_of(id_))
+    return id_ in snapshot.merged or bool(
+        commit and tip and history.is_ancestor(snapshot.repository, commit, tip)
     )
 
 
-def held(snapshot: Snapshot, spec: str) -> list[str]:
-    attempts = ((t.id, snapshot.attempt(t.id)) for t in snapshot.unfinished(spec))
-    return [id_ for id_, attempt in attempts if attempt and attempt.state == "held"]
+def _is_carried(snapshot: Snapshot, spec: str, record: Record, attempt: Attempt) -> bool:
+    """Whether a merge of the spec would bring its landing. `mv` may have renamed it since."""
+    if attempt.ending.verdict != "accepted":
+        return False
+    names = {record.ticket, *(former[0] for former in record.former)}
+    own = (attempt.submission.work, attempt.ending.landing)
+    return any(
+        commit.sha in own or messages.landed_by(commit.message) in names
+        for commit in unmerged_commits(snapshot, spec)
+    )

@@ -1,59 +1,97 @@
-"""Why a ticket is not ready, in words, with the command that would change that."""
+"""Why a task is not done, in words, with the command that would change that."""
 
-import shlex
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tracker.errors import command_line
-from tracker.ledger.attempt import Attempt
+from tracker.ledger.attempt import CUT_SHORT, Attempt
 from tracker.settings.last_run import LastRun
 from tracker.status.snapshot import Snapshot
 from tracker.tickets.model import FINISHED, Ticket
 from tracker.tickets.words import is_for_human
 from tracker.workflow.task import spec_of
 
+# In the order in which a person should attend to them.
+NeedKind = Literal[
+    "question", "held", "concerns", "failed", "review", "outage", "gate-red", "dead", "stopped",
+    "verdict", "expired", "for-human",
+]  # fmt: skip
+
 
 class Reason(NamedTuple):
+    """`need` is set where only a person can take it further."""
+
     cause: str
     remedy: str | None = None
+    need: NeedKind | None = None
 
 
 def why_not_ready(snapshot: Snapshot, ticket: Ticket) -> Reason | None:
     """None for a ticket that is ready or finished."""
     status, attempt = snapshot.statuses[ticket.id], snapshot.attempt(ticket.id)
-    name = shlex.quote(ticket.id)
     if status in FINISHED or snapshot.is_ready(ticket):
         return None
     if attempt and attempt.state != "ended":
         return why_taken(snapshot, ticket.id, attempt)
     if ticket.is_faulty:
         faults = (p for p in snapshot.catalog.problems if snapshot.catalog.owners.of(p) == ticket)
-        return Reason(str(next(p for p in faults if p.severity == "error")), f"tracker edit {name}")
+        error = next(fault for fault in faults if fault.severity == "error")
+        return Reason(str(error), command_line("edit", ticket.id))
     if status != "not-started":
-        return Reason(f"its file says `{ticket.raw_status or status}`", f"tracker reopen {name}")
+        cause = f"its file says `{ticket.raw_status or status}`"
+        return Reason(cause, command_line("reopen", ticket.id))
     return _waiting(snapshot, ticket)
+
+
+def why_unwanted(snapshot: Snapshot, id_: str) -> Reason | None:
+    """Why work on a ticket must not land now, though it could start. Every route asks this.
+
+    Work whose ticket has been closed by hand, or whose file has gone, still lands.
+    """
+    ticket = snapshot.catalog.tickets.get(id_)
+    if not ticket or snapshot.statuses[id_] == "complete":
+        return None
+    if ticket.status in ("skipped", "deferred", "blocked"):
+        return Reason(f"it is {ticket.status} now", command_line("set", id_, "status=not-started"))
+    if blockers := snapshot.waiting_on(ticket):
+        cause = f"it is blocked now, by {', '.join(blockers)}"
+        return Reason(cause, command_line("show", id_))
+    return None
 
 
 def why_taken(snapshot: Snapshot, id_: str, attempt: Attempt) -> Reason:
     """What an attempt that has not ended is waiting for."""
-    holder, now = f"attempt {attempt.number}", snapshot.now
-    result, note = attempt.report.result, attempt.report.note
-    last = snapshot.last_run(spec_of(id_))
-    reclaim = command_line("reclaim", id_)
+    holder, note = f"attempt {attempt.number}", attempt.report.note
+    accept, reclaim = command_line("accept", id_), command_line("reclaim", id_)
     if attempt.state == "parked":
-        question = note or "the worker gave no question"
-        return Reason(f"{result}: {question}", f'{reclaim} --response "..."')
+        question = f"{attempt.report.result}: {note or 'the worker gave no question'}"
+        return Reason(question, f'{reclaim} --response "..."', "question")
     if attempt.state == "held":
-        return Reason(f"{holder} is finished, and is held for you", command_line("accept", id_))
+        return Reason(f"{holder} is finished, and is held for you", accept, "held")
     if attempt.state == "failed":
         cause = attempt.ending.reason or note or "the worker gave no reason"
-        remedy = last.command("--retry") if attempt.lease.runner else reclaim
-        return Reason(f"{holder} failed: {cause}", remedy)
+        retry = snapshot.last_run(spec_of(id_)).command("--retry")
+        return Reason(
+            f"{holder} failed: {cause}", retry if attempt.lease.runner else reclaim, "failed"
+        )
     if attempt.state == "finished" and not attempt.lease.runner:
-        return Reason(f"{holder} has finished, and awaits its verdict", command_line("accept", id_))
-    if attempt.has_expired(now):
+        return Reason(f"{holder} has finished, and awaits its verdict", accept, "verdict")
+    if attempt.has_expired(snapshot.now):
         cause = f"the lease of {holder} expired at {attempt.lease.expires}"
-        return Reason(cause, reclaim)
+        return Reason(cause, reclaim, "expired")
     return Reason(f"{holder} holds it until {attempt.lease.expires}")
+
+
+def why_still_free(snapshot: Snapshot, id_: str) -> Reason:
+    """For a task that a run could start."""
+    attempt = snapshot.attempt(id_)
+    if not attempt or attempt.ending.verdict not in CUT_SHORT:
+        return Reason("it is ready for the next run")
+    if attempt.ending.cause == "error":
+        again = snapshot.last_run(spec_of(id_)).command()
+        return Reason(attempt.ending.reason or "", again, "failed")
+    if attempt.ending.cause == "red-tip":
+        return Reason("its work is finished, and waits for a tip that passes the gate")
+    return Reason(f"attempt {attempt.number} was interrupted, and its work is kept")
 
 
 def why_not_for_a_worker(
@@ -61,7 +99,7 @@ def why_not_for_a_worker(
 ) -> Reason | None:
     if is_for_human(ticket.raw_status, *ticket.values("triage"), *ticket.values("labels")):
         cause = "it is ready-for-human, so no worker is given it"
-        return Reason(cause, f"tracker close {shlex.quote(ticket.id)}")
+        return Reason(cause, command_line("close", ticket.id), "for-human")
     if ticket.needs_checkout and not in_checkout:
         cause = "it says `worktree: false`, and runs in this checkout only with --in-checkout"
         return Reason(cause, (last or LastRun(ticket.spec)).command("--in-checkout"))
@@ -70,16 +108,15 @@ def why_not_for_a_worker(
 
 def _waiting(snapshot: Snapshot, ticket: Ticket) -> Reason:
     blockers = snapshot.waiting_on(ticket)
-    absent = next((id_ for id_ in blockers if (ticket.spec, id_) in snapshot.elsewhere), None)
+    absent = next((id_ for id_ in blockers if (ticket.spec, id_) in snapshot.absent_blockers), None)
     if not absent:
         return Reason(f"waits on {', '.join(blockers)}")
-    landed = absent in snapshot.merged
-    theirs = snapshot.branches[snapshot.landed_in.get(absent) or spec_of(absent)]
-    source = theirs if landed else "the current branch"
-    target = snapshot.branches[ticket.spec] if ticket.spec in snapshot.tips else None
-    cause = f"{absent} is complete in {source}, but its work is not in {target or 'this branch'}"
+    landed_in = snapshot.landed_in[absent] if absent in snapshot.merged else None
+    source = snapshot.branches[landed_in] if landed_in else "the current branch"
+    target = snapshot.branches[ticket.spec] if ticket.spec in snapshot.tips else "this branch"
+    cause = f"{absent} is complete in {source}, but its work is not in {target}"
     last = snapshot.last_run(ticket.spec)
-    if landed:
-        specs = dict.fromkeys([snapshot.landed_in[absent], *(last.specs or [ticket.spec])])
+    if landed_in:
+        specs = dict.fromkeys([landed_in, *(last.specs or [ticket.spec])])
         return Reason(cause, last._replace(specs=[*specs]).command())
     return Reason(cause, last.command("--update"))

@@ -6,21 +6,16 @@ Both are leased in the ledger, so they happen once across resumes and clones.
 from typing import Literal
 
 from tracker.git import history
-from tracker.git.repository import Repository
 from tracker.ledger.attempt import Attempt, timestamp
 from tracker.status.snapshot import Snapshot
 from tracker.workflow.task import Task, task_id
 
-State = Literal["due", "passed", "findings", "fixed", "failed"]
+ReviewState = Literal["due", "passed", "findings", "fixed", "failed"]
 
 
-def state(repository: Repository, snapshot: Snapshot, spec: str) -> State:
+def state(snapshot: Snapshot, spec: str) -> ReviewState:
     review, fix = (snapshot.attempt(task_id(spec, kind)) for kind in ("review", "fix"))
-    if (
-        not review
-        or review.ending.verdict != "accepted"
-        or _is_stale(repository, snapshot, spec, review)
-    ):
+    if not review or review.ending.verdict != "accepted" or _is_stale(snapshot, spec, review):
         return "due"
     if review.report.result == "complete":
         return "passed"
@@ -33,23 +28,23 @@ def findings(snapshot: Snapshot, spec: str) -> str:
     return (review and review.ending.evidence) or ""
 
 
-def outstanding(
-    repository: Repository, snapshot: Snapshot, spec: str, is_wanted: bool
-) -> Task | None:
-    """The review or its fix, if every ticket is finished and that is still to do."""
-    if not (is_wanted or snapshot.attempt(task_id(spec, "review"))) or snapshot.unfinished(spec):
+def outstanding(snapshot: Snapshot, spec: str, is_wanted: bool) -> Task | None:
+    """The review or its fix, if that is still to do for a spec whose tickets are finished."""
+    if not (is_wanted or snapshot.attempt(task_id(spec, "review"))):
         return None
     if any(problem.severity == "error" for problem in snapshot.problems(spec)):
         return None
-    if (found := state(repository, snapshot, spec)) == "findings":
+    found = state(snapshot, spec)
+    if found == "findings":
         return Task.for_spec(spec, "fix", "Fix the review's findings", findings(snapshot, spec))
     return Task.for_spec(spec, "review", "Review") if found == "due" and is_wanted else None
 
 
-def _is_stale(repository: Repository, snapshot: Snapshot, spec: str, review: Attempt) -> bool:
+def _is_stale(snapshot: Snapshot, spec: str, review: Attempt) -> bool:
     """Whether a ticket has landed since. Version 0.1.0 did not record which tip was reviewed."""
     tickets = [ticket.id for ticket in snapshot.catalog.of(spec) if ticket.id in snapshot.merged]
-    if (tip := review.submission.work) and repository.commit(tip):
+    repository, tip = snapshot.repository, review.submission.work
+    if tip and repository.commit(tip):
         commits = (snapshot.merged[id_][0] for id_ in tickets)
         return bool(history.missing_from(repository, tip, commits))
     attempts = filter(None, map(snapshot.attempt, tickets))

@@ -1,9 +1,9 @@
 """The status rule. The first match wins."""
 
-from tracker.ledger.attempt import Attempt, State
+from tracker.ledger.attempt import Attempt, AttemptState
 from tracker.tickets.model import FINISHED, Status
 
-_BY_STATE: dict[State, Status] = {
+_BY_STATE: dict[AttemptState, Status] = {
     "working": "in-progress",
     "finished": "in-progress",
     "held": "in-progress",

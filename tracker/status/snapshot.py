@@ -94,7 +94,7 @@ class Snapshot:
     def waiting_on(self, ticket: Ticket) -> list[str]:
         if not (ticket.blocked_by or self._also) or self.statuses[ticket.id] in FINISHED:
             return []
-        own = frontier.waiting_on(ticket, self.statuses, self.elsewhere)
+        own = frontier.waiting_on(ticket, self.statuses, self.absent_blockers)
         return own + [id_ for id_ in self._also.get(ticket.id, ()) if id_ not in own]
 
     def blockers(self, ticket: Ticket) -> tuple[str, ...]:
@@ -105,7 +105,8 @@ class Snapshot:
 
     def is_ready(self, ticket: Ticket) -> bool:
         return (
-            frontier.is_ready(ticket, self.statuses, self.elsewhere) and ticket.id not in self._also
+            frontier.is_ready(ticket, self.statuses, self.absent_blockers)
+            and ticket.id not in self._also
         )
 
     def has_expired(self, ticket: Ticket) -> bool:
@@ -115,8 +116,10 @@ class Snapshot:
 
     def frontier(self, spec: str | None) -> list[Ticket]:
         """The ready tickets, by priority and then in the order of their files."""
-        statuses, elsewhere = self.statuses, self.elsewhere
-        ready = [t for t in self.catalog.of(spec) if frontier.is_ready(t, statuses, elsewhere)]
+        statuses, absent_blockers = self.statuses, self.absent_blockers
+        ready = [
+            t for t in self.catalog.of(spec) if frontier.is_ready(t, statuses, absent_blockers)
+        ]
         ready = [t for t in ready if t.id not in self._also] if self._also else ready
         return sorted(ready, key=frontier.urgency)
 
@@ -161,7 +164,7 @@ class Snapshot:
         return paths.heights(self.edges(None))
 
     @cached_property
-    def elsewhere(self) -> set[tuple[str, str]]:
+    def absent_blockers(self) -> set[tuple[str, str]]:
         """Each (spec, blocker) where the blocker is complete, but not where that spec starts."""
         if not self.tips:
             return set()

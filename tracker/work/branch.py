@@ -76,21 +76,22 @@ class TicketBranch:
             retire(self._repository, tree)
         return self._latest()
 
-    def start(self, files: TicketFiles, tip: str) -> tuple[str, bool]:
-        """Bring in the integration tip. Gives the branch's, and whether the two conflict."""
+    def start(self, files: TicketFiles, tip: str, *, tip_wins: bool) -> tuple[str, bool]:
+        """Bring in the integration tip. Gives the branch's, and whether the two conflict.
+
+        If `tip_wins`, its version of a plan stands where the two cannot be merged.
+        """
         repository, work, commit = self._repository, self.take_over(), tip
         if work and not history.is_ancestor(repository, work, tip):
             if history.is_ancestor(repository, tip, work):
                 return work, False
-            tree, conflicts = files.merge(
-                work, tip, tip=None if self._id.endswith("/.update") else tip
-            )
+            tree, conflicts = files.merge(work, tip, tip=tip if tip_wins else None)
             if conflicts:
                 return work, True
             message = f"Merge the integration branch into {self.name}"
             commit = repository.database.commit(tree, [work, tip], message)
         if commit != work and not repository.database.swap(Move(self._ref, work, commit), "start"):
-            return self.start(files, tip)
+            return self.start(files, tip, tip_wins=tip_wins)
         return commit, False
 
     def begin_at(self, commit: str, tip: str) -> bool:
@@ -100,18 +101,11 @@ class TicketBranch:
             return False
         # A merge that we made, and that no worker added to, is nobody's work.
         moves = history.reflog(repository, self.name)
-        if (
-            work
-            and any(why != f"{OURS}start" for _, why in moves)
-            and not history.is_ancestor(repository, work, tip)
-        ):
+        is_somebodys = any(why != f"{OURS}start" for _, why in moves)
+        if work and is_somebodys and not history.is_ancestor(repository, work, tip):
             keep(repository, self.name, work)
         repository.database.swap(Move(self._ref, work, commit), "start")
         return True
-
-    def follow(self, work: str | None, landing: str) -> None:
-        if work and not holder(self._repository, self.name):
-            self._repository.database.swap(Move(self._ref, work, landing), "land")
 
     def _latest(self) -> str | None:
         """Its tip, brought up to what another clone pushed, if one did."""

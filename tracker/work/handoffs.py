@@ -20,8 +20,9 @@ def of_step(
     tier = tiers.higher(attempt.tier, report.escalate)
     rest = steps.pending(settings, tier, [*(done.name for done in attempt.steps), step.name])
     exist = f"; these exist: {', '.join(report.verified)}" if report.verified else ""
+    escalated = f", and escalated to {tier}" if tier != attempt.tier else ""
     return tier, contract.handoff(
-        f"{step.name} is complete" + f", and escalated to {tier}" * (tier != attempt.tier),
+        f"{step.name} is complete{escalated}",
         contract.file_of(step.name, context),
         work.changed,
         f"{'' if step.skill else 'the command passed; '}the context file parses{exist}",
@@ -40,7 +41,7 @@ def of_task(
     said: str,
 ) -> str:
     """The summary is the worker's note, or else its last step's, or else the end of `said`."""
-    of_last_step = attempt.steps and attempt.steps[-1].handoff.partition("\nSummary: ")[2]
+    of_last_step = attempt.steps[-1].summary if attempt.steps else ""
     summary = note or attempt.report.note or of_last_step or end_of(said)
     verified = f"it lands only if `{gate}` passes" if gate else "there is no gate"
     return contract.handoff(

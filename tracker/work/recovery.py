@@ -5,13 +5,18 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tracker.attempts.lifecycle import Lifecycle
+from tracker.edits.in_place import close_untracked
 from tracker.errors import Refused
+from tracker.git import history
 from tracker.git.names import safe
 from tracker.git.repository import Repository
-from tracker.landing.queue import QUEUED
+from tracker.landing.lander import QUEUED
 from tracker.landing.tip import Tip
+from tracker.ledger.attempt import Attempt
+from tracker.ledger.attempts import Attempts
 from tracker.ledger.store import Ledger
+from tracker.project import Project
+from tracker.status.snapshot import Snapshot
 from tracker.system import disk
 from tracker.worktrees.pool import left_by
 from tracker.worktrees.workspace import retire_all
@@ -41,18 +46,34 @@ def runner_names(ledger: Ledger) -> list[str]:
     return [f"run@{name}" for name in (identity.clone, shared, *identity.originals)]
 
 
-def recover(lifecycle: Lifecycle, spec: str) -> list[Path]:
+def recover(project: Project, attempts: Attempts, spec: str) -> list[Path]:
     """Save the work of a dead run and free its tickets, at once. Hold `sole_run` for this."""
-    repository, runners = lifecycle.repository, runner_names(lifecycle.ledger)
+    repository = project.repository
     repository.database.unlock_objects()
     for tree in left_by(repository, spec, "ticket"):
         if tree.is_managed and tree.is_whole:
             tree.link(repository)
-    left, record = left_by(repository, spec, "run"), lifecycle.ledger.read().spec(spec)
+    left, record = left_by(repository, spec, "run"), attempts.ledger.read().spec(spec)
     if left and record and repository.tip(record.branch):
         Tip(repository, spec, record.branch).read()
     removed = retire_all(repository, left)
     repository.database.delete(repository.refs(f"{QUEUED}{safe(spec)}/run"))
-    lifecycle.catch_up(lifecycle.project.snapshot(), spec)
-    lifecycle.release_dead(spec, runners)
+    follow_the_branch(project, attempts, project.snapshot(), spec)
+    attempts.release_dead(spec, runner_names(attempts.ledger))
     return removed
+
+
+def follow_the_branch(project: Project, attempts: Attempts, snapshot: Snapshot, spec: str) -> None:
+    """The branch is the truth. Bring the ledger, and files that git lacks, up to it."""
+
+    def has_merged(id_: str, attempt: Attempt) -> bool:
+        if not attempt.is_open or attempt != snapshot.attempt(id_):
+            return False
+        if id_ in snapshot.catalog.tickets:
+            return id_ in snapshot.merged
+        # A fix or an update may have landed before, so this one's own work must be there.
+        work, tip = attempt.submission.work, snapshot.tips.get(spec)
+        return bool(work and tip and history.is_ancestor(project.repository, work, tip))
+
+    attempts.accept_merged(spec, has_merged)
+    close_untracked(project.repository, project.store, snapshot, spec)

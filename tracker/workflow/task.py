@@ -4,44 +4,71 @@ from typing import Literal, NamedTuple
 
 from tracker.tickets.model import Ticket
 
-Kind = Literal["ticket", "explore", "review", "fix", "tip", "update", "merge", "revert", "plan"]
+TaskKind = Literal["ticket", "epic", "explore", "review", "fix", "update", "spec-update"]
+
+
+class Traits(NamedTuple):
+    """What a run needs to know of a kind of task. What the task does is its `Job`."""
+
+    # The key of `[run]` that names its worker. None if it needs none.
+    worker: Literal["worker", "explore", "review"] | None = "worker"
+    # What is done for the whole spec must see all of it.
+    runs_alone: bool = False
+    # Its own limit, in place of `--attempts`.
+    attempts: int | None = None
+
+
+TRAITS: dict[TaskKind, Traits] = {
+    "ticket": Traits(),
+    # An epic whose children are finished has only its status to land.
+    "epic": Traits(worker=None),
+    "explore": Traits(worker="explore", runs_alone=True),
+    "review": Traits(worker="review", runs_alone=True),
+    "fix": Traits(runs_alone=True, attempts=1),
+    # These bring in a commit of the base, and one of another spec's branch.
+    "update": Traits(runs_alone=True),
+    "spec-update": Traits(),
+}
 
 
 class Task(NamedTuple):
     id: str
     title: str
-    kind: Kind = "ticket"
+    kind: TaskKind = "ticket"
     ticket: Ticket | None = None
     # What there is to do, where no ticket says so.
     text: str = ""
-    # For an update, the base's commit. For a tip, the ticket whose landing it is.
-    commit: str | None = None
-    stands_for: str | None = None
-    # An epic whose children are finished has only its status to land.
-    is_only_closing: bool = False
-    # An update may bring in a commit of another spec, and not of the base.
-    is_from_a_spec: bool = False
+    # The commit that an update merges in.
+    brings: str | None = None
 
     @classmethod
     def of(cls, ticket: Ticket) -> "Task":
         return cls(ticket.id, ticket.title, "ticket", ticket)
 
     @classmethod
-    def for_spec(cls, spec: str, kind: Kind, title: str, text: str = "") -> "Task":
+    def for_spec(cls, spec: str, kind: TaskKind, title: str, text: str = "") -> "Task":
         return cls(task_id(spec, kind), title, kind, None, text)
+
+    @classmethod
+    def update(cls, spec: str, title: str, commit: str, kind: TaskKind = "update") -> "Task":
+        return cls(task_id(spec, "update"), title, kind, brings=commit)
 
     @property
     def spec(self) -> str:
         return spec_of(self.id)
 
     @property
+    def traits(self) -> Traits:
+        return TRAITS[self.kind]
+
+    @property
     def needs_checkout(self) -> bool:
         return bool(self.ticket and self.ticket.needs_checkout)
 
 
-def task_id(spec: str, kind: Kind) -> str:
-    """No ticket's key starts with a dot."""
-    return f"{spec}/.{kind}"
+def task_id(spec: str, name: str) -> str:
+    """The id of something that is done for a whole spec. No ticket's key starts with a dot."""
+    return f"{spec}/.{name}"
 
 
 def spec_of(id_: str) -> str:

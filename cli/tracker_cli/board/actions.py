@@ -7,7 +7,9 @@ from collections.abc import Container
 
 from msgspec import Struct
 
-from tracker import attempts, edits, run
+from tracker import commands, edits
+from tracker.commands.reclaim import reclaim
+from tracker.commands.reopen import reopen
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.system import typed
@@ -30,7 +32,7 @@ class Accept(Targeted):
     attempt: int
 
     def perform(self, project: Project) -> object:
-        return attempts.accept(project, self.target, self.attempt or None)
+        return commands.accept(project, self.target, self.attempt or None)
 
 
 class Reclaim(Targeted):
@@ -41,7 +43,7 @@ class Reclaim(Targeted):
     def perform(self, project: Project) -> object:
         """A person who sends work back wants another attempt, whatever the allowance."""
         allowed = project.snapshot().ledger.record(self.target).used + 1
-        return attempts.reclaim(
+        return reclaim(
             project,
             self.target,
             self.attempt or None,
@@ -56,7 +58,7 @@ class Revert(Targeted):
     with_dependents: bool
 
     def perform(self, project: Project) -> object:
-        return attempts.revert(
+        return commands.revert(
             project, self.target, self.reason, with_dependents=self.with_dependents
         )
 
@@ -65,7 +67,7 @@ class Stop(Targeted):
     now: bool
 
     def perform(self, project: Project) -> object:
-        return run.stop(project, self.target, now=self.now)
+        return commands.stop(project, self.target, now=self.now)
 
 
 class New(Action):
@@ -116,9 +118,9 @@ class SetStatus(Targeted):
 
     def perform(self, project: Project) -> object:
         if self.status == "complete":
-            return attempts.close(project, self.target)
+            return commands.close(project, self.target)
         if self.status == "not-started":
-            return attempts.reopen(project, self.target)
+            return reopen(project, self.target)
         return edits.set_fields(project, self.target, {"status": self.status})
 
 

@@ -8,8 +8,14 @@ from typing import Any
 
 import click
 
-from tracker import attempts
-from tracker.attempts import RESULTS, Claim, Finish, Result
+from tracker import commands
+from tracker.commands import reclaim as reclaiming
+from tracker.commands.accept import Accepted
+from tracker.views import RESULTS
+from tracker.commands.dispatch import Claim
+from tracker.commands.holding import Finish
+from tracker.views import Result
+from tracker.errors import command_line
 from tracker.views import Outcome
 from tracker_cli import output, signals
 from tracker_cli.options import (
@@ -57,9 +63,9 @@ def _inherited(ticket: str) -> int | None:
 def dispatch(name: str | None, best: bool, **options: Any) -> None:
     """Open an attempt under a lease, and print its number."""
     if best:
-        claim = attempts.dispatch_next(open_project(), name, **options)
+        claim = commands.dispatch_next(open_project(), name, **options)
     elif name:
-        claim = attempts.dispatch(open_project(), name, **options)
+        claim = commands.dispatch(open_project(), name, **options)
     else:
         raise click.UsageError("give a TICKET, or --next")
     output.emit(claim, lambda claim: _claim(claim, best))
@@ -71,7 +77,7 @@ def dispatch(name: str | None, best: bool, **options: Any) -> None:
 @remote_option
 def renew(ticket: str | None, attempt: int | None, **options: Any) -> None:
     """Extend an attempt's lease."""
-    lease = attempts.renew(open_project(), *_named(ticket, attempt), **options)
+    lease = commands.renew(open_project(), *_named(ticket, attempt), **options)
     said = f"{lease.ticket}, attempt {lease.attempt}: leased until {lease.expires}"
     output.emit(lease, lambda _: output.say(said))
 
@@ -91,7 +97,7 @@ def finish(ticket: str | None, attempt: int | None, result: Result | None, **opt
     if not result and not options["step"]:
         raise click.UsageError(f"give --result: one of {', '.join(RESULTS)}")
     named = _named(ticket, attempt)
-    finished = attempts.finish(open_project(), *named, result or "complete", **options)
+    finished = commands.finish(open_project(), *named, result or "complete", **options)
     output.emit(finished, lambda it: _finish(it, options["step"]))
 
 
@@ -101,7 +107,7 @@ def finish(ticket: str | None, attempt: int | None, result: Result | None, **opt
 def settle(ticket: str | None, attempt: int | None, return_text: str) -> None:
     """Record that the launch ended. This changes no status."""
     text = sys.stdin.buffer.read().decode(errors="replace") if return_text == "-" else return_text
-    output.emit(attempts.settle(open_project(), *_named(ticket, attempt), text), _outcome)
+    output.emit(commands.settle(open_project(), *_named(ticket, attempt), text), _outcome)
 
 
 @command()
@@ -112,15 +118,18 @@ def settle(ticket: str | None, attempt: int | None, return_text: str) -> None:
 def accept(ticket: str, attempt: int | None, **options: Any) -> None:
     """Land an attempt through the gate, and release its dependents."""
 
-    def render(it: attempts.Accepted) -> None:
+    def render(it: Accepted) -> None:
         landed = f", landed as {it.landed[:10]}" if it.landed else ""
         output.say(f"{it.ticket}: {it.result}{landed}")
+        if it.concerns:
+            output.concerns({it.ticket: it.concerns})
+            output.say(f"If they are sound: {command_line('accept', it.ticket)}")
         if it.ready:
             output.say(f"Now ready: {', '.join(it.ready)}")
 
     # The gate may have the user's checkout, which must be given back.
     with signals.handled_by(signal.default_int_handler):
-        accepted = attempts.accept(open_project(), ticket, attempt or _inherited(ticket), **options)
+        accepted = commands.accept(open_project(), ticket, attempt or _inherited(ticket), **options)
     output.emit(accepted, render)
 
 
@@ -133,7 +142,7 @@ def accept(ticket: str, attempt: int | None, **options: Any) -> None:
 @remote_option
 def reclaim(ticket: str, attempt: int | None, **options: Any) -> None:
     """Send a ticket back for another attempt."""
-    outcome = attempts.reclaim(open_project(), ticket, attempt or _inherited(ticket), **options)
+    outcome = reclaiming.reclaim(open_project(), ticket, attempt or _inherited(ticket), **options)
     output.emit(outcome, _outcome)
     if outcome.result == "failed":
         output.tell("Its work will not land, and it has no attempts left. --attempts allows more.")

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import click
 
-from tracker import attempts, hooks
-from tracker.attempts import Outcomes
+from tracker import commands, hooks
+from tracker.commands import reopen as reopening
+from tracker.commands.close import Outcomes
 from tracker.hooks import Closed
 from tracker_cli import output
 from tracker_cli.commands.editing import print_outcome
@@ -21,7 +22,7 @@ def close(tickets: Sequence[str], merged: bool) -> None:
         raise click.UsageError("give either TICKETS or --merged")
     project = open_project()
     if not merged:
-        output.emit(attempts.close(project, *tickets), _outcomes)
+        output.emit(commands.close(project, *tickets), _outcomes)
         return
     output.emit(hooks.close_merged(project), _caught_up)
     if project.repository.is_shallow:
@@ -36,7 +37,7 @@ def reopen(tickets: Sequence[str]) -> None:
 
     For one that has merged, this adds a commit to its integration branch. Its code stays.
     """
-    output.emit(attempts.reopen(open_project(), *tickets), _outcomes)
+    output.emit(reopening.reopen(open_project(), *tickets), _outcomes)
 
 
 def _outcomes(outcomes: Outcomes) -> None:

@@ -2,8 +2,11 @@
 
 import click
 
-from tracker import attempts
-from tracker.attempts import Archived, Moved, Removed
+from tracker import commands
+
+from tracker.commands.archive import Archived
+from tracker.commands.move import Moved
+from tracker.commands.remove import Removed
 from tracker_cli import output
 from tracker_cli.options import command, open_project, ticket_argument
 
@@ -22,7 +25,7 @@ def mv(ticket: str, new_id: str) -> None:
         for path in it.edited:
             output.tell(f"Also changed {path}")
 
-    output.emit(attempts.move(open_project(), ticket, new_id), render)
+    output.emit(commands.move(open_project(), ticket, new_id), render)
 
 
 @command()
@@ -35,7 +38,7 @@ def rm(ticket: str) -> None:
         if it.copy:
             output.tell(f"Its text was not committed, so it is kept as {it.copy}")
 
-    output.emit(attempts.remove(open_project(), ticket), render)
+    output.emit(commands.remove(open_project(), ticket), render)
 
 
 @command()
@@ -47,4 +50,4 @@ def archive(spec: str) -> None:
         output.say(f"{it.spec}: {it.result.replace('-', ' ')}, in {it.path}")
         output.report(it.problems)
 
-    output.emit(attempts.archive(open_project(), spec), render)
+    output.emit(commands.archive(open_project(), spec), render)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import date, datetime
 
 from tracker import queries
-from tracker.queries import Next, Progress, Specs
+from tracker.queries import Next, Specs, SpecStatus
 from tracker.views import Status
 from tracker_cli import output
 from tracker_cli.options import command, open_project, spec_argument, target_argument
@@ -51,7 +51,7 @@ def _specs(found: Specs) -> None:
     output.report(found.problems)
 
 
-def _status(found: Progress) -> None:
+def _status(found: SpecStatus) -> None:
     def when(time: str | None) -> str:
         """Two whole dates do not fit on a terminal, and today's goes without saying."""
         return local_time(time).removeprefix(f"{date.today()} " * sys.stdout.isatty())

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from tracker import attempts
+from tracker import commands
+from tracker.commands.merge import Merged
 from tracker.run import PRESETS, Run, joined
 from tracker.settings import HOLDS, TIERS
 from tracker_cli import dry_run, output, run_output, signals
@@ -115,7 +116,7 @@ def run(specs: tuple[str, ...], is_dry: bool, **flags: Any) -> int:
     if job.is_joint and flags["branch"]:
         raise click.UsageError("--branch names the branch of one spec")
     if is_dry:
-        plans = job.plans()
+        plans = job.dry_runs()
         whole = {"specs": dict(zip(job.parts, plans, strict=True))} if job.is_joint else plans[0]
         output.emit(whole, lambda _: dry_run.show(plans))
         return 0
@@ -166,7 +167,7 @@ def merge(spec: str | None, **options: Any) -> None:
     has changed.
     """
 
-    def render(it: attempts.Merged) -> None:
+    def render(it: Merged) -> None:
         if it.result == "merged":
             gate = "The gate passed on it." if it.gated else "No gate ran."
             output.say(f"Merged {it.branch} into {it.base}, as {it.commit[:10]}. {gate}")
@@ -176,5 +177,5 @@ def merge(spec: str | None, **options: Any) -> None:
             output.say(f"{it.base} already has {it.branch}.")
 
     with signals.handled_by(signal.default_int_handler):
-        merged = attempts.merge(open_project(), spec, **options)
+        merged = commands.merge(open_project(), spec, **options)
     output.emit(merged, render)

@@ -6,8 +6,10 @@ from typing import Any
 
 import click
 
-from tracker import attempts, run
-from tracker.attempts import Diff, Reverted
+from tracker import commands
+from tracker.commands.stop import Stopping
+from tracker.commands.diff import Diff
+from tracker.commands.revert import Reverted
 from tracker_cli import output, signals
 from tracker_cli.options import (
     command,
@@ -38,7 +40,7 @@ def diff(target: str, stat: bool) -> None:
         for line in found.patch.split("\n")[:-1]:
             output.say(line, _COLOURS.get(line[:1]) if sys.stdout.isatty() else None)
 
-    output.emit(attempts.diff(open_project(), target, stat=stat), render)
+    output.emit(commands.diff(open_project(), target, stat=stat), render)
 
 
 @command()
@@ -48,10 +50,10 @@ def diff(target: str, stat: bool) -> None:
 def stop(spec: str | None, **options: Any) -> None:
     """Ask a live run to finish what it has started, and start no more."""
 
-    def render(it: run.Stopping) -> None:
+    def render(it: Stopping) -> None:
         output.say(f"Asked to stop: {', '.join(it.specs)}" if it.specs else "No run is active.")
 
-    output.emit(run.stop(open_project(), spec, **options), render)
+    output.emit(commands.stop(open_project(), spec, **options), render)
 
 
 @command()
@@ -67,5 +69,5 @@ def revert(ticket: str, reason: str, **options: Any) -> None:
         output.say(f"Reverted and reopened {', '.join(it.reverted)}, as {it.commit[:10]}")
 
     with signals.handled_by(signal.default_int_handler):
-        reverted = attempts.revert(open_project(), ticket, reason, **options)
+        reverted = commands.revert(open_project(), ticket, reason, **options)
     output.emit(reverted, render)

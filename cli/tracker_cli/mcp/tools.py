@@ -8,8 +8,10 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from tracker import attempts, edits, listing, queries
-from tracker.attempts import Result
+from tracker import commands, edits, listing, queries
+from tracker.commands import reclaim as reclaiming
+from tracker.commands import reopen as reopening
+from tracker.views import Result
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker_cli.mcp.paging import CHARACTERS, ITEMS, Page
@@ -138,12 +140,12 @@ def note(project: Project, ticket: Ticket, text: str) -> object:
 
 def close(project: Project, tickets: OneOrMore) -> object:
     """Mark tickets complete in their files. To land an attempt's work, use `accept`."""
-    return attempts.close(project, *tickets)
+    return commands.close(project, *tickets)
 
 
 def reopen(project: Project, tickets: OneOrMore) -> object:
     """Make tickets not started again. Code that has landed stays."""
-    return attempts.reopen(project, *tickets)
+    return reopening.reopen(project, *tickets)
 
 
 def block(project: Project, ticket: Ticket, by: OneOrMore) -> object:
@@ -171,15 +173,15 @@ def dispatch(
     if next == (ticket is not None):
         raise TrackerError("usage", "give either `ticket` or `next`", "`ready` lists the tickets.")
     if ticket is None:
-        return attempts.dispatch_next(project, spec, ttl=ttl, worktree=worktree)
+        return commands.dispatch_next(project, spec, ttl=ttl, worktree=worktree)
     if spec is not None:
         raise TrackerError("usage", "`spec` goes only with `next`", _ID_HAS_SPEC)
-    return attempts.dispatch(project, ticket, ttl=ttl, worktree=worktree)
+    return commands.dispatch(project, ticket, ttl=ttl, worktree=worktree)
 
 
 def renew(project: Project, ticket: Ticket, attempt: Number, ttl: Seconds = None) -> object:
     """Extend an attempt's lease."""
-    return attempts.renew(project, ticket, attempt, ttl=ttl)
+    return commands.renew(project, ticket, attempt, ttl=ttl)
 
 
 def finish(
@@ -196,17 +198,17 @@ def finish(
     """
     if not result and not step:
         raise TrackerError("usage", "give a `result` or a `step`", "Say how the work went.")
-    return attempts.finish(project, ticket, attempt, result or "complete", note=note, step=step)
+    return commands.finish(project, ticket, attempt, result or "complete", note=note, step=step)
 
 
 def settle(project: Project, ticket: Ticket, attempt: Number, return_text: str) -> object:
     """Record that a worker's launch ended, with its last message. This changes no status."""
-    return attempts.settle(project, ticket, attempt, return_text)
+    return commands.settle(project, ticket, attempt, return_text)
 
 
 def accept(project: Project, ticket: Ticket, attempt: Number | None = None) -> object:
     """Land an attempt through the gate, and release its dependents."""
-    return attempts.accept(project, ticket, attempt)
+    return commands.accept(project, ticket, attempt)
 
 
 def reclaim(
@@ -217,17 +219,17 @@ def reclaim(
     response: str | None = None,
 ) -> object:
     """Send a ticket back. Its next attempt is told the `response`."""
-    return attempts.reclaim(project, ticket, attempt, reason=reason, response=response)
+    return reclaiming.reclaim(project, ticket, attempt, reason=reason, response=response)
 
 
 def diff(project: Project, ticket: Target, stat: bool = False, offset: Offset = 0) -> Page:
     """Show a ticket's changes, landed or not, or a spec's. A long `patch` comes in pages."""
-    return Page(attempts.diff(project, ticket, stat=stat), "patch", offset, CHARACTERS)
+    return Page(commands.diff(project, ticket, stat=stat), "patch", offset, CHARACTERS)
 
 
 def revert(project: Project, ticket: Ticket, reason: str, with_dependents: bool = False) -> object:
     """Undo a landing through the gate, and reopen its ticket. Its next worker gets the `reason`."""
-    return attempts.revert(project, ticket, reason, with_dependents=with_dependents)
+    return commands.revert(project, ticket, reason, with_dependents=with_dependents)
 
 
 def edit(

@@ -1,30 +1,32 @@
-"""What `decide` asks the driver to do."""
+"""What `decide` asks the driver to do. Each action is for one spec."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tracker.checks.rejection import Rejection
-from tracker.journal.journal import Kind
-from tracker.ledger.attempt import Attempt, AttemptId
-from tracker.ledger.concern import Concern
-from tracker.workflow.task import Task
+from tracker.checks.result import Rejection
+from tracker.journal.entry import EntryKind, Halt
+from tracker.ledger.attempt import Attempt, AttemptId, Cause
+from tracker.workflow.task import Task, spec_of
 
 
 class Explore(NamedTuple):
-    pass
+    spec: str
 
 
 class GateTip(NamedTuple):
+    spec: str
     commit: str
 
 
 class Prepare(NamedTuple):
     """See that so many worktrees for workers, and one for the gate, have had `setup`."""
 
+    spec: str
     workers: int
 
 
-class Claim(NamedTuple):
+class ClaimTasks(NamedTuple):
+    spec: str
     tasks: Sequence[Task]
 
 
@@ -37,6 +39,13 @@ class Start(NamedTuple):
     again: bool = False
 
 
+class Allow(NamedTuple):
+    """Answer a job that has asked whether it may call its worker again."""
+
+    id: str
+    is_allowed: bool
+
+
 class Pause(NamedTuple):
     """Say that a task waits for a worker's service, which is tried again in so many seconds."""
 
@@ -46,26 +55,16 @@ class Pause(NamedTuple):
     seconds: float
 
 
-class Excuse(NamedTuple):
-    of: AttemptId
-
-
 class Enqueue(NamedTuple):
     task: Task
     attempt: Attempt
     work: str
-    proved: tuple[Concern, ...] = ()
 
 
-class Prove(NamedTuple):
-    task: Task
-    attempt: Attempt
-    work: str
+class Offer(NamedTuple):
+    """Let other clones take queued work along."""
 
-
-class Hold(NamedTuple):
     of: AttemptId
-    concerns: tuple[Concern, ...]
 
 
 class Stop(NamedTuple):
@@ -75,55 +74,76 @@ class Stop(NamedTuple):
 
 
 class SendBack(NamedTuple):
-    """The task has failed if it has now used `limit` attempts. A `free` one does not count."""
+    """The task has failed if it has now used `limit` attempts."""
 
     of: AttemptId
     why: Rejection
     limit: int
-    free: bool
+    # The tip that it failed on, if that fails by itself too.
+    red_tip: str | None = None
 
 
 class Release(NamedTuple):
     of: AttemptId
     reason: str
+    cause: Cause | None = None
+
+
+class Waive(NamedTuple):
+    """An attempt that was sent back turns out to have failed through no fault of its task."""
+
+    of: AttemptId
 
 
 class Renew(NamedTuple):
+    spec: str
     tokens: set[str]
 
 
 class Tell(NamedTuple):
-    kind: Kind
-    id: str
+    """Add to the journal. `about` is a task's id, or the name of a spec."""
+
+    kind: EntryKind
+    about: str
     detail: str
+    halt: Halt | None = None
 
 
-class Wait(NamedTuple):
-    """Until something happens, and for so many seconds at most."""
+class Sleep(NamedTuple):
+    """The spec needs no turn until something happens, or so many seconds have passed."""
 
+    spec: str
     seconds: float
 
 
 class LookThoroughly(NamedTuple):
-    pass
+    spec: str
 
 
 Action = (
     Explore
     | GateTip
     | Prepare
-    | Claim
+    | ClaimTasks
     | Start
+    | Allow
     | Pause
-    | Excuse
     | Enqueue
-    | Prove
-    | Hold
+    | Offer
     | Stop
     | SendBack
     | Release
+    | Waive
     | Renew
     | Tell
-    | Wait
+    | Sleep
     | LookThoroughly
 )
+
+
+def spec_for(action: Action) -> str:
+    """An action's first field is a spec, or says which one."""
+    first = action.about if isinstance(action, Tell) else action[0]
+    if isinstance(first, Task):
+        return first.spec
+    return spec_of(first.task if isinstance(first, AttemptId) else first)

@@ -34,23 +34,27 @@ def rehearse(
     ranked = sorted(tickets, key=rank)
     # Sets of tickets are bit masks, so a round costs only as much as it chooses.
     bits = {ticket.id: 1 << place for place, ticket in enumerate(ranked)}
-    rivals, alone = collisions(ranked), sum(bits[t.id] for t in ranked if _runs_alone(Task.of(t)))
+    rivals = collisions(ranked)
+    alone = sum(bits[ticket.id] for ticket in ranked if ticket.needs_checkout)
     dependents = paths.reverse({ticket.id: ticket.blocked_by for ticket in tickets})
     waits = {t.id: sum(blocker in bits for blocker in t.blocked_by) for t in tickets}
-    ready, rounds = sum(bits[id_] for id_ in bits if not waits[id_]), []
-    while free := ready:
-        rounds.append(chosen := list[Ticket]())
+    ready = sum(bits[id_] for id_ in bits if not waits[id_])
+    rounds = []
+    while ready:
+        free, chosen = ready, list[Ticket]()
         while free and len(chosen) < slots:
             best = free & -free
-            chosen.append(ranked[place := best.bit_length() - 1])
+            place = best.bit_length() - 1
+            chosen.append(ranked[place])
             ready ^= best
             free = 0 if best & alone else free & ~(best | rivals[place] | alone)
+        rounds.append(chosen)
         for id_ in (id_ for ticket in chosen for id_ in dependents[ticket.id]):
             waits[id_] -= 1
-            ready |= 0 if waits[id_] else bits[id_]
+            if not waits[id_]:
+                ready |= bits[id_]
     return rounds
 
 
 def _runs_alone(task: Task) -> bool:
-    """What is done for the whole spec must see all of it."""
-    return task.needs_checkout or not (task.ticket or task.is_from_a_spec)
+    return task.needs_checkout or task.traits.runs_alone

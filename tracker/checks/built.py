@@ -1,0 +1,24 @@
+"""A candidate as checks see it."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from tracker.tickets.model import Ticket
+
+
+class Built(NamedTuple):
+    """A candidate's commit on one parent. `id` and `attempt` name its logs."""
+
+    id: str
+    parent: str
+    commit: str
+    attempt: int = 1
+    # The tree that it would have with no worker's part. None if no worker has had a part in it.
+    without_work: str | None = None
+    # The paths that have conflict markers in that tree.
+    conflicts: Container[str] = ()
+    ticket: Ticket | None = None
+    # A checksum of the ticket's text as its worker read it.
+    wording: str | None = None
+    # What the gate is told in `TRACKER_TICKET`, if that is not `id`.
+    stands_for: str | None = None

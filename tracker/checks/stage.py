@@ -1,0 +1,10 @@
+"""When a check is made."""
+
+from typing import Literal
+
+Stage = Literal[
+    "work",  # Once, on the tip of that moment. Other candidates land meanwhile.
+    "build",  # On each commit that is built for the candidate, beside the gate.
+    "batch",  # On the last commit of a batch, for all of it.
+    "last",  # When all else has passed, just before the branch moves.
+]

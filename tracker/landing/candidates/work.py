@@ -1,0 +1,130 @@
+"""An attempt's work as a candidate: one commit that holds its code and closes its ticket.
+
+It is built in memory, so that nothing exists until one ref update, and everything does after it.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from tracker.checks.built import Built
+from tracker.checks.result import Rejection
+from tracker.edits.in_place import close_in_place
+from tracker.errors import TrackerError, some_of
+from tracker.git.names import HEADS, Move, ticket_branch
+from tracker.git.worktrees import holder
+from tracker.landing.candidate import Candidate
+from tracker.landing.routes import RouteName
+from tracker.landing.ticket_files import TicketFiles
+from tracker.ledger import transitions
+from tracker.ledger.attempt import Attempt, AttemptId
+from tracker.ledger.attempts import Attempts
+from tracker.ledger.concern import Concern
+from tracker.ledger.contents import Contents
+from tracker.ledger.records import Record
+from tracker.merges import messages
+from tracker.settings.rules import Rules
+from tracker.tickets.model import Unreadable
+from tracker.workflow.task import Task, TaskKind
+
+_ROUTES: dict[TaskKind, RouteName] = {
+    "ticket": "ticket",
+    "epic": "epic",
+    "fix": "fix",
+    "update": "update",
+    "spec-update": "update",
+}
+
+
+@dataclass(frozen=True)
+class FinishedWork(Candidate):
+    """A ticket, the review's fix or an update. `work` is None if there is only a status to land."""
+
+    task: Task
+    attempt: Attempt
+    work: str | None
+    # Whether a person has asked for it to land.
+    is_accepted: bool = False
+
+    @property
+    def route(self) -> RouteName:
+        return _ROUTES[self.task.kind]
+
+    @property
+    def summary(self) -> str:
+        return f"{self.id}: attempt {self.attempt.number} landed"
+
+    @property
+    def needs(self) -> Sequence[str]:
+        return self.task.ticket.blocked_by if self.task.ticket else ()
+
+    @property
+    def needs_checkout(self) -> bool:
+        return self.task.needs_checkout
+
+    @property
+    def accepted(self) -> Sequence[Concern] | None:
+        return self.attempt.concerns if self.is_accepted else None
+
+    def is_work_checked(self, rules: Rules) -> bool:
+        submission = self.attempt.submission
+        return submission.work == self.work and submission.checked_under == rules.checksum
+
+    def build(self, files: TicketFiles, parent: str) -> Built | Rejection:
+        database, task = files.repository.database, self._as_it_is_now(files)
+        tree = without_work = database.tree_of(parent)
+        if self.work:
+            # What an update brings is a person's word, so no version of a plan wins over it.
+            tree, conflicts = files.merge(parent, self.work, tip=None if task.brings else parent)
+            if conflicts:
+                reason = f"it conflicts with the integration branch in {some_of(conflicts)}"
+                return Rejection(reason, "\n".join(conflicts[:200]), cause="conflict")
+        resolved: list[str] = []
+        if task.brings:
+            without_work, resolved = files.merge(parent, task.brings)
+            tree = files.guard_resolved(tree, resolved, parent, task.brings)
+        changed = [path for path, _ in database.changes(without_work, tree) if path not in resolved]
+        tree = files.guard(task.id, without_work, tree, changed)
+        if task.ticket:
+            try:
+                tree = files.close(task.ticket, tree, changed)
+            except Unreadable as error:
+                place = f"{task.ticket.path}:{error.line}"
+                reason = f"its status cannot be set in {place}: {error.message}"
+                return Rejection(reason, cause="unreadable")
+        commit = database.commit(tree, [parent, self.work or parent], messages.landing(task))
+        return Built(
+            self.id,
+            parent,
+            commit,
+            attempt=self.attempt.number,
+            without_work=without_work,
+            conflicts=resolved,
+            ticket=task.ticket,
+            wording=self.attempt.wording,
+        )
+
+    def records(
+        self, ledger: Contents, now: str, built: Built, concerns: tuple[Concern, ...]
+    ) -> Sequence[Record]:
+        return [transitions.land(ledger.record(self.id), self.attempt, now, built.commit, concerns)]
+
+    def hold(self, attempts: Attempts, rules: Rules, concerns: tuple[Concern, ...]) -> None:
+        of = AttemptId(self.id, self.attempt.number)
+        work = attempts.holder(of).submission._replace(work=self.work, checked_under=rules.checksum)
+        attempts.hold(of, self.attempt.state, work, concerns, bool(rules.run.gate))
+
+    @contextmanager
+    def publishing(self, files: TicketFiles, built: Built, move: Move) -> Iterator[Sequence[str]]:
+        yield [built.ticket.path] if built.ticket else []
+        repository, branch = files.repository, ticket_branch(self.id)
+        if self.work and not holder(repository, branch):
+            repository.database.swap(Move(HEADS + branch, self.work, built.commit), "land")
+        # If the file is half-saved just now, the next run or `accept` gets to it.
+        with suppress(TrackerError):
+            close_in_place(repository, files.store, files.catalog, self.id, self.branch)
+
+    def _as_it_is_now(self, files: TicketFiles) -> Task:
+        """Its ticket may have a new title or path since the work began."""
+        ticket = files.catalog.tickets.get(self.id)
+        return self.task._replace(title=ticket.title, ticket=ticket) if ticket else self.task

@@ -1,0 +1,41 @@
+"""Every way that a shared branch moves, and what is checked first. Each exemption is here."""
+
+from typing import Literal, NamedTuple
+
+from tracker.checks.table import CheckName
+from tracker.settings import Hold
+
+RouteName = Literal[
+    "ticket", "fix", "update", "epic", "revert", "merge", "reopening",
+    "start", "catch-up", "fetch",
+]  # fmt: skip
+
+
+class Route(NamedTuple):
+    checks: tuple[CheckName, ...] = ()
+    # The most that `hold` can ask of it.
+    hold: Hold = "none"
+    # With a remote, whether the move is pushed to it as it is made.
+    is_pushed: bool = True
+
+
+_EVERY_CHECK: tuple[CheckName, ...] = ("old-tests", "new-tests", "diff", "gate", "wording")
+
+ROUTES: dict[RouteName, Route] = {
+    # A worker's work is checked alike, whether a run, `accept` or another clone brings it.
+    "ticket": Route(_EVERY_CHECK, hold="all"),
+    "fix": Route(_EVERY_CHECK, hold="all"),
+    # Only its worker's part is read, and resolving a conflict calls for no new test.
+    "update": Route(("old-tests", "diff", "gate"), hold="concerns"),
+    # No worker has had a part in these.
+    "epic": Route(("gate",)),
+    "revert": Route(("gate",)),
+    "merge": Route(("gate",), is_pushed=False),
+    # This changes one status line, and must work while the gate is red or the remote is away.
+    "reopening": Route(is_pushed=False),
+    # These make no new tree. The first two take the base's, which a person has chosen.
+    "start": Route(),
+    "catch-up": Route(is_pushed=False),
+    # The clone that made the move has checked it.
+    "fetch": Route(is_pushed=False),
+}

@@ -1,0 +1,77 @@
+"""What a snapshot shows of one spec, as the events that `decide` is told."""
+
+from collections.abc import Collection, Iterable, Mapping, Set
+from functools import partial
+
+from tracker.graph import frontier
+from tracker.journal import stop_requests
+from tracker.landing.ungated import ungated
+from tracker.run.policy.events import Idle, Looked
+from tracker.status.progress import Progress
+from tracker.status.reasons import why_unwanted
+from tracker.status.snapshot import Snapshot
+from tracker.workflow.task import Task
+
+
+def looked(
+    snapshot: Snapshot,
+    spec: str,
+    time: float,
+    active: Collection[str],
+    *,
+    has_gate: bool,
+    old_request: str | None,
+) -> Looked:
+    record = snapshot.ledger.spec(spec)
+    request = record.stop if record and record.stop != old_request else None
+    reasons = {id_: why_unwanted(snapshot, id_) for id_ in active}
+    return Looked(
+        spec,
+        time,
+        {id_: snapshot.attempt(id_) for id_ in active},
+        {id_: reason.cause for id_, reason in reasons.items() if reason},
+        # An earlier round's fix is among what has merged, and says nothing of this one's.
+        {id_ for id_ in active if id_ in snapshot.merged and id_ in snapshot.catalog.tickets},
+        ungated(snapshot, spec) if has_gate else None,
+        snapshot.tips.get(spec, ""),
+        stop_requests.asked(snapshot.repository, spec, request or ""),
+    )
+
+
+def idle(progress: Progress, heights: Mapping[str, int], is_thorough: bool) -> Idle:
+    snapshot, spec = progress.snapshot, progress.spec
+    ready = sorted(snapshot.claimable(spec), key=partial(frontier.rank, heights=heights))
+    free, taken = [*map(Task.of, ready)], [*map(Task.of, snapshot.under_way(spec))]
+    if epic := next((it for it in snapshot.finished_epics if it.spec == spec), None):
+        free.append(Task.of(epic)._replace(kind="epic"))
+    needs_a_person = not progress.is_built
+    if task := progress.task:
+        attempt = snapshot.attempt(task.id)
+        if not attempt or attempt.state == "ended" or attempt.has_expired(snapshot.now):
+            free.insert(0, task)
+        elif attempt.is_live(snapshot.now):
+            taken.append(task)
+        elif attempt.state in ("held", "parked"):
+            needs_a_person = True
+    last = {task.id: snapshot.attempt(task.id) for task in free}
+    return Idle(
+        spec,
+        free,
+        taken,
+        is_thorough,
+        has_errors=is_thorough and bool(progress.problems),
+        is_built=progress.is_built,
+        last={id_: attempt for id_, attempt in last.items() if attempt},
+        needs_a_person=needs_a_person,
+    )
+
+
+def upcoming(snapshot: Snapshot, spec: str, active: Set[str]) -> int:
+    """How many tickets wait only for those that are under way."""
+    tickets = (ticket for ticket in snapshot.unfinished(spec) if ticket.id not in active)
+    return sum(bool(waits) and active >= {*waits} for waits in map(snapshot.waiting_on, tickets))
+
+
+def coming(snapshot: Snapshot, spec: str) -> Iterable[str]:
+    """The tickets that are under way or could start, and so may soon join a batch."""
+    return (ticket.id for ticket in (*snapshot.under_way(spec), *snapshot.frontier(spec)))

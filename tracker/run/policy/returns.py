@@ -1,0 +1,107 @@
+"""What follows when a task comes back from its job or from the queue, or is called off."""
+
+from collections.abc import Mapping
+from typing import assert_never
+
+from tracker.checks.result import Rejection
+from tracker.errors import Refused, TrackerError
+from tracker.landing.outcomes import InLine, Landed, LandingOutcome
+from tracker.landing.queue import Held
+from tracker.ledger.records import AlreadyLanded
+from tracker.run.policy import actions as do
+from tracker.run.policy import red_tip, staffing
+from tracker.run.policy.state import Active, Decision, RunState
+from tracker.work.outcomes import Done, JobOutcome, Parked, Submitted, Unserved
+from tracker.workflow.task import Task
+
+
+def returned(state: RunState, one: Active, outcome: JobOutcome | LandingOutcome) -> Decision:
+    """`state` no longer has the task."""
+    task = one.task
+    if one.called_off:
+        return state, _stopped(one, one.called_off)
+    match outcome:
+        case Submitted(work):
+            if staffing.needs_a_worker(task, one.attempt):
+                state = staffing.shown_sound(state, one)
+            return state.having(one._replace(is_queued=True)), [do.Enqueue(task, one.attempt, work)]
+        case InLine(concerns):
+            # Another clone would land it without the concerns that were found here.
+            may_offer = state.limits.is_shared and not concerns
+            return state.having(one), [do.Offer(one.id)] if may_offer else []
+        case Held(concerns):
+            codes = dict.fromkeys(concern.code for concern in concerns)
+            return state, [do.Tell("held", task.id, ", ".join(codes))]
+        case Landed(commit):
+            return landed(state, task, commit)
+        case AlreadyLanded():
+            return landed(state, task, None)
+        case Unserved():
+            return staffing.refused(state, one, outcome)
+        case Rejection():
+            return _rejected(state, one, outcome)
+        case Parked(question):
+            return state, [do.Tell("parked", task.id, question)]
+        case Done(detail):
+            return state, [do.Tell("done", task.id, detail)]
+        case Refused():
+            return state, _stopped(one, outcome.message)
+        case TrackerError():
+            told = do.Tell("error", task.id, outcome.message)
+            release = do.Release(one.id, outcome.message, "error")
+            return state._replace(errors={**state.errors, task.id: outcome}), [told, release]
+        case _:
+            assert_never(outcome)
+
+
+def landed(state: RunState, task: Task, commit: str | None) -> Decision:
+    """There is no `commit` if another clone has landed it."""
+    if task.ticket:
+        state = state.with_spec(task.spec, landed=(*state.specs[task.spec].landed, task.id))
+    return state, [do.Tell("landed", task.id, commit[:10] if commit else "by another clone")]
+
+
+def after_tip_gate(state: RunState, name: str, tip: str) -> Decision:
+    """Deal with the failed gates that were waiting to learn whose fault they are."""
+    actions: list[do.Action] = []
+    for one in state.active_in(name):
+        if one.rejection and one.rejection.tip == tip:
+            state, more = returned(state.without(one.task.id), one, one.rejection)
+            actions += more
+    return state, actions
+
+
+def call_off(state: RunState, reasons: Mapping[str, str]) -> Decision:
+    """Every stop comes first, since a release may have to wait for a remote."""
+    stops: list[do.Action] = []
+    releases: list[do.Action] = []
+    for id_, reason in reasons.items():
+        one = state.active[id_]
+        if one.called_off:
+            continue
+        stops.append(do.Stop(id_))
+        if one.is_queued or one.is_paused:
+            state = state.without(id_)
+            releases += _stopped(one, reason)
+        else:
+            # Its attempt is released once its worker has returned, with its work saved.
+            state = state.having(one._replace(called_off=reason))
+    return state, stops + releases
+
+
+def _rejected(state: RunState, one: Active, why: Rejection) -> Decision:
+    task, red = one.task, None
+    if why.symptom:
+        state = staffing.noting(state, one, why.symptom)
+        if decision := staffing.failed_alike(state, one, why.symptom):
+            return decision
+    if why.tip:
+        if decision := red_tip.blame(state, one, why):
+            return decision
+        if state.specs[task.spec].verdicts[why.tip]:
+            state, red = state.with_spec(task.spec, retries_on_red=task.id), why.tip
+    return state, [do.SendBack(one.id, why, task.traits.attempts or state.limits.attempts, red)]
+
+
+def _stopped(one: Active, reason: str) -> list[do.Action]:
+    return [do.Tell("stopped", one.task.id, reason), do.Release(one.id, reason)]

@@ -1,0 +1,86 @@
+"""A spec's progress as a list of what waits for a person, each with its evidence and command."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from tracker import logs
+from tracker.errors import command_line
+from tracker.journal.entry import HaltCode
+from tracker.journal.latest_run import LatestRun
+from tracker.ledger.concern import Concern
+from tracker.status import reviews
+from tracker.status.progress import Progress
+from tracker.status.reasons import NeedKind
+from tracker.workflow.task import task_id
+
+_OF_A_HALT: dict[HaltCode, NeedKind] = {"outage": "outage", "gate-red": "gate-red"}
+
+
+class Need(NamedTuple):
+    """`target` is a ticket, a spec's own task such as its fix, or the spec."""
+
+    kind: NeedKind
+    spec: str
+    target: str
+    cause: str
+    evidence: str
+    command: str | None
+    concerns: Sequence[Concern] = ()
+
+
+def needs(progress: Progress, run: LatestRun) -> list[Need]:
+    found = [*_of_the_run(progress, run), *_of_tasks(progress, run), *_of_the_review(progress, run)]
+    order = get_args(NeedKind)
+    return sorted(found, key=lambda need: order.index(need.kind))
+
+
+def _of_tasks(progress: Progress, run: LatestRun) -> Iterator[Need]:
+    spec, concerns = progress.spec, dict(progress.concerns)
+    for id_, (cause, command, kind) in progress.left.items():
+        if not kind or id_ == task_id(spec, "review"):
+            continue
+        attempt = progress.snapshot.attempt(id_)
+        if attempt and kind == "question":
+            cause = attempt.report.note or cause
+        # `run --retry` would be refused while a run is active.
+        if attempt and attempt.state == "failed" and run.is_live:
+            command = command_line("reclaim", id_)
+        evidence = attempt.ending.evidence if attempt and attempt.is_stopped else None
+        yield Need(kind, spec, id_, cause, evidence or "", command, concerns.pop(id_, ()))
+    for id_, some in concerns.items():
+        cause = "it has landed, and nobody has accepted its concerns"
+        yield Need("concerns", spec, id_, cause, "", command_line("accept", id_), some)
+
+
+def _of_the_run(progress: Progress, run: LatestRun) -> Iterator[Need]:
+    spec, last_run = progress.spec, progress.snapshot.last_run
+    if run.is_dead:
+        end = run.entries[-1]
+        evidence = f"Its last record, at {end.time}: {end.kind} {end.ticket} {end.detail}"
+        cause = "the run died; its work is kept"
+        yield Need("dead", spec, spec, cause, evidence, last_run(spec).command())
+    elif run.is_live and run.paused:
+        evidence = f"Waiting: {', '.join(entry.ticket for entry in run.paused)}"
+        cause = run.paused[-1].detail
+        yield Need("outage", spec, spec, cause, evidence, command_line("stop", spec))
+    elif run.halt and (progress.tickets or run.is_live):
+        # A red tip is most often mended on the base.
+        flags = ["--update"] if run.halt.code == "gate-red" else []
+        kind, command = _OF_A_HALT.get(run.halt.code, "stopped"), last_run(spec).command(*flags)
+        yield Need(kind, spec, spec, run.halt.reason, run.halt.evidence, command)
+
+
+def _of_the_review(progress: Progress, run: LatestRun) -> Iterator[Need]:
+    snapshot, spec, id_ = progress.snapshot, progress.spec, task_id(progress.spec, "review")
+    review = snapshot.attempt(id_)
+    if not review or run.is_live or not progress.is_built or progress.held:
+        return
+    again = snapshot.last_run(spec).command()
+    if reviews.state(snapshot, spec) == "findings":
+        findings = reviews.findings(snapshot, spec)
+        yield Need("review", spec, spec, "the review's findings are not fixed", findings, again)
+    elif id_ in progress.left and review.ending.verdict not in (None, "accepted"):
+        cause = review.ending.reason or "the review did not finish"
+        log = next((it.log for it in reversed(run.entries) if it.ticket == id_ and it.log), None)
+        yield Need("review", spec, spec, cause, logs.tail(Path(log)) if log else "", again)

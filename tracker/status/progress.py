@@ -1,0 +1,99 @@
+"""Whether a spec is finished, and if not, what is left and what needs a person.
+
+A run, its report, `status`, `merge`, `watch` and the board all ask this, and nothing else.
+"""
+
+from functools import cached_property
+
+from tracker.ledger.concern import Concern
+from tracker.settings.rules import Rules
+from tracker.status import problems, reviews, updates
+from tracker.status.open_concerns import open_concerns
+from tracker.status.reasons import (
+    Reason,
+    why_not_for_a_worker,
+    why_not_ready,
+    why_still_free,
+    why_taken,
+)
+from tracker.status.snapshot import Snapshot
+from tracker.tickets.model import Problem, Ticket
+from tracker.tickets.store import Store
+from tracker.workflow.task import Task
+
+
+class Progress:
+    """Of one spec at one moment. Each part is worked out when it is first asked for."""
+
+    def __init__(
+        self, store: Store, rules: Rules, snapshot: Snapshot, spec: str, update: Task | None = None
+    ) -> None:
+        """`update` is one that a run has been asked for, and that has not landed."""
+        self.snapshot, self.spec = snapshot, spec
+        self._store, self._rules, self._asked_update = store, rules, update
+
+    @property
+    def is_finished(self) -> bool:
+        """A finished spec may still have `concerns`, which `merge` waits for."""
+        return self.is_built and not self.task and not self.problems
+
+    @property
+    def is_built(self) -> bool:
+        """Whether all is in its branch that its review should see."""
+        return not self.tickets and not self.update
+
+    @cached_property
+    def tickets(self) -> list[Ticket]:
+        """Those that are unfinished."""
+        return self.snapshot.unfinished(self.spec)
+
+    @cached_property
+    def update(self) -> Task | None:
+        """What its branch must still take in."""
+        snapshot, spec = self.snapshot, self.spec
+        return (
+            self._asked_update
+            or updates.for_undoing(snapshot, spec)
+            or updates.stopped(snapshot, spec)
+        )
+
+    @cached_property
+    def task(self) -> Task | None:
+        """What is due for the whole spec: an update, the review, or its fix."""
+        if self.update or self.tickets:
+            return self.update
+        return reviews.outstanding(self.snapshot, self.spec, bool(self._rules.run.review))
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """The errors in its files, any of which may hide a ticket."""
+        return problems.errors(self._store, self._rules, self.snapshot, self.spec)
+
+    @cached_property
+    def left(self) -> dict[str, Reason]:
+        """For each ticket or task that is still to do, why."""
+        tasks = [*map(Task.of, self.tickets), *filter(None, [self.task])]
+        return {task.id: self._reason(task) for task in tasks}
+
+    @cached_property
+    def concerns(self) -> dict[str, list[Concern]]:
+        """Those that nobody has accepted, of held work and of what a merge would bring."""
+        return open_concerns(self.snapshot, self.spec)
+
+    @property
+    def held(self) -> list[str]:
+        return [id_ for id_, reason in self.left.items() if reason.need == "held"]
+
+    def _reason(self, task: Task) -> Reason:
+        snapshot, ticket = self.snapshot, task.ticket
+        attempt = snapshot.attempt(task.id)
+        if attempt and attempt.state != "ended":
+            return why_taken(snapshot, task.id, attempt)
+        reason = None
+        if ticket:
+            reason = why_not_ready(snapshot, ticket) or self._why_no_worker(ticket)
+        return reason or why_still_free(snapshot, task.id)
+
+    def _why_no_worker(self, ticket: Ticket) -> Reason | None:
+        last = self.snapshot.last_run(self.spec) if ticket.needs_checkout else None
+        return why_not_for_a_worker(ticket, bool(last and "--in-checkout" in last.flags), last)

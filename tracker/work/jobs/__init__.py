@@ -1,0 +1,22 @@
+"""What each kind of task does: its prompt, its start, and what its result must be."""
+
+from collections.abc import Callable
+
+from tracker.ledger.attempt import Attempt
+from tracker.work.jobs.fix import FixJob
+from tracker.work.jobs.job import Job
+from tracker.work.jobs.review import ReviewJob
+from tracker.work.jobs.ticket import EpicJob, TicketJob
+from tracker.work.jobs.update import UpdateJob
+from tracker.work.worker import Worker
+from tracker.workflow.task import TaskKind
+
+# The exploration is not here, since it has no attempt.
+JOBS: dict[TaskKind, Callable[[Worker, Attempt], Job]] = {
+    "ticket": TicketJob,
+    "epic": EpicJob,
+    "review": ReviewJob,
+    "fix": FixJob,
+    "update": UpdateJob,
+    "spec-update": UpdateJob,
+}

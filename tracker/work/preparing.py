@@ -1,0 +1,39 @@
+"""The worktree that an attempt starts in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tracker import logs
+from tracker.landing.ticket_files import TicketFiles
+from tracker.ledger.store import Ledger
+from tracker.merges import messages
+from tracker.system.cancel import Cancel
+from tracker.work.branch import TicketBranch
+from tracker.workflow.task import Task
+from tracker.worktrees.pool import Pool
+from tracker.worktrees.workspace import Workspace
+
+
+@contextmanager
+def prepared(
+    pool: Pool,
+    ledger: Ledger,
+    files: TicketFiles,
+    task: Task,
+    number: int,
+    tip: str,
+    cancel: Cancel,
+    place: Path | None = None,
+) -> Iterator[Workspace]:
+    """It has the task's earlier work and the tip. If they conflict, a merge is under way there."""
+    branch = TicketBranch(ledger, task.id)
+    # What an update brings is a person's word, so no version of a plan wins over it.
+    start, conflicts = branch.start(files, tip, tip_wins=not task.brings)
+    with pool.use(start, branch.name, in_checkout=task.needs_checkout, place=place) as space:
+        space.marker.base, space.marker.subject = tip, messages.work(task)
+        log = logs.file(pool.repository, task.id, number, "setup")
+        pool.set_up(task.id, space, log, cancel, must_pass=start == tip)
+        if conflicts:
+            space.start_merge(tip)
+        yield space
