@@ -2,5 +2,6 @@
 
 from pathlib import Path
 
+ROOT = Path(__file__).parents[2]
 FOLDER = Path(__file__).with_name("releases")
 RELEASES = sorted(path.name for path in FOLDER.glob("*/"))

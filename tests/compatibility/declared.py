@@ -16,7 +16,7 @@ def python():
 
 
 def commands(command=root, path="tracker"):
-    """Every command, hidden or not. A flag has an entry for each of its spellings."""
+    """Every command that the help lists. A flag has an entry for each of its spellings."""
     context = click.Context(command, **command.context_settings)
     arguments = [p for p in command.params if isinstance(p, click.Argument)]
     # An argument's name is only for the help, so it goes by its place.
@@ -26,7 +26,8 @@ def commands(command=root, path="tracker"):
             found |= dict.fromkeys([*option.opts, *option.secondary_opts], _option(option))
     below = {}
     for name in command.list_commands(context) if isinstance(command, click.Group) else ():
-        below |= commands(command.get_command(context, name), f"{path} {name}")
+        if not (inner := command.get_command(context, name)).hidden:
+            below |= commands(inner, f"{path} {name}")
     return {path: found} | below
 
 

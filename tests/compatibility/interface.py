@@ -8,7 +8,7 @@ def record(repo):
         "python": declared.python(),
         "commands": declared.commands(),
         "replies": scenario.play(repo),
-        "settings": scenario.SETTINGS.splitlines(),
+        "settings": (scenario.SETTINGS + scenario.MORE_SETTINGS).splitlines(),
         "variables": scenario.variables(),
         "board": servers.board(repo),
         "mcp": servers.mcp(repo),

@@ -8,10 +8,12 @@ import json
 import shlex
 from pathlib import Path
 
+from sandbox import Repo
+
 from . import servers
 from .shapes import shape
 
-# Every key that there is. An unknown one would fail `check app`.
+# With `MORE_SETTINGS`, every key that there is. An unknown one would fail `check`.
 SETTINGS = """\
 [tickets]
 roots = ["tickets"]
@@ -47,6 +49,49 @@ standard = ["build", "verify"]
 full = ["build", "verify"]
 risky = ["auth"]
 """
+# These would change the replies that `SETTINGS` gives, so they are only checked.
+MORE_SETTINGS = """\
+[run]
+model = "large"
+fallback = "codex"
+patience = 60
+budget = 1.5
+token_budget = 1000
+idle = 60
+gate_timeout = 60
+gate_retries = 1
+update = true
+hold = "concerns"
+prove = true
+wait = true
+sandbox = true
+batch = 2
+[agents.careful]
+preset = "claude"
+model = "large"
+args = ["--verbose"]
+[concerns]
+tests = ["spec/**"]
+protected = ["migrations/**"]
+ignore = ["large-file"]
+[sandbox]
+write = ["~/.cache/uv"]
+hide = ["~/work/other"]
+allow = ["~/.npmrc", "NPM_TOKEN"]
+network = true
+gate_network = false
+"""
+PLANNER = """\
+mkdir -p tickets/idea
+for key in 01-one 02-two; do
+  printf '%s\\n' --- "title: $key" "status: not-started" --- "Build it." > tickets/idea/$key.md
+done
+"""
+CARELESS = """\
+echo '{"input_tokens": 1200, "output_tokens": 80, "cost": 0.02}' > "$TRACKER_USAGE"
+echo work > "${TRACKER_TICKET#*/}.txt"
+case $TRACKER_TICKET in *-two) printf '<<<<<<< a\\n=======\\n>>>>>>> b\\n' > marked.txt ;; esac
+"""
 VARIABLES = "env | grep -o '^TRACKER_[A-Z_]*' >> ~/$1.variables\n"
 WORKER = """\
 sh variables.sh worker
@@ -80,6 +125,9 @@ def play(repo):
     do = Scenario(repo)
     for part in (_set_up, _edit, _run, _attempt, _read, _maintain):
         part(do, repo)
+    # The MCP tools carry on in the first repository, so it must stay as it is.
+    do.repo = Repo.create(repo.path.with_name("second"))
+    _steer(do, do.repo)
     return do.replies
 
 
@@ -180,3 +228,31 @@ def _maintain(do, repo):
     do("close late/02")
     repo.git("branch", "ticket/app/01-parse", "integration/app^2")
     do("clean")
+
+
+def _steer(do, repo):
+    """From a document to the base, by way of a held ticket."""
+    repo.write("variables.sh", VARIABLES)
+    repo.write("planner.sh", f"sh variables.sh planner\n{PLANNER}")
+    repo.write("worker.sh", CARELESS)
+    repo.write("idea.md", "Two things.\n")
+    repo.write("tracker.toml", '[run]\nsetup = "sh variables.sh setup"\n')
+    repo.commit()
+    do("plan idea.md --worker 'sh planner.sh'")
+    repo.ticket("idea/03-spare")
+    do("mv idea/03 04-spare")
+    do("rm idea/04")
+    repo.commit()
+    do("run idea --worker 'sh worker.sh' --gate true --hold concerns")
+    for line in ("status idea", "show idea/02", "diff idea/02", "stop idea"):
+        do(line)
+    do("merge idea")
+    do("accept idea/02")
+    do("revert idea/02 --reason Careless.")
+    do("run idea --worker 'sh worker.sh' --gate true --budget 0.01")
+    do("merge")
+    do("merge idea --force")
+    do("archive idea")
+    repo.write("tracker.toml", MORE_SETTINGS)
+    repo.spec({"01": []}, "more")
+    do("check more")

@@ -11,7 +11,6 @@ from sandbox import PATIENCE, TRACKER, finish
 
 from .shapes import shape
 
-ROUTES = ["/", "/events", "/log?ticket=app/01-parse"]
 HELLO = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -41,6 +40,9 @@ CALLS = [
     *((tool, {"spec": "tools"}) for tool in ("ready", "next", "status", "graph")),
     ("specs", {}),
     ("check", {}),
+    ("edit", {"ticket": "tools/01", "body": "Build it."}),
+    ("diff", {"ticket": "app/01"}),
+    ("revert", {"ticket": "app/01", "reason": "Wrong."}),
 ]
 
 
@@ -51,14 +53,14 @@ def watch(repo):
 
 
 def board(repo):
-    routes = {}
+    """The address that it prints gives a page. Every other route is the page's own."""
     with _first_reply(repo, "board") as (reply, _):
-        for route in ROUTES:
-            with closing(HTTPConnection(urlsplit(reply["url"]).netloc, timeout=PATIENCE)) as link:
-                link.request("GET", route)
-                with link.getresponse() as answer:
-                    routes[route] = f"{answer.status} {answer.headers.get_content_type()}"
-    return shape(reply) | {"routes": routes}
+        address = urlsplit(reply["url"])
+        with closing(HTTPConnection(address.netloc, timeout=PATIENCE)) as link:
+            link.request("GET", address.path)
+            with link.getresponse() as answer:
+                page = f"{answer.status} {answer.headers.get_content_type()}"
+    return shape(reply) | {"routes": {"/": page}}
 
 
 def mcp(repo):
