@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from sandbox import Repo, scratch
 
-from . import FOLDER, archive, interface, mid_run
+from . import FOLDER, ROOT, archive, documented, interface, mid_run
 
 
 def readable(value, indent=""):
@@ -25,11 +25,15 @@ def readable(value, indent=""):
 
 
 def recordings(folder):
-    yield "interface.json", readable(interface.record(Repo.create(folder / "interface"))) + "\n"
+    offered = interface.record(Repo.create(folder / "interface" / "repo"))
+    yield "interface.json", readable(documented.in_todays_docs(offered)) + "\n"
     for name, leave in mid_run.STATES.items():
         repo = Repo.create(folder / name / "repo")
         leave(repo)
         yield f"{name}.txt", archive.pack(repo)
+        for neighbour in (archive.REMOTE, archive.OTHER):
+            if (near := archive.beside(repo, neighbour)).path.exists():
+                yield f"{name}.{near.path.stem}.txt", archive.pack(near)
         yield f"{name}.json", archive.blank(repo, readable(mid_run.readings(repo))) + "\n"
 
 
@@ -38,7 +42,9 @@ if release.exists():
     sys.exit(f"{release.name} is already recorded.")
 with scratch() as folder:
     files = dict(recordings(folder.resolve()))
-    assert not any(folder.name in text for text in files.values()), "a path has no placeholder"
+    for path in (folder.name, sys.prefix, str(ROOT)):
+        named = [line for text in files.values() for line in text.splitlines() if path in line]
+        assert not named, f"a path has no placeholder: {named}"
 release.mkdir(parents=True)
 for name, text in files.items():
     (release / name).write_text(text)

@@ -3,19 +3,26 @@
 The text is a row of sections, each under `==> NAME (KIND) <==`. The first holds every commit, as
 `git fast-export` writes them. Then come the files, oldest first. Left out are the caches, which are
 binary, and each checkout's index and unchanged files, which git makes again from its HEAD.
+
+A repository that shares its ledger has a bare remote and a second clone beside it. Each has a text
+of its own. All three use the same placeholders, so their ledgers come back with the same ids.
 """
 
 import os
 import re
+import shutil
 import sys
 import zlib
 from pathlib import Path
 
 from sandbox import Repo
 
-LEDGER = "refs/tracker/ledger"
+from . import ROOT
+
+# The folders that may lie beside a repository.
+REMOTE, OTHER = "remote.git", "other"
 HEADING = re.compile(r"\n==> (.+) \((\w+)\) <==\n")
-LEFT_OUT = re.compile(rf"/\.git/(objects|tracker/cache|{LEDGER})(/|$)|/index$|\.sample$")
+LEFT_OUT = re.compile(r"\.git/(objects|tracker/cache)(/|$)|/index$|\.sample$")
 
 
 def state_folder(repo):
@@ -27,6 +34,10 @@ def state_folder(repo):
 def clone_name(repo):
     """As 0.1.0 writes it in the ledger. Do not follow the code here either."""
     return f"{zlib.crc32(f'{os.uname().nodename} {repo.path}/.git'.encode()):08x}"
+
+
+def beside(repo, name):
+    return Repo(repo.path.with_name(name))
 
 
 def blank(repo, text):
@@ -43,7 +54,9 @@ def fill(repo, text):
 
 def pack(repo):
     unchanged = {file for checkout in _checkouts(repo) for file in _unchanged(checkout)}
-    found = {*repo.path.rglob("*"), *state_folder(repo).rglob("*")} - unchanged
+    git_folder = Path(repo.git("rev-parse", "--absolute-git-dir"))
+    ledgers = {git_folder / ref for ref in _ledgers(repo)}
+    found = {*repo.path.rglob("*"), *state_folder(repo).rglob("*")} - unchanged - ledgers
     kept = [p for p in found if not LEFT_OUT.search(str(p)) and not any(p.glob("*"))]
     files = "".join(map(_section, sorted(kept, key=lambda path: path.stat().st_mtime_ns)))
     return _edit_data(_export(repo), lambda data: blank(repo, data)) + blank(repo, files)
@@ -52,7 +65,7 @@ def pack(repo):
 def unpack(text, path):
     path.mkdir()
     repo = Repo(path.resolve())
-    repo.git("init", "-q", "--template=")
+    repo.git("init", "-q", "--template=", *(["--bare"] if path.name == REMOTE else []))
     commits, *sections = HEADING.split(text)
     stream = _edit_data(commits, lambda data: fill(repo, data))
     imported = repo.run(["git", "fast-import", "--quiet"], stdin=stream)
@@ -68,17 +81,34 @@ def unpack(text, path):
 
 
 def _local(repo):
+    first, other = beside(repo, "repo"), beside(repo, OTHER)
     return {
-        "@STATE@": str(state_folder(repo)),
-        "@REPO@": str(repo.path),
-        "@CLONE@": clone_name(repo),
+        "@STATE@": str(state_folder(first)),
+        "@REPO@": str(first.path),
+        "@FOLDER@": state_folder(first).name,
+        "@CLONE@": clone_name(first),
+        "@OTHER_STATE@": str(state_folder(other)),
+        "@OTHER_REPO@": str(other.path),
+        "@OTHER_FOLDER@": state_folder(other).name,
+        "@OTHER_CLONE@": clone_name(other),
+        "@REMOTE@": str(beside(repo, REMOTE).path).removesuffix(".git"),
+        # With its key, since a host's name may be a common word.
+        '"host": "@HOST@"': f'"host": "{os.uname().nodename}"',
         "@PYTHON@": sys.executable,
+        "@SOURCE@": str(ROOT),
+        "@GIT@": shutil.which("git"),
     }
 
 
 def _checkouts(repo):
     listed = repo.git("worktree", "list", "--porcelain")
-    return [Repo(path) for path in re.findall(r"(?m)^worktree (.+)", listed)]
+    return [Repo(path) for path in re.findall(r"(?m)^worktree (.+)\n(?!bare)", listed)]
+
+
+def _ledgers(repo):
+    """The ledger's ref, and those that note what a remote has of it."""
+    refs = repo.git("for-each-ref", "--format=%(refname)", "refs/tracker").split()
+    return [ref for ref in refs if ref.endswith("/ledger")]
 
 
 def _unchanged(checkout):
@@ -89,15 +119,15 @@ def _unchanged(checkout):
 
 
 def _export(repo):
-    """The ledger under its own name. Other refs are files, so the rest hangs on `refs/all`."""
+    """Each ledger under its own name. Other refs are files, so the rest hangs on `refs/all`."""
     objects = repo.git("cat-file", "--batch-all-objects", "--batch-check")
-    ledger = repo.git("rev-list", LEDGER).split()
+    ledger = repo.git("rev-list", *_ledgers(repo)).split()
     others = [id_ for id_ in re.findall(r"(\w+) commit", objects) if id_ not in ledger]
     parents = [word for id_ in others for word in ("-p", id_)]
     repo.git(
         "update-ref", "refs/all", repo.git("commit-tree", "HEAD^{tree}", *parents, "-m", "All")
     )
-    stream = repo.run(["git", "fast-export", "refs/all", LEDGER]).out
+    stream = repo.run(["git", "fast-export", "refs/all", *_ledgers(repo)]).out
     repo.git("update-ref", "-d", "refs/all")
     return stream
 
