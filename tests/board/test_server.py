@@ -200,8 +200,8 @@ def test_the_server_only_reads_and_only_for_this_machine(repo):
         assert data_of(ask("/")[1])["ready"] == ["app/01"]
         assert ask("/", Host="localhost:9000")[0] == 200
         for host in ("example.invalid", f"localhost.example.invalid:{url.port}", ""):
-            assert {ask(path, Host=host)[0] for path in ("/", "/events", "/log")} == {403}
-        for path in ("/README.md", "/../README.md", "/static/app.js", "/log?ticket=../README.md"):
+            assert {ask(path, Host=host)[0] for path in ("/", "/events", "/logs")} == {403}
+        for path in ("/README.md", "/../README.md", "/static/app.js", "/logs?target=../README.md"):
             assert ask(path)[0] == 404
         assert {ask("/", method)[0] for method in ("POST", "PUT", "DELETE")} == {501}
         assert repo.error("board", "--port", url.port)["code"] == "port-unavailable"

@@ -11,7 +11,7 @@ from socketserver import TCPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
-from tracker import board, logs
+from tracker import board
 from tracker.errors import Refused, TrackerError
 from tracker.project import Project
 from tracker.queries import Moment
@@ -81,7 +81,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")
         self._query = dict(parse_qsl(query))
-        route = {"/": self._page, "/events": self._events, "/log": self._log}.get(path)
+        route = {"/": self._page, "/events": self._events}.get(path)
         reply, target = replies.ROUTES.get(path), self._query.get("target", "")
         if not self._host():
             self.send_error(HTTPStatus.FORBIDDEN, explain=f"Open {self.server.url}")
@@ -135,16 +135,6 @@ class _Handler(BaseHTTPRequestHandler):
                 latest = self.server.json
             self.wfile.write(b":\n\n" if latest is sent else f"data: {latest}\n\n".encode())
             sent = latest
-
-    def _log(self) -> None:
-        """The end of a ticket's latest log."""
-        project, snapshot, *_ = self.server.moment
-        ticket = self._query.get("ticket", "")
-        if attempt := snapshot.attempt(ticket):
-            self._begin("text/plain")
-            self.wfile.write(logs.last_output(project.repository, ticket, attempt.number).encode())
-        else:
-            self.send_error(HTTPStatus.NOT_FOUND)
 
     def _act(self, data: bytes) -> object:
         try:
