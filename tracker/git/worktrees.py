@@ -15,7 +15,7 @@ from tracker.git.links import HOME_FILE, checked_out
 from tracker.git.names import HEADS, OURS
 from tracker.git.program import Reply, git
 from tracker.git.repository import Repository
-from tracker.system import disk
+from tracker.system import disk, globs
 
 # What an interrupted or abandoned git command leaves in a worktree's git directory.
 _LOCKS = ("index.lock", "HEAD.lock", "ORIG_HEAD.lock", "reftable/tables.list.lock")
@@ -218,8 +218,17 @@ class Worktree:
 
     def manifest(self, patterns: Sequence[str]) -> bytes:
         """Bytes that change when a tracked file that matches one of the globs does."""
-        specs = [f":(glob){'' if '/' in pattern else '**/'}{pattern}" for pattern in patterns]
-        return self.git("ls-files", "-sz", "--", *specs).data if specs else b""
+        if not patterns:
+            return b""
+        wanted = [globs.parse(pattern, any_depth=True) for pattern in patterns]
+        # Git narrows the list first, since matching every file of a large repository is slow.
+        wider = [f"*{max(glob.fixed_pieces, key=len, default='')}*" for glob in wanted]
+        found = []
+        for entry in self.git("ls-files", "-sz", "--", *wider).items:
+            path = entry.partition("\t")[2]
+            if any(glob.covers(path) for glob in wanted):
+                found.append(entry)
+        return os.fsencode("\0".join(found))
 
     def remove(self) -> None:
         """Delete the files first, so that a kill leaves an entry by which to find the rest.

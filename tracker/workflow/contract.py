@@ -3,14 +3,13 @@
 import json
 import os
 from collections.abc import Sequence
-from glob import iglob
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracker.errors import TrackerError
 from tracker.settings import TIERS, Tier
 from tracker.settings.schema import Step
-from tracker.system import disk
+from tracker.system import disk, globs
 
 FORMAT = 1
 HANDOFF_LIMIT = 1200
@@ -94,9 +93,11 @@ def _fault(data: Any) -> str | None:
 
 
 def _exists(folder: Path, path: str) -> bool:
-    is_glob = "*" in path and "\0" not in path
-    matches = iglob(path, root_dir=folder, recursive=True) if is_glob else ()
-    return os.path.exists(folder / path) or any(matches)
+    if os.path.exists(folder / path):
+        return True
+    top = Path("/") if os.path.isabs(path) else folder
+    # A `.gitkeep` must not pass for what `dist/*` asks for.
+    return any(globs.find(top, path, include_hidden=False))
 
 
 def _clipped(text: str, limit: int) -> str:

@@ -2,12 +2,12 @@
 
 import posixpath
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from os.path import isdir, isfile
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker.settings import TIERS, Tier
+from tracker.system.globs import covered
 from tracker.tickets.model import Ticket
 
 QUICK_FILES = 5
@@ -62,13 +62,11 @@ def higher(one: Tier, other: Tier | None) -> Tier:
     return max(one, other or one, key=TIERS.index)
 
 
-def _first_risky(paths: Sequence[str], globs: Sequence[str]) -> str | None:
-    """A glob may match the whole path, a folder on it, or any one of its names."""
-    forms = {f.casefold() for glob in globs for f in (glob.strip("/"), glob.replace("**/", ""))}
+def _first_risky(paths: Sequence[str], risky: Sequence[str]) -> str | None:
+    """The first path that `risky` covers. A name matches at any depth, and case is ignored."""
+    entries = [entry.casefold() for entry in risky]
     for path in paths:
-        parts = path.casefold().split("/")
-        names = {*parts, *("/".join(parts[: n + 1]) for n in range(len(parts)))}
-        if any(fnmatchcase(name, form) for name in names for form in forms):
+        if covered(path.casefold().lstrip("/"), entries, any_depth=True):
             return path
     return None
 

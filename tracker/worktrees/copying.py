@@ -2,20 +2,20 @@
 
 import shutil
 from collections.abc import Iterable
-from glob import glob
 from pathlib import Path
 
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase
+from tracker.system import globs
 
 
 def copy_into(repository: Repository, tree: Worktree, patterns: Iterable[str]) -> bool:
-    """Says whether there was anything."""
+    """Copy what the patterns match in the checkout, and say whether there was anything."""
     found = {
-        path.rstrip("/"): top / path
+        path: top / path
         for top in (repository.home, repository.top)
         for pattern in patterns
-        for path in glob(pattern, root_dir=top, recursive=True, include_hidden=True)
+        for path in globs.find(top, pattern)
     }
     tracked = set(tree.tracked(list(found))) if found else set()
     for path, source in found.items():

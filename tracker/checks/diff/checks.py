@@ -5,11 +5,12 @@ from itertools import islice
 
 from tracker.checks.diff import contents, gate, secrets
 from tracker.checks.diff.change import File, Reader, counted
-from tracker.checks.diff.paths import covered, is_collected, is_lock_file, kind_of, language_of
+from tracker.checks.diff.paths import is_collected, is_lock_file, kind_of, language_of
 from tracker.git.diffs import Difference, differences, files_in
 from tracker.git.repository import Repository
 from tracker.ledger.concern import Concern
 from tracker.settings.schema import Settings
+from tracker.system.globs import covered
 
 # How many concerns of one code are listed. One more gives the number of the rest.
 _LISTED = 20

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from tracker.checks.diff import gate_command
 from tracker.checks.diff.change import File
 from tracker.checks.diff.gate_files import FILES, Part, Workflow
-from tracker.checks.diff.paths import covered, is_collected
+from tracker.checks.diff.paths import is_collected
 from tracker.ledger.concern import Concern
 from tracker.settings.schema import Settings
+from tracker.system.globs import covered
 
 _SAMPLES = r"(?:^|/)(?:examples?|_*fixtures?_*|testdata|node_modules|vendor)/"
 _ANY = "(?:^|/)(?:{})$".format("|".join(pattern for pattern, _, _ in FILES))

@@ -2,12 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from typing import Literal
 
 from tracker.checks.diff.languages import BY_SUFFIX, RUST, Language
 from tracker.settings.schema import Settings
+from tracker.system.globs import covered
 
 _TEST_FOLDERS = """
     test tests __tests__ __mocks__ __snapshots__ __fixtures__ testdata test_data test-data e2e
@@ -57,15 +56,3 @@ def is_collected(path: str) -> bool:
 
 def is_lock_file(path: str) -> bool:
     return bool(re.search(_LOCK, path))
-
-
-def covered(path: str, entries: Iterable[str]) -> bool:
-    """Whether a path is one of these paths, is in one of these folders, or matches a glob."""
-    for entry in map(posixpath.normpath, entries):
-        entry = entry.lstrip("/")
-        globs = {entry, entry.replace("**/", "")}
-        if entry == "." or f"{path}/".startswith(f"{entry}/"):
-            return True
-        if any(fnmatchcase(path, glob) or fnmatchcase(path, f"{glob}/*") for glob in globs):
-            return True
-    return False
