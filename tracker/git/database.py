@@ -41,8 +41,6 @@ class Database(Objects):
             raise TrackerError("unsupported-repository", message, "Use a plain clone.")
         store = DiskObjectStore(
             common / "objects",
-            # Git's own level for loose objects, and three times as fast as dulwich's.
-            loose_compression_level=1,
             shared_perm=parse_shared_repository(core.get("sharedrepository", "false")),
             object_format=get_object_format(extensions.get("objectformat")),
         )
@@ -124,7 +122,7 @@ class Database(Objects):
         self._refs.delete(refs)
 
     def share(self, *names: str) -> None:
-        """Apply `core.sharedRepository` to paths in git's directory. dulwich does only objects."""
+        """Apply `core.sharedRepository` to paths in git's directory."""
         if permission := self._store.shared_perm:
             for path in {part for name in names for part in (Path(name), *Path(name).parents[:-1])}:
                 with suppress(OSError):

@@ -1,19 +1,60 @@
-"""Git's `.lock` files: waiting for a live one, and removing a dead one."""
+"""Git's `.lock` files: holding one, waiting for a live one, and removing a dead one."""
 
+import os
 import shlex
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
-
-from dulwich.file import FileLocked
+from typing import Self, TypeVar
 
 from tracker.errors import TrackerError
 
 _T = TypeVar("_T")
 PATIENCE = 5.0
+
+
+class Locked(Exception):
+    """Another writer holds the lock."""
+
+
+class LockFile:
+    """Replaces a file as git does: create `FILE.lock`, write to it, and rename it over the file.
+
+    Leaving the `with` block without `commit` removes the lock. dulwich's own does not when the disk
+    is full: it removes the lock when it is collected, and by then that may be another writer's.
+    """
+
+    def __init__(self, file: Path, mode: int = 0o644) -> None:
+        self.path = Path(f"{file}.lock")
+        self._file = file
+        self._mode = mode
+        self._is_committed = False
+
+    def __enter__(self) -> Self:
+        try:
+            descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, self._mode)
+        except FileExistsError as error:
+            raise Locked(self.path) from error
+        self._content = os.fdopen(descriptor, "wb")
+        return self
+
+    def write(self, data: bytes, *, durable: bool) -> None:
+        """Write the whole of the new content. A full disk raises here."""
+        with self._content:
+            self._content.write(data)
+            self._content.flush()
+            if durable:
+                os.fsync(self._content.fileno())
+
+    def commit(self) -> None:
+        self.path.replace(self._file)
+        self._is_committed = True
+
+    def __exit__(self, *_: object) -> None:
+        self._content.close()
+        if not self._is_committed:
+            self.path.unlink(missing_ok=True)
 
 
 def patiently(write: Callable[[], _T], lock: Path) -> _T:
@@ -22,14 +63,11 @@ def patiently(write: Callable[[], _T], lock: Path) -> _T:
     while True:
         try:
             return write()
-        except (FileLocked, FileNotFoundError) as error:
+        except (Locked, FileNotFoundError) as error:
             if time.monotonic() > deadline and not _removed_if_empty(lock):
                 hint = f"If no git is running: `rm {shlex.quote(str(lock))}`."
                 raise TrackerError("ref-locked", f"{lock} is in the way", hint) from error
             time.sleep(0.01)
-        except OSError as error:
-            _abort_files(error)
-            raise
 
 
 def remove_dead_lock(lock: Path) -> None:
@@ -53,19 +91,6 @@ def stale_locks(common: Path) -> list[Path]:
     if before := found():
         time.sleep(1)
     return sorted(lock for lock, _ in before & found())
-
-
-def _abort_files(error: OSError) -> None:
-    """When dulwich cannot flush a lock, as on a full disk, it keeps it until it is collected.
-
-    By then the lock may be another's. The first `abort` fails to flush too, and the second works.
-    """
-    owners = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    for abort in 2 * [
-        owner.abort for owner in owners if owner is not None and hasattr(owner, "abort")
-    ]:
-        with suppress(OSError):
-            abort()
 
 
 def _removed_if_empty(lock: Path) -> bool:

@@ -5,11 +5,13 @@ import stat
 import threading
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar, cast
 
 from dulwich.errors import ChecksumMismatch, FileFormatException
+from dulwich.file import adjust_shared_perm
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import (
     Blob,
@@ -22,7 +24,7 @@ from dulwich.objects import (
     sorted_tree_items,
 )
 
-from tracker.git.locks import patiently, remove_dead_lock
+from tracker.git.locks import LockFile, patiently, remove_dead_lock
 from tracker.git.program import git
 
 _Object = TypeVar("_Object", bound=ShaFile)
@@ -35,6 +37,8 @@ _UNREAD = (
 _Entries = dict[bytes, tuple[int, ObjectID]]
 _TREES_KEPT = 32
 _FILE = stat.S_IFREG | 0o644
+# Git's own level for loose objects, and three times as fast as dulwich's.
+_COMPRESSION = 1
 
 
 class Objects:
@@ -118,10 +122,24 @@ class Objects:
 
     def add(self, new: ShaFile) -> str:
         sha = new.get_id(self._store.object_format).decode()
-        lock = Path(self._store.path, sha[:2], f"{sha[2:]}.lock")
+        file = Path(self._store.path, sha[:2], sha[2:])
+        lock = file.with_suffix(".lock")
         remove_dead_lock(lock)
-        patiently(lambda: self._store.add_object(new), lock)
+        patiently(lambda: self._write_loose(new, file), lock)
         return sha
+
+    def _write_loose(self, new: ShaFile, file: Path) -> None:
+        with suppress(FileNotFoundError, PermissionError):
+            # One that is there already gets a new time, so that `git gc` does not prune it.
+            os.utime(file)
+            return
+        with suppress(FileExistsError):
+            file.parent.mkdir()
+            adjust_shared_perm(file.parent, self._store.shared_perm)
+        with LockFile(file, 0o444) as lock:
+            lock.write(new.as_legacy_object(_COMPRESSION), durable=False)
+            adjust_shared_perm(lock.path, self._store.shared_perm)
+            lock.commit()
 
     def unlock_objects(self) -> None:
         """Remove the locks that killed writers left, about which git would warn for ever."""

@@ -1,5 +1,6 @@
-"""Reading and swapping refs: through dulwich where they are files, and else through git."""
+"""Reading and swapping refs: directly where they are files, and else through git."""
 
+import errno
 import os
 import threading
 import time
@@ -7,11 +8,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dulwich.objects import ObjectID
+from dulwich.errors import RefFormatError
 from dulwich.reflog import format_reflog_line
-from dulwich.refs import DiskRefsContainer, Ref
+from dulwich.refs import DiskRefsContainer, Ref, check_ref_format
 
-from tracker.git.locks import PATIENCE, patiently, remove_dead_lock
+from tracker.git.locks import PATIENCE, LockFile, patiently, remove_dead_lock
 from tracker.git.names import Move
 from tracker.git.program import failure, git
 from tracker.system import disk
@@ -53,7 +54,7 @@ class FileRefs(Refs):
     def __init__(self, top: Path, lock: Path, who: Callable[[], bytes], common: Path) -> None:
         super().__init__(top, lock, who)
         self._common, self._note = common, lock.with_suffix(".pending")
-        self._files = DiskRefsContainer(common, logger=self._log)
+        self._files = DiskRefsContainer(common)
         # dulwich is not safe for threads.
         self._using = threading.Lock()
 
@@ -83,19 +84,39 @@ class FileRefs(Refs):
                 self._note.unlink(missing_ok=True)
 
     def _swap(self, move: Move, message: str | None) -> bool:
-        name, new = Ref(os.fsencode(move.ref)), ObjectID(move.new.encode())
-        why = message.encode(errors="replace") if message else None
-        with self._using:
-            if move.old is None:
-                return self._files.add_if_new(name, new, message=why)
-            return self._files.set_if_equals(name, ObjectID(move.old.encode()), new, message=why)
+        name = self._writable(move.ref)
+        file = self._common / name
+        with suppress(FileExistsError):
+            file.parent.mkdir(parents=True)
+        with LockFile(file) as lock:
+            # While we hold the lock, no git changes the ref or drops its file to pack it.
+            if self.read(name) != move.old or (move.old is None and file.exists()):
+                return False
+            if move.new != move.old:
+                lock.write(f"{move.new}\n".encode(), durable=True)
+                if message:
+                    self._log(name, move, message)
+                lock.commit()
+        return True
 
-    def _log(self, ref: bytes, old: bytes, new: bytes, *details: object) -> None:
-        # For a new ref dulwich gives 40 zeros, whatever the length of an id.
-        old, message = old.ljust(len(new), b"0"), details[-1]
-        assert isinstance(message, bytes)
-        line = format_reflog_line(old, new, self._who(), int(time.time()), 0, message)
-        file = self._common / "logs" / os.fsdecode(ref)
+    def _writable(self, name: str) -> str:
+        """The ref that a write to `name` changes, as it may be symbolic. Raises if none can be."""
+        with self._using:
+            real = self._files.follow(Ref(os.fsencode(name)))[0][-1]
+            packed = self._files.get_packed_refs()
+        if not real.startswith(b"refs/") or not check_ref_format(real):
+            raise RefFormatError(real)
+        path = Path(os.fsdecode(real))
+        if any(os.fsencode(folder) in packed for folder in path.parents):
+            raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(self._common / path))
+        return str(path)
+
+    def _log(self, name: str, move: Move, message: str) -> None:
+        old = move.old or "0" * len(move.new)
+        why = message.encode(errors="replace")
+        now = int(time.time())
+        line = format_reflog_line(old.encode(), move.new.encode(), self._who(), now, 0, why)
+        file = self._common / "logs" / name
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("ab") as log:
             log.write(line + b"\n")
