@@ -9,7 +9,7 @@ import kinds
 from sandbox import TOUCH, Repo
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree
-from tracker.sandbox import taking
+from tracker.sandbox import worker_commits
 
 BRANCH = "integration/app"
 COMMIT = "git add .; git commit -qm Mine"
@@ -155,7 +155,7 @@ def test_an_index_is_taken_unless_it_names_a_path_outside(repo, tmp_path, path, 
     index = tmp_path / "index"
     index.write_bytes((repo.path / ".git/index").read_bytes().replace(b"AA/x", path.encode()))
 
-    taking._take_index(Repository(repo.path), Worktree(repo.path, repo.path / ".git"), index)
+    worker_commits._take_index(Repository(repo.path), Worktree(repo.path, repo.path / ".git"), index)
 
     assert (path in repo.git("ls-files").split()) == is_taken
 

@@ -41,7 +41,7 @@ class Call(NamedTuple):
         return os.fsdecode(self.prompt.read_bytes())
 
 
-class Event(NamedTuple):
+class AgentEvent(NamedTuple):
     """A `fragment` continues the text before it. A `summary` is the last message again.
 
     A `reset` says when a limit is lifted.
@@ -62,7 +62,7 @@ class Event(NamedTuple):
 
 
 # The events in one line of a structured stream, decoded if it is JSON. None if it is unknown.
-Parser = Callable[[object], list[Event] | None]
+EventParser = Callable[[object], list[AgentEvent] | None]
 
 
 class Agent(NamedTuple):
@@ -70,9 +70,9 @@ class Agent(NamedTuple):
     program: str
     command: Callable[[Call], Command]
     is_preset: bool = False
-    events: Parser | None = None
+    events: EventParser | None = None
     # For a program that has no such stream: the events in the files that it left.
-    afterwards: Callable[[Call], list[Event]] = lambda call: []
+    afterwards: Callable[[Call], list[AgentEvent]] = lambda call: []
     # What it leaves in a worktree that is no part of its work.
     litter: tuple[str, ...] = ()
     # The exit codes that are no fault of the task.
@@ -91,34 +91,34 @@ class Agent(NamedTuple):
         return (*(("--model", self.model) if self.model else ()), *self.args)
 
 
-def parsed(parse: Parser, record: object) -> list[Event]:
+def parsed(parse: EventParser, record: object) -> list[AgentEvent]:
     """What is unknown becomes plain output, so that the log keeps it."""
     if (events := parse(record)) is not None:
         return events
-    return [Event("output", record if isinstance(record, str) else json.dumps(record))]
+    return [AgentEvent("output", record if isinstance(record, str) else json.dumps(record))]
 
 
-def tool(name: str, arguments: Mapping[str, object], id_: str = "") -> Event:
+def tool(name: str, arguments: Mapping[str, object], id_: str = "") -> AgentEvent:
     subjects = map(arguments.get, ("command", "file_path", "filePath", "pattern", "path", "url"))
-    return Event("tool", f"{name} {next(filter(None, subjects), '')}".strip(), id_)
+    return AgentEvent("tool", f"{name} {next(filter(None, subjects), '')}".strip(), id_)
 
 
-def error(words: str, causes: Mapping[Cause, str], status: object = None) -> Event:
+def error(words: str, causes: Mapping[Cause, str], status: object = None) -> AgentEvent:
     """An error of the program's own, never a tool's. `causes` has a pattern for each cause."""
     if isinstance(status, int) and (status in (408, 429) or status >= 500):
-        return Event("outage", words)
+        return AgentEvent("outage", words)
     if status in (401, 402, 403, 404):
-        return Event("broken", words)
+        return AgentEvent("broken", words)
     for cause, pattern in causes.items():
         if re.search(pattern, words, re.IGNORECASE):
-            return Event(cause, words)
-    return Event("failure", words)
+            return AgentEvent(cause, words)
+    return AgentEvent("failure", words)
 
 
-def retry(event: Event, seconds: float | None = None) -> Event:
+def retry(event: AgentEvent, seconds: float | None = None) -> AgentEvent:
     """An error after which the program tries again, so it takes the service to be at fault."""
     kind: Cause = "broken" if event.kind == "broken" else "outage"
-    return Event(kind, event.text, seconds=seconds, will_retry=True)
+    return AgentEvent(kind, event.text, seconds=seconds, will_retry=True)
 
 
 def sum_of(*figures: object) -> int | None:

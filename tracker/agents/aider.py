@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from tracker import logs
-from tracker.agents.agent import ANY_MODEL, Agent, Call, Cause, Event, error
+from tracker.agents.agent import ANY_MODEL, Agent, AgentEvent, Call, Cause, error
 from tracker.ledger.usage import Usage
 from tracker.system import disk
 from tracker.system.command import Access, Command
@@ -46,7 +46,7 @@ def command(call: Call) -> Command:
     return Command([*argv, *call.options], {**call.env, "BROWSER": "true"})
 
 
-def afterwards(call: Call) -> list[Event]:
+def afterwards(call: Call) -> list[AgentEvent]:
     """Also writes the answer, since aider refuses every path outside its worktree."""
     history = logs.tail(call.prompt.with_name("aider-chat.md"), 10_000_000) + "  \n"
     replies = _find("reply", history)
@@ -56,15 +56,15 @@ def afterwards(call: Call) -> list[Event]:
     # An error before the last reply was retried, and the retry worked.
     failures = _find("failure", history.rpartition("\n> Tokens: ")[2])
     return [
-        *(Event("text", text) for text in replies),
-        *(Event("denied", text) for text in _find("denied", history)),
+        *(AgentEvent("text", text) for text in replies),
+        *(AgentEvent("denied", text) for text in _find("denied", history)),
         *(error(text, _CAUSES) for text in failures[-1:]),
         *map(_usage, _find("usage", history)),
-        *(Event("question", text) for text in _find("question", *replies)),
+        *(AgentEvent("question", text) for text in _find("question", *replies)),
     ]
 
 
-def _usage(line: str) -> Event:
+def _usage(line: str) -> AgentEvent:
     """It rounds a count over 1,000, as in `2.9k sent`."""
     counts = {
         way: round(float(n) * (1000 if k else 1))
@@ -72,7 +72,7 @@ def _usage(line: str) -> Event:
     }
     cost = re.search(r"\$(\d+\.?\d*)", line)
     usage = Usage.of(counts.get("sent"), counts.get("received"), cost and float(cost[1]))
-    return Event("usage", "", usage=usage)
+    return AgentEvent("usage", "", usage=usage)
 
 
 def _find(name: str, *texts: str) -> list[str]:

@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
-from tracker.agents.agent import Agent, Call, Event
+from tracker.agents.agent import Agent, AgentEvent, Call
 from tracker.agents.progress import Progress, Trouble, short
 from tracker.agents.transcript import COLOUR, Transcript
 from tracker.ledger.usage import Usage
 from tracker.system.command import Command, Exit
-from tracker.system.output import Listener
+from tracker.system.output import OutputListener
 
 # Runs a command to its end, with its output going to a log and to a listener.
-Run = Callable[[Command, Path, Listener], Exit]
+RunCommand = Callable[[Command, Path, OutputListener], Exit]
 
 
 class Reply(NamedTuple):
@@ -36,7 +36,9 @@ class Reply(NamedTuple):
     said: str
 
 
-def call(agent: Agent, call: Call, run: Run, log: Path, progress: Progress | None = None) -> Reply:
+def call(
+    agent: Agent, call: Call, run: RunCommand, log: Path, progress: Progress | None = None
+) -> Reply:
     """A structured stream goes to a `.jsonl` file, and to `log` as a conversation.
 
     `progress` has what the call spent, even if this raises.
@@ -66,7 +68,7 @@ def _reply(agent: Agent, ended: Exit, progress: Progress, tail: str) -> Reply:
     if progress.is_retrying and not (ended.complaint or progress.is_stalled):
         trouble = None
     if not trouble and not ended.ended_by_us and (kind := agent.exits.get(ended.code)):
-        progress.add(Event(kind, last_line or f"it exited with {ended.code}"))
+        progress.add(AgentEvent(kind, last_line or f"it exited with {ended.code}"))
         trouble = progress.trouble
     said = trouble.words if trouble else failure
     complaint = ended.complaint or (said and f"failed: {said}")
@@ -85,12 +87,12 @@ def _show_last_line(progress: Progress, data: bytes) -> bool:
     return False
 
 
-def _reported_usage(file: Path) -> list[Event]:
+def _reported_usage(file: Path) -> list[AgentEvent]:
     """A file that makes no sense leaves the usage unknown, and fails nothing."""
     try:
         match json.loads(logs.tail(file, 100_000).lstrip("\ufeff") if file.is_file() else ""):
             case {"usage": dict(figures)} | dict(figures):
-                return [Event("usage", "", "reported", Usage.named(figures))]
+                return [AgentEvent("usage", "", "reported", Usage.named(figures))]
     except (ValueError, RecursionError):
         pass
     return []

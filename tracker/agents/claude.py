@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from tracker.agents.agent import Agent, Call, Cause, Event, error, parsed, retry, sum_of, tool
+from tracker.agents.agent import Agent, AgentEvent, Call, Cause, error, parsed, retry, sum_of, tool
 from tracker.ledger.usage import Usage
 from tracker.system.command import Access, Command
 
@@ -27,10 +27,10 @@ def command(call: Call) -> Command:
     return Command([*argv, *call.options], call.env, call.prompt)
 
 
-def events(record: object) -> list[Event] | None:
+def events(record: object) -> list[AgentEvent] | None:
     match record:
         case {"subtype": "init", "session_id": str(session)}:
-            return [Event("session", session)]
+            return [AgentEvent("session", session)]
         case {"is_api_error_message": True} | {"message": {"model": "<synthetic>"}}:
             # The result repeats it.
             return []
@@ -39,11 +39,11 @@ def events(record: object) -> list[Event] | None:
             spent = [_usage(message["usage"], str(message.get("id")))] if "usage" in message else []
             return [*_each(blocks), *spent]
         case {"type": "text", "text": str(text)}:
-            return [Event("text", text)]
+            return [AgentEvent("text", text)]
         case {"type": "tool_use", "name": str(name), "input": dict(arguments)}:
             return [tool(name, arguments)]
         case {"type": "tool_result", "content": content}:
-            return [Event("output", content)] if isinstance(content, str) else []
+            return [AgentEvent("output", content)] if isinstance(content, str) else []
         case {"type": "result", **result}:
             return _result(result)
         case {"subtype": "api_retry", "error_status": status, **rest}:
@@ -51,36 +51,36 @@ def events(record: object) -> list[Event] | None:
             delay = sum_of(rest.get("retry_delay_ms"))
             return [retry(error(words, _CAUSES, status), delay and delay / 1000)]
         case {"rate_limit_info": {"status": "rejected", "resetsAt": int(epoch)}}:
-            return [Event("reset", "", seconds=max(epoch - time.time(), 0))]
+            return [AgentEvent("reset", "", seconds=max(epoch - time.time(), 0))]
         case {"type": "thinking"}:
-            return [Event("thinking", "")]
+            return [AgentEvent("thinking", "")]
         case {"type": "rate_limit_event"}:
             return []
         case {"subtype": "init" | "permission_denied" | "vcs_state_changed"}:
             return []
         case {"tool_name": str(name), "tool_input": dict(arguments)}:
-            return [Event("denied", tool(name, arguments).text)]
+            return [AgentEvent("denied", tool(name, arguments).text)]
     return None
 
 
-def _result(result: Mapping[object, object]) -> list[Event]:
+def _result(result: Mapping[object, object]) -> list[AgentEvent]:
     denials, said, session = map(result.get, ("permission_denials", "result", "session_id"))
     found = [_usage(result.get("usage"), "total", result.get("total_cost_usd"))]
-    found += [Event("session", session)] if isinstance(session, str) else []
+    found += [AgentEvent("session", session)] if isinstance(session, str) else []
     found += _each(denials) if isinstance(denials, list) else []
     if result.get("is_error") is True:
         words = str(said or result.get("errors") or result.get("subtype"))
         return [*found, error(words, _CAUSES, result.get("api_error_status"))]
-    return [*found, Event("summary", said)] if isinstance(said, str) else found
+    return [*found, AgentEvent("summary", said)] if isinstance(said, str) else found
 
 
-def _usage(figures: object, id_: str, cost: object = None) -> Event:
+def _usage(figures: object, id_: str, cost: object = None) -> AgentEvent:
     get = figures.get if isinstance(figures, dict) else {}.get
     inputs = map(get, ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"))
-    return Event("usage", "", id_, Usage.of(sum_of(*inputs), get("output_tokens"), cost))
+    return AgentEvent("usage", "", id_, Usage.of(sum_of(*inputs), get("output_tokens"), cost))
 
 
-def _each(parts: list[object]) -> list[Event]:
+def _each(parts: list[object]) -> list[AgentEvent]:
     return [event for part in parts for event in parsed(events, part)]
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from tracker.agents.agent import ANY_MODEL, Agent, Call, Cause, Event, error, retry
+from tracker.agents.agent import ANY_MODEL, Agent, AgentEvent, Call, Cause, error, retry
 from tracker.ledger.usage import Usage
 from tracker.system import disk
 from tracker.system.command import Access, Command
@@ -42,36 +42,38 @@ def command(call: Call) -> Command:
     return Command([*argv, *(("resume", call.session) if call.session else ()), "-"], env, prompt)
 
 
-def events(record: object) -> list[Event] | None:
+def events(record: object) -> list[AgentEvent] | None:
     match record:
         case {"type": "item.started", "item": {"command": str(line)}}:
-            return [Event("tool", line, "last command")]
+            return [AgentEvent("tool", line, "last command")]
         case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
-            return [Event("text", text)]
+            return [AgentEvent("text", text)]
         case {"item": {"command": str(line), "aggregated_output": str(output), "status": status}}:
             denied = status == "declined" or _READ_ONLY.search(output)
-            return [Event("output", output), *([Event("denied", line)] if denied else [])]
+            return [AgentEvent("output", output), *([AgentEvent("denied", line)] if denied else [])]
         case {"type": "item.completed", "item": {"changes": list(changes), "status": status}}:
             paths = (f"edit {it.get('path')}" for it in changes if isinstance(it, dict))
-            return [Event("tool" if status == "completed" else "denied", path) for path in paths]
+            return [
+                AgentEvent("tool" if status == "completed" else "denied", path) for path in paths
+            ]
         case {"type": "turn.failed", "error": {"message": str(text)}}:
             return [error(text, _CAUSES)]
         case {"type": "error", "message": str(text)} if text.startswith("Reconnecting"):
             return [retry(error(text, _CAUSES))]
         case {"type": "thread.started", "thread_id": str(session)}:
-            return [Event("session", session)]
+            return [AgentEvent("session", session)]
         case {"type": "turn.completed", "usage": dict(figures)}:
-            return [Event("usage", "", "total", Usage.named(figures))]
+            return [AgentEvent("usage", "", "total", Usage.named(figures))]
         case {"item": {"text": str(text)}}:
-            return [Event("thinking", text)]
+            return [AgentEvent("thinking", text)]
         case {"type": "error", "message": str(text)}:
-            return [Event("output", text)]
+            return [AgentEvent("output", text)]
         case {"type": "thread.started" | "turn.started" | "turn.completed" | "item.started"}:
             return []
         case str(line) if 'Rejected(\\"approval request failed' in line:
-            return [Event("denied", line, "last command")]
+            return [AgentEvent("denied", line, "last command")]
         case str(line) if refusal := _REFUSAL.search(line):
-            return [Event("denied", refusal[1])]
+            return [AgentEvent("denied", refusal[1])]
     return None
 
 

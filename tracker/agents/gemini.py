@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from tracker.agents.agent import Agent, Call, Cause, Event, error, retry, tool
+from tracker.agents.agent import Agent, AgentEvent, Call, Cause, error, retry, tool
 from tracker.ledger.usage import Usage
 from tracker.system import disk
 from tracker.system.command import Access, Command
@@ -52,21 +52,21 @@ def command(call: Call) -> Command:
     return Command(argv, {**call.env, "GEMINI_CLI_TRUST_WORKSPACE": "true"})
 
 
-def events(record: object) -> list[Event] | None:
+def events(record: object) -> list[AgentEvent] | None:
     match record:
         case {"type": "message", "role": "assistant", "content": str(text)}:
-            return [Event("fragment", text)]
+            return [AgentEvent("fragment", text)]
         case {"tool_name": str(name), "parameters": dict(arguments), "tool_id": str(id_)}:
             return [tool(name, arguments, id_)]
         case {"type": "tool_result", "output": str(text), "tool_id": str(id_)}:
-            denied = [Event("denied", text, id_)] if _REFUSAL.match(text) else []
-            return [Event("output", text), *denied]
+            denied = [AgentEvent("denied", text, id_)] if _REFUSAL.match(text) else []
+            return [AgentEvent("output", text), *denied]
         case {"type": "result", "status": "error", "error": {"message": str(text)}, **rest}:
             return [*_usage(rest.get("stats")), error(text, _CAUSES)]
         case {"type": "result", "stats": figures}:
             return _usage(figures)
         case {"type": "init", "session_id": str(session)}:
-            return [Event("session", session)]
+            return [AgentEvent("session", session)]
         case str(line) if _RETRY.match(line):
             return [retry(error(line, _CAUSES))]
         case {"type": "init"} | {"role": "user"} | {"status": "success"}:
@@ -74,8 +74,12 @@ def events(record: object) -> list[Event] | None:
     return None
 
 
-def _usage(figures: object) -> list[Event]:
-    return [Event("usage", "", "total", Usage.named(figures))] if isinstance(figures, dict) else []
+def _usage(figures: object) -> list[AgentEvent]:
+    return (
+        [AgentEvent("usage", "", "total", Usage.named(figures))]
+        if isinstance(figures, dict)
+        else []
+    )
 
 
 AGENT = Agent(

@@ -6,7 +6,17 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
-from tracker.agents.agent import ANY_MODEL, Agent, Call, Cause, Event, error, retry, sum_of, tool
+from tracker.agents.agent import (
+    ANY_MODEL,
+    Agent,
+    AgentEvent,
+    Call,
+    Cause,
+    error,
+    retry,
+    sum_of,
+    tool,
+)
 from tracker.ledger.usage import Usage
 from tracker.system.command import Access, Command
 
@@ -47,22 +57,22 @@ def command(call: Call) -> Command:
     return Command([*argv, *call.options, call.text], env)
 
 
-def events(record: object) -> list[Event] | None:
+def events(record: object) -> list[AgentEvent] | None:
     found = _events(record)
     session = record.get("sessionID") if isinstance(record, dict) else None
     if found is None or not isinstance(session, str):
         return found
-    return [Event("session", session), *found]
+    return [AgentEvent("session", session), *found]
 
 
-def _events(record: object) -> list[Event] | None:
+def _events(record: object) -> list[AgentEvent] | None:
     match record:
         case {"type": "text", "part": {"text": str(text)}}:
-            return [Event("text", text)]
+            return [AgentEvent("text", text)]
         case {"part": {"tool": str(name), "state": {"input": dict(arguments), **state}}}:
             used, fault = tool(name, arguments), str(state.get("error", ""))
-            denied = [Event("denied", used.text)] if _REFUSAL.match(fault) else []
-            return [used, Event("output", fault or str(state.get("output", ""))), *denied]
+            denied = [AgentEvent("denied", used.text)] if _REFUSAL.match(fault) else []
+            return [used, AgentEvent("output", fault or str(state.get("output", ""))), *denied]
         case {"type": "error", "error": {"data": {"message": str(text), **data}, "name": name}}:
             failed = error(f"{name}: {text}", _CAUSES, data.get("statusCode"))._replace(text=text)
             return [failed._replace(kind="outage") if data.get("isRetryable") is True else failed]
@@ -72,13 +82,13 @@ def _events(record: object) -> list[Event] | None:
             cache = cached if isinstance(cached := tokens.get("cache"), dict) else {}
             inputs = sum_of(tokens.get("input"), *cache.values())
             outputs = sum_of(tokens.get("output"), tokens.get("reasoning"))
-            return [Event("usage", "", usage=Usage.of(inputs, outputs, part.get("cost")))]
+            return [AgentEvent("usage", "", usage=Usage.of(inputs, outputs, part.get("cost")))]
         case str(line) if found := _NO_MODEL.match(line):
-            return [Event("broken", found[1])]
+            return [AgentEvent("broken", found[1])]
         case str(line) if found := _RETRY.match(line):
             return [retry(error(found[1], _CAUSES))]
         case {"type": "step_start" | "step_finish"}:
-            return [Event("thinking", "")]
+            return [AgentEvent("thinking", "")]
     return None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from tracker.agents.agent import Event
+from tracker.agents.agent import AgentEvent
 from tracker.agents.resets import reset_in
 from tracker.ledger.usage import Usage, total
 
@@ -61,7 +61,7 @@ class Progress:
     def is_retrying(self) -> bool:
         return self._retries > 0
 
-    def add(self, event: Event) -> None:
+    def add(self, event: AgentEvent) -> None:
         # JSON can hold half of a surrogate pair, which no later reader could encode.
         text = event.text[-_LONGEST_TEXT:].encode(errors="replace").decode()
         self.last[event.kind] = text

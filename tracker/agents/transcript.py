@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from tracker.agents.agent import Event, Parser, parsed
+from tracker.agents.agent import AgentEvent, EventParser, parsed
 from tracker.agents.progress import Progress
 from tracker.system import capped_log
 
@@ -14,7 +14,7 @@ _LABELS |= dict.fromkeys(("failure", "broken"), "Failed: ")
 
 
 class Transcript:
-    def __init__(self, parse: Parser, log: Path, progress: Progress) -> None:
+    def __init__(self, parse: EventParser, log: Path, progress: Progress) -> None:
         self._parse, self._log, self._progress = parse, capped_log.Writer(log), progress
         self._tools: dict[str, str] = {}
         self._line = bytearray()
@@ -46,7 +46,7 @@ class Transcript:
         for event in events:
             self._log.write(self._take(event).encode(errors="replace"))
 
-    def _take(self, event: Event) -> str:
+    def _take(self, event: AgentEvent) -> str:
         """Add an event to the progress, and give what the log shows of it."""
         kind, text, progress = event.kind, event.text, self._progress
         if kind in ("summary", "usage", "session", "reset"):
@@ -54,7 +54,7 @@ class Transcript:
             return ""
         was_in_text, self._in_text = self._in_text, kind == "fragment"
         if kind == "fragment":
-            progress.add(Event("text", progress.last["text"] + text if was_in_text else text))
+            progress.add(AgentEvent("text", progress.last["text"] + text if was_in_text else text))
             return text
         if kind == "tool":
             self._tools[event.id] = text

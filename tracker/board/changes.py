@@ -45,7 +45,7 @@ class Hunk(NamedTuple):
     rows: list[Row]
 
 
-class File(NamedTuple):
+class FileDiff(NamedTuple):
     """`hunks` is None for a file that is folded. `remark` says that it is new, say, or renamed."""
 
     view: FileChange
@@ -53,7 +53,7 @@ class File(NamedTuple):
     hunks: list[Hunk] | None
 
 
-def by_file(files: Sequence[FileChange], patch: str, unfold: int | None = None) -> list[File]:
+def by_file(files: Sequence[FileChange], patch: str, unfold: int | None = None) -> list[FileDiff]:
     """With `unfold`, only the file at that place, whatever its size."""
     found, room = [], _MOST_SHOWN
     for at, (file, parts) in enumerate(zip(files, _parts(patch), strict=False)):
@@ -62,7 +62,7 @@ def by_file(files: Sequence[FileChange], patch: str, unfold: int | None = None) 
         room -= size * is_shown
         hunks = [it for part in parts for it in _hunks(file.path, part)] if is_shown else None
         if unfold in (None, at):
-            found.append(File(file, _remark(*parts), hunks))
+            found.append(FileDiff(file, _remark(*parts), hunks))
     return found
 
 

@@ -18,7 +18,7 @@ _ESCAPE = re.compile(
 )
 
 
-class Log(NamedTuple):
+class LogFile(NamedTuple):
     """`is_conversation` if it was made from an agent's events. `version` changes as it does."""
 
     task: str
@@ -29,7 +29,11 @@ class Log(NamedTuple):
     version: str
 
 
-class Page(NamedTuple):
+# The name that `board/__init__.py` still imports.
+Log = LogFile
+
+
+class LogPage(NamedTuple):
     """The bytes from `start` to `end`. `rest` is a last line that has not been ended yet.
 
     `seams` are checksums of what comes before each of the two. A log may be cut to size or begun
@@ -44,7 +48,7 @@ class Page(NamedTuple):
     rest: str
 
 
-def logs_of(repository: Repository, task: str) -> dict[Log, Path]:
+def logs_of(repository: Repository, task: str) -> dict[LogFile, Path]:
     """Oldest first."""
     found = {}
     for file in logs.folder(repository, task).glob("[0-9]*-*.log"):
@@ -52,14 +56,14 @@ def logs_of(repository: Repository, task: str) -> dict[Log, Path]:
         try:
             about, is_conversation = file.stat(), file.with_suffix(".jsonl").exists()
             version = f"{about.st_size} {about.st_mtime_ns}"
-            log = Log(task, int(number), stage, about.st_size, is_conversation, version)
+            log = LogFile(task, int(number), stage, about.st_size, is_conversation, version)
         except (OSError, ValueError):
             continue
         found[log.attempt, about.st_mtime_ns, stage] = log, file
     return dict(found[key] for key in sorted(found))
 
 
-def page(file: Path, start: int | None = None, end: int | None = None) -> Page:
+def page(file: Path, start: int | None = None, end: int | None = None) -> LogPage:
     """The page from `start` on, or the one before `end`, or else the last."""
     with file.open("rb") as log:
         size = log.seek(0, 2)
@@ -75,7 +79,7 @@ def page(file: Path, start: int | None = None, end: int | None = None) -> Page:
             whole = len(data[:-4] + data[-4:].rstrip(_CONTINUING)) - 1
         rest = data[whole:] if at + len(data) == size else b""
         text, last = (as_shown(it.decode(errors="replace")) for it in (data[:whole], rest))
-        return Page(at, at + whole, size, (_seam(log, at), _seam(log, at + whole)), text, last)
+        return LogPage(at, at + whole, size, (_seam(log, at), _seam(log, at + whole)), text, last)
 
 
 def _seam(log: BinaryIO, at: int) -> int:

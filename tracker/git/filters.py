@@ -7,7 +7,7 @@ from pathlib import Path
 from tracker.git.program import git
 
 
-class Filters:
+class ContentFilters:
     """Only the `filter` attribute counts. A file's line ends stay as the commit has them."""
 
     def __init__(self, top: Path) -> None:

@@ -22,7 +22,7 @@ _QUIET = ("-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonit
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
-class Reply(NamedTuple):
+class GitResult(NamedTuple):
     code: int
     data: bytes
     error: str
@@ -59,7 +59,7 @@ def git(
     env: Mapping[str, str] | None = None,
     hooks: bool = False,
     patience: Callable[[], float] | None = None,
-) -> Reply:
+) -> GitResult:
     """Run git, and raise unless its exit code is in `ok`. None accepts any.
 
     It runs in a session of its own, so a signal meant for us never stops it half-way.
@@ -79,7 +79,7 @@ def git(
         raise TrackerError("git-missing", "git is not on PATH", "Install git.") from error
     with process:
         data, said = _within(patience, process, stdin) if patience else process.communicate(stdin)
-    reply = Reply(process.returncode, data, said.decode(errors="replace").strip())
+    reply = GitResult(process.returncode, data, said.decode(errors="replace").strip())
     if ok is not None and reply.code not in ok:
         command = next(arg for arg in args if arg[0] != "-" and "=" not in arg)
         raise failure(command, reply)
@@ -101,11 +101,11 @@ def _within(
             os.killpg(git.pid, signal.SIGTERM)
 
 
-def failure(command: str, reply: Reply) -> TrackerError:
+def failure(command: str, reply: GitResult) -> TrackerError:
     return TrackerError("git-failed", f"git {command} failed: {cause(reply)}", "Mend that first.")
 
 
-def cause(reply: Reply) -> str:
+def cause(reply: GitResult) -> str:
     """Git's complaint on one line."""
     lines = (line for line in reply.error.splitlines() if not line.startswith("hint:"))
     return " ".join(re.sub(r"^(fatal|error): ", "", line).strip() for line in lines if line)

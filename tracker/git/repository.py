@@ -20,7 +20,7 @@ from tracker.git.program import git
 
 if TYPE_CHECKING:
     from tracker.git.database import Database
-    from tracker.git.filters import Filters
+    from tracker.git.filters import ContentFilters
     from tracker.git.identity import Identity
 
 
@@ -47,10 +47,10 @@ class Repository:
         return Database(self.top, self.common, self.lock("refs"))
 
     @cached_property
-    def filters(self) -> "Filters":
-        from tracker.git.filters import Filters
+    def filters(self) -> "ContentFilters":
+        from tracker.git.filters import ContentFilters
 
-        return Filters(self.top)
+        return ContentFilters(self.top)
 
     @cached_property
     def identity(self) -> "Identity":

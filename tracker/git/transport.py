@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tracker.errors import TrackerError
 from tracker.git.names import safe
-from tracker.git.program import Reply, cause, git
+from tracker.git.program import GitResult, cause, git
 from tracker.git.repository import Repository
 from tracker.system.flag import Flag
 
@@ -71,7 +71,7 @@ class Remote:
             raise TrackerError("remote-refused", message, hint)
         raise self._unreachable("the push was not taken: " * declined + cause(reply))
 
-    def _exchange(self, *args: str, hooks: bool = False) -> Reply:
+    def _exchange(self, *args: str, hooks: bool = False) -> GitResult:
         if self._failure and self.stop.is_set():
             raise self._failure
         self._failure = None

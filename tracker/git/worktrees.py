@@ -13,7 +13,7 @@ from pathlib import Path
 from tracker.git import history, links
 from tracker.git.links import HOME_FILE, checked_out
 from tracker.git.names import HEADS, OURS
-from tracker.git.program import Reply, git
+from tracker.git.program import GitResult, git
 from tracker.git.repository import Repository
 from tracker.system import disk, globs
 
@@ -148,7 +148,7 @@ class Worktree:
 
     def git(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}, check: bool = True
-    ) -> Reply:
+    ) -> GitResult:
         # Naming both folders keeps git off an enclosing repository if `.git` was deleted here.
         env = {**env, "GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.path)}
         args = ("-c", f"include.path={self.overrides}", *args)

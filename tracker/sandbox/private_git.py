@@ -1,7 +1,7 @@
 """The git directory that a confined command sees in place of the real one.
 
 It has a copy of the refs, config and hooks, and reads the real objects. So git works as ever, and
-nothing that it does reaches the repository. `aftermath` takes back what is the worker's to change.
+nothing that it does reaches the repository. `after_command` then takes the worker's own changes.
 """
 
 import os
@@ -35,7 +35,7 @@ def folder_of(tree: Worktree) -> Path:
 
 
 def note_of(tree: Worktree) -> Path:
-    """It is there until the aftermath is over, and names the branch. A gate has none."""
+    """The file that names the branch, until its work has been collected. A gate's is empty."""
     return folder_of(tree).with_suffix(".branch")
 
 

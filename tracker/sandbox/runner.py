@@ -8,14 +8,14 @@ from tracker import logs
 from tracker.errors import TrackerError
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree
-from tracker.sandbox import advice, bubblewrap, drivers, paths, private_git, secrets, view
-from tracker.sandbox.aftermath import collect, drop_links
+from tracker.sandbox import advice, bubblewrap, git_drivers, paths, private_git, secrets, view
+from tracker.sandbox.after_command import collect, drop_links
 from tracker.sandbox.bubblewrap import Mount
 from tracker.settings.schema import SandboxSettings
 from tracker.system import disk
 from tracker.system.cancel import Cancel
 from tracker.system.command import Command, Exit
-from tracker.system.output import Listener
+from tracker.system.output import OutputListener
 from tracker.system.runner import Runner
 
 
@@ -34,7 +34,7 @@ class SandboxRunner(Runner):
         super().__init__(timeout, tools)
         self._repository, self._options, self._logins = repository, options, tuple(logins)
         self._config = private_git.config_of(repository)
-        self._drivers = drivers.config_of(repository)
+        self._drivers = git_drivers.config_of(repository)
 
     def prepare(self, tree: Worktree) -> None:
         if self._drivers:
@@ -46,7 +46,7 @@ class SandboxRunner(Runner):
         folder: Path,
         log: Path,
         cancel: Cancel,
-        listener: Listener | None = None,
+        listener: OutputListener | None = None,
     ) -> Exit:
         repository = self._repository
         tree = Worktree(folder, repository.common / "worktrees" / folder.name)

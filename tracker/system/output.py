@@ -10,12 +10,12 @@ from tracker.system import capped_log
 from tracker.system.command import SHELL
 
 # It hears each piece of output, and an empty one when none comes. True ends the command.
-Listener = Callable[[bytes], bool]
+OutputListener = Callable[[bytes], bool]
 _CHUNK = 1 << 16
 
 
 class Output:
-    def __init__(self, log: Path, listener: Listener | None) -> None:
+    def __init__(self, log: Path, listener: OutputListener | None) -> None:
         self._log, self._listener = capped_log.Writer(log), listener
         self._pipe, self.inlet = os.pipe()
         self._ready = select.poll()

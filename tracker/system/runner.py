@@ -21,7 +21,7 @@ from tracker.git import program
 from tracker.git.worktrees import Worktree
 from tracker.system.cancel import Cancel
 from tracker.system.command import SHELL, Command, Exit
-from tracker.system.output import Listener, Output
+from tracker.system.output import Output, OutputListener
 
 # How long a group has between being asked to end and being killed.
 _GRACE = 2.0
@@ -89,7 +89,7 @@ class Runner:
         folder: Path,
         log: Path,
         cancel: Cancel,
-        listener: Listener | None = None,
+        listener: OutputListener | None = None,
     ) -> Exit:
         """Run a command to its end. Its output goes to `log`, and to the listener."""
         timeout = command.timeout or self._timeout

@@ -16,12 +16,16 @@ HANDOFF_LIMIT = 1200
 SHAPE = '{"summary": TEXT, "artifacts": [PATH...]}'
 
 
-class Report(NamedTuple):
+class StepReport(NamedTuple):
     """A context file that met the contract."""
 
     summary: str
     verified: list[str]
     escalate: Tier | None
+
+
+# The name that `work/handoffs.py` still imports.
+Report = StepReport
 
 
 class Incomplete(TrackerError):
@@ -41,7 +45,7 @@ def write_for_command(step: Step, context: Path, output: str) -> None:
         disk.replace(file_of(step.name, context), json.dumps(report).encode(), durable=False)
 
 
-def verify(step: Step, context: Path, worktree: Path) -> Report:
+def verify(step: Step, context: Path, worktree: Path) -> StepReport:
     """The file was written, it parses, and every artifact exists. Raises `Incomplete` if not."""
     file = file_of(step.name, context)
     if not file.is_file():
@@ -55,7 +59,7 @@ def verify(step: Step, context: Path, worktree: Path) -> Report:
     named = list(dict.fromkeys([*data.get("artifacts", []), *step.produces]))
     if missing := [p for p in named if not (_exists(worktree, p) or _exists(context, p))]:
         raise Incomplete(step, f"these artifacts do not exist: {', '.join(missing[:20])}")
-    return Report(data["summary"], named, data.get("escalate") or None)
+    return StepReport(data["summary"], named, data.get("escalate") or None)
 
 
 def handoff(

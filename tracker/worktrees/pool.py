@@ -24,7 +24,7 @@ from tracker.system import disk
 from tracker.system.background import Background
 from tracker.system.cancel import Cancel, Cancelled
 from tracker.system.command import Command, Exit, shell
-from tracker.system.output import Listener
+from tracker.system.output import OutputListener
 from tracker.system.ports import Slot
 from tracker.system.runner import Runner
 from tracker.worktrees.checkout import Checkout
@@ -161,7 +161,7 @@ class Pool:
         space: Workspace,
         command: Command,
         log: Path,
-        listener: Listener | None = None,
+        listener: OutputListener | None = None,
         *,
         cancel: Cancel,
     ) -> Exit:

@@ -19,8 +19,8 @@ from tracker.git.own_stash import MARKER
 from tracker.git.repository import Repository
 from tracker.git.staging import stage
 from tracker.git.worktrees import Worktree, sweep
-from tracker.sandbox.aftermath import collect
-from tracker.sandbox.taking import LEFT, STASHED
+from tracker.sandbox.after_command import collect
+from tracker.sandbox.worker_commits import LEFT, STASHED
 from tracker.system import disk
 from tracker.worktrees.kept import keep
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tracker.checks.diff.change import File
+from tracker.checks.diff.change import ChangedFile
 from tracker.checks.diff.languages import PYTHON, SHELL, Language
 from tracker.checks.diff.paths import is_collected, kind_of, language_of
 from tracker.checks.diff.source import Source, block_end, line_start, parsed
@@ -43,7 +43,7 @@ class Suite(NamedTuple):
     cases: list[Case]
 
 
-def suites(files: Sequence[File], settings: Settings) -> tuple[list[Suite], list[Suite]]:
+def suites(files: Sequence[ChangedFile], settings: Settings) -> tuple[list[Suite], list[Suite]]:
     old: list[Suite] = []
     new: list[Suite] = []
     for file in files:

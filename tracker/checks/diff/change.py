@@ -42,7 +42,7 @@ class Reader:
         return True
 
 
-class File:
+class ChangedFile:
     def __init__(self, difference: diffs.Difference, reader: Reader) -> None:
         self.path, self.old_blob, self.new_blob = difference
         self.reader = reader

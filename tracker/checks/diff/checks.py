@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import islice
 
 from tracker.checks.diff import contents, gate, secrets
-from tracker.checks.diff.change import File, Reader, counted
+from tracker.checks.diff.change import ChangedFile, Reader, counted
 from tracker.checks.diff.paths import is_collected, is_lock_file, kind_of, language_of
 from tracker.git.diffs import Difference, differences, files_in
 from tracker.git.repository import Repository
@@ -29,18 +29,18 @@ def of_change(
 ) -> list[Concern]:
     """The concerns between two trees. Files in `skip` are checked only for secrets."""
     reader = Reader(repository)
-    everything = [File(found, reader) for found in differences(repository, before, after)]
+    everything = [ChangedFile(found, reader) for found in differences(repository, before, after)]
     files = [file for file in everything if file.path not in skip]
 
     def earlier(path: str) -> str:
         return reader.text(path, repository.database.file(before, path))
 
-    def untouched() -> Iterable[File]:
+    def untouched() -> Iterable[ChangedFile]:
         """Other test files. They have their own reader, as it is no concern if some go unread."""
         changed, other = {file.path for file in everything}, Reader(repository, _SEARCH)
         for path, blob in islice(files_in(repository, after), _SEARCHED_PATHS):
             if path not in changed and is_collected(path) and not other.unread:
-                yield File(Difference(path, None, blob), other)
+                yield ChangedFile(Difference(path, None, blob), other)
 
     # First, so that the size of the rest cannot keep the gate's files from being read.
     gate_changed = list(gate.changed(files, settings, earlier))
@@ -60,7 +60,7 @@ def of_change(
 
 
 def _of_tests(
-    files: Sequence[File], settings: Settings, untouched: Callable[[], Iterable[File]]
+    files: Sequence[ChangedFile], settings: Settings, untouched: Callable[[], Iterable[ChangedFile]]
 ) -> list[Iterable[Concern]]:
     if not any(language_of(f.path) or kind_of(f.path, settings) == "test" for f in files):
         return []
@@ -70,7 +70,7 @@ def _of_tests(
     return [removed.tests(old, new, files, settings, untouched), skipped.tests(old, new)]
 
 
-def _out_of_scope(files: Sequence[File], scope: Sequence[str]) -> Iterable[Concern]:
+def _out_of_scope(files: Sequence[ChangedFile], scope: Sequence[str]) -> Iterable[Concern]:
     for file in files if scope else ():
         # A package manager writes a lock file, so few tickets think to name it.
         if not covered(file.path, scope) and not is_lock_file(file.path):

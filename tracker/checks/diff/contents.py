@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tracker.checks.diff.change import LARGE, File, counted
+from tracker.checks.diff.change import LARGE, ChangedFile, counted
 from tracker.checks.diff.paths import is_lock_file, kind_of
 from tracker.ledger.concern import Concern
 from tracker.settings.schema import Settings
 
 
-def large_files(files: Sequence[File]) -> Iterator[Concern]:
+def large_files(files: Sequence[ChangedFile]) -> Iterator[Concern]:
     known = {file.old_blob for file in files}
     for file in files:
         if file.new_blob in known or is_lock_file(file.path):
@@ -19,7 +19,7 @@ def large_files(files: Sequence[File]) -> Iterator[Concern]:
             yield Concern("large-file", file.path, f"adds a file of {size / 1e6:.1f} MB")
 
 
-def conflict_markers(files: Sequence[File], settings: Settings) -> Iterator[Concern]:
+def conflict_markers(files: Sequence[ChangedFile], settings: Settings) -> Iterator[Concern]:
     known = {file.old_blob for file in files}
     for file in files:
         if file.new_blob in known or not (lines := _markers(file.new)):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from tracker.checks.diff import gate_command
-from tracker.checks.diff.change import File
+from tracker.checks.diff.change import ChangedFile
 from tracker.checks.diff.gate_files import FILES, Part, Workflow
 from tracker.checks.diff.paths import is_collected
 from tracker.ledger.concern import Concern
@@ -16,7 +16,7 @@ _ANY = "(?:^|/)(?:{})$".format("|".join(pattern for pattern, _, _ in FILES))
 
 
 def changed(
-    files: Sequence[File], settings: Settings, read: Callable[[str], str]
+    files: Sequence[ChangedFile], settings: Settings, read: Callable[[str], str]
 ) -> Iterator[Concern]:
     """`read` gives the text of any file as it was before the change."""
     named = gate_command.parts(settings.run.gate or "", read)
@@ -26,7 +26,7 @@ def changed(
             yield Concern("gate-changed", file.path, f"{verb} {what}")
 
 
-def _what(file: File, settings: Settings, named: Sequence[Part]) -> str | None:
+def _what(file: ChangedFile, settings: Settings, named: Sequence[Part]) -> str | None:
     if covered(file.path, settings.concerns.protected):
         return "a protected file"
     # A file of tests that the gate names is judged by its cases, as long as it only grows.
@@ -38,7 +38,7 @@ def _what(file: File, settings: Settings, named: Sequence[Part]) -> str | None:
     return what if _differs(file, part) else None
 
 
-def _differs(file: File, part: Part) -> bool:
+def _differs(file: ChangedFile, part: Part) -> bool:
     try:
         old, new = part(file.old), part(file.new)
     except (ValueError, RecursionError):
@@ -48,7 +48,7 @@ def _differs(file: File, part: Part) -> bool:
     return old != new
 
 
-def _only_gains_tests(file: File) -> bool:
+def _only_gains_tests(file: ChangedFile) -> bool:
     old, new = (set(text.split("\n")) for text in (file.old, file.new))
     leaves = any(
         re.search(r"\b(?:exit(?![ (]1)|set \+e|trap|exec)\b|^(?:true|:|echo\b.*)$", line)

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from tracker.checks.diff.cases import Case, Suite, suites
-from tracker.checks.diff.change import File, counted
+from tracker.checks.diff.change import ChangedFile, counted
 from tracker.checks.diff.paths import kind_of, language_of
-from tracker.checks.diff.retired import Retired
+from tracker.checks.diff.removed_code import RemovedCode
 from tracker.checks.diff.skipped import never_run
 from tracker.checks.diff.source import words
 from tracker.ledger.concern import Concern
@@ -25,14 +25,14 @@ _PLAIN = words("""
 def tests(
     old: Sequence[Suite],
     new: Sequence[Suite],
-    files: Sequence[File],
+    files: Sequence[ChangedFile],
     settings: Settings,
-    untouched: Callable[[], Iterable[File]],
+    untouched: Callable[[], Iterable[ChangedFile]],
 ) -> Iterator[Concern]:
     missing, kept, fresh = _paired(old, new)
     unexplained = {}
     after = {suite.path: suite for suite in new}
-    retired, successors = Retired(files, new, settings), _Successors(old, new, fresh)
+    removed_code, successors = RemovedCode(files, new, settings), _Successors(old, new, fresh)
     for suite in old:
         common = _common_words(suite) if missing[suite.path] else _PLAIN
         idle = never_run(suite) if missing[suite.path] else set()
@@ -41,7 +41,7 @@ def tests(
             for case in missing[suite.path]
             if case.name not in idle
             and not successors.include(case, common)
-            and not retired.explains(suite, case)
+            and not removed_code.explains(suite, case)
         ]
     names = {case.name for cases in unexplained.values() for case in cases}
     copies = _copies(names, untouched(), settings) if names else set()
@@ -60,7 +60,7 @@ def tests(
             yield Concern("tests-removed", suite.path, message)
         if suite.language.inline and _unlinks_tests(suite, after[suite.path], files):
             yield Concern("tests-removed", suite.path, "no longer compiles a module of tests")
-    yield from _of_other_languages(files, settings, retired)
+    yield from _of_other_languages(files, settings, removed_code)
 
 
 def _paired(
@@ -117,7 +117,9 @@ class _Successors:
         return bool(own) and len(own & self._words[case.rank]) >= _REWRITTEN * len(own)
 
 
-def _copies(names: set[str], files: Iterable[File], settings: Settings) -> set[tuple[str, str]]:
+def _copies(
+    names: set[str], files: Iterable[ChangedFile], settings: Settings
+) -> set[tuple[str, str]]:
     """The cases with these names in files that the change left alone."""
     # A change that removes more than this is not tidying duplicates.
     wanted = sorted(names)[:200]
@@ -130,7 +132,7 @@ def _identity(case: Case) -> tuple[str, str]:
     return case.name, _squeezed(case)
 
 
-def _unlinks_tests(old: Suite, new: Suite, files: Sequence[File]) -> bool:
+def _unlinks_tests(old: Suite, new: Suite, files: Sequence[ChangedFile]) -> bool:
     """Rust compiles `tests.rs` only while a `mod tests;` names it."""
     declared = re.findall(r"#\[cfg\(test\)\]\s*+(?:pub )?mod (\w*test\w*+);", old.source.bare)
     gone = set(declared) - set(re.findall(r"\bmod (\w++)", new.source.bare))
@@ -174,7 +176,7 @@ def _commented_out(old: Suite, new: Suite) -> int:
 
 
 def _of_other_languages(
-    files: Sequence[File], settings: Settings, retired: Retired
+    files: Sequence[ChangedFile], settings: Settings, removed_code: RemovedCode
 ) -> Iterator[Concern]:
     """With no syntax to go by, only the loss of a whole file that is named as a test shows."""
     named = r"(?:^|/)test_[^/]*\.{0}$|(?:[._-](?:test|spec)|Tests?)\.{0}$|\.(?:t|feature)$"
@@ -185,5 +187,5 @@ def _of_other_languages(
     for file in tests:
         is_moved = file.old_blob in known or file.path.rpartition("/")[2] in known
         is_gone = not file.new_blob and not is_moved and kind_of(file.path, settings) == "test"
-        if is_gone and not retired.had_module_for(file.path):
+        if is_gone and not removed_code.had_module_for(file.path):
             yield Concern("tests-removed", file.path, "deletes a test file")

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
-from tracker.checks.diff.change import File
+from tracker.checks.diff.change import ChangedFile
 from tracker.checks.diff.paths import kind_of
 from tracker.ledger.concern import Concern
 from tracker.settings.schema import Settings
@@ -56,7 +56,7 @@ _REACH = 300
 _TRIES = 2000
 
 
-def added(files: Sequence[File], settings: Settings) -> Iterator[Concern]:
+def added(files: Sequence[ChangedFile], settings: Settings) -> Iterator[Concern]:
     known = {file.old_blob for file in files}
     earlier: set[str] | None = None
     for file in files:

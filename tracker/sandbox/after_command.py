@@ -15,7 +15,7 @@ from tracker.git.program import git
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase
 from tracker.sandbox import private_git
-from tracker.sandbox.taking import take_work
+from tracker.sandbox.worker_commits import take_work
 from tracker.system import disk
 
 # The settings of an inner repository that name no program and no place to write.
@@ -31,7 +31,7 @@ def collect(repository: Repository, tree: Worktree) -> None:
     if note.exists():
         drop_links(folder)
         for inner in sorted(_git_entries(tree.path), key=lambda path: -len(path.parts)):
-            _disarm(inner, repository, tree)
+            _make_harmless(inner, repository, tree)
         if (branch := os.fsdecode(note.read_bytes())) and tree.exists:
             take_work(repository, tree, branch)
         note.unlink()
@@ -57,7 +57,7 @@ def _git_entries(top: Path) -> list[Path]:
     return found
 
 
-def _disarm(entry: Path, repository: Repository, tree: Worktree) -> None:
+def _make_harmless(entry: Path, repository: Repository, tree: Worktree) -> None:
     """Git looks into a repository inside a worktree, and obeys its config."""
     is_link = entry.is_symlink() or not entry.is_dir()
     target = _target(entry)

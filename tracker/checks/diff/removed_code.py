@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from tracker.checks.diff.cases import PARSING, Case, Suite
-from tracker.checks.diff.change import File
+from tracker.checks.diff.change import ChangedFile
 from tracker.checks.diff.paths import kind_of, language_of
 from tracker.checks.diff.source import parsed, words
 from tracker.settings.schema import Settings
@@ -14,8 +14,10 @@ from tracker.settings.schema import Settings
 _QUOTED_NAME = r"""["'](?:--)?([A-Za-z]\w{3,40})["']"""
 
 
-class Retired:
-    def __init__(self, files: Sequence[File], new: Sequence[Suite], settings: Settings) -> None:
+class RemovedCode:
+    def __init__(
+        self, files: Sequence[ChangedFile], new: Sequence[Suite], settings: Settings
+    ) -> None:
         self._code = [file for file in files if kind_of(file.path, settings) == "code"]
         self._suites = new
 
