@@ -59,7 +59,8 @@ class Diagnosis(NamedTuple):
 
 def diagnose(folder: Path) -> Diagnosis:
     """Make every check. One that an earlier fault makes impossible is left out."""
-    repository, project = Repository(folder), cache(lambda: Project(folder))
+    repository = Repository(folder)
+    project = cache(lambda: Project(folder))
     examinations: dict[str, Callable[[], Iterator[_Verdict]]] = {
         "git": lambda: _git(repository),
         "settings": lambda: _settings(project()),
@@ -211,7 +212,8 @@ def _worktrees(project: Project) -> Iterator[_Verdict]:
             yield "warning", f"{tree.path} is kept for you: {why}", hint
         else:
             yield "warning", f"{tree.path} is left over", _CLEAN
-    for id_, tree in (broken := list(_broken(project))):
+    broken = list(_broken(project))
+    for id_, tree in broken:
         again = f"tracker reclaim {shlex.quote(id_)}"
         yield "error", f"{tree.path} was deleted under the worker of {id_}", f"Run `{again}`."
     if not (left or broken):
@@ -220,7 +222,8 @@ def _worktrees(project: Project) -> Iterator[_Verdict]:
 
 def _broken(project: Project) -> Iterator[tuple[str, Worktree]]:
     """The worktrees of dispatched tickets of which only a part is left."""
-    repository, snapshot = project.repository, project.snapshot()
+    repository = project.repository
+    snapshot = project.snapshot()
     taken = {ticket_branch(id_): id_ for id_, r in snapshot.ledger.records.items() if r.is_taken}
     for spec in snapshot.every_spec:
         for tree in pool.left_by(repository, spec, "ticket"):
@@ -231,7 +234,8 @@ def _broken(project: Project) -> Iterator[tuple[str, Worktree]]:
 
 def _leftovers(project: Project) -> Iterator[Worktree]:
     """Our worktrees that no live process and no unfinished ticket has a use for."""
-    repository, snapshot = project.repository, project.snapshot()
+    repository = project.repository
+    snapshot = project.snapshot()
     finished = {ticket_branch(id_) for id_, now in snapshot.statuses.items() if now in FINISHED}
     for spec in snapshot.every_spec:
         for owner in ("run", "accept"):

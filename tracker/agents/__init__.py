@@ -42,7 +42,8 @@ LOGINS = tuple(place for it in PRESETS.values() for place in (*it.access.write, 
 
 def named(worker: str, settings: Settings = Settings()) -> Agent:
     """A name under `[agents]`, a preset, or else a shell command."""
-    agent, run = _defined(worker, settings), settings.run
+    agent = _defined(worker, settings)
+    run = settings.run
     # The model is that of the first preset among the run's own workers.
     own = (name for name in (run.worker, run.review, run.explore) if name)
     first = next((name for name in own if _defined(name, settings).is_preset), None)
@@ -64,7 +65,8 @@ def _defined(worker: str, settings: Settings) -> Agent:
     found = settings.agents.get(worker)
     # A plain string is meant for tickets' `agent` fields, so it hides no program of its name.
     if isinstance(found, str) and worker not in PRESETS and not shutil.which(worker):
-        worker, found = found, settings.agents.get(found)
+        worker = found
+        found = settings.agents.get(found)
     if not isinstance(found, Preset):
         return PRESETS.get(worker) or script(worker)
     if found.preset not in PRESETS:

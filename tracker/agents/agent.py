@@ -93,7 +93,8 @@ class Agent(NamedTuple):
 
 def parsed(parse: EventParser, record: object) -> list[AgentEvent]:
     """What is unknown becomes plain output, so that the log keeps it."""
-    if (events := parse(record)) is not None:
+    events = parse(record)
+    if events is not None:
         return events
     return [AgentEvent("output", record if isinstance(record, str) else json.dumps(record))]
 

@@ -41,7 +41,8 @@ def command(call: Call) -> Command:
     argv += ["--no-check-update", "--no-show-release-notes", "--no-analytics"]
     argv += ["--chat-history-file", str(history), "--input-history-file", f"{history}.input"]
     argv += [word for file in call.reading for word in ("--read", str(file))]
-    argv += ["--test-cmd", call.gate, "--auto-test"] if call.gate else []
+    if call.gate:
+        argv += ["--test-cmd", call.gate, "--auto-test"]
     # `--yes-always` would open each link in an error message in the user's browser.
     return Command([*argv, *call.options], {**call.env, "BROWSER": "true"})
 
@@ -51,14 +52,16 @@ def afterwards(call: Call) -> list[AgentEvent]:
     history = logs.tail(call.prompt.with_name("aider-chat.md"), 10_000_000) + "  \n"
     replies = _find("reply", history)
     # A reply that names a file is followed by another, so the last may not hold the answer.
-    if call.answer and (answers := _find("answer", *replies) or [*filter(None, replies)]):
+    answers = _find("answer", *replies) or [*filter(None, replies)]
+    if call.answer and answers:
         disk.replace(call.answer, answers[-1].encode(), durable=False)
     # An error before the last reply was retried, and the retry worked.
     failures = _find("failure", history.rpartition("\n> Tokens: ")[2])
+    failure = [error(failures[-1], _CAUSES)] if failures else []
     return [
         *(AgentEvent("text", text) for text in replies),
         *(AgentEvent("denied", text) for text in _find("denied", history)),
-        *(error(text, _CAUSES) for text in failures[-1:]),
+        *failure,
         *map(_usage, _find("usage", history)),
         *(AgentEvent("question", text) for text in _find("question", *replies)),
     ]

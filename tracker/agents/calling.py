@@ -43,7 +43,8 @@ def call(
 
     `progress` has what the call spent, even if this raises.
     """
-    progress, file = progress or Progress(), call.prompt.with_name("usage.json")
+    progress = progress or Progress()
+    file = call.prompt.with_name("usage.json")
     file.unlink(missing_ok=True)
     call = call._replace(env={**call.env, "TRACKER_USAGE": str(file)}, options=agent.options)
     access = agent.access._replace(folders=(call.prompt.parent, *call.writable))
@@ -61,13 +62,15 @@ def call(
 
 
 def _reply(agent: Agent, ended: Exit, progress: Progress, tail: str) -> Reply:
-    last, trouble = progress.last, progress.trouble
+    last = progress.last
+    trouble = progress.trouble
     failure = short(last["failure"], 400) if "failure" in last else None
     last_line = failure or short(COLOUR.sub("", tail).rpartition("\n")[2], 400)
     # An agent that exits 0 after its own retries has got through.
     if progress.is_retrying and not (ended.complaint or progress.is_stalled):
         trouble = None
-    if not trouble and not ended.ended_by_us and (kind := agent.exits.get(ended.code)):
+    kind = agent.exits.get(ended.code)
+    if kind and not trouble and not ended.ended_by_us:
         progress.add(AgentEvent(kind, last_line or f"it exited with {ended.code}"))
         trouble = progress.trouble
     said = trouble.words if trouble else failure
@@ -75,7 +78,8 @@ def _reply(agent: Agent, ended: Exit, progress: Progress, tail: str) -> Reply:
     own = (last.get("summary") or last.get("text", "")).strip()
     # Without its structured stream, all that a program prints is its message.
     own = own or ("" if last.keys() - {"output"} else tail)
-    denied, question = tuple(progress.denied), last.get("question")
+    denied = tuple(progress.denied)
+    question = last.get("question")
     return Reply(
         ended, complaint, own or tail, denied, question, trouble, last_line, progress.has_acted, own
     )

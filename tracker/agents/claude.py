@@ -23,7 +23,8 @@ _ACCESS = Access(
 def command(call: Call) -> Command:
     argv = ["claude", "-p", "--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
     argv += ["--add-dir", str(call.folder), "--output-format", "stream-json", "--verbose"]
-    argv += ["--resume", call.session] if call.session else []
+    if call.session:
+        argv += ["--resume", call.session]
     return Command([*argv, *call.options], call.env, call.prompt)
 
 
@@ -66,8 +67,10 @@ def events(record: object) -> list[AgentEvent] | None:
 def _result(result: Mapping[object, object]) -> list[AgentEvent]:
     denials, said, session = map(result.get, ("permission_denials", "result", "session_id"))
     found = [_usage(result.get("usage"), "total", result.get("total_cost_usd"))]
-    found += [AgentEvent("session", session)] if isinstance(session, str) else []
-    found += _each(denials) if isinstance(denials, list) else []
+    if isinstance(session, str):
+        found.append(AgentEvent("session", session))
+    if isinstance(denials, list):
+        found += _each(denials)
     if result.get("is_error") is True:
         words = str(said or result.get("errors") or result.get("subtype"))
         return [*found, error(words, _CAUSES, result.get("api_error_status"))]

@@ -42,7 +42,8 @@ _ACCESS = Access(
 
 
 def command(call: Call) -> Command:
-    disk.replace(policy := call.prompt.with_name("gemini-policy.toml"), _POLICY, durable=False)
+    policy = call.prompt.with_name("gemini-policy.toml")
+    disk.replace(policy, _POLICY, durable=False)
     # `--policy` replaces the user's own policies unless they are named too.
     own = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "policies")
     argv = ["gemini", "--approval-mode", "auto_edit", "--policy", str(policy), "--policy", str(own)]

@@ -53,7 +53,8 @@ def command(call: Call) -> Command:
     env = {**call.env, "OPENCODE_CONFIG_CONTENT": config}
     # It retries for ever, and only its log tells of that.
     argv = ["opencode", "run", "--format", "json", "--print-logs", "--log-level", "ERROR"]
-    argv += ["--session", call.session] if call.session else []
+    if call.session:
+        argv += ["--session", call.session]
     return Command([*argv, *call.options, call.text], env)
 
 
@@ -70,7 +71,8 @@ def _events(record: object) -> list[AgentEvent] | None:
         case {"type": "text", "part": {"text": str(text)}}:
             return [AgentEvent("text", text)]
         case {"part": {"tool": str(name), "state": {"input": dict(arguments), **state}}}:
-            used, fault = tool(name, arguments), str(state.get("error", ""))
+            used = tool(name, arguments)
+            fault = str(state.get("error", ""))
             denied = [AgentEvent("denied", used.text)] if _REFUSAL.match(fault) else []
             return [used, AgentEvent("output", fault or str(state.get("output", ""))), *denied]
         case {"type": "error", "error": {"data": {"message": str(text), **data}, "name": name}}:
@@ -79,7 +81,8 @@ def _events(record: object) -> list[AgentEvent] | None:
         case {"type": "error", "error": {"data": {"message": str(text)}} | {"name": str(text)}}:
             return [error(text, _CAUSES)]
         case {"type": "step_finish", "part": {"tokens": dict(tokens), **part}}:
-            cache = cached if isinstance(cached := tokens.get("cache"), dict) else {}
+            cached = tokens.get("cache")
+            cache = cached if isinstance(cached, dict) else {}
             inputs = sum_of(tokens.get("input"), *cache.values())
             outputs = sum_of(tokens.get("output"), tokens.get("reasoning"))
             return [AgentEvent("usage", "", usage=Usage.of(inputs, outputs, part.get("cost")))]

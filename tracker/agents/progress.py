@@ -12,7 +12,9 @@ from tracker.ledger.usage import Usage, total
 _LONGEST_TEXT = 100_000
 # An agent retries by itself, some for ever. A run takes the waiting over after so many retries in
 # a row, or at a wait of so many seconds, whether stated or met. A bad key gets one retry.
-_RETRIES, _STATED_WAIT, _SILENT_WAIT = {"outage": 4, "broken": 2}, 30.0, 300.0
+_RETRIES = {"outage": 4, "broken": 2}
+_STATED_WAIT = 30.0
+_SILENT_WAIT = 300.0
 
 
 class Trouble(NamedTuple):
@@ -32,13 +34,15 @@ class Progress:
         show: Callable[[str], None] = lambda _: None,
         answered: Callable[[], None] = lambda: None,
     ) -> None:
-        self.show, self._answered = show, answered
+        self.show = show
+        self._answered = answered
         self.last: dict[str, str] = {}
         self.denied: dict[str, None] = {}
         self.trouble: Trouble | None = None
         self.has_acted = False
         self._usages: dict[str, Usage] = {}
-        self._retries, self._retried = 0, 0.0
+        self._retries = 0
+        self._retried = 0.0
         self._reset: float | None = None
 
     @property
@@ -93,7 +97,9 @@ class Progress:
                 self.show(text)
 
     def _clear(self) -> None:
-        self.trouble, self._retries, self._reset = None, 0, None
+        self.trouble = None
+        self._retries = 0
+        self._reset = None
 
 
 def short(text: str, limit: int) -> str:

@@ -36,11 +36,12 @@ def reset_in(words: str, now: datetime) -> float | None:
 
 def _next(found: re.Match[str], now: datetime) -> datetime:
     zone: tzinfo | None = ZoneInfo(found["zone"]) if found["zone"] else now.tzinfo
-    hour = int(found["hour"]) % 12 + 12 * (found["half"].lower() == "pm")
+    hour = int(found["hour"]) % 12
+    if found["half"].lower() == "pm":
+        hour += 12
     then = now.astimezone(zone).replace(hour=hour, minute=int(found["minute"] or 0), second=0)
     if not found["month"]:
-        return then + timedelta(days=then < now - _JUST_NOW)
+        return then + timedelta(days=1) if then < now - _JUST_NOW else then
     month = "janfebmaraprmayjunjulaugsepoctnovdec".index(found["month"].lower()) // 3 + 1
-    return then.replace(
-        year=then.year + (month < then.month - 6), month=month, day=int(found["day"])
-    )
+    year = then.year + 1 if month < then.month - 6 else then.year
+    return then.replace(year=year, month=month, day=int(found["day"]))

@@ -15,7 +15,9 @@ _LABELS |= dict.fromkeys(("failure", "broken"), "Failed: ")
 
 class Transcript:
     def __init__(self, parse: EventParser, log: Path, progress: Progress) -> None:
-        self._parse, self._log, self._progress = parse, capped_log.Writer(log), progress
+        self._parse = parse
+        self._log = capped_log.Writer(log)
+        self._progress = progress
         self._tools: dict[str, str] = {}
         self._line = bytearray()
         self._in_text = self._in_tool = False
@@ -48,11 +50,14 @@ class Transcript:
 
     def _take(self, event: AgentEvent) -> str:
         """Add an event to the progress, and give what the log shows of it."""
-        kind, text, progress = event.kind, event.text, self._progress
+        kind = event.kind
+        text = event.text
+        progress = self._progress
         if kind in ("summary", "usage", "session", "reset"):
             progress.add(event)
             return ""
-        was_in_text, self._in_text = self._in_text, kind == "fragment"
+        was_in_text = self._in_text
+        self._in_text = kind == "fragment"
         if kind == "fragment":
             progress.add(AgentEvent("text", progress.last["text"] + text if was_in_text else text))
             return text

@@ -15,9 +15,12 @@ from unidiff.patch import PatchSet
 from tracker.git.patches import FileChange
 
 # In lines: a longer file is folded, and so is every file once that many are shown.
-_LONGEST_FILE, _MOST_SHOWN = 400, 1500
+_LONGEST_FILE = 400
+_MOST_SHOWN = 1500
 # In characters: a longer line counts as several, is not highlighted, and is cut short.
-_USUAL_LINE, _LONGEST_HIGHLIGHTED, _LONGEST_LINE = 200, 1000, 10_000
+_USUAL_LINE = 200
+_LONGEST_HIGHLIGHTED = 1000
+_LONGEST_LINE = 10_000
 # Controls and marks of direction, which could make code read as other than it is.
 _UNSEEN = re.compile(r"([\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff])")
 _STYLES = {
@@ -55,12 +58,15 @@ class FileDiff(NamedTuple):
 
 def by_file(files: Sequence[FileChange], patch: str, unfold: int | None = None) -> list[FileDiff]:
     """With `unfold`, only the file at that place, whatever its size."""
-    found, room = [], _MOST_SHOWN
+    found = []
+    room = _MOST_SHOWN
     for at, (file, parts) in enumerate(zip(files, _parts(patch), strict=False)):
         size = sum(max(part.count("\n"), len(part) // _USUAL_LINE) for part in parts)
         is_shown = at == unfold or (unfold is None and size <= min(room, _LONGEST_FILE))
-        room -= size * is_shown
-        hunks = [it for part in parts for it in _hunks(file.path, part)] if is_shown else None
+        hunks = None
+        if is_shown:
+            room -= size
+            hunks = [it for part in parts for it in _hunks(file.path, part)]
         if unfold in (None, at):
             found.append(FileDiff(file, _remark(*parts), hunks))
     return found
@@ -98,11 +104,13 @@ def _remark(part: str, successor: str = "") -> str:
 def _hunks(path: str, part: str) -> Iterator[Hunk]:
     # Its real header may have a name that the parser cannot take.
     _, found, body = part.partition("\n@@")
+    if not found:
+        return
     # Line ends are worth showing only where they differ.
     if not re.search(r"\n[-+ ].*(?<!\r)\n(?!\\)", body):
         body = body.replace("\r\n", "\n")
     lexer = _lexer(posixpath.basename(path))
-    for hunk in PatchSet(f"--- a\n+++ b{found}{body}")[0] if found else ():
+    for hunk in PatchSet(f"--- a\n+++ b{found}{body}")[0]:
         sides = {sign: _highlighted(lexer, hunk, sign) for sign in "-+"}
         rows: list[Row] = []
         for line in hunk:
@@ -136,7 +144,8 @@ def _highlighted(lexer: Lexer, hunk: GitHunk, sign: str) -> Iterator[list[Token]
         for at, piece in enumerate(text.split("\n")):
             if at:
                 rows.append([])
-            style, row = _style(kind), rows[-1]
+            style = _style(kind)
+            row = rows[-1]
             before = row.pop()[1] if row and row[-1][0] == style else ""
             row.append((style, before + piece))
     # What a reviewer reads must be the text itself, whatever a lexer has made of it.

@@ -54,7 +54,8 @@ def logs_of(repository: Repository, task: str) -> dict[LogFile, Path]:
     for file in logs.folder(repository, task).glob("[0-9]*-*.log"):
         number, _, stage = file.stem.partition("-")
         try:
-            about, is_conversation = file.stat(), file.with_suffix(".jsonl").exists()
+            about = file.stat()
+            is_conversation = file.with_suffix(".jsonl").exists()
             version = f"{about.st_size} {about.st_mtime_ns}"
             log = LogFile(task, int(number), stage, about.st_size, is_conversation, version)
         except (OSError, ValueError):
@@ -73,7 +74,8 @@ def page(file: Path, start: int | None = None, end: int | None = None) -> LogPag
         # A line that is longer than a page is cut, but between two characters.
         if start is None and at:
             cut = data.find(b"\n", 0, PAGE // 2) + 1 or 3 - len(data[:3].lstrip(_CONTINUING))
-            at, data = at + cut, data[cut:]
+            at = at + cut
+            data = data[cut:]
         whole = len(data) if end is not None else data.rfind(b"\n") + 1
         if not whole and len(data) == PAGE:
             whole = len(data[:-4] + data[-4:].rstrip(_CONTINUING)) - 1

@@ -57,7 +57,8 @@ def commit_beside(
 
     The index gets the same changes, so that it differs from the new commit as it did from `tip`.
     """
-    database, before = repository.database, staged(repository, changes)
+    database = repository.database
+    before = staged(repository, changes)
     tree = database.tree_of(tip)
     files = {path: change(repository.read(tree, path) or b"") for path, change in changes.items()}
     # A hook inherits the author of the commit that it follows, who may be someone else.

@@ -46,14 +46,16 @@ class Database(Objects):
         )
         weakref.finalize(self, store.close)
         super().__init__(store, top)
-        self._common, usual = common, (top, refs_lock, self.identity)
+        self._common = common
+        usual = (top, refs_lock, self.identity)
         self.has_ref_files = extensions.get("refstorage", "files") == "files"
         self._refs = FileRefs(*usual, common) if self.has_ref_files else Refs(*usual)
         # Where this process last moved each integration branch.
         self.advanced: dict[str, str] = {}
         if store.shared_perm:
             # What is made in these folders later follows them.
-            disk.make_folder(locks := refs_lock.parent)
+            locks = refs_lock.parent
+            disk.make_folder(locks)
             ours = (*locks.parent.iterdir(), *locks.iterdir())
             self.share(*(str(path.relative_to(common)) for path in ours))
 
@@ -87,8 +89,10 @@ class Database(Objects):
         env = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email.removesuffix(">")}
         command = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", "-S", tree]
         command += [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
-        text, patience = _encoded(message), lambda: _SIGNING_PATIENCE
-        reply = git(self._top, *command, stdin=text, env=env, ok=None, patience=patience)
+        text = _encoded(message)
+        reply = git(
+            self._top, *command, stdin=text, env=env, ok=None, patience=lambda: _SIGNING_PATIENCE
+        )
         if reply.code:
             complaint = f"`commit.gpgSign` is set, and git cannot sign: {cause(reply)}"
             hint = "Mend or unlock the signer, or run `git config commit.gpgSign false`."
@@ -101,7 +105,8 @@ class Database(Objects):
         commit = Commit()
         commit.tree = ObjectID(tree.encode())
         commit.parents = [ObjectID(parent.encode()) for parent in dict.fromkeys(parents)]
-        commit.author, commit.committer = self.identity(role=author), self.identity()
+        commit.author = self.identity(role=author)
+        commit.committer = self.identity()
         commit.author_time = commit.commit_time = int(time.time())
         zone = parse_timezone(time.strftime("%z").encode())[0]
         commit.author_timezone = commit.commit_timezone = zone

@@ -36,7 +36,8 @@ def differences(repository: Repository, before: str, after: str) -> Iterator[Dif
 
 def files_in(repository: Repository, tree: str) -> Iterator[tuple[str, str]]:
     """The path and blob of each regular file, read only as far as the caller goes."""
-    database, folders = repository.database, [("", tree)]
+    database = repository.database
+    folders = [("", tree)]
     while folders:
         prefix, folder = folders.pop()
         for name, is_folder, sha in database.children(folder):
@@ -93,6 +94,7 @@ def _number(file: BinaryIO) -> int:
     value = shift = 0
     while True:
         byte = file.read(1)[0]
-        value, shift = value | (byte & 127) << shift, shift + 7
+        value |= (byte & 127) << shift
+        shift += 7
         if byte < 128:
             return value

@@ -28,7 +28,8 @@ def fast_forward(
 ) -> str:
     """Gives git's complaint, if it has one. Uncommitted changes to `edited` paths stay."""
     assert move.old
-    database, note = repository.database, checkout.git_dir / _NOTE
+    database = repository.database
+    note = checkout.git_dir / _NOTE
     with disk.locked(repository.lock("fast-forward")):
         try:
             _undo(repository, checkout)
@@ -51,7 +52,8 @@ def half_moved(repository: Repository) -> list[Worktree]:
 
 def undo_half_moves(repository: Repository) -> bool:
     """Put back what a move that failed has written, and say whether there was one."""
-    for checkout in (found := half_moved(repository)):
+    found = half_moved(repository)
+    for checkout in found:
         with disk.locked(repository.lock("fast-forward")):
             # The git of a run that was killed goes on by itself.
             deadline = time.monotonic() + LOCK_PATIENCE
@@ -63,10 +65,9 @@ def undo_half_moves(repository: Repository) -> bool:
 
 def _merge(checkout: Worktree, move: Move, why: str, edited: Sequence[str]) -> str:
     dirty = sorted(set(edited) & set(checkout.modified())) if edited else []
-    staged = (
-        checkout.git("--literal-pathspecs", "ls-files", "-sz", "--", *dirty).data if dirty else b""
-    )
+    staged = b""
     if dirty:
+        staged = checkout.git("--literal-pathspecs", "ls-files", "-sz", "--", *dirty).data
         # Git leaves a file alone when the index already holds what the merge brings.
         checkout.git("--literal-pathspecs", "reset", "-q", move.new, "--", *dirty, check=False)
     options = ("--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures")
@@ -107,9 +108,8 @@ def _is_by_git(checkout: Worktree, new: str, path: str) -> bool:
     if not (file.is_symlink() or file.is_file()):
         return False
     found = os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
-    return checkout.git("cat-file", "--filters", f"{new}:{path}", check=False).data.startswith(
-        found
-    )
+    whole = checkout.git("cat-file", "--filters", f"{new}:{path}", check=False).data
+    return whole.startswith(found)
 
 
 def _stamp(file: Path) -> list[int]:

@@ -71,7 +71,8 @@ def _stored(file: Path) -> Identity | None:
 
 def _new(common: Path) -> Identity:
     """The names that follow from a path, unless a repository that was there took them along."""
-    host, path = os.uname().nodename, str(common)
+    host = os.uname().nodename
+    path = str(common)
     name = safe(common.parent.name if common.name == ".git" else common.name)
     seeds = (f"{path} {n}" if n else path for n in count())
     named = (Identity(host, path, f"{name}-{_checksum(s)}", _checksum(host, s), []) for s in seeds)
@@ -81,7 +82,9 @@ def _new(common: Path) -> Identity:
 def _linked_to(common: Path) -> Path:
     """Where the repository was when it made its worktrees. Version 0.1.0 left no other record."""
     for marked in common.glob(f"worktrees/*/{links.HOME_FILE}"):
-        if (folder := links.folder_of(marked.parent)) and (entry := links.entry_of(folder)):
+        folder = links.folder_of(marked.parent)
+        entry = links.entry_of(folder) if folder else None
+        if entry:
             return entry.parent.parent
     return common
 

@@ -96,7 +96,8 @@ def stale_locks(common: Path) -> list[Path]:
 def _removed_if_empty(lock: Path) -> bool:
     """A writer fills its lock at once, so one that stays empty is from a write that failed."""
     with suppress(OSError):
-        if not (found := lock.stat()).st_size and time.time() - found.st_mtime >= PATIENCE - 1:
+        found = lock.stat()
+        if not found.st_size and time.time() - found.st_mtime >= PATIENCE - 1:
             lock.unlink()
             return True
     return False

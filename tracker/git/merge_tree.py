@@ -31,7 +31,8 @@ def merge(repository: Repository, ours: str, theirs: str) -> Merge:
 
 def absorbs(repository: Repository, commit: str, work: str) -> bool:
     """Whether a commit already has all that `work` changed, as it does after a squash."""
-    merged, tree = merge(repository, commit, work), f"{commit}^{{tree}}"
+    merged = merge(repository, commit, work)
+    tree = f"{commit}^{{tree}}"
     return merged.clean and merged.tree == repository.resolve([tree])[tree]
 
 

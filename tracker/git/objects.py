@@ -43,7 +43,8 @@ _COMPRESSION = 1
 
 class Objects:
     def __init__(self, store: DiskObjectStore, top: Path) -> None:
-        self._store, self._top = store, top
+        self._store = store
+        self._top = top
         # dulwich is not safe for threads.
         self._reading = threading.Lock()
         self._commit = lru_cache(64)(lambda sha: self._load(Commit, sha))
@@ -102,19 +103,24 @@ class Objects:
         new = dict(self._tree(tree))
         for key, content in inside.items():
             was, sha = _entry(new, key)
+            data = content.get("")
             if "" not in content:
-                mode, sha = stat.S_IFDIR, self.write(sha if stat.S_ISDIR(was) else None, content)
-            elif isinstance(data := content[""], tuple):
+                mode = stat.S_IFDIR
+                sha = self.write(sha if stat.S_ISDIR(was) else None, content)
+            elif isinstance(data, tuple):
                 mode, sha = data
             elif data is not None:
-                mode, sha = was if stat.S_ISREG(was) else _FILE, self.add_blob(data)
+                mode = was if stat.S_ISREG(was) else _FILE
+                sha = self.add_blob(data)
             else:
-                mode, sha = was, self._empty.decode()
+                mode = was
+                sha = self._empty.decode()
             new[key] = mode, ObjectID(sha.encode())
             if new[key][1] == self._empty:
                 del new[key]
         raw = b"".join(serialize_tree(sorted_tree_items(new, False)))
-        self._keep(written := self.add(self._parse(Tree, raw, None)), new)
+        written = self.add(self._parse(Tree, raw, None))
+        self._keep(written, new)
         return written
 
     def add_blob(self, data: bytes) -> str:
@@ -149,7 +155,8 @@ class Objects:
     def _tree(self, sha: str | None) -> _Entries:
         if not sha:
             return {}
-        if (entries := self._trees.get(sha)) is None:
+        entries = self._trees.get(sha)
+        if entries is None:
             found = parse_tree(self._raw(Tree, sha), self._store.object_format.oid_length)
             entries = {name: (mode, ObjectID(id_)) for name, mode, id_ in found}
         self._keep(sha, entries)

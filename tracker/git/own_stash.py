@@ -16,7 +16,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 # In a worktree's git directory: whose work it holds, and the entries that were made there.
-MARKER, MADE_HERE = "tracker-work", "tracker-stashes"
+MARKER = "tracker-work"
+MADE_HERE = "tracker-stashes"
 LIST = ("stash", "list", "--no-show-signature", "--format=%H %gs")
 _WITH_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 _NAME = re.compile(r"(\d{1,4})|(?:refs/)?stash(?:@\{(\d+)\})?")
@@ -47,7 +48,8 @@ def main(command: list[str]) -> int:
 
 
 def _stash(git: list[str], words: list[str], record: Path) -> int:
-    entries, made = _lines(*git, *LIST), record.read_text().split() if record.exists() else []
+    entries = _lines(*git, *LIST)
+    made = record.read_text().split() if record.exists() else []
     own = [n for n, entry in enumerate(entries) if entry.partition(" ")[0] in made]
     action = words[0] if words else "push"
     if words == ["list"]:
@@ -60,15 +62,21 @@ def _stash(git: list[str], words: list[str], record: Path) -> int:
         drops = [subprocess.call([*git, "stash", "drop", "-q", str(n)]) for n in reversed(own)]
         return max(drops, default=0)
     if action in ("pop", "apply", "drop", "show", "branch"):
-        given = [n for n, word in enumerate(words) if word[:1] != "-"][1 + (action == "branch") :]
-        words, at = (words, given[0]) if given else ([*words, "0"], len(words))
+        plain = [n for n, word in enumerate(words) if word[:1] != "-"]
+        # The entry follows the action, and for `branch` the branch's name too.
+        given = plain[2:] if action == "branch" else plain[1:]
+        at = given[0] if given else len(words)
+        if not given:
+            words = [*words, "0"]
         if named := _NAME.fullmatch(words[at]):
-            if (index := int(named[1] or named[2] or 0)) >= len(own):
+            index = int(named[1] or named[2] or 0)
+            if index >= len(own):
                 print("No such stash entry was made in this worktree.", file=sys.stderr)
                 return 1
             words[at] = f"stash@{{{own[index]}}}"
     code = subprocess.call([*git, "stash", *words])
-    if len(after := _lines(*git, *LIST)) > len(entries):
+    after = _lines(*git, *LIST)
+    if len(after) > len(entries):
         record.write_text(" ".join([*made, after[0].partition(" ")[0]]))
     return code
 

@@ -29,22 +29,27 @@ def files(repository: Repository, old: str, new: str) -> list[FileChange]:
 
 def of_commits(repository: Repository, commits: Iterable[str]) -> dict[str, list[FileChange]]:
     """What each changes in its first parent."""
-    parents = repository.database.parents_and_message
-    pairs = "".join(f"{sha} {parent}\n" for sha in commits for parent in parents(sha)[0][:1])
+    pairs = ""
+    for sha in commits:
+        if parents := repository.database.parents_and_message(sha)[0]:
+            pairs += f"{sha} {parents[0]}\n"
     asked = ("diff-tree", "--stdin", "--numstat", "-z", *_PLAIN)
     return _parsed(git(repository.top, *asked, stdin=pairs.encode()).items)
 
 
 def _parsed(items: list[str]) -> dict[str, list[FileChange]]:
     found: dict[str, list[FileChange]] = {"": []}
-    current, rest = found[""], iter(items)
+    current = found[""]
+    rest = iter(items)
     for item in rest:
         if "\t" not in item:
             current = found.setdefault(item, [])
             continue
         added, removed, path = item.split("\t", 2)
-        # A rename gives its two paths as items of their own.
-        path = path or [next(rest), next(rest)][1]
+        if not path:
+            # A rename gives its old and its new path as items of their own.
+            next(rest)
+            path = next(rest)
         current.append(
             FileChange(path, *(int(n) if n.isdigit() else None for n in (added, removed)))
         )

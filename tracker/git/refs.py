@@ -22,7 +22,9 @@ class Refs:
     """Through git, which can do it in any repository."""
 
     def __init__(self, top: Path, lock: Path, who: Callable[[], bytes]) -> None:
-        self._top, self._lock, self._who = top, lock, who
+        self._top = top
+        self._lock = lock
+        self._who = who
 
     def read(self, name: str) -> str | None:
         return git(self._top, "rev-parse", "-q", "--verify", name, ok=(0, 1)).text or None
@@ -53,7 +55,8 @@ class Refs:
 class FileRefs(Refs):
     def __init__(self, top: Path, lock: Path, who: Callable[[], bytes], common: Path) -> None:
         super().__init__(top, lock, who)
-        self._common, self._note = common, lock.with_suffix(".pending")
+        self._common = common
+        self._note = lock.with_suffix(".pending")
         self._files = DiskRefsContainer(common)
         # dulwich is not safe for threads.
         self._using = threading.Lock()

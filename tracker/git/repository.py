@@ -62,7 +62,8 @@ class Repository:
         """Call this before anything is stored under its names, which would not outlast a move."""
         from tracker.git.identity import record
 
-        if not (file := self.local / "identity").exists():
+        file = self.local / "identity"
+        if not file.exists():
             record(self.identity, file)
 
     @cached_property
@@ -100,7 +101,8 @@ class Repository:
     def read_refs(self, names: Sequence[str]) -> dict[str, str]:
         """`resolve` for full names and `HEAD`. A run asks this at every turn."""
         database = vars(self).get("database")
-        if not (database and database.has_ref_files and (branch := self.branch())):
+        branch = self.branch() if database and database.has_ref_files else None
+        if not (database and branch):
             return self.resolve(names)
         found = ((name, database.ref(HEADS + branch if name == "HEAD" else name)) for name in names)
         tips = {name: sha for name, sha in found if sha}
@@ -166,7 +168,8 @@ class Repository:
 
     def committed(self, path: str) -> bytes | None:
         """`file_at("HEAD", path)` for landings, which have the database open."""
-        database, branch = self.database, self.branch()
+        database = self.database
+        branch = self.branch()
         head = database.ref(HEADS + branch) if branch else self.commit("HEAD")
         return self.read(database.tree_of(head), path) if head else None
 
@@ -179,7 +182,8 @@ class Repository:
     def require_commits(self) -> None:
         """Refuse, by name and before anything changes, a repository that we cannot commit in."""
         program.version(self.top)
-        if not (head := self.commit("HEAD")):
+        head = self.commit("HEAD")
+        if not head:
             hint = "Make one: `git commit --allow-empty -m Start`."
             raise TrackerError("no-commits", "the current branch has no commits yet", hint)
         self.database.identity(required=True)

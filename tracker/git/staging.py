@@ -32,7 +32,8 @@ def stage(
     if tree.is_managed:
         _reveal(tree, index)
     # In a copy, or after a kill our half-done staging would read as the worker's own.
-    real, draft = tree.git_dir / "index", tree.git_dir / "tracker-index"
+    real = tree.git_dir / "index"
+    draft = tree.git_dir / "tracker-index"
     for leftover in (draft, draft.with_suffix(".lock")):
         leftover.unlink(missing_ok=True)
     with suppress(FileNotFoundError):
@@ -46,7 +47,8 @@ def stage(
         names = os.fsencode("\0".join(without))
         unstage = ("reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul")
         git("--literal-pathspecs", *unstage, stdin=names)
-    database, staged = repository.database, git("write-tree").text
+    database = repository.database
+    staged = git("write-tree").text
     modes = {
         path: database.entry(staged, path) for path, sha in database.changes(head, staged) if sha
     }
@@ -73,7 +75,9 @@ def _reveal(tree: Worktree, index: bytes) -> None:
         for tag, path in HIDDEN.findall(index)
         if tag == b"h" or os.path.lexists(tree.path / os.fsdecode(path))
     ]
-    for flag in ("--no-assume-unchanged", "--no-skip-worktree") if hidden else ():
+    if not hidden:
+        return
+    for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
         tree.git("update-index", "-z", flag, "--stdin", stdin=b"\0".join(hidden), check=False)
 
 
@@ -91,7 +95,8 @@ def _untouched(
         if not (old and old[0] == mode and stat.S_ISREG(mode) and (tree.path / path).is_file()):
             continue
         # What was stored without conversion has really changed, and so has what a worker staged.
-        file, name = tree.path / path, os.fsencode(path)
+        file = tree.path / path
+        name = os.fsencode(path)
         with file.open("rb") as content:
             hashed = hashlib.new("sha1" if len(new) == 40 else "sha256")
             hashed.update(b"blob %d\0" % file.stat().st_size)

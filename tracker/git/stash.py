@@ -52,9 +52,11 @@ def parts(repository: Repository, entry: str) -> list[str]:
 
 def changes(repository: Repository, entry: str) -> dict[str, tuple[bytes, bytes]]:
     """Each file that an entry changes, before and after."""
-    database, found = repository.database, {}
+    database = repository.database
+    found = {}
     for commit in parts(repository, entry):
-        parents, new = database.parents_and_message(commit)[0], database.tree_of(commit)
+        parents = database.parents_and_message(commit)[0]
+        new = database.tree_of(commit)
         old = database.tree_of(parents[0]) if parents else None
         for path, _ in database.changes(old, new):
             before = repository.read(old, path) if old else None

@@ -33,11 +33,14 @@ def fill(folder: Path, checkouts: Iterable[Path]) -> bool:
 
     False if one that was there already cannot be brought to its commit.
     """
-    checkouts, is_current = list(checkouts), True
+    checkouts = list(checkouts)
+    is_current = True
     for path, commit in links_of(folder).items():
-        target, sources = folder / path, [c / path for c in checkouts if _is_filled(c / path)]
+        target = folder / path
+        sources = [c / path for c in checkouts if _is_filled(c / path)]
         if not _is_filled(target):
-            if not (source := next((s for s in sources if _has(s, commit)), None)):
+            source = next((s for s in sources if _has(s, commit)), None)
+            if not source:
                 continue
             _borrow(source, target, commit)
         if _has(target, commit):
@@ -55,7 +58,8 @@ def reconnect(folder: Path, checkouts: Iterable[Path]) -> None:
     """
     checkouts = list(checkouts)
     for path in (path for path in links_of(folder) if _is_filled(folder / path)):
-        target, sources = folder / path, [c / path for c in checkouts if _is_filled(c / path)]
+        target = folder / path
+        sources = [c / path for c in checkouts if _is_filled(c / path)]
         if not sources:
             continue
         with suppress(OSError):
@@ -89,7 +93,8 @@ def work_inside(folder: Path, links: Iterable[str], extras: Container[str] = ())
 
 def _not_ignored(folder: Path, paths: Iterable[str]) -> set[str]:
     """A build of the outer repository leaves its litter in submodules too."""
-    if not (asked := set(paths)):
+    asked = set(paths)
+    if not asked:
         return asked
     names = os.fsencode("\0".join(asked))
     return asked - {
@@ -139,7 +144,8 @@ def _borrow(source: Path, target: Path, commit: str) -> None:
         source, "config", "-z", "--local", "--get-regexp", r"^remote\.", ok=None
     ).items:
         git(target, "config", "--add", *setting.partition("\n")[::2])
-    shape, kinds = "--format=create %(refname) %(objectname)", ("heads", "tags", "remotes")
+    shape = "--format=create %(refname) %(objectname)"
+    kinds = ("heads", "tags", "remotes")
     listed = git(source, "for-each-ref", shape, *(f"refs/{kind}" for kind in kinds)).data
     script = listed.replace(b" refs/heads/", f" {_BORROWED}heads/".encode())
     git(

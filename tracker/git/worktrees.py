@@ -47,7 +47,8 @@ class Worktree:
         `git worktree add` writes its entry file by file, and any git that reads it meanwhile dies.
         So the entry is written aside, as gitrepository-layout(5) describes it, and renamed in.
         """
-        git_dir, draft = repository.common / "worktrees" / path.name, repository.local / "worktree"
+        git_dir = repository.common / "worktrees" / path.name
+        draft = repository.local / "worktree"
         in_reftable = (repository.common / "reftable").is_dir()
         files = {
             "HEAD": f"ref: {links.REFTABLE_HEAD}\n" if in_reftable else f"{commit}\n",
@@ -270,13 +271,15 @@ def worktrees(repository: Repository, branch: str | None = None) -> list[Worktre
 
     With a `branch`, only those that have it. A run asks that four times for each ticket.
     """
-    common, found = repository.common, []
+    common = repository.common
+    found = []
     main = repository.top if repository.git_dir == common else common.parent
     if (not branch or checked_out(common) == branch) and (main / ".git").exists():
         found.append(Worktree(main, common))
     with suppress(FileNotFoundError), os.scandir(common / "worktrees") as entries:
         for entry in (Path(e) for e in entries if not branch or checked_out(e.path) == branch):
-            if (folder := links.folder_of(entry)) and not links.is_copied(entry, folder):
+            folder = links.folder_of(entry)
+            if folder and not links.is_copied(entry, folder):
                 found.append(Worktree(folder, entry))
     return found
 

@@ -20,7 +20,8 @@ def about(output: str, switched_off: str | None) -> str:
     """`switched_off` is the setting that left the command with no network, if one did."""
     if switched_off and _OFFLINE.search(output):
         return f"the sandbox gives it no network; see `{switched_off}` under [sandbox] in {FILE}"
-    if not (found := _READ_ONLY.search(output)):
+    found = _READ_ONLY.search(output)
+    if not found:
         return ""
     # The program's own path may come first, as in `/bin/sh: 1: cannot create x`.
     paths = _PATH.findall(re.sub(r"^/\S*(sh|bin/\S+): ", "", found[0]))

@@ -27,12 +27,14 @@ _HARMLESS = re.compile(
 
 
 def collect(repository: Repository, tree: Worktree) -> None:
-    folder, note = private_git.folder_of(tree), private_git.note_of(tree)
+    folder = private_git.folder_of(tree)
+    note = private_git.note_of(tree)
     if note.exists():
         drop_links(folder)
         for inner in sorted(_git_entries(tree.path), key=lambda path: -len(path.parts)):
             _make_harmless(inner, repository, tree)
-        if (branch := os.fsdecode(note.read_bytes())) and tree.exists:
+        branch = os.fsdecode(note.read_bytes())
+        if branch and tree.exists:
             take_work(repository, tree, branch)
         note.unlink()
     erase(folder)

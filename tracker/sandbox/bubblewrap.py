@@ -37,7 +37,8 @@ def require() -> str:
     if sys.platform != "linux":
         message = f"the sandbox needs Linux, and this is {os.uname().sysname}"
         raise TrackerError("no-sandbox", message, "Run in a Linux machine, or without the sandbox.")
-    if not (program := shutil.which("bwrap")):
+    program = shutil.which("bwrap")
+    if not program:
         raise TrackerError("no-sandbox", "the sandbox needs `bwrap`, which is not on PATH", _GET_IT)
     argv = [os.path.abspath(program), *_ALWAYS.split(), *_NAMESPACES.split(), "--unshare-net"]
     tried = subprocess.run([*argv, "/bin/sh", "-c", ":"], cwd="/", capture_output=True, check=False)
@@ -49,13 +50,11 @@ def require() -> str:
 
 def arguments(mounts: Iterable[Mount], empty_file: Path, *, has_network: bool) -> list[str]:
     """All is read-only but for `mounts`. A deeper path wins, and at one path the last mount."""
-    argv = [
-        require(),
-        *_ALWAYS.split(),
-        *_NAMESPACES.split(),
-        *["--unshare-net"] * (not has_network),
-    ]
-    last, sealed = {mount.path: mount for mount in mounts}, []
+    argv = [require(), *_ALWAYS.split(), *_NAMESPACES.split()]
+    if not has_network:
+        argv.append("--unshare-net")
+    last = {mount.path: mount for mount in mounts}
+    sealed = []
     for path, mode, source in sorted(last.values(), key=lambda mount: len(mount.path.parts)):
         if mode == "empty":
             argv += ["--tmpfs", str(path)]

@@ -26,7 +26,8 @@ def resolved(names: Iterable[str], top: Path) -> Iterator[Path]:
     for name in names:
         is_pattern = "*" in name
         if variable := re.match(r"\$\{?(\w+)\}?", name):
-            if not (value := os.environ.get(variable[1]) or _USUALLY.get(variable[1])):
+            value = os.environ.get(variable[1]) or _USUALLY.get(variable[1])
+            if not value:
                 continue
             name = value + name[variable.end() :]
         found = [str(top / os.path.expanduser(name))]

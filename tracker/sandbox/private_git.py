@@ -52,7 +52,9 @@ def config_of(repository: Repository) -> bytes:
 
 
 def make(repository: Repository, tree: Worktree, settings: bytes) -> list[Mount]:
-    common, folder, entry = repository.common, folder_of(tree), entry_of(tree)
+    common = repository.common
+    folder = folder_of(tree)
+    entry = entry_of(tree)
     refs = {name: sha for name, sha in repository.refs().items() if name != "refs/stash"}
     files = {
         folder / "config": settings,

@@ -32,7 +32,9 @@ class SandboxRunner(Runner):
         bubblewrap.require()
         paths.make_writable(options.write, repository.top)
         super().__init__(timeout, tools)
-        self._repository, self._options, self._logins = repository, options, tuple(logins)
+        self._repository = repository
+        self._options = options
+        self._logins = tuple(logins)
         self._config = private_git.config_of(repository)
         self._drivers = git_drivers.config_of(repository)
 
@@ -82,7 +84,8 @@ class SandboxRunner(Runner):
 
     def _confined(self, command: Command, tree: Worktree) -> Command:
         git = private_git.make(self._repository, tree, self._config)
-        (empty := private_git.folder_of(tree).with_suffix(".empty")).touch()
+        empty = private_git.folder_of(tree).with_suffix(".empty")
+        empty.touch()
         hidden = [*paths.resolved((*secrets.PLACES, *self._logins), self._repository.top)]
         files = view.mounts(self._repository, self._options, command.access, hidden)
         mounts = [*files, Mount(tree.path, "write"), *git]

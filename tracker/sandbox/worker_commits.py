@@ -21,21 +21,26 @@ from tracker.sandbox import private_git
 from tracker.system import disk
 
 # In the real entry, for the next save: the commits that were left elsewhere, and in the stash.
-LEFT, STASHED = "tracker-left", "tracker-stashed"
+LEFT = "tracker-left"
+STASHED = "tracker-stashed"
 _ID = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 _OUTSIDE = re.compile(r"(?i)^/|(^|/)(\.\.|\.git)(/|$)")
 
 
 def take_work(repository: Repository, tree: Worktree, branch: str) -> None:
-    folder, entry = private_git.folder_of(tree), private_git.entry_of(tree)
+    folder = private_git.folder_of(tree)
+    entry = private_git.entry_of(tree)
     _take_objects(repository, folder)
     _take_large_files(repository, folder)
     if not (entry / "HEAD").exists():
         return
     _take_index(repository, tree, entry / "index")
-    refs, ref = dict(_refs(folder)), HEADS + branch
-    said, old = _text(entry / "HEAD").strip(), repository.database.ref(ref)
-    head, tip = refs.get(said.removeprefix("ref: "), said), refs.get(ref, "")
+    refs = dict(_refs(folder))
+    ref = HEADS + branch
+    said = _text(entry / "HEAD").strip()
+    old = repository.database.ref(ref)
+    head = refs.get(said.removeprefix("ref: "), said)
+    tip = refs.get(ref, "")
     stashed = {line.split()[1] for line in _lines(folder / "logs/refs/stash", r"\w+ \w+ ")}
     resets = _lines(entry / "logs/HEAD", r"\w+ .*\t(reset|checkout): ")
     left = {*(line.split()[0] for line in resets), *dict(_loose(folder, "refs/heads")).values()}
@@ -50,10 +55,11 @@ def take_work(repository: Repository, tree: Worktree, branch: str) -> None:
         tree.attach(branch)
     elif head in whole:
         tree.detach(signed.get(head, head))
-    for name in OPERATIONS if whole.issuperset(merging) else ():
-        if (entry / name).exists():
-            erase(tree.git_dir / name)
-            private_git.copy(entry / name, tree.git_dir / name)
+    if whole.issuperset(merging):
+        for name in OPERATIONS:
+            if (entry / name).exists():
+                erase(tree.git_dir / name)
+                private_git.copy(entry / name, tree.git_dir / name)
     for name, commits in ((LEFT, left - {head, tip}), (STASHED, stashed)):
         if due := commits & whole:
             with (tree.git_dir / name).open("a") as file:
@@ -68,7 +74,8 @@ def _take_objects(repository: Repository, folder: Path) -> None:
         git, repository.top, env={"GIT_OBJECT_DIRECTORY": str(folder / "objects")}, ok=None
     )
     names = theirs("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").data
-    if not (pack := theirs("pack-objects", "-q", "--stdout", "--window=0", stdin=names)).code:
+    pack = theirs("pack-objects", "-q", "--stdout", "--window=0", stdin=names)
+    if not pack.code:
         git(repository.top, "unpack-objects", "-q", stdin=pack.data)
 
 
@@ -76,7 +83,8 @@ def _take_large_files(repository: Repository, folder: Path) -> None:
     for file in filter(Path.is_file, folder.glob("lfs/objects/*/*/*")):
         with file.open("rb") as content:
             name = hashlib.file_digest(content, "sha256").hexdigest()
-        disk.make_folder(place := repository.common / "lfs/objects" / name[:2] / name[2:4])
+        place = repository.common / "lfs/objects" / name[:2] / name[2:4]
+        disk.make_folder(place)
         shutil.move(file, place / name)
 
 
@@ -90,7 +98,8 @@ def _take_index(repository: Repository, tree: Worktree, index: Path) -> None:
     blobs = [sha for mode, sha, *_ in new if mode != "160000"]
     is_whole = not blobs or len(repository.resolve(blobs)) == len({*blobs})
     if not listed.code and is_whole and not any(_OUTSIDE.search(it[-1]) for it in new):
-        shutil.copy2(index, draft := real.with_name("tracker-index"))
+        draft = real.with_name("tracker-index")
+        shutil.copy2(index, draft)
         draft.replace(real)
 
 
@@ -106,8 +115,11 @@ def _whole(repository: Repository, ids: set[str]) -> set[str]:
 
 def _signed(repository: Repository, tips: Iterable[str]) -> dict[str, str]:
     """The signer's key is hidden in the sandbox, so the worker's new commits are signed here."""
-    database, signed = repository.database, dict[str, str]()
-    for tip in tips if database.signs else ():
+    database = repository.database
+    if not database.signs:
+        return {}
+    signed: dict[str, str] = {}
+    for tip in tips:
         for it in history.log(
             repository, tip, None, "--reverse", "--not", "--branches", "--remotes"
         ):

@@ -19,8 +19,10 @@ class Cancel:
         self._end: Callable[[], None] | None = None
 
     def request(self) -> None:
-        was_requested, self._is_requested = self._is_requested, True
-        if (end := self._end) and not was_requested:
+        was_requested = self._is_requested
+        self._is_requested = True
+        end = self._end
+        if end and not was_requested:
             end()
 
     def check(self, *, strays: bool = False) -> None:

@@ -7,7 +7,8 @@ from pathlib import Path
 from tracker.system import disk
 
 # In bytes: the most that a log holds, and how much of its start and of its end always stays.
-CAP, KEPT = 10_000_000, 2_000_000
+CAP = 10_000_000
+KEPT = 2_000_000
 
 
 class Writer:
@@ -31,7 +32,8 @@ class Writer:
 def cap(path: Path) -> bool:
     """Cut a log that nobody is writing down to size, and say whether it was over."""
     with suppress(OSError), path.open("r+b", buffering=0) as log:
-        if (size := log.seek(0, 2)) > CAP:
+        size = log.seek(0, 2)
+        if size > CAP:
             _cut(log, size)
             return True
     return False

@@ -16,7 +16,8 @@ _CHUNK = 1 << 16
 
 class Output:
     def __init__(self, log: Path, listener: OutputListener | None) -> None:
-        self._log, self._listener = capped_log.Writer(log), listener
+        self._log = capped_log.Writer(log)
+        self._listener = listener
         self._pipe, self.inlet = os.pipe()
         self._ready = select.poll()
         self._ready.register(self._pipe, select.POLLIN)
@@ -26,7 +27,8 @@ class Output:
         """Copy what comes within so many seconds, and say whether anything did."""
         data = b""
         if not self.has_ended and self._ready.poll(patience * 1000):
-            self._log.write(data := os.read(self._pipe, _CHUNK))
+            data = os.read(self._pipe, _CHUNK)
+            self._log.write(data)
             self.has_ended = not data
         self.is_unwanted = bool(self._listener and self._listener(data))
         return bool(data)
@@ -34,7 +36,9 @@ class Output:
     def close(self) -> None:
         try:
             # Read no more than a full pipe holds, since a daemon could go on writing for ever.
-            all(self.copy(0) for _ in range(64))
+            for _ in range(64):
+                if not self.copy(0):
+                    break
             if not self.has_ended:
                 # Without a reader, its next line would kill a server that `setup` left running.
                 subprocess.call(

@@ -11,13 +11,17 @@ from contextlib import suppress
 from tracker.errors import TrackerError
 
 # All lie below the ports that systems hand out by themselves.
-_FIRST_PORT, _FIRST_HOLD, _PORTS, _SLOTS = 20_000, 31_000, 10, 1000
+_FIRST_PORT = 20_000
+_FIRST_HOLD = 31_000
+_PORTS = 10
+_SLOTS = 1000
 
 
 class Slot:
     def __init__(self) -> None:
         for number in range(1, _SLOTS):
-            first, self._hold = _FIRST_PORT + number * _PORTS, socket.socket()
+            first = _FIRST_PORT + number * _PORTS
+            self._hold = socket.socket()
             if _binds(self._hold, "127.0.0.1", _FIRST_HOLD + number) and _are_free(first):
                 self.env = {"TRACKER_SLOT": str(number), "TRACKER_PORT": str(first)}
                 return

@@ -27,7 +27,8 @@ from tracker.system.output import Output, OutputListener
 _GRACE = 2.0
 # A command's time is counted in ticks. A longer one means that the machine slept, or that we were
 # stopped, and that is not the command's time.
-_TICK, _LONGEST_TICK = 0.1, 0.4
+_TICK = 0.1
+_LONGEST_TICK = 0.4
 # The guard is told each live GROUP:MARK whenever they change. Its input ends when we die,
 # however we die, and then it kills them. Git needs the TERM to drop its locks, and the pause is
 # short because the next run saves these worktrees at once.
@@ -108,8 +109,9 @@ class Runner:
             # A program may exit 0 when it is told to end, with its work half done.
             if process.returncode or group.was_cut_short:
                 cancel.check(strays=group.strays)
-            limits = timeout if timed_out else None, command.idle if was_idle else None
-            return Exit(process.returncode, limits[0], group.strays, limits[1])
+            timed_out_after = timeout if timed_out else None
+            silent_for = command.idle if was_idle else None
+            return Exit(process.returncode, timed_out_after, group.strays, silent_for)
 
     def close(self) -> None:
         self._guard.communicate()
@@ -191,21 +193,28 @@ class _Group:
 
     def wait(self, output: Output, timeout: float | None, idle: float | None) -> tuple[bool, bool]:
         """Let the command start, and wait for it. Says whether it passed each limit."""
-        leader, passed = self._leader, (False, False)
+        leader = self._leader
+        passed = (False, False)
         assert leader.stdin
         with suppress(BrokenPipeError), leader.stdin:
             leader.stdin.write(b"\n")
-        awake, spoke, last = 0.0, 0.0, time.monotonic()
+        awake = 0.0
+        spoke = 0.0
+        last = time.monotonic()
         while leader.poll() is None:
             if not self.was_cut_short:
                 passed = awake >= (timeout or inf), awake - spoke >= (idle or inf)
                 if any(passed) or output.is_unwanted:
                     self.end()
-            if not (has_spoken := output.copy(_TICK)) and output.has_ended:
+            has_spoken = output.copy(_TICK)
+            if not has_spoken and output.has_ended:
                 with suppress(subprocess.TimeoutExpired):
                     leader.wait(_TICK)
-            awake += min((now := time.monotonic()) - last, _LONGEST_TICK)
-            last, spoke = now, awake if has_spoken else spoke
+            now = time.monotonic()
+            awake += min(now - last, _LONGEST_TICK)
+            last = now
+            if has_spoken:
+                spoke = awake
         return passed
 
     def end(self) -> None:

@@ -70,7 +70,8 @@ class FileEvents(events.FileSystemEventHandler):
         folders = {Path(os.path.realpath(f)).parent if f.is_symlink() else f.parent for f in files}
         real = {Path(os.path.realpath(folder)) for folder in folders}
         if new := {f for f in real - self._linked if self._trees.isdisjoint([f, *f.parents])}:
-            self._linked, self._folders = self._linked | new, self._folders | new
+            self._linked = self._linked | new
+            self._folders = self._folders | new
             self._hint()  # They may have changed since they were read.
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:

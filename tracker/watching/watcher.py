@@ -17,12 +17,14 @@ if TYPE_CHECKING:
 Signal = Literal["changed", "wake", "stop"]
 # In seconds: how often to look where the system has no watches left, and how long a stream of
 # events can put a look off.
-_POLL, _LONGEST_DELAY = 0.5, 1.0
+_POLL = 0.5
+_LONGEST_DELAY = 1.0
 
 
 class Watcher:
     def __init__(self, repository: Repository, *, refs: bool) -> None:
-        self._repository, self._refs = repository, refs
+        self._repository = repository
+        self._refs = refs
         self._signals: SimpleQueue[Signal] = SimpleQueue()
         self._events: FileEvents | None = None
 

@@ -84,7 +84,8 @@ def handoff(
 def _fault(data: Any) -> str | None:
     if not isinstance(data, dict):
         return f"must hold an object: {SHAPE}"
-    if type(version := data.get("version")) is int and version > FORMAT:
+    version = data.get("version")
+    if type(version) is int and version > FORMAT:
         return f"has format version {version}, newer than version {FORMAT}; upgrade tracker"
     if not isinstance(data.get("summary"), str) or not data["summary"].strip():
         return "has no `summary` text"

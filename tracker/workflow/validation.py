@@ -91,6 +91,7 @@ def _drift(settings: Settings, top: Path) -> Iterator[Problem]:
     used = {Path(step.skill) for step in settings.steps.values() if step.skill}
     for parent in sorted({folder.parent for folder in used}):
         for file in sorted((top / parent).glob(f"*/{SKILL_FILE}")):
-            if (folder := parent / file.parent.name) not in used:
+            folder = parent / file.parent.name
+            if folder not in used:
                 message = f"drift: no step uses the skill `{folder.name}`"
                 yield Problem("skill-drift", "warning", str(folder / SKILL_FILE), 1, message)

@@ -16,7 +16,8 @@ _SWITCH = ("checkout", "-q", "--no-overwrite-ignore", "--no-recurse-submodules")
 
 class Checkout:
     def __init__(self, repository: Repository, roots: Sequence[str]) -> None:
-        self.repository, self._tree = repository, current(repository)
+        self.repository = repository
+        self._tree = current(repository)
         self.roots = roots
 
     @property
@@ -28,7 +29,8 @@ class Checkout:
         untracked = self._tree.untracked()
         folders = tuple(f"{root}/" for root in self.roots)
         others = (p for p in untracked if not f"{p}/".startswith(folders) and p != settings.FILE)
-        if (changes := [*self._tree.modified(), *others]) or self._tree.is_busy:
+        changes = [*self._tree.modified(), *others]
+        if changes or self._tree.is_busy:
             what = f"has changes in {changes[0]}" if changes else "has a merge or rebase under way"
             message = f"a `worktree: false` ticket needs a clean checkout, and this one {what}"
             raise TrackerError("dirty-checkout", message, "Commit or stash, then try again.")
@@ -60,7 +62,8 @@ class Checkout:
         if not (space and space.marker.restore) or (not wait and disk.is_locked(lock)):
             return was_half_moved
         with disk.locked(lock):
-            start, branch = space.marker.start, space.marker.branch
+            start = space.marker.start
+            branch = space.marker.branch
             as_left = self._tree.branch == branch and (branch or self._tree.heads() == [start])
             if space.is_marked and as_left:
                 _restore(space)
@@ -70,7 +73,9 @@ class Checkout:
 
 def _restore(space: Workspace) -> None:
     """A gate's result does not stand if its tree was changed in a way that we cannot carry back."""
-    tree, marker, what = space.tree, space.marker, None
+    tree = space.tree
+    marker = space.marker
+    what = None
     assert marker.restore
     back = (*_SWITCH, marker.restore, "--")
     if marker.branch:

@@ -29,7 +29,8 @@ def require_own_code(repository: Repository, options: RunSettings) -> None:
     if not options.gate or _INSTALLS.search(options.setup or ""):
         return
     installs = (_editable(top, options.gate) for top in {repository.top, repository.home})
-    if not (install := next(filter(None, installs), None)):
+    install = next(filter(None, installs), None)
+    if not install:
         return
     project = repository.top / "pyproject.toml"
     built = (path for path in Redirects(repository, ()).ignored if path.endswith((".so", ".pyd")))
@@ -52,8 +53,7 @@ def _editable(top: Path, gate: str) -> Path | None:
     url = re.escape(top.as_uri().encode()) + rb'[/"]'
     for prefix in prefixes:
         for record in prefix.glob("lib/*/site-packages/*.dist-info/direct_url.json"):
-            if re.search(url, text := record.read_bytes()) and re.search(
-                rb'"editable": ?true', text
-            ):
+            text = record.read_bytes()
+            if re.search(url, text) and re.search(rb'"editable": ?true', text):
                 return record.parent
     return None

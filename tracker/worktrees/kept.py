@@ -15,6 +15,7 @@ def keep(repository: Repository, owner: str, commit: str, name: str | None = Non
 
 def kept_refs(repository: Repository, spec: str | None = None) -> list[str]:
     """With a spec, those of its tickets and those of no ticket."""
-    tickets, refs = f"{KEPT}ticket/", repository.refs(KEPT)
+    tickets = f"{KEPT}ticket/"
+    refs = repository.refs(KEPT)
     own = f"{tickets}{safe(spec)}/" if spec else tickets
     return [ref for ref in refs if ref.startswith(own) or not ref.startswith(tickets)]

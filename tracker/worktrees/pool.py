@@ -65,9 +65,13 @@ class Pool:
     def __init__(
         self, checkout: Checkout, options: RunSettings, runner: Runner, spec: str, owner: str
     ) -> None:
-        self.repository, self._checkout, self._options = checkout.repository, checkout, options
-        self._folder, self.owner = folders.worktrees(self.repository, spec), owner
-        self._runner, self._spec = runner, spec
+        self.repository = checkout.repository
+        self._checkout = checkout
+        self._options = options
+        self._folder = folders.worktrees(self.repository, spec)
+        self.owner = owner
+        self._runner = runner
+        self._spec = spec
         # A worktree keeps its slot, since `setup` may have started a server on its ports.
         self._slots: dict[Path, Slot] = {}
         self._redirects = Redirects(self.repository, checkout.roots)
@@ -132,13 +136,15 @@ class Pool:
 
         Where a ticket's own work may be what breaks it, a failure is only reported back.
         """
-        pooled, setup = self._pooled.get(space.path), self._options.setup
+        pooled = self._pooled.get(space.path)
+        setup = self._options.setup
         if not pooled or not setup:
             return True
         manifests = pooled.tree.manifest(self._options.manifests)
         if pooled.prepared_for == manifests:
             return True
-        pooled.prepared_for, command = None, shell(setup)._replace(may_detach=True)
+        pooled.prepared_for = None
+        command = shell(setup)._replace(may_detach=True)
         try:
             with self.timing(task, "setup"):
                 ended = self._runner.run(self._fitted(command, space), space.path, log, cancel)
@@ -167,7 +173,8 @@ class Pool:
     ) -> Exit:
         """Raises where the way that the command ended says nothing about the work."""
         space.mark()
-        was_reusable, space.is_reusable = space.is_reusable, False
+        was_reusable = space.is_reusable
+        space.is_reusable = False
         command = self._fitted(command, space)
         try:
             with guarding_stash(space):
@@ -204,7 +211,8 @@ class Pool:
         """A used worktree serves only if it turns out as good as new."""
         while True:
             pooled = source()
-            tree, is_used = pooled.tree, pooled.submodules is not None
+            tree = pooled.tree
+            is_used = pooled.submodules is not None
             space = Workspace(self.repository, tree, Marker(commit, branch, base=commit))
             try:
                 if not is_used or pooled.is_unharmed():
@@ -237,7 +245,8 @@ class Pool:
         place_anew = place if place and is_vacant and place.parent == self._folder else None
         while not place_anew:
             with self._choosing:
-                idle, coming = self._idle[for_work], self._coming[for_work]
+                idle = self._idle[for_work]
+                coming = self._coming[for_work]
                 free = [pooled for pooled in idle if pooled.tree.path == place]
                 if free := free or [it for it in idle if it.kept_for not in self.under_way]:
                     idle.remove(free[-1])
@@ -251,7 +260,8 @@ class Pool:
 
     def _new(self, commit: str, for_work: bool, path: Path | None = None) -> _Pooled:
         path = path or self._folder / f"{self.owner}-{os.urandom(4).hex()}"
-        self._runner.prepare(tree := Worktree.add(self.repository, path, commit))
+        tree = Worktree.add(self.repository, path, commit)
+        self._runner.prepare(tree)
         self._pooled[path] = _Pooled(tree, for_work, tree.own_config)
         return self._pooled[path]
 

@@ -30,7 +30,8 @@ class Redirects:
     """`roots` are the ticket folders, which are meant where they lie."""
 
     def __init__(self, repository: Repository, roots: Sequence[str]) -> None:
-        self._repository, self._roots = repository, roots
+        self._repository = repository
+        self._roots = roots
         self._checkouts = [*dict.fromkeys((repository.top, repository.home))]
 
     def command(self, command: Command, tree: Worktree) -> Command:
@@ -52,11 +53,13 @@ class Redirects:
         """Mend the links that `copy` or `setup` made, such as one to the checkout's packages."""
         for name in tree.git("ls-files", "-zo", "--directory").items:
             path = tree.path / name
-            if path.is_symlink() and self._has_links(source := path.resolve(), _LINK_DEPTH):
+            if path.is_symlink() and self._has_links(path.resolve(), _LINK_DEPTH):
+                source = path.resolve()
                 path.unlink()
                 self._mirror(source, path, tree.path, _LINK_DEPTH)
             for link in _links(path, _LINK_DEPTH):
-                if (inside := self._in_project(link.resolve())) is not None:
+                inside = self._in_project(link.resolve())
+                if inside is not None:
                     link.unlink()
                     link.symlink_to(tree.path / inside)
 
@@ -98,11 +101,13 @@ class Redirects:
         real = Path(os.path.realpath(part))
         if not os.path.isabs(part) or not any(map(real.is_relative_to, self._checkouts)):
             return part
-        if (inside := self._in_project(real)) is not None:
+        inside = self._in_project(real)
+        if inside is not None:
             return str(tree.path / inside)
         if not self._has_links(real, _LINK_DEPTH):
             return part
-        erase(mirror := tree.git_dir / "tracker" / label)
+        mirror = tree.git_dir / "tracker" / label
+        erase(mirror)
         self._mirror(real, mirror, tree.path, _LINK_DEPTH)
         return str(mirror)
 
@@ -120,18 +125,18 @@ class Redirects:
         """In a gate every path of the project's moves. A worker's own script may lie there."""
 
         def moved(found: re.Match[str]) -> str:
-            before, path = script[: found.start()], found[0]
+            before = script[: found.start()]
+            path = found[0]
             real = Path(os.path.realpath(os.path.expanduser(os.path.expandvars(path))))
             is_search = re.search(rf"(\bcd +|\b(?:{_SEARCH_PATH})=(\S*:)?)['\"]?$", before)
             is_addressed = re.search(r"\b(git|tracker) +-C +['\"]?$", before)
             if not (is_search or (is_gate and not is_addressed)):
                 return path
             inside = self._in_project(real)
-            return (
-                path
-                if inside is None
-                else _quoted(worktree / inside, before) + "/" * path.endswith("/")
-            )
+            if inside is None:
+                return path
+            quoted = _quoted(worktree / inside, before)
+            return f"{quoted}/" if path.endswith("/") else quoted
 
         spaced = (re.escape(str(top)).replace(r"\ ", r"\\? ") for top in self._checkouts)
         starts = "|".join([*spaced, r"~(?=/)", r"\$HOME(?=/)", r"\$\{HOME\}(?=/)", "(?=/)"])
@@ -149,7 +154,8 @@ class Redirects:
         """A folder of links to the source's entries, but to the worktree's for the project."""
         target.mkdir(parents=True)
         for entry in source.iterdir():
-            if (inside := self._in_project(entry.resolve())) is not None:
+            inside = self._in_project(entry.resolve())
+            if inside is not None:
                 (target / entry.name).symlink_to(worktree / inside)
             elif depth > 1 and not entry.is_symlink() and self._has_links(entry, depth - 1):
                 self._mirror(entry, target / entry.name, worktree, depth - 1)

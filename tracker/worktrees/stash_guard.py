@@ -12,7 +12,8 @@ from tracker.worktrees.workspace import Workspace
 @contextmanager
 def guarding_stash(space: Workspace) -> Iterator[None]:
     # A file's time is from a clock that lags a little.
-    before, since = stash.entries(space.repository), time.time() - 0.02
+    before = stash.entries(space.repository)
+    since = time.time() - 0.02
     try:
         yield
     finally:
@@ -21,13 +22,16 @@ def guarding_stash(space: Workspace) -> Iterator[None]:
 
 
 def _examine(space: Workspace, suspects: dict[str, str], before: dict[str, str]) -> None:
-    repository, branch = space.repository, space.marker.branch
-    left, recorded = stash.entries(repository), stash.own(space.tree)
+    repository = space.repository
+    branch = space.marker.branch
+    left = stash.entries(repository)
+    recorded = stash.own(space.tree)
     for entry, about in reversed(suspects.items()):
         is_own = entry in recorded or (entry not in before and f" {branch}: " in about)
         if entry in left:
             continue
-        changes, changed = stash.changes(repository, entry), _changed(space)
+        changes = stash.changes(repository, entry)
+        changed = _changed(space)
         if is_own:
             if branch and entry not in recorded and changed.isdisjoint(changes):
                 ref = keep(repository, branch, entry)
@@ -45,7 +49,8 @@ def _examine(space: Workspace, suspects: dict[str, str], before: dict[str, str])
 
 
 def _changed(space: Workspace) -> set[str]:
-    if not (tree := space.tree).exists:
+    tree = space.tree
+    if not tree.exists:
         return set()
     heads = tree.heads()[:1]
     committed = (history.changed_paths(space.repository, space.marker.start, it) for it in heads)

@@ -127,10 +127,13 @@ class Workspace:
         if self._saved:
             return self._saved
         collect(self.repository, self.tree)
-        database, ref = self.repository.database, HEADS + self.marker.branch
+        database = self.repository.database
+        ref = HEADS + self.marker.branch
         database.unlock(ref)
         old = database.ref(ref)
-        tip, here, strays = old or self.marker.start, None, self._noted(_STRAYS)
+        tip = old or self.marker.start
+        here = None
+        strays = self._noted(_STRAYS)
         if not self.tree.exists:
             self.fault = self.fault or ("" if self.tree.seal.exists() else _DELETED)
         elif not self.tree.is_whole:
@@ -139,13 +142,16 @@ class Workspace:
             )
         elif self.marker.is_tainted:
             self.fault = f"{_TOOK_A_STASH}; its own work is kept as {self.keep_apart()}"
-            tip, strays = self.marker.start, []
+            tip = self.marker.start
+            strays = []
         else:
-            half_merged, on_branch = bool(self.unresolved()), self.tree.branch == self.marker.branch
+            half_merged = bool(self.unresolved())
+            on_branch = self.tree.branch == self.marker.branch
             here = self._commit_files()
             if not (self.path / ".git").exists():
                 # It was there as the commit began, so that may have missed files.
-                remains, here = keep(self.repository, self.marker.branch, here), None
+                remains = keep(self.repository, self.marker.branch, here)
+                here = None
                 self.fault = f"{_DELETED}; what was left is kept as {remains}"
             elif self._has_commits_to_replay():
                 self._undo("rebase", here)
@@ -200,8 +206,10 @@ class Workspace:
         if self.tree.is_managed and deletions:
             self.tree.link(self.repository)
             submodules.reconnect(self.path, self._checkouts)
-        repository, parents = self.repository, self.tree.heads() or [self.marker.start]
-        last, extras = repository.database.tree_of(parents[0]), self.marker.extras
+        repository = self.repository
+        parents = self.tree.heads() or [self.marker.start]
+        last = repository.database.tree_of(parents[0])
+        extras = self.marker.extras
         tree, self.unsaved = stage(repository, self.tree, last, extras, deletions=deletions)
         if len(parents) == 1 and tree == last:
             return parents[0]
@@ -251,7 +259,8 @@ class Workspace:
             self.tree.attach(self.marker.branch)
         if tip != here:
             self.tree.git("reset", "-q", "--hard", "--no-recurse-submodules")
-        self.marker.start, self.marker.conflicts = tip, {}
+        self.marker.start = tip
+        self.marker.conflicts = {}
 
     def _contains(self, commit: str, other: str) -> bool:
         parents = self.repository.database.parents_and_message(commit)[0]

@@ -74,7 +74,8 @@ def _cases(source: Source, language: Language, rank: int) -> Iterator[Case]:
     matches = list(re.finditer(language.case, bare, re.M))
     limits = [match.start() for match in matches[1:]] + [len(bare)]
     blocks = _uncollected(bare, language)
-    block, end = range(0), 0
+    block = range(0)
+    end = 0
     for match, limit in zip(matches, limits, strict=False):
         first, last = match.span("name")
         while block.stop <= first:
@@ -88,7 +89,8 @@ def _cases(source: Source, language: Language, rank: int) -> Iterator[Case]:
         text = code[_past_enclosing(bare, start, opening) : first] + code[last:live]
         is_dead = block.start < first and block.start != line_start(bare, first)
         count = _assertions(bare[last:live], language)
-        yield Case(code[first:last].strip("\"'`"), start, end, text, count, rank - is_dead)
+        own_rank = rank - 1 if is_dead else rank
+        yield Case(code[first:last].strip("\"'`"), start, end, text, count, own_rank)
 
 
 def _past_enclosing(bare: str, start: int, opening: int) -> int:
@@ -101,7 +103,8 @@ def _past_enclosing(bare: str, start: int, opening: int) -> int:
 
 
 def _uncollected(bare: str, language: Language) -> Iterator[range]:
-    pattern, at = re.compile(rf"^[ \t]*+(?!def test)({language.uncollected})", re.M), 0
+    pattern = re.compile(rf"^[ \t]*+(?!def test)({language.uncollected})", re.M)
+    at = 0
     while match := pattern.search(bare, at):
         at = max(match.end(), block_end(bare, match.start(1), len(bare)))
         yield range(match.start(), at)
@@ -119,7 +122,8 @@ def _script(path: str, source: Source) -> Iterator[Case]:
     """A plain script is one test, which passes if it exits with 0."""
     leaving = re.search(f"^{_LEAVING}", source.bare, re.M)
     end = leaving.start() if leaving else len(source.bare)
-    count, name = _assertions(source.bare[:end], SHELL), path.rpartition("/")[2]
+    count = _assertions(source.bare[:end], SHELL)
+    name = path.rpartition("/")[2]
     if "test" in name or not re.search(_SCRIPT_SUPPORT, name):
         yield Case(name, 0, len(source.bare), source.code[:end], count, 2)
 

@@ -13,7 +13,8 @@ _OPENING = 2_000
 
 class Reader:
     def __init__(self, repository: Repository, allowance: int = _ALLOWANCE) -> None:
-        self._repository, self._left = repository, allowance
+        self._repository = repository
+        self._left = allowance
         self._sizes: dict[str, int] = {}
         self.unread: set[str] = set()
 

@@ -15,7 +15,8 @@ from tracker.system.globs import covered
 # How many concerns of one code are listed. One more gives the number of the rest.
 _LISTED = 20
 # How many paths and bytes may be searched for a copy of a removed test.
-_SEARCHED_PATHS, _SEARCH = 5000, 4_000_000
+_SEARCHED_PATHS = 5000
+_SEARCH = 4_000_000
 
 
 def of_change(
@@ -37,7 +38,8 @@ def of_change(
 
     def untouched() -> Iterable[ChangedFile]:
         """Other test files. They have their own reader, as it is no concern if some go unread."""
-        changed, other = {file.path for file in everything}, Reader(repository, _SEARCH)
+        changed = {file.path for file in everything}
+        other = Reader(repository, _SEARCH)
         for path, blob in islice(files_in(repository, after), _SEARCHED_PATHS):
             if path not in changed and is_collected(path) and not other.unread:
                 yield ChangedFile(Difference(path, None, blob), other)
@@ -71,7 +73,9 @@ def _of_tests(
 
 
 def _out_of_scope(files: Sequence[ChangedFile], scope: Sequence[str]) -> Iterable[Concern]:
-    for file in files if scope else ():
+    if not scope:
+        return
+    for file in files:
         # A package manager writes a lock file, so few tickets think to name it.
         if not covered(file.path, scope) and not is_lock_file(file.path):
             yield Concern("out-of-scope", file.path, "is outside the ticket's files")

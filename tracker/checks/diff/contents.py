@@ -22,13 +22,19 @@ def large_files(files: Sequence[ChangedFile]) -> Iterator[Concern]:
 def conflict_markers(files: Sequence[ChangedFile], settings: Settings) -> Iterator[Concern]:
     known = {file.old_blob for file in files}
     for file in files:
-        if file.new_blob in known or not (lines := _markers(file.new)):
+        if file.new_blob in known:
+            continue
+        lines = _markers(file.new)
+        if not lines:
             continue
         is_sample = file.path.endswith((".patch", ".diff")) or (
             kind_of(file.path, settings) == "test"
             and re.search(r"(?:fixtures?|testdata|snapshots?)_*/.*(?:conflict|merge)", file.path)
         )
-        if not is_sample and (count := len(lines) - len(_markers(file.old))) > 0:
+        if is_sample:
+            continue
+        count = len(lines) - len(_markers(file.old))
+        if count > 0:
             message = f"adds {counted(count, 'conflict marker')}, from line {lines[0]}"
             yield Concern("conflict-markers", file.path, message)
 

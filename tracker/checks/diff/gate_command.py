@@ -46,14 +46,16 @@ def _uses(command: str) -> Iterator[tuple[str, Callable[[str], list[str]]]]:
         if not words:
             continue
         program, *rest = words
-        name, values = posixpath.basename(program), dict(pairwise(rest))
+        name = posixpath.basename(program)
+        values = dict(pairwise(rest))
         plain = [word for word in rest if not word.startswith("-") and "=" not in word]
         if name == "cd" and plain:
             folder = _joined(folder, plain[0])
         elif name in _RULE_FILES:
             goals = [word for word in plain if word not in (values.get("-C"), values.get("-f"))]
             goals = [goal for goal in goals if not goal.isdigit()]
-            for file in (values["-f"],) if "-f" in values else _RULE_FILES[name]:
+            files = (values["-f"],) if "-f" in values else _RULE_FILES[name]
+            for file in files:
                 yield _joined(folder, values.get("-C", ""), file), partial(_rules, goals)
         elif name in _PACKAGE_RUNNERS:
             yield (
@@ -61,13 +63,15 @@ def _uses(command: str) -> Iterator[tuple[str, Callable[[str], list[str]]]]:
                 partial(_scripts, plain),
             )
         elif re.fullmatch(_INTERPRETERS, name) and "-m" not in rest:
-            yield from ((_joined(folder, word), whole) for word in plain[:1])
+            if plain:
+                yield _joined(folder, plain[0]), whole
         else:
             configs = [values[flag] for flag in _CONFIG_FLAGS if flag in values]
             scripts = [program] if "/" in program else []
             scripts += [word for word in plain if word.endswith(".sh")]
             # A file of that name would run in place of the installed module.
-            scripts += [f"{values['-m']}.py"] if "-m" in values and "python" in name else []
+            if "-m" in values and "python" in name:
+                scripts.append(f"{values['-m']}.py")
             yield from ((_joined(folder, word), whole) for word in scripts + configs)
 
 
@@ -86,17 +90,20 @@ def _rules(goals: list[str], text: str) -> list[str]:
             continue
         if not line[0].isspace() and ":" in line:
             names = line.partition(":")[0].split()[:20]
-            first = first or [name for name in names[:1] if not name.startswith(".")]
+            if names and not first and not names[0].startswith("."):
+                first = [names[0]]
         elif not line[0].isspace():
             continue
         for name in names:
             lines.setdefault(name, []).append(line)
-    used, waiting = [], [*(goals or [*first, ".DEFAULT_GOAL"]), "SHELL", "MAKEFLAGS", ".IGNORE"]
+    used = []
+    waiting = [*(goals or [*first, ".DEFAULT_GOAL"]), "SHELL", "MAKEFLAGS", ".IGNORE"]
     while waiting:
         for line in lines.pop(waiting.pop(), []):
             used.append(line)
             waiting += re.findall(_VARIABLE, line)
-            waiting += [] if line[0].isspace() else re.split(r"[\s:=]+", line)
+            if not line[0].isspace():
+                waiting += re.split(r"[\s:=]+", line)
     return used
 
 
@@ -105,11 +112,13 @@ def _scripts(goals: list[str], text: str) -> list[str]:
         scripts = dict(json.loads(text)["scripts"])
     except (ValueError, KeyError, TypeError, RecursionError):
         return []
-    used, waiting = [], list(goals)
+    used = []
+    waiting = list(goals)
     while waiting:
         goal = waiting.pop()
         for name in (f"pre{goal}", goal, f"post{goal}"):
-            if isinstance(script := scripts.pop(name, None), str):
+            script = scripts.pop(name, None)
+            if isinstance(script, str):
                 used.append(script)
                 waiting += re.findall(r"(?:run|yarn|pnpm|run-[sp]) ([\w:-]++)", script)
     return used

@@ -42,7 +42,8 @@ def whole(text: str) -> list[str]:
 
 
 def _workflow(text: str) -> object:
-    steps, versions = [], set[str]()
+    steps = []
+    versions: set[str] = set()
     for line in whole(text):
         if re.match(_VERSIONS, line):
             versions.update(re.findall(r"\d[\w.]*+", line))
@@ -108,7 +109,8 @@ def _blocks(text: str, opening: str) -> Iterator[list[str]]:
             continue
         if block:
             yield block
-        block, depth = [line.strip()] if re.search(opening, line[:500]) else [], indent
+        block = [line.strip()] if re.search(opening, line[:500]) else []
+        depth = indent
     if block:
         yield block
 
@@ -124,7 +126,9 @@ def _conftest(text: str) -> object:
 
 def _ini(text: str) -> object:
     """The sections that run tests, less the dependencies that they install."""
-    kept, section, key = [], "", ""
+    kept = []
+    section = ""
+    key = ""
     for line in whole(text):
         if line.startswith("["):
             section = line
@@ -158,7 +162,8 @@ def _gradle(text: str) -> object:
     return [line for block in blocks for line in block if re.search(choosing, line)]
 
 
-CI, TESTS = "CI", "the tests' configuration"
+CI = "CI"
+TESTS = "the tests' configuration"
 # A pattern for the end of a path, what the file is, and its part. The first match counts.
 FILES: tuple[tuple[str, str, Part], ...] = (
     (r"^tracker\.toml", "tracker's settings", _toml()),

@@ -25,7 +25,8 @@ _FOLDERS = frozenset(_TEST_FOLDERS.split())
 
 def kind_of(path: str, settings: Settings) -> Literal["test", "doc", "code"]:
     """What tests need, such as fixtures and snapshots, is "test" too."""
-    globs, is_doc = settings.concerns.tests, re.search(_DOC, path)
+    globs = settings.concerns.tests
+    is_doc = re.search(_DOC, path)
     if globs is not None:
         is_test = covered(path, globs)
     else:

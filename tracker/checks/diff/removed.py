@@ -32,7 +32,8 @@ def tests(
     missing, kept, fresh = _paired(old, new)
     unexplained = {}
     after = {suite.path: suite for suite in new}
-    removed_code, successors = RemovedCode(files, new, settings), _Successors(old, new, fresh)
+    removed_code = RemovedCode(files, new, settings)
+    successors = _Successors(old, new, fresh)
     for suite in old:
         common = _common_words(suite) if missing[suite.path] else _PLAIN
         idle = never_run(suite) if missing[suite.path] else set()
@@ -82,10 +83,12 @@ def _paired(
             if found and found[-1][1].rank >= case.rank:
                 now = found.pop()[1]
                 kept[path].append((case, now))
-                fresh += [] if by_text else [now]
+                if not by_text:
+                    fresh.append(now)
             else:
                 unmatched.append((path, case))
-        waiting, free = unmatched, [pair for rest in index.values() for pair in reversed(rest)]
+        waiting = unmatched
+        free = [pair for rest in index.values() for pair in reversed(rest)]
     missing = defaultdict(list)
     for path, case in waiting:
         missing[path].append(case)

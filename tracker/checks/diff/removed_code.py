@@ -45,14 +45,16 @@ class RemovedCode:
     @cached_property
     def _names(self) -> set[str]:
         """Those that were defined, and that neither the changed code nor its tests still use."""
-        defined, used = set[str](), set[str]()
+        defined: set[str] = set()
+        used: set[str] = set()
         for file in self._code:
             language = language_of(file.path)
             cost = PARSING * (len(file.old) + len(file.new)) if language else 0
             if not language or not file.reader.afford(file.path, cost):
                 continue
             code, bare = parsed(file.old, language)
-            if language.inline and (tests := re.search(language.inline, bare)):
+            tests = re.search(language.inline, bare) if language.inline else None
+            if tests:
                 code, bare = code[: tests.start()], bare[: tests.start()]
             definitions = re.finditer(language.definition, bare, re.M)
             defined.update(match[match.lastindex or 0] for match in definitions)

@@ -60,8 +60,10 @@ def added(files: Sequence[ChangedFile], settings: Settings) -> Iterator[Concern]
     known = {file.old_blob for file in files}
     earlier: set[str] | None = None
     for file in files:
+        if file.new_blob in known:
+            continue
         reported = set()
-        for rule, at, value in () if file.new_blob in known else _found(file.new):
+        for rule, at, value in _found(file.new):
             if earlier is None:
                 earlier = {value for other in files for _, _, value in _found(other.old)}
             # Tests of TLS or of signing need a key pair that works, and that guards nothing.
@@ -77,7 +79,8 @@ def _found(text: str) -> Iterator[tuple[_Rule, int, str]]:
         for hint in rule.hints:
             at = -1
             for _ in range(_TRIES):
-                if (at := text.find(hint, at + 1)) < 0:
+                at = text.find(hint, at + 1)
+                if at < 0:
                     break
                 if value := _secret_at(text, at, rule):
                     yield rule, at, value

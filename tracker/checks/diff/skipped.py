@@ -53,7 +53,9 @@ def never_run(suite: Suite) -> set[str | None]:
 
 
 def _markers(suite: Suite) -> Iterator[_Marker]:
-    language, bare, cases = suite.language, suite.source.bare, suite.cases
+    language = suite.language
+    bare = suite.source.bare
+    cases = suite.cases
     if cases and re.search(language.directive, suite.text, re.M):
         never = re.search(rf"{language.directive}(?:ignore|never|skip)", suite.text, re.M)
         yield _Marker("always" if never else "sometimes", cases[0].name, False)
@@ -63,8 +65,10 @@ def _markers(suite: Suite) -> Iterator[_Marker]:
     pattern = f"(?P<only>{language.only})|(?P<always>{language.skip})|{language.skip_if}"
     for match in re.finditer(pattern, bare, re.M):
         at = match.end() - 1
-        case = cases[index] if (index := bisect_right(ends, at)) < len(cases) else None
-        name, is_on_case = case.name if case else None, bool(case and case.start <= at)
+        index = bisect_right(ends, at)
+        case = cases[index] if index < len(cases) else None
+        name = case.name if case else None
+        is_on_case = bool(case and case.start <= at)
         if match["only"]:
             yield _Marker("only", name, is_on_case)
         elif match["always"] and not _is_guarded(bare, at):

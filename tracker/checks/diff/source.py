@@ -21,7 +21,9 @@ def parsed(text: str, language: Language) -> Source:
     at = 0
     pattern = f"(?P<comment>{language.comment})|{language.string}"
     for match in re.finditer(pattern, text, re.M | re.S):
-        between, found, at = text[at : match.start()], match[0], match.end()
+        between = text[at : match.start()]
+        found = match[0]
+        at = match.end()
         if match["comment"]:
             found = hidden = "\n".join(" " * len(line) for line in found.split("\n"))
         else:

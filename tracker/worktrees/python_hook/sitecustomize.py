@@ -18,7 +18,9 @@ _HERE = os.path.dirname(os.path.abspath(__file__))
 
 class Redirect:
     def __init__(self, worktree: str, checkouts: list[str], pools: str, ignored: list[str]) -> None:
-        self._worktree, self._checkouts, self._pools = worktree, checkouts, pools
+        self._worktree = worktree
+        self._checkouts = checkouts
+        self._pools = pools
         self._ignored = tuple(os.path.join(path, "") for path in ignored)
 
     def moved(self, path: str) -> str:
@@ -61,7 +63,8 @@ class Redirect:
 def _start() -> None:
     with open(os.environ["TRACKER_REDIRECTS"], encoding="utf-8") as file:
         redirect = Redirect(**json.load(file))
-    before, sys.path[:] = sys.path[:], [redirect.moved(path) for path in sys.path]
+    before = sys.path[:]
+    sys.path[:] = [redirect.moved(path) for path in sys.path]
     if before != sys.path or any("editable" in repr(it).lower() for it in sys.meta_path):
         sys.meta_path.insert(0, redirect)
 
