@@ -19,7 +19,10 @@ Cause = Literal["outage", "broken"]
 
 
 class Call(NamedTuple):
-    """`folder` is the spec's. `answer` is a file outside the worktree that the prompt asks for."""
+    """What a worker is asked to do, once.
+
+    `folder` is the spec's. `answer` is a file outside the worktree that the prompt asks for.
+    """
 
     prompt: Path
     folder: Path
@@ -42,11 +45,13 @@ class Call(NamedTuple):
 
 
 class AgentEvent(NamedTuple):
-    """A `fragment` continues the text before it. A `summary` is the last message again.
+    """One thing that a worker said, did or spent.
 
-    A `reset` says when a limit is lifted.
-    `id` ties a denial to the tool that it refused. A usage replaces one with the same `id`, and
-    one whose `id` is `total`, or `reported` for `TRACKER_USAGE`, replaces them all.
+    A `fragment` continues the text before it. A `summary` is the last message again.
+
+    A `reset` says when a limit is lifted. `id` ties a denial to the tool that it refused. A usage
+    replaces one with the same `id`, and one whose `id` is `total`, or `reported` for
+    `TRACKER_USAGE`, replaces them all.
     """
 
     kind: Literal[
@@ -92,7 +97,7 @@ class Agent(NamedTuple):
 
 
 def parsed(parse: EventParser, record: object) -> list[AgentEvent]:
-    """What is unknown becomes plain output, so that the log keeps it."""
+    """The events in a record. What is unknown becomes plain output, so that the log keeps it."""
     events = parse(record)
     if events is not None:
         return events

@@ -48,7 +48,10 @@ def command(call: Call) -> Command:
 
 
 def afterwards(call: Call) -> list[AgentEvent]:
-    """Also writes the answer, since aider refuses every path outside its worktree."""
+    """Read the events from the chat history, and write the answer's file.
+
+    aider cannot write that itself, since it refuses every path outside its worktree.
+    """
     history = logs.tail(call.prompt.with_name("aider-chat.md"), 10_000_000) + "  \n"
     replies = _find("reply", history)
     # A reply that names a file is followed by another, so the last may not hold the answer.
@@ -68,7 +71,7 @@ def afterwards(call: Call) -> list[AgentEvent]:
 
 
 def _usage(line: str) -> AgentEvent:
-    """It rounds a count over 1,000, as in `2.9k sent`."""
+    """The usage in a line of aider's, which rounds a count over 1,000, as in `2.9k sent`."""
     counts = {
         way: round(float(n) * (1000 if k else 1))
         for n, k, way in re.findall(r"(\d+\.?\d*)(k?) (\w+)", line)

@@ -20,7 +20,7 @@ RunCommand = Callable[[Command, Path, OutputListener], Exit]
 
 
 class Reply(NamedTuple):
-    """`complaint` is also set where the program failed, yet exited 0."""
+    """How a call went. `complaint` is also set where the program failed, yet exited 0."""
 
     exit: Exit
     complaint: str | None
@@ -39,7 +39,9 @@ class Reply(NamedTuple):
 def call(
     agent: Agent, call: Call, run: RunCommand, log: Path, progress: Progress | None = None
 ) -> Reply:
-    """A structured stream goes to a `.jsonl` file, and to `log` as a conversation.
+    """Run one call of a worker.
+
+    A structured stream goes to a `.jsonl` file, and to `log` as a conversation.
 
     `progress` has what the call spent, even if this raises.
     """
@@ -92,7 +94,7 @@ def _show_last_line(progress: Progress, data: bytes) -> bool:
 
 
 def _reported_usage(file: Path) -> list[AgentEvent]:
-    """A file that makes no sense leaves the usage unknown, and fails nothing."""
+    """The usage that a worker wrote to `TRACKER_USAGE`. A malformed file gives none."""
     try:
         match json.loads(logs.tail(file, 100_000).lstrip("\ufeff") if file.is_file() else ""):
             case {"usage": dict(figures)} | dict(figures):

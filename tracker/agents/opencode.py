@@ -96,7 +96,7 @@ def _events(record: object) -> list[AgentEvent] | None:
 
 
 def _merged(ours: object, theirs: object) -> object:
-    """The user's keys go last and keep their order, because the last rule that matches wins."""
+    """Merge two configs. The user's keys go last, in order, because the last matching rule wins."""
     if not (isinstance(ours, dict) and isinstance(theirs, dict)):
         return theirs
     kept = {key: value for key, value in ours.items() if key not in theirs}

@@ -27,7 +27,10 @@ class Trouble(NamedTuple):
 
 
 class Progress:
-    """`show` is told what the worker is doing now, and `answered` that its model has replied."""
+    """The state of a call, built up from its events.
+
+    `show` is told what the worker is doing now, and `answered` that its model has replied.
+    """
 
     def __init__(
         self,
@@ -103,6 +106,6 @@ class Progress:
 
 
 def short(text: str, limit: int) -> str:
-    """One line. The middle goes, because a long path ends in the name that matters."""
+    """Shorten a text to one line. The middle goes, as a long path ends in the name that matters."""
     text = " ".join(text.split())
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-limit // 2 :]}"

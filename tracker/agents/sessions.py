@@ -16,7 +16,7 @@ class Session(NamedTuple):
     reported: Usage
 
     def after(self, id_: str, folder: Path, usage: Usage) -> "Session":
-        """A call that was refused or cut short leaves the last figures standing."""
+        """The session after a call. One that was refused or cut short keeps the last figures."""
         figures = (new or old for new, old in zip(usage, self.reported, strict=True))
         return Session(id_, str(folder), Usage._make(figures))
 
@@ -32,7 +32,7 @@ class Session(NamedTuple):
 
 
 def load(file: Path) -> dict[str, Session]:
-    """By worker. Without the file, the next call starts afresh."""
+    """The stored sessions, by worker. Without the file, the next call starts afresh."""
     with suppress(OSError, ValueError, TypeError, AttributeError):
         stored = json.loads(file.read_bytes()).items()
         return {name: Session(id_, at, Usage(*usage)) for name, (id_, at, usage) in stored}

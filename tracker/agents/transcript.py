@@ -23,7 +23,7 @@ class Transcript:
         self._in_text = self._in_tool = False
 
     def feed(self, data: bytes) -> bool:
-        """Says whether the call should be ended, because it only waits for its service."""
+        """Take more output. Says whether to end the call, because it only waits for its service."""
         *ends, rest = data.split(b"\n")
         for end in ends:
             self._line += end

@@ -35,7 +35,10 @@ Token = tuple[str, str]
 
 
 class Row(NamedTuple):
-    """`sign` is `+`, `-` or a space. `old` and `new` are its numbers in the two versions."""
+    """One line of a diff.
+
+    `sign` is `+`, `-` or a space. `old` and `new` are its numbers in the two versions.
+    """
 
     sign: str
     old: int | None
@@ -49,7 +52,10 @@ class Hunk(NamedTuple):
 
 
 class FileDiff(NamedTuple):
-    """`hunks` is None for a file that is folded. `remark` says that it is new, say, or renamed."""
+    """One file's part of a diff.
+
+    `hunks` is None for a file that is folded. `remark` says that it is new, say, or renamed.
+    """
 
     view: FileChange
     remark: str
@@ -57,7 +63,7 @@ class FileDiff(NamedTuple):
 
 
 def by_file(files: Sequence[FileChange], patch: str, unfold: int | None = None) -> list[FileDiff]:
-    """With `unfold`, only the file at that place, whatever its size."""
+    """Split a patch by file. With `unfold`, give only the file at that place, whatever its size."""
     found = []
     room = _MOST_SHOWN
     for at, (file, parts) in enumerate(zip(files, _parts(patch), strict=False)):
@@ -73,9 +79,10 @@ def by_file(files: Sequence[FileChange], patch: str, unfold: int | None = None) 
 
 
 def _parts(patch: str) -> list[list[str]]:
-    """By file. One that became a link is deleted and then new, under one heading.
+    """The parts of a patch, by file.
 
-    The heading alone will not do: names that are not UTF-8 may read alike.
+    A file that became a link is deleted and then new, under one heading. The heading alone will not
+    do: names that are not UTF-8 may read alike.
     """
     files: list[list[str]] = []
     for part in re.split(r"(?m)^(?=diff --git )", patch)[1:]:
@@ -124,7 +131,7 @@ def _hunks(path: str, part: str) -> Iterator[Hunk]:
 
 
 def _visible(style: str, text: str) -> Iterator[Token]:
-    """An aside is the board's own remark. A browser hangs on a line of some megabytes."""
+    """Show unseen characters by name, and cut a line so long that it would hang a browser."""
     for at, piece in enumerate(_UNSEEN.split(text[:_LONGEST_LINE])):
         if piece:
             name = "CR" if piece == "\r" else f"U+{ord(piece[0]):04X}"

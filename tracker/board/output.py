@@ -19,7 +19,10 @@ _ESCAPE = re.compile(
 
 
 class LogFile(NamedTuple):
-    """`is_conversation` if it was made from an agent's events. `version` changes as it does."""
+    """The log of one stage of an attempt.
+
+    `is_conversation` if it was made from an agent's events. `version` changes as it does.
+    """
 
     task: str
     attempt: int
@@ -49,7 +52,7 @@ class LogPage(NamedTuple):
 
 
 def logs_of(repository: Repository, task: str) -> dict[LogFile, Path]:
-    """Oldest first."""
+    """A task's logs and their files, oldest first."""
     found = {}
     for file in logs.folder(repository, task).glob("[0-9]*-*.log"):
         number, _, stage = file.stem.partition("-")
@@ -89,6 +92,6 @@ def _seam(log: BinaryIO, at: int) -> int:
 
 
 def as_shown(text: str) -> str:
-    """As a terminal would leave it: with no escapes, and only the last of a line's rewritings."""
+    """Text as a terminal would leave it: no escapes, and only the last version of each line."""
     lines = _ESCAPE.sub("", text).split("\n")
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)

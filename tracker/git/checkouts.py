@@ -23,7 +23,7 @@ def staged(
 
 
 def committed(repository: Repository, paths: Iterable[str]) -> dict[str, tuple[str, str]]:
-    """The same as the last commit has it."""
+    """The mode and id of each regular file under some paths, in the last commit."""
     options = ("--literal-pathspecs", "ls-tree", "-rz", "HEAD", "--")
     listed = git(repository.top, *options, *paths, ok=None)
     rows = (entry.split(maxsplit=3) for entry in listed.items)

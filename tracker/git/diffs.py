@@ -48,7 +48,7 @@ def files_in(repository: Repository, tree: str) -> Iterator[tuple[str, str]]:
 
 
 def size(repository: Repository, blob: str) -> int:
-    """In bytes. Git is started only for a blob that is not in the repository's own store."""
+    """A blob's size in bytes. Git is started only for one outside the repository's own store."""
     objects = repository.common / "objects"
     with suppress(OSError, ValueError, IndexError, zlib.error):
         loose = objects / blob[:2] / blob[2:]
@@ -90,7 +90,7 @@ def _inflated(file: BinaryIO) -> bytes:
 
 
 def _number(file: BinaryIO) -> int:
-    """Seven bits to a byte, lowest first. The top bit says that more follow."""
+    """Read a number of seven bits to a byte, lowest first. The top bit says that more follow."""
     value = shift = 0
     while True:
         byte = file.read(1)[0]

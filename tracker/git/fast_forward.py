@@ -26,7 +26,10 @@ LOCK_PATIENCE = 3.0
 def fast_forward(
     repository: Repository, checkout: Worktree, move: Move, why: str, edited: Sequence[str]
 ) -> str:
-    """Gives git's complaint, if it has one. Uncommitted changes to `edited` paths stay."""
+    """Move a checkout's branch and files, and give git's complaint if it has one.
+
+    Uncommitted changes to `edited` paths stay.
+    """
     assert move.old
     database = repository.database
     note = checkout.git_dir / _NOTE

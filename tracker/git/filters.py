@@ -8,7 +8,10 @@ from tracker.git.program import git
 
 
 class ContentFilters:
-    """Only the `filter` attribute counts. A file's line ends stay as the commit has them."""
+    """Runs files through git's clean and smudge filters.
+
+    Only the `filter` attribute counts. A file's line ends stay as the commit has them.
+    """
 
     def __init__(self, top: Path) -> None:
         self._top = top

@@ -21,7 +21,7 @@ _OWNER = "owner"
 
 
 class Identity(NamedTuple):
-    """`host` and `path` say where git's directory was last seen."""
+    """A repository's names. `host` and `path` say where git's directory was last seen."""
 
     host: str
     path: str
@@ -38,7 +38,7 @@ class Identity(NamedTuple):
 
 
 def identify(common: Path, file: Path) -> Identity:
-    """This writes only to note a move or a copy."""
+    """The repository's identity. This writes only to note a move or a copy."""
     known = _stored(file) or _new(_linked_to(common))
     now = known._replace(host=os.uname().nodename, path=str(common))
     if _is_another(_owner(known), common):

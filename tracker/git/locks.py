@@ -94,7 +94,7 @@ def stale_locks(common: Path) -> list[Path]:
 
 
 def _removed_if_empty(lock: Path) -> bool:
-    """A writer fills its lock at once, so one that stays empty is from a write that failed."""
+    """Remove a lock that has stayed empty, which a failed write left. Says whether it did."""
     with suppress(OSError):
         found = lock.stat()
         if not found.st_size and time.time() - found.st_mtime >= PATIENCE - 1:

@@ -25,7 +25,7 @@ _NAME = re.compile(r"(\d{1,4})|(?:refs/)?stash(?:@\{(\d+)\})?")
 
 @contextmanager
 def turn(common: Path) -> Iterator[None]:
-    """Entries are numbered from the newest, so nobody may add or drop one meanwhile."""
+    """Lock the stash. Entries are numbered from the newest, so nobody may add or drop one."""
     folder = os.open(common, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)

@@ -7,7 +7,10 @@ from tracker.git.repository import Repository
 
 
 def pack(repository: Repository, ref: str) -> None:
-    """Safe beside any other git: the only files deleted are loose copies of packed objects."""
+    """Pack the loose objects that a ref leads to.
+
+    Safe beside any other git: the only files deleted are loose copies of packed objects.
+    """
     options = ("-q", "--revs", "--unpacked", "--incremental", "--non-empty", "--delta-base-offset")
     name = str(repository.common / "objects/pack/pack")
     git(repository.top, "pack-objects", *options, name, stdin=f"{ref}\n".encode())

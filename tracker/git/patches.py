@@ -10,7 +10,7 @@ _PLAIN = ("-r", "-M", "--no-color", "--no-ext-diff", "--no-textconv")
 
 
 class FileChange(NamedTuple):
-    """The counts are of lines, and are None for a binary file."""
+    """How many lines a file gained and lost. The counts are None for a binary file."""
 
     path: str
     added: int | None

@@ -19,7 +19,7 @@ from tracker.system import disk
 
 
 class Refs:
-    """Through git, which can do it in any repository."""
+    """Reads and swaps refs through git, which can do it in any repository."""
 
     def __init__(self, top: Path, lock: Path, who: Callable[[], bytes]) -> None:
         self._top = top
@@ -40,7 +40,7 @@ class Refs:
         return not reply.code
 
     def delete(self, refs: Mapping[str, str]) -> None:
-        """Always through git, since dulwich loses races when it packs refs."""
+        """Delete refs through git, since dulwich loses races when it packs refs."""
         script = "".join(f"delete {name} {sha}\n" for name, sha in refs.items())
         with self._turn():
             if refs:

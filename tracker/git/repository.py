@@ -59,7 +59,7 @@ class Repository:
         return identify(self.common, self.local / "identity")
 
     def record_identity(self) -> None:
-        """Call this before anything is stored under its names, which would not outlast a move."""
+        """Store the identity, so that what is kept under its names outlasts a move."""
         from tracker.git.identity import record
 
         file = self.local / "identity"
@@ -154,7 +154,7 @@ class Repository:
         return self.filters.smudged(path, name) if self.filters.apply_to(path) else reply.data
 
     def content(self, path: str, blob: str) -> bytes:
-        """The same for a blob, for those that have the database open."""
+        """A blob as a checkout would have it, for callers that have the database open."""
         is_filtered = self.filters.apply_to(path)
         return self.filters.smudged(path, blob) if is_filtered else self.database.blob(blob)
 
@@ -191,7 +191,7 @@ class Repository:
             self.database.commit(self.database.tree_of(head), [], "Try the signer")
 
     def require_free(self, branches: Iterable[str]) -> None:
-        """Git cannot have both `ticket` and `ticket/a`."""
+        """Refuse a branch that another is in the way of, as `ticket` is of `ticket/a`."""
         existing = {name.removeprefix(HEADS) for name in self.refs(HEADS)}
         folders = {parent: name for name in existing for parent in _parents(name)}
         for branch in branches:
@@ -202,7 +202,7 @@ class Repository:
                 raise TrackerError("branch-in-the-way", message, hint)
 
     def is_branch(self, name: str) -> bool:
-        """Here, or on a remote."""
+        """Whether a branch of this name exists, here or on a remote."""
         refs = [HEADS + name, f"refs/remotes/{name}"]
         return self.is_branch_name(name) and bool(self.resolve(refs))
 

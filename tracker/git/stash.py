@@ -65,7 +65,7 @@ def changes(repository: Repository, entry: str) -> dict[str, tuple[bytes, bytes]
 
 
 def made_since(repository: Repository, time: float) -> dict[str, str]:
-    """Entries that have been popped too: they stay among the loose objects."""
+    """The entries made since a time. Popped ones are found too, among the loose objects."""
     common = repository.common
 
     def is_new(path: Path) -> bool:

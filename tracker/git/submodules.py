@@ -92,7 +92,7 @@ def work_inside(folder: Path, links: Iterable[str], extras: Container[str] = ())
 
 
 def _not_ignored(folder: Path, paths: Iterable[str]) -> set[str]:
-    """A build of the outer repository leaves its litter in submodules too."""
+    """The paths that the outer repository does not ignore. Its builds litter submodules too."""
     asked = set(paths)
     if not asked:
         return asked
@@ -103,7 +103,7 @@ def _not_ignored(folder: Path, paths: Iterable[str]) -> set[str]:
 
 
 def _has_own_commits(repository: Path) -> bool:
-    """A tag may have come from a remote, unless it is on a commit that was made here."""
+    """Whether a commit is on no remote. A tag excuses it, unless it was made here."""
     log = partial(git, repository, "log", "--format=%H", "--no-show-signature", ok=None)
     if log("-1", "--all", "--not", "--remotes", "--tags").data:
         return True
@@ -112,7 +112,7 @@ def _has_own_commits(repository: Path) -> bool:
 
 
 def unfetched_files(folder: Path, links: Iterable[str]) -> Iterator[str]:
-    """Git does not look into the folder of a submodule that it has not fetched."""
+    """The files in submodules that were never fetched, where git does not look."""
     for path in (path for path in links if not _is_filled(folder / path)):
         for parent, _, names in os.walk(folder / path):
             yield from (os.path.relpath(f"{parent}/{name}", folder) for name in names)

@@ -92,7 +92,10 @@ class Worktree:
 
     @property
     def is_whole(self) -> bool:
-        """A worker deletes files, but not `.git` with them. Whoever deletes the folder does."""
+        """Whether the folder has escaped being deleted.
+
+        A worker deletes files, but not `.git` with them. Whoever deletes the folder does.
+        """
         if not (self.exists and self.is_managed):
             return self.exists
         entry = links.entry_of(self.path)
@@ -232,7 +235,9 @@ class Worktree:
         return os.fsencode("\0".join(found))
 
     def remove(self) -> None:
-        """Delete the files first, so that a kill leaves an entry by which to find the rest.
+        """Remove the worktree.
+
+        Delete the files first, so that a kill leaves an entry by which to find the rest.
 
         Git passes over an entry that has no `gitdir`. What remains of it is for `sweep`.
         """

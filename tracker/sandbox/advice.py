@@ -17,7 +17,10 @@ _OFFLINE = re.compile(
 
 
 def about(output: str, switched_off: str | None) -> str:
-    """`switched_off` is the setting that left the command with no network, if one did."""
+    """Advice for a failed command, or "" if its output does not point to the sandbox.
+
+    `switched_off` is the setting that left the command with no network, if one did.
+    """
     if switched_off and _OFFLINE.search(output):
         return f"the sandbox gives it no network; see `{switched_off}` under [sandbox] in {FILE}"
     found = _READ_ONLY.search(output)

@@ -60,7 +60,7 @@ def _git_entries(top: Path) -> list[Path]:
 
 
 def _make_harmless(entry: Path, repository: Repository, tree: Worktree) -> None:
-    """Git looks into a repository inside a worktree, and obeys its config."""
+    """Strip an inner repository of hooks and unsafe settings, since our git would obey them."""
     is_link = entry.is_symlink() or not entry.is_dir()
     target = _target(entry)
     if entry.parent == tree.path:

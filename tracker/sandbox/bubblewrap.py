@@ -21,7 +21,9 @@ _ALLOW_IT = (
 
 
 class Mount(NamedTuple):
-    """`source` is what appears at `path`, if that is not the path itself.
+    """How one path appears in the sandbox.
+
+    `source` is what appears at `path`, if that is not the path itself.
 
     `hide` and `empty` both show nothing, but an `empty` folder can be written.
     """
@@ -49,7 +51,10 @@ def require() -> str:
 
 
 def arguments(mounts: Iterable[Mount], empty_file: Path, *, has_network: bool) -> list[str]:
-    """All is read-only but for `mounts`. A deeper path wins, and at one path the last mount."""
+    """The command line of `bwrap`.
+
+    All is read-only but for `mounts`. A deeper path wins, and at one path the last mount.
+    """
     argv = [require(), *_ALWAYS.split(), *_NAMESPACES.split()]
     if not has_network:
         argv.append("--unshare-net")

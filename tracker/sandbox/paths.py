@@ -39,7 +39,10 @@ def resolved(names: Iterable[str], top: Path) -> Iterator[Path]:
 
 
 def make_writable(names: Iterable[str], top: Path) -> None:
-    """Only what exists can be mounted. A folder in a file's place would break that file's owner."""
+    """Create the folders that `write` names, since only what exists can be mounted.
+
+    A missing file is refused, because a folder in its place would break that file's owner.
+    """
     for name in names:
         for path in (path for path in resolved([name], top) if not os.path.exists(path)):
             message = f"`write` under [sandbox] in {FILE} names {path}, which does not exist"

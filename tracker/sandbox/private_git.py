@@ -44,7 +44,7 @@ def entry_of(tree: Worktree) -> Path:
 
 
 def config_of(repository: Repository) -> bytes:
-    """The repository's own, less its credentials."""
+    """The repository's own config, less its credentials."""
     own = config.listed(repository.top, "--local", "--includes", "--list")
     own += config.listed(repository.git_dir, "--file", "config.worktree", "--list")
     kept = [(k, re.sub(r"^(https?://)[^/@]*@", r"\1", v)) for k, v in own if not _LEFT_OUT.match(k)]

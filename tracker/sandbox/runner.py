@@ -74,7 +74,7 @@ class SandboxRunner(Runner):
         return None if self._options.network else "network"
 
     def _environment_of(self, command: Command) -> dict[str, str]:
-        """Secrets are left out before bubblewrap starts, since /proc shows what it was given."""
+        """The environment less its secrets, which /proc would show if bubblewrap had them."""
         inherited = super()._environment_of(command).items()
         return {
             name: value

@@ -49,5 +49,5 @@ def search_path(path: str, secrets: Sequence[Path]) -> str:
 
 
 def _is_there(path: Path) -> bool:
-    """`DOCKER_CONFIG=/dev/null` and the like name no secret."""
+    """Whether there is something to hide. `DOCKER_CONFIG=/dev/null` names no secret."""
     return os.path.exists(path) and not path.is_char_device()

@@ -89,7 +89,10 @@ def _take_large_files(repository: Repository, folder: Path) -> None:
 
 
 def _take_index(repository: Repository, tree: Worktree, index: Path) -> None:
-    """Unless it names a path outside, or an object that is lost. The files are saved either way."""
+    """Take the worker's index, unless it names a path outside or an object that is lost.
+
+    The files are saved either way.
+    """
     real = tree.git_dir / "index"
     if not index.is_file() or (real.exists() and index.read_bytes() == real.read_bytes()):
         return
@@ -104,7 +107,7 @@ def _take_index(repository: Repository, tree: Worktree, index: Path) -> None:
 
 
 def _whole(repository: Repository, ids: set[str]) -> set[str]:
-    """Those that are commits, with all that they need."""
+    """The ids that are commits, and whose objects are all here."""
     known = {*repository.refs().values()}
     check = partial(git, repository.top, "rev-list", "--quiet", "--objects", ok=None)
     commits = filter(_ID.fullmatch, ids - known)
@@ -114,7 +117,7 @@ def _whole(repository: Repository, ids: set[str]) -> set[str]:
 
 
 def _signed(repository: Repository, tips: Iterable[str]) -> dict[str, str]:
-    """The signer's key is hidden in the sandbox, so the worker's new commits are signed here."""
+    """Sign the worker's new commits, as the key is hidden in the sandbox. Maps old ids to new."""
     database = repository.database
     if not database.signs:
         return {}

@@ -46,7 +46,7 @@ def make_folder(path: Path) -> None:
 
 
 def share(path: Path) -> None:
-    """In a folder that is a group's, as `git init --shared` makes them, what we make is too."""
+    """Let the group write a path, if its folder is a group's, as after `git init --shared`."""
     shared = stat.S_ISGID | stat.S_IWGRP
     with suppress(OSError):
         if path.parent.stat().st_mode & shared == shared:

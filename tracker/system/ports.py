@@ -43,7 +43,7 @@ def _are_free(first: int) -> bool:
 
 
 def _binds(probe: socket.socket, host: str, port: int) -> bool:
-    """Where loopback is down or forbidden, nobody else can have the port either."""
+    """Whether a port is free. Where loopback is down or forbidden, nobody else can have it."""
     try:
         probe.bind((host, port))
     except OSError as error:

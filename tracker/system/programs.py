@@ -23,7 +23,7 @@ def missing_program(command: str) -> str | None:
 
 
 def program_of(command: str) -> str | None:
-    """None where only the shell could tell."""
+    """The program that a command starts with, or None where only the shell could tell."""
     first = _FIRST_WORD.match(command)
     return first[1].strip("'\"") if first else None
 

@@ -163,7 +163,10 @@ class _Marks:
         self._older = self._processes()
 
     def groups(self, mark: str) -> set[int]:
-        """A group never spans sessions and a command starts one, so these hold no outsider."""
+        """The process groups in which a process carries the mark.
+
+        A group never spans sessions and a command starts one, so these hold no outsider.
+        """
         found = set()
         for pid, _ in self._processes() - self._older:
             with suppress(OSError), open(f"{_PROC}/{pid}/environ", "rb", buffering=0) as file:
@@ -172,7 +175,7 @@ class _Marks:
         return found
 
     def _processes(self) -> set[tuple[str, int]]:
-        """The inode tells a process from an earlier one with the same id."""
+        """Each process's id and inode. The inode tells it from an earlier one with that id."""
         entries = os.scandir(_PROC) if self.is_available else ()
         return {(entry.name, entry.inode()) for entry in entries if entry.name.isdecimal()}
 
@@ -259,7 +262,7 @@ class _Group:
 
 
 def _environment() -> dict[str, str]:
-    """Ours, less what an enclosing run set."""
+    """Our environment, less what an enclosing run set."""
     env = {
         name: value
         for name, value in program.environment().items()

@@ -87,7 +87,7 @@ class FileEvents(events.FileSystemEventHandler):
         self._observer.join()
 
     def _matters(self, path: Path, is_folder: bool) -> bool:
-        """Swap files, locks and whatever else is written beside the tickets do not."""
+        """Whether a change may affect tickets, settings or refs. Swap files and locks do not."""
         if path in self._files or any(tree.is_relative_to(path) for tree in self._trees):
             return True
         if self._refs.intersection(path.parents):

@@ -46,7 +46,7 @@ class Watcher:
             self._events.follow(files)
 
     def signal(self, signal: Signal = "wake") -> None:
-        """This is safe in any thread, and in a signal handler."""
+        """Wake whoever waits. This is safe in any thread, and in a signal handler."""
         self._signals.put(signal)
 
     def wait(self, timeout: float | None, quiet: float = 0) -> set[Signal]:

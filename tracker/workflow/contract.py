@@ -39,14 +39,14 @@ def file_of(step: str, context: Path) -> Path:
 
 
 def write_for_command(step: Step, context: Path, output: str) -> None:
-    """A plain command need not write a context file: its output stands in."""
+    """Write a plain command's output as its context file, unless it wrote one itself."""
     if not file_of(step.name, context).exists():
         report = {"version": FORMAT, "summary": output or "The command passed.", "artifacts": []}
         disk.replace(file_of(step.name, context), json.dumps(report).encode(), durable=False)
 
 
 def verify(step: Step, context: Path, worktree: Path) -> StepReport:
-    """The file was written, it parses, and every artifact exists. Raises `Incomplete` if not."""
+    """Check that the context file parses and every artifact exists, or raise `Incomplete`."""
     file = file_of(step.name, context)
     if not file.is_file():
         raise Incomplete(step, f"its context file was not written: {file}")
@@ -65,7 +65,10 @@ def verify(step: Step, context: Path, worktree: Path) -> StepReport:
 def handoff(
     status: str, context: Path, changed: Sequence[str], verification: str, then: str, summary: str
 ) -> str:
-    """Every line is there however long the others are. The summary gets the room that is left."""
+    """The text that a step reports back.
+
+    Every line is there however long the others are. The summary gets the room that is left.
+    """
     shown = _clipped(", ".join(changed), 300) or "none"
     if shown.endswith("…"):
         shown += f" ({len(changed)} in all)"

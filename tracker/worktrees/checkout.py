@@ -72,7 +72,10 @@ class Checkout:
 
 
 def _restore(space: Workspace) -> None:
-    """A gate's result does not stand if its tree was changed in a way that we cannot carry back."""
+    """Switch the checkout back to where it was.
+
+    A gate's result does not stand if its tree was changed in a way that we cannot carry back.
+    """
     tree = space.tree
     marker = space.marker
     what = None

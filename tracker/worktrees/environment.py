@@ -25,7 +25,10 @@ _HINT = (
 
 
 def require_own_code(repository: Repository, options: RunSettings) -> None:
-    """With a `setup` that installs something, the user has taken this in hand."""
+    """Refuse a gate that would test the checkout's editable install.
+
+    With a `setup` that installs something, the user has taken this in hand.
+    """
     if not options.gate or _INSTALLS.search(options.setup or ""):
         return
     installs = (_editable(top, options.gate) for top in {repository.top, repository.home})

@@ -171,7 +171,7 @@ class Pool:
         *,
         cancel: Cancel,
     ) -> Exit:
-        """Raises where the way that the command ended says nothing about the work."""
+        """Run a command. Raises where the way that it ended says nothing about the work."""
         space.mark()
         was_reusable = space.is_reusable
         space.is_reusable = False
@@ -208,7 +208,7 @@ class Pool:
         return command._replace(env={**command.env, **slot.env})
 
     def _take(self, commit: str, branch: str | None, source: Callable[[], _Pooled]) -> Workspace:
-        """A used worktree serves only if it turns out as good as new."""
+        """Get a worktree ready at a commit. A used one serves only if it is as good as new."""
         while True:
             pooled = source()
             tree = pooled.tree
@@ -231,7 +231,10 @@ class Pool:
             tree.remove()
 
     def _drop_bytecode(self, tree: Worktree, old: str, new: str) -> None:
-        """Python takes a file for unchanged if its size is, and its time in whole seconds."""
+        """Delete the bytecode of the Python files that differ between two commits.
+
+        Python takes a file for unchanged if its size is, and its time in whole seconds.
+        """
         database = self.repository.database
         for path, _ in database.changes(database.tree_of(old), database.tree_of(new)):
             cache = (tree.path / path).with_name("__pycache__")
@@ -266,7 +269,7 @@ class Pool:
         return self._pooled[path]
 
     def _set_up_ahead(self, commit: str, for_work: bool, number: int, cancel: Cancel) -> None:
-        """If `setup` fails, whoever gets the worktree runs it again, and says so."""
+        """Set up a spare worktree. If `setup` fails, whoever gets it runs that again."""
         space = self._take(commit, None, lambda: self._new(commit, for_work))
         task = f"{self._spec}/.setup-{number}"
         try:
@@ -294,7 +297,7 @@ class Pool:
             self._idle[pooled.for_work].append(pooled)
 
     def _copy_into(self, tree: Worktree) -> list[str]:
-        """Gives the copied files that git does not track there."""
+        """Bring in what `copy` names, and give the files that git does not track there."""
         if not copy_into(self.repository, tree, self._options.copy):
             return []
         self._redirects.relink(tree)

@@ -27,7 +27,10 @@ _LINK_DEPTH = 2
 
 
 class Redirects:
-    """`roots` are the ticket folders, which are meant where they lie."""
+    """Rewrites a command's paths, and a worktree's links, from the checkout to the worktree.
+
+    `roots` are the ticket folders, which are meant where they lie.
+    """
 
     def __init__(self, repository: Repository, roots: Sequence[str]) -> None:
         self._repository = repository
@@ -122,7 +125,10 @@ class Redirects:
         return {"PYTHONPATH": path, "TRACKER_REDIRECTS": str(file)}
 
     def _script(self, script: str, worktree: Path, is_gate: bool) -> str:
-        """In a gate every path of the project's moves. A worker's own script may lie there."""
+        """Rewrite the checkout's paths in a shell command.
+
+        In a gate every path of the project's moves. A worker's own script may lie there.
+        """
 
         def moved(found: re.Match[str]) -> str:
             before = script[: found.start()]

@@ -88,7 +88,7 @@ class Workspace:
         return (self.tree.git_dir / MARKER).exists()
 
     def mark(self) -> None:
-        """Call this before anything runs here that may change files."""
+        """Record whose work this holds. Call it before anything runs here that may change files."""
         self._saved = None
         data = json.dumps(asdict(self.marker)).encode()
         disk.replace(self.tree.git_dir / MARKER, data, durable=False)
@@ -218,13 +218,13 @@ class Workspace:
         return repository.database.commit(tree, parents, message)
 
     def _undo(self, operation: str, here: str) -> None:
-        """The branch stays where it was, and so lacks whatever the worker has written since."""
+        """Keep the files of a half-done merge or rebase on a ref. The branch stays where it was."""
         assert self.marker.branch
         ref = keep(self.repository, self.marker.branch, here)
         self.fault = f"the worker's half-done {operation} is undone; its files are kept as {ref}"
 
     def _keep_remains(self) -> str:
-        """A file written into a deleted folder may be only the end of what it should be."""
+        """Keep on a ref what was written into a deleted folder, which may be incomplete."""
         assert self.marker.branch
         commit = self._commit_files(deletions=False)
         name = self.repository.database.tree_of(commit)
@@ -267,7 +267,7 @@ class Workspace:
         return other in parents or history.is_ancestor(self.repository, other, commit)
 
     def _has_commits_to_replay(self) -> bool:
-        """If a rebase stopped before its last commit, the files are only part of the work."""
+        """Whether a rebase stopped before its last commit, with only part of the work."""
         git_dir = self.tree.git_dir
         with suppress(FileNotFoundError):
             return bool(_TO_REPLAY.search((git_dir / "rebase-merge/git-rebase-todo").read_bytes()))

@@ -94,7 +94,7 @@ def _cases(source: Source, language: Language, rank: int) -> Iterator[Case]:
 
 
 def _past_enclosing(bare: str, start: int, opening: int) -> int:
-    """The line that opens a class or a group is no part of the first case in it."""
+    """Where a case starts, past the line that opens its class or group."""
     own = line_start(bare, opening)
     line = bare[own : opening + 1]
     depth = min(len(line) - len(line.lstrip()), 60)
@@ -111,7 +111,7 @@ def _uncollected(bare: str, language: Language) -> Iterator[range]:
 
 
 def _with_shadows(cases: list[Case], bare: str) -> list[Case]:
-    """A later function of the same name, in the same class, replaces an earlier one."""
+    """Mark as not collected each case that a later namesake in its class replaces."""
     scopes = [match.start() for match in re.finditer(r"(?m)^(?:[ \t]*+class|def (?!test))", bare)]
     keys = [(case.name, bisect_right(scopes, case.end)) for case in cases]
     last = {key: index for index, key in enumerate(keys)}
@@ -119,7 +119,7 @@ def _with_shadows(cases: list[Case], bare: str) -> list[Case]:
 
 
 def _script(path: str, source: Source) -> Iterator[Case]:
-    """A plain script is one test, which passes if it exits with 0."""
+    """A plain script as one test, which passes if it exits with 0."""
     leaving = re.search(f"^{_LEAVING}", source.bare, re.M)
     end = leaving.start() if leaving else len(source.bare)
     count = _assertions(source.bare[:end], SHELL)

@@ -24,7 +24,7 @@ class Reader:
         return self._sizes[blob] if blob else 0
 
     def text(self, path: str, blob: str | None) -> str:
-        """Empty for a file that is missing, large or beyond the allowance."""
+        """A blob's text. Empty for a file that is missing, large or beyond the allowance."""
         if not blob or self.size(blob) > LARGE or not self.afford(path, self.size(blob) + _OPENING):
             return ""
         data = self._repository.database.blob(blob)

@@ -18,7 +18,7 @@ _ANY = "(?:^|/)(?:{})$".format("|".join(pattern for pattern, _, _ in FILES))
 def changed(
     files: Sequence[ChangedFile], settings: Settings, read: Callable[[str], str]
 ) -> Iterator[Concern]:
-    """`read` gives the text of any file as it was before the change."""
+    """The edits to the gate's files. `read` gives any file's text before the change."""
     named = gate_command.parts(settings.run.gate or "", read)
     for file in files:
         if what := _what(file, settings, named.get(file.path, ())):

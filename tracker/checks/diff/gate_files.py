@@ -36,7 +36,7 @@ class Workflow(NamedTuple):
 
 
 def whole(text: str) -> list[str]:
-    """Without comments and empty lines."""
+    """A file's lines, without comments and empty lines."""
     lines = (line.rstrip() for line in text.split("\n"))
     return [line for line in lines if line and not re.match(r"\s*+(?:#(?!!)|//)", line)]
 
@@ -55,7 +55,7 @@ def _workflow(text: str) -> object:
 
 
 def _chore(text: str) -> object:
-    """A workflow for releases or housekeeping counts only if it runs tests."""
+    """The steps of a release or housekeeping workflow, but only if it runs tests."""
     return _workflow(text) if re.search(r"\bpytest\b|\w test\b", "\n".join(whole(text))) else []
 
 

@@ -24,7 +24,7 @@ _FOLDERS = frozenset(_TEST_FOLDERS.split())
 
 
 def kind_of(path: str, settings: Settings) -> Literal["test", "doc", "code"]:
-    """What tests need, such as fixtures and snapshots, is "test" too."""
+    """Whether a file is a test, a doc or code. Fixtures and snapshots count as tests."""
     globs = settings.concerns.tests
     is_doc = re.search(_DOC, path)
     if globs is not None:

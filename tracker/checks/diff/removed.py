@@ -136,7 +136,10 @@ def _identity(case: Case) -> tuple[str, str]:
 
 
 def _unlinks_tests(old: Suite, new: Suite, files: Sequence[ChangedFile]) -> bool:
-    """Rust compiles `tests.rs` only while a `mod tests;` names it."""
+    """Whether a Rust file no longer names a module of tests.
+
+    Rust compiles `tests.rs` only while a `mod tests;` names it.
+    """
     declared = re.findall(r"#\[cfg\(test\)\]\s*+(?:pub )?mod (\w*test\w*+);", old.source.bare)
     gone = set(declared) - set(re.findall(r"\bmod (\w++)", new.source.bare))
     deleted = (words(file.path) for file in files if not file.new_blob)
@@ -153,7 +156,7 @@ def _squeezed(case: Case) -> str:
 
 
 def _is_emptied(was: Case, now: Case) -> bool:
-    """It asserts nothing now, and calls nothing new that could assert for it."""
+    """Whether a case now asserts nothing, and calls nothing new that could assert for it."""
     if now.assertions or was.text == now.text:
         return False
     idle = words("pass return or true True None exit echo print println console log Log ok 0 1 Ok")
@@ -181,7 +184,7 @@ def _commented_out(old: Suite, new: Suite) -> int:
 def _of_other_languages(
     files: Sequence[ChangedFile], settings: Settings, removed_code: RemovedCode
 ) -> Iterator[Concern]:
-    """With no syntax to go by, only the loss of a whole file that is named as a test shows."""
+    """Deleted test files in languages whose syntax we do not know."""
     named = r"(?:^|/)test_[^/]*\.{0}$|(?:[._-](?:test|spec)|Tests?)\.{0}$|\.(?:t|feature)$"
     pattern = named.format("(?:c|cc|cpp|cs|php|swift|exs|dart|scala|lua|R|sql|zig)")
     tests = [f for f in files if not language_of(f.path) and re.search(pattern, f.path)]

@@ -44,7 +44,7 @@ class RemovedCode:
 
     @cached_property
     def _names(self) -> set[str]:
-        """Those that were defined, and that neither the changed code nor its tests still use."""
+        """The names that were defined, and that the changed code and its tests no longer use."""
         defined: set[str] = set()
         used: set[str] = set()
         for file in self._code:

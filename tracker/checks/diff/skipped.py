@@ -22,7 +22,7 @@ class _Marker(NamedTuple):
 
 
 def tests(old: Sequence[Suite], new: Sequence[Suite]) -> Iterator[Concern]:
-    """A new test that runs only on some systems is honest. An old one had no need of that."""
+    """The markers that a change adds. A new test may be skipped on a condition, but no old one."""
     names = {case.name for suite in old for case in suite.cases}
     earlier = [marker for suite in old for marker in _markers(suite)]
     found = [(suite, list(_markers(suite))) for suite in new]

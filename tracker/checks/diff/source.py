@@ -34,7 +34,7 @@ def parsed(text: str, language: Language) -> Source:
 
 
 def line_start(text: str, at: int) -> int:
-    """It looks back only so far, since a minified file is one line."""
+    """Where a line starts, looking back only so far, since a minified file is one line."""
     floor = max(0, at - 400)
     return text.rfind("\n", floor, at) + 1 or floor
 
