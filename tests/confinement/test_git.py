@@ -155,7 +155,9 @@ def test_an_index_is_taken_unless_it_names_a_path_outside(repo, tmp_path, path, 
     index = tmp_path / "index"
     index.write_bytes((repo.path / ".git/index").read_bytes().replace(b"AA/x", path.encode()))
 
-    worker_commits._take_index(Repository(repo.path), Worktree(repo.path, repo.path / ".git"), index)
+    worker_commits._take_index(
+        Repository(repo.path), Worktree(repo.path, repo.path / ".git"), index
+    )
 
     assert (path in repo.git("ls-files").split()) == is_taken
 
