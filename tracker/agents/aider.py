@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from tracker import logs
-from tracker.agents.agent import ANY_MODEL, Agent, Call, Cause, Event, error
+from tracker.agents.agent import ANY_MODEL, Agent, AgentEvent, Call, Cause, error
 from tracker.ledger.usage import Usage
 from tracker.system import disk
 from tracker.system.command import Access, Command
@@ -41,38 +41,44 @@ def command(call: Call) -> Command:
     argv += ["--no-check-update", "--no-show-release-notes", "--no-analytics"]
     argv += ["--chat-history-file", str(history), "--input-history-file", f"{history}.input"]
     argv += [word for file in call.reading for word in ("--read", str(file))]
-    argv += ["--test-cmd", call.gate, "--auto-test"] if call.gate else []
+    if call.gate:
+        argv += ["--test-cmd", call.gate, "--auto-test"]
     # `--yes-always` would open each link in an error message in the user's browser.
     return Command([*argv, *call.options], {**call.env, "BROWSER": "true"})
 
 
-def afterwards(call: Call) -> list[Event]:
-    """Also writes the answer, since aider refuses every path outside its worktree."""
+def afterwards(call: Call) -> list[AgentEvent]:
+    """Read the events from the chat history, and write the answer's file.
+
+    aider cannot write that itself, since it refuses every path outside its worktree.
+    """
     history = logs.tail(call.prompt.with_name("aider-chat.md"), 10_000_000) + "  \n"
     replies = _find("reply", history)
     # A reply that names a file is followed by another, so the last may not hold the answer.
-    if call.answer and (answers := _find("answer", *replies) or [*filter(None, replies)]):
+    answers = _find("answer", *replies) or [*filter(None, replies)]
+    if call.answer and answers:
         disk.replace(call.answer, answers[-1].encode(), durable=False)
     # An error before the last reply was retried, and the retry worked.
     failures = _find("failure", history.rpartition("\n> Tokens: ")[2])
+    failure = [error(failures[-1], _CAUSES)] if failures else []
     return [
-        *(Event("text", text) for text in replies),
-        *(Event("denied", text) for text in _find("denied", history)),
-        *(error(text, _CAUSES) for text in failures[-1:]),
+        *(AgentEvent("text", text) for text in replies),
+        *(AgentEvent("denied", text) for text in _find("denied", history)),
+        *failure,
         *map(_usage, _find("usage", history)),
-        *(Event("question", text) for text in _find("question", *replies)),
+        *(AgentEvent("question", text) for text in _find("question", *replies)),
     ]
 
 
-def _usage(line: str) -> Event:
-    """It rounds a count over 1,000, as in `2.9k sent`."""
+def _usage(line: str) -> AgentEvent:
+    """The usage in a line of aider's, which rounds a count over 1,000, as in `2.9k sent`."""
     counts = {
         way: round(float(n) * (1000 if k else 1))
         for n, k, way in re.findall(r"(\d+\.?\d*)(k?) (\w+)", line)
     }
     cost = re.search(r"\$(\d+\.?\d*)", line)
     usage = Usage.of(counts.get("sent"), counts.get("received"), cost and float(cost[1]))
-    return Event("usage", "", usage=usage)
+    return AgentEvent("usage", "", usage=usage)
 
 
 def _find(name: str, *texts: str) -> list[str]:

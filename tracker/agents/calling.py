@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
-from tracker.agents.agent import Agent, Call, Event
+from tracker.agents.agent import Agent, AgentEvent, Call
 from tracker.agents.progress import Progress, Trouble, short
 from tracker.agents.transcript import COLOUR, Transcript
 from tracker.ledger.usage import Usage
 from tracker.system.command import Command, Exit
-from tracker.system.output import Listener
+from tracker.system.output import OutputListener
 
 # Runs a command to its end, with its output going to a log and to a listener.
-Run = Callable[[Command, Path, Listener], Exit]
+RunCommand = Callable[[Command, Path, OutputListener], Exit]
 
 
 class Reply(NamedTuple):
-    """`complaint` is also set where the program failed, yet exited 0."""
+    """How a call went. `complaint` is also set where the program failed, yet exited 0."""
 
     exit: Exit
     complaint: str | None
@@ -36,12 +36,17 @@ class Reply(NamedTuple):
     said: str
 
 
-def call(agent: Agent, call: Call, run: Run, log: Path, progress: Progress | None = None) -> Reply:
-    """A structured stream goes to a `.jsonl` file, and to `log` as a conversation.
+def call(
+    agent: Agent, call: Call, run: RunCommand, log: Path, progress: Progress | None = None
+) -> Reply:
+    """Run one call of a worker.
+
+    A structured stream goes to a `.jsonl` file, and to `log` as a conversation.
 
     `progress` has what the call spent, even if this raises.
     """
-    progress, file = progress or Progress(), call.prompt.with_name("usage.json")
+    progress = progress or Progress()
+    file = call.prompt.with_name("usage.json")
     file.unlink(missing_ok=True)
     call = call._replace(env={**call.env, "TRACKER_USAGE": str(file)}, options=agent.options)
     access = agent.access._replace(folders=(call.prompt.parent, *call.writable))
@@ -59,21 +64,24 @@ def call(agent: Agent, call: Call, run: Run, log: Path, progress: Progress | Non
 
 
 def _reply(agent: Agent, ended: Exit, progress: Progress, tail: str) -> Reply:
-    last, trouble = progress.last, progress.trouble
+    last = progress.last
+    trouble = progress.trouble
     failure = short(last["failure"], 400) if "failure" in last else None
     last_line = failure or short(COLOUR.sub("", tail).rpartition("\n")[2], 400)
     # An agent that exits 0 after its own retries has got through.
     if progress.is_retrying and not (ended.complaint or progress.is_stalled):
         trouble = None
-    if not trouble and not ended.ended_by_us and (kind := agent.exits.get(ended.code)):
-        progress.add(Event(kind, last_line or f"it exited with {ended.code}"))
+    kind = agent.exits.get(ended.code)
+    if kind and not trouble and not ended.ended_by_us:
+        progress.add(AgentEvent(kind, last_line or f"it exited with {ended.code}"))
         trouble = progress.trouble
     said = trouble.words if trouble else failure
     complaint = ended.complaint or (said and f"failed: {said}")
     own = (last.get("summary") or last.get("text", "")).strip()
     # Without its structured stream, all that a program prints is its message.
     own = own or ("" if last.keys() - {"output"} else tail)
-    denied, question = tuple(progress.denied), last.get("question")
+    denied = tuple(progress.denied)
+    question = last.get("question")
     return Reply(
         ended, complaint, own or tail, denied, question, trouble, last_line, progress.has_acted, own
     )
@@ -85,12 +93,12 @@ def _show_last_line(progress: Progress, data: bytes) -> bool:
     return False
 
 
-def _reported_usage(file: Path) -> list[Event]:
-    """A file that makes no sense leaves the usage unknown, and fails nothing."""
+def _reported_usage(file: Path) -> list[AgentEvent]:
+    """The usage that a worker wrote to `TRACKER_USAGE`. A malformed file gives none."""
     try:
         match json.loads(logs.tail(file, 100_000).lstrip("\ufeff") if file.is_file() else ""):
             case {"usage": dict(figures)} | dict(figures):
-                return [Event("usage", "", "reported", Usage.named(figures))]
+                return [AgentEvent("usage", "", "reported", Usage.named(figures))]
     except (ValueError, RecursionError):
         pass
     return []

@@ -5,14 +5,16 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from tracker.agents.agent import Event
+from tracker.agents.agent import AgentEvent
 from tracker.agents.resets import reset_in
 from tracker.ledger.usage import Usage, total
 
 _LONGEST_TEXT = 100_000
 # An agent retries by itself, some for ever. A run takes the waiting over after so many retries in
 # a row, or at a wait of so many seconds, whether stated or met. A bad key gets one retry.
-_RETRIES, _STATED_WAIT, _SILENT_WAIT = {"outage": 4, "broken": 2}, 30.0, 300.0
+_RETRIES = {"outage": 4, "broken": 2}
+_STATED_WAIT = 30.0
+_SILENT_WAIT = 300.0
 
 
 class Trouble(NamedTuple):
@@ -25,20 +27,25 @@ class Trouble(NamedTuple):
 
 
 class Progress:
-    """`show` is told what the worker is doing now, and `answered` that its model has replied."""
+    """The state of a call, built up from its events.
+
+    `show` is told what the worker is doing now, and `answered` that its model has replied.
+    """
 
     def __init__(
         self,
         show: Callable[[str], None] = lambda _: None,
         answered: Callable[[], None] = lambda: None,
     ) -> None:
-        self.show, self._answered = show, answered
+        self.show = show
+        self._answered = answered
         self.last: dict[str, str] = {}
         self.denied: dict[str, None] = {}
         self.trouble: Trouble | None = None
         self.has_acted = False
         self._usages: dict[str, Usage] = {}
-        self._retries, self._retried = 0, 0.0
+        self._retries = 0
+        self._retried = 0.0
         self._reset: float | None = None
 
     @property
@@ -61,7 +68,7 @@ class Progress:
     def is_retrying(self) -> bool:
         return self._retries > 0
 
-    def add(self, event: Event) -> None:
+    def add(self, event: AgentEvent) -> None:
         # JSON can hold half of a surrogate pair, which no later reader could encode.
         text = event.text[-_LONGEST_TEXT:].encode(errors="replace").decode()
         self.last[event.kind] = text
@@ -93,10 +100,12 @@ class Progress:
                 self.show(text)
 
     def _clear(self) -> None:
-        self.trouble, self._retries, self._reset = None, 0, None
+        self.trouble = None
+        self._retries = 0
+        self._reset = None
 
 
 def short(text: str, limit: int) -> str:
-    """One line. The middle goes, because a long path ends in the name that matters."""
+    """Shorten a text to one line. The middle goes, as a long path ends in the name that matters."""
     text = " ".join(text.split())
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-limit // 2 :]}"

@@ -18,8 +18,11 @@ _ESCAPE = re.compile(
 )
 
 
-class Log(NamedTuple):
-    """`is_conversation` if it was made from an agent's events. `version` changes as it does."""
+class LogFile(NamedTuple):
+    """The log of one stage of an attempt.
+
+    `is_conversation` if it was made from an agent's events. `version` changes as it does.
+    """
 
     task: str
     attempt: int
@@ -29,7 +32,11 @@ class Log(NamedTuple):
     version: str
 
 
-class Page(NamedTuple):
+# The name that `board/__init__.py` still imports.
+Log = LogFile
+
+
+class LogPage(NamedTuple):
     """The bytes from `start` to `end`. `rest` is a last line that has not been ended yet.
 
     `seams` are checksums of what comes before each of the two. A log may be cut to size or begun
@@ -44,22 +51,23 @@ class Page(NamedTuple):
     rest: str
 
 
-def logs_of(repository: Repository, task: str) -> dict[Log, Path]:
-    """Oldest first."""
+def logs_of(repository: Repository, task: str) -> dict[LogFile, Path]:
+    """A task's logs and their files, oldest first."""
     found = {}
     for file in logs.folder(repository, task).glob("[0-9]*-*.log"):
         number, _, stage = file.stem.partition("-")
         try:
-            about, is_conversation = file.stat(), file.with_suffix(".jsonl").exists()
+            about = file.stat()
+            is_conversation = file.with_suffix(".jsonl").exists()
             version = f"{about.st_size} {about.st_mtime_ns}"
-            log = Log(task, int(number), stage, about.st_size, is_conversation, version)
+            log = LogFile(task, int(number), stage, about.st_size, is_conversation, version)
         except (OSError, ValueError):
             continue
         found[log.attempt, about.st_mtime_ns, stage] = log, file
     return dict(found[key] for key in sorted(found))
 
 
-def page(file: Path, start: int | None = None, end: int | None = None) -> Page:
+def page(file: Path, start: int | None = None, end: int | None = None) -> LogPage:
     """The page from `start` on, or the one before `end`, or else the last."""
     with file.open("rb") as log:
         size = log.seek(0, 2)
@@ -69,13 +77,14 @@ def page(file: Path, start: int | None = None, end: int | None = None) -> Page:
         # A line that is longer than a page is cut, but between two characters.
         if start is None and at:
             cut = data.find(b"\n", 0, PAGE // 2) + 1 or 3 - len(data[:3].lstrip(_CONTINUING))
-            at, data = at + cut, data[cut:]
+            at = at + cut
+            data = data[cut:]
         whole = len(data) if end is not None else data.rfind(b"\n") + 1
         if not whole and len(data) == PAGE:
             whole = len(data[:-4] + data[-4:].rstrip(_CONTINUING)) - 1
         rest = data[whole:] if at + len(data) == size else b""
         text, last = (as_shown(it.decode(errors="replace")) for it in (data[:whole], rest))
-        return Page(at, at + whole, size, (_seam(log, at), _seam(log, at + whole)), text, last)
+        return LogPage(at, at + whole, size, (_seam(log, at), _seam(log, at + whole)), text, last)
 
 
 def _seam(log: BinaryIO, at: int) -> int:
@@ -83,6 +92,6 @@ def _seam(log: BinaryIO, at: int) -> int:
 
 
 def as_shown(text: str) -> str:
-    """As a terminal would leave it: with no escapes, and only the last of a line's rewritings."""
+    """Text as a terminal would leave it: no escapes, and only the last version of each line."""
     lines = _ESCAPE.sub("", text).split("\n")
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)

@@ -25,7 +25,7 @@ def staged(
 def committed(
     repository: Repository, paths: Iterable[str], commit: str = "HEAD"
 ) -> dict[str, tuple[str, str]]:
-    """The same as a commit has it."""
+    """The mode and id of each regular file under some paths, in a commit."""
     options = ("--literal-pathspecs", "ls-tree", "-rz", commit, "--")
     listed = git(repository.top, *options, *paths, ok=None)
     rows = (entry.split(maxsplit=3) for entry in listed.items)
@@ -59,7 +59,8 @@ def commit_beside(
 
     The index gets the same changes, so that it differs from the new commit as it did from `tip`.
     """
-    database, before = repository.database, staged(repository, changes)
+    database = repository.database
+    before = staged(repository, changes)
     tree = database.tree_of(tip)
     files = {path: change(repository.read(tree, path) or b"") for path, change in changes.items()}
     # A hook inherits the author of the commit that it follows, who may be someone else.

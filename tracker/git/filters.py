@@ -7,8 +7,11 @@ from pathlib import Path
 from tracker.git.program import git
 
 
-class Filters:
-    """Only the `filter` attribute counts. A file's line ends stay as the commit has them."""
+class ContentFilters:
+    """Runs files through git's clean and smudge filters.
+
+    Only the `filter` attribute counts. A file's line ends stay as the commit has them.
+    """
 
     def __init__(self, top: Path) -> None:
         self._top = top

@@ -5,11 +5,13 @@ import stat
 import threading
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar, cast
 
 from dulwich.errors import ChecksumMismatch, FileFormatException
+from dulwich.file import adjust_shared_perm
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import (
     Blob,
@@ -22,7 +24,7 @@ from dulwich.objects import (
     sorted_tree_items,
 )
 
-from tracker.git.locks import patiently, remove_dead_lock
+from tracker.git.locks import LockFile, patiently, remove_dead_lock
 from tracker.git.program import git
 
 _Object = TypeVar("_Object", bound=ShaFile)
@@ -35,11 +37,14 @@ _UNREAD = (
 _Entries = dict[bytes, tuple[int, ObjectID]]
 _TREES_KEPT = 32
 _FILE = stat.S_IFREG | 0o644
+# Git's own level for loose objects, and three times as fast as dulwich's.
+_COMPRESSION = 1
 
 
 class Objects:
     def __init__(self, store: DiskObjectStore, top: Path) -> None:
-        self._store, self._top = store, top
+        self._store = store
+        self._top = top
         # dulwich is not safe for threads.
         self._reading = threading.Lock()
         self._commit = lru_cache(64)(lambda sha: self._load(Commit, sha))
@@ -98,19 +103,24 @@ class Objects:
         new = dict(self._tree(tree))
         for key, content in inside.items():
             was, sha = _entry(new, key)
+            data = content.get("")
             if "" not in content:
-                mode, sha = stat.S_IFDIR, self.write(sha if stat.S_ISDIR(was) else None, content)
-            elif isinstance(data := content[""], tuple):
+                mode = stat.S_IFDIR
+                sha = self.write(sha if stat.S_ISDIR(was) else None, content)
+            elif isinstance(data, tuple):
                 mode, sha = data
             elif data is not None:
-                mode, sha = was if stat.S_ISREG(was) else _FILE, self.add_blob(data)
+                mode = was if stat.S_ISREG(was) else _FILE
+                sha = self.add_blob(data)
             else:
-                mode, sha = was, self._empty.decode()
+                mode = was
+                sha = self._empty.decode()
             new[key] = mode, ObjectID(sha.encode())
             if new[key][1] == self._empty:
                 del new[key]
         raw = b"".join(serialize_tree(sorted_tree_items(new, False)))
-        self._keep(written := self.add(self._parse(Tree, raw, None)), new)
+        written = self.add(self._parse(Tree, raw, None))
+        self._keep(written, new)
         return written
 
     def add_blob(self, data: bytes) -> str:
@@ -118,10 +128,24 @@ class Objects:
 
     def add(self, new: ShaFile) -> str:
         sha = new.get_id(self._store.object_format).decode()
-        lock = Path(self._store.path, sha[:2], f"{sha[2:]}.lock")
+        file = Path(self._store.path, sha[:2], sha[2:])
+        lock = file.with_suffix(".lock")
         remove_dead_lock(lock)
-        patiently(lambda: self._store.add_object(new), lock)
+        patiently(lambda: self._write_loose(new, file), lock)
         return sha
+
+    def _write_loose(self, new: ShaFile, file: Path) -> None:
+        with suppress(FileNotFoundError, PermissionError):
+            # One that is there already gets a new time, so that `git gc` does not prune it.
+            os.utime(file)
+            return
+        with suppress(FileExistsError):
+            file.parent.mkdir()
+            adjust_shared_perm(file.parent, self._store.shared_perm)
+        with LockFile(file, 0o444) as lock:
+            lock.write(new.as_legacy_object(_COMPRESSION), durable=False)
+            adjust_shared_perm(lock.path, self._store.shared_perm)
+            lock.commit()
 
     def unlock_objects(self) -> None:
         """Remove the locks that killed writers left, about which git would warn for ever."""
@@ -131,7 +155,8 @@ class Objects:
     def _tree(self, sha: str | None) -> _Entries:
         if not sha:
             return {}
-        if (entries := self._trees.get(sha)) is None:
+        entries = self._trees.get(sha)
+        if entries is None:
             found = parse_tree(self._raw(Tree, sha), self._store.object_format.oid_length)
             entries = {name: (mode, ObjectID(id_)) for name, mode, id_ in found}
         self._keep(sha, entries)

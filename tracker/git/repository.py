@@ -20,7 +20,7 @@ from tracker.git.program import git
 
 if TYPE_CHECKING:
     from tracker.git.database import Database
-    from tracker.git.filters import Filters
+    from tracker.git.filters import ContentFilters
     from tracker.git.identity import Identity
 
 
@@ -47,10 +47,10 @@ class Repository:
         return Database(self.top, self.common, self.lock("refs"))
 
     @cached_property
-    def filters(self) -> "Filters":
-        from tracker.git.filters import Filters
+    def filters(self) -> "ContentFilters":
+        from tracker.git.filters import ContentFilters
 
-        return Filters(self.top)
+        return ContentFilters(self.top)
 
     @cached_property
     def identity(self) -> "Identity":
@@ -59,10 +59,11 @@ class Repository:
         return identify(self.common, self.local / "identity")
 
     def record_identity(self) -> None:
-        """Call this before anything is stored under its names, which would not outlast a move."""
+        """Store the identity, so that what is kept under its names outlasts a move."""
         from tracker.git.identity import record
 
-        if not (file := self.local / "identity").exists():
+        file = self.local / "identity"
+        if not file.exists():
             record(self.identity, file)
 
     @cached_property
@@ -100,7 +101,8 @@ class Repository:
     def read_refs(self, names: Sequence[str]) -> dict[str, str]:
         """`resolve` for full names and `HEAD`. A run asks this at every turn."""
         database = vars(self).get("database")
-        if not (database and database.has_ref_files and (branch := self.branch())):
+        branch = self.branch() if database and database.has_ref_files else None
+        if not (database and branch):
             return self.resolve(names)
         found = ((name, database.ref(HEADS + branch if name == "HEAD" else name)) for name in names)
         tips = {name: sha for name, sha in found if sha}
@@ -152,7 +154,7 @@ class Repository:
         return self.filters.smudged(path, name) if self.filters.apply_to(path) else reply.data
 
     def content(self, path: str, blob: str) -> bytes:
-        """The same for a blob, for those that have the database open."""
+        """A blob as a checkout would have it, for callers that have the database open."""
         is_filtered = self.filters.apply_to(path)
         return self.filters.smudged(path, blob) if is_filtered else self.database.blob(blob)
 
@@ -166,7 +168,8 @@ class Repository:
 
     def committed(self, path: str) -> bytes | None:
         """`file_at("HEAD", path)` for landings, which have the database open."""
-        database, branch = self.database, self.branch()
+        database = self.database
+        branch = self.branch()
         head = database.ref(HEADS + branch) if branch else self.commit("HEAD")
         return self.read(database.tree_of(head), path) if head else None
 
@@ -179,7 +182,8 @@ class Repository:
     def require_commits(self) -> None:
         """Refuse, by name and before anything changes, a repository that we cannot commit in."""
         program.version(self.top)
-        if not (head := self.commit("HEAD")):
+        head = self.commit("HEAD")
+        if not head:
             hint = "Make one: `git commit --allow-empty -m Start`."
             raise TrackerError("no-commits", "the current branch has no commits yet", hint)
         self.database.identity(required=True)
@@ -187,7 +191,7 @@ class Repository:
             self.database.commit(self.database.tree_of(head), [], "Try the signer")
 
     def require_free(self, branches: Iterable[str]) -> None:
-        """Git cannot have both `ticket` and `ticket/a`."""
+        """Refuse a branch that another is in the way of, as `ticket` is of `ticket/a`."""
         existing = {name.removeprefix(HEADS) for name in self.refs(HEADS)}
         folders = {parent: name for name in existing for parent in _parents(name)}
         for branch in branches:
@@ -198,7 +202,7 @@ class Repository:
                 raise TrackerError("branch-in-the-way", message, hint)
 
     def is_branch(self, name: str) -> bool:
-        """Here, or on a remote."""
+        """Whether a branch of this name exists, here or on a remote."""
         refs = [HEADS + name, f"refs/remotes/{name}"]
         return self.is_branch_name(name) and bool(self.resolve(refs))
 

@@ -33,11 +33,14 @@ def fill(folder: Path, checkouts: Iterable[Path]) -> bool:
 
     False if one that was there already cannot be brought to its commit.
     """
-    checkouts, is_current = list(checkouts), True
+    checkouts = list(checkouts)
+    is_current = True
     for path, commit in links_of(folder).items():
-        target, sources = folder / path, [c / path for c in checkouts if _is_filled(c / path)]
+        target = folder / path
+        sources = [c / path for c in checkouts if _is_filled(c / path)]
         if not _is_filled(target):
-            if not (source := next((s for s in sources if _has(s, commit)), None)):
+            source = next((s for s in sources if _has(s, commit)), None)
+            if not source:
                 continue
             _borrow(source, target, commit)
         if _has(target, commit):
@@ -55,7 +58,8 @@ def reconnect(folder: Path, checkouts: Iterable[Path]) -> None:
     """
     checkouts = list(checkouts)
     for path in (path for path in links_of(folder) if _is_filled(folder / path)):
-        target, sources = folder / path, [c / path for c in checkouts if _is_filled(c / path)]
+        target = folder / path
+        sources = [c / path for c in checkouts if _is_filled(c / path)]
         if not sources:
             continue
         with suppress(OSError):
@@ -88,8 +92,9 @@ def work_inside(folder: Path, links: Iterable[str], extras: Container[str] = ())
 
 
 def _not_ignored(folder: Path, paths: Iterable[str]) -> set[str]:
-    """A build of the outer repository leaves its litter in submodules too."""
-    if not (asked := set(paths)):
+    """The paths that the outer repository does not ignore. Its builds litter submodules too."""
+    asked = set(paths)
+    if not asked:
         return asked
     names = os.fsencode("\0".join(asked))
     return asked - {
@@ -98,7 +103,7 @@ def _not_ignored(folder: Path, paths: Iterable[str]) -> set[str]:
 
 
 def _has_own_commits(repository: Path) -> bool:
-    """A tag may have come from a remote, unless it is on a commit that was made here."""
+    """Whether a commit is on no remote. A tag excuses it, unless it was made here."""
     log = partial(git, repository, "log", "--format=%H", "--no-show-signature", ok=None)
     if log("-1", "--all", "--not", "--remotes", "--tags").data:
         return True
@@ -107,7 +112,7 @@ def _has_own_commits(repository: Path) -> bool:
 
 
 def unfetched_files(folder: Path, links: Iterable[str]) -> Iterator[str]:
-    """Git does not look into the folder of a submodule that it has not fetched."""
+    """The files in submodules that were never fetched, where git does not look."""
     for path in (path for path in links if not _is_filled(folder / path)):
         for parent, _, names in os.walk(folder / path):
             yield from (os.path.relpath(f"{parent}/{name}", folder) for name in names)
@@ -139,7 +144,8 @@ def _borrow(source: Path, target: Path, commit: str) -> None:
         source, "config", "-z", "--local", "--get-regexp", r"^remote\.", ok=None
     ).items:
         git(target, "config", "--add", *setting.partition("\n")[::2])
-    shape, kinds = "--format=create %(refname) %(objectname)", ("heads", "tags", "remotes")
+    shape = "--format=create %(refname) %(objectname)"
+    kinds = ("heads", "tags", "remotes")
     listed = git(source, "for-each-ref", shape, *(f"refs/{kind}" for kind in kinds)).data
     script = listed.replace(b" refs/heads/", f" {_BORROWED}heads/".encode())
     git(

@@ -13,9 +13,9 @@ from pathlib import Path
 from tracker.git import history, links
 from tracker.git.links import HOME_FILE, checked_out
 from tracker.git.names import HEADS, OURS
-from tracker.git.program import Reply, git
+from tracker.git.program import GitResult, git
 from tracker.git.repository import Repository
-from tracker.system import disk
+from tracker.system import disk, globs
 
 # What an interrupted or abandoned git command leaves in a worktree's git directory.
 _LOCKS = ("index.lock", "HEAD.lock", "ORIG_HEAD.lock", "reftable/tables.list.lock")
@@ -47,7 +47,8 @@ class Worktree:
         `git worktree add` writes its entry file by file, and any git that reads it meanwhile dies.
         So the entry is written aside, as gitrepository-layout(5) describes it, and renamed in.
         """
-        git_dir, draft = repository.common / "worktrees" / path.name, repository.local / "worktree"
+        git_dir = repository.common / "worktrees" / path.name
+        draft = repository.local / "worktree"
         in_reftable = (repository.common / "reftable").is_dir()
         files = {
             "HEAD": f"ref: {links.REFTABLE_HEAD}\n" if in_reftable else f"{commit}\n",
@@ -91,7 +92,10 @@ class Worktree:
 
     @property
     def is_whole(self) -> bool:
-        """A worker deletes files, but not `.git` with them. Whoever deletes the folder does."""
+        """Whether the folder has escaped being deleted.
+
+        A worker deletes files, but not `.git` with them. Whoever deletes the folder does.
+        """
         if not (self.exists and self.is_managed):
             return self.exists
         entry = links.entry_of(self.path)
@@ -148,7 +152,7 @@ class Worktree:
 
     def git(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}, check: bool = True
-    ) -> Reply:
+    ) -> GitResult:
         # Naming both folders keeps git off an enclosing repository if `.git` was deleted here.
         env = {**env, "GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.path)}
         args = ("-c", f"include.path={self.overrides}", *args)
@@ -218,11 +222,22 @@ class Worktree:
 
     def manifest(self, patterns: Sequence[str]) -> bytes:
         """Bytes that change when a tracked file that matches one of the globs does."""
-        specs = [f":(glob){'' if '/' in pattern else '**/'}{pattern}" for pattern in patterns]
-        return self.git("ls-files", "-sz", "--", *specs).data if specs else b""
+        if not patterns:
+            return b""
+        wanted = [globs.parse(pattern, any_depth=True) for pattern in patterns]
+        # Git narrows the list first, since matching every file of a large repository is slow.
+        wider = [f"*{max(glob.fixed_pieces, key=len, default='')}*" for glob in wanted]
+        found = []
+        for entry in self.git("ls-files", "-sz", "--", *wider).items:
+            path = entry.partition("\t")[2]
+            if any(glob.covers(path) for glob in wanted):
+                found.append(entry)
+        return os.fsencode("\0".join(found))
 
     def remove(self) -> None:
-        """Delete the files first, so that a kill leaves an entry by which to find the rest.
+        """Remove the worktree.
+
+        Delete the files first, so that a kill leaves an entry by which to find the rest.
 
         Git passes over an entry that has no `gitdir`. What remains of it is for `sweep`.
         """
@@ -261,13 +276,15 @@ def worktrees(repository: Repository, branch: str | None = None) -> list[Worktre
 
     With a `branch`, only those that have it. A run asks that four times for each ticket.
     """
-    common, found = repository.common, []
+    common = repository.common
+    found = []
     main = repository.top if repository.git_dir == common else common.parent
     if (not branch or checked_out(common) == branch) and (main / ".git").exists():
         found.append(Worktree(main, common))
     with suppress(FileNotFoundError), os.scandir(common / "worktrees") as entries:
         for entry in (Path(e) for e in entries if not branch or checked_out(e.path) == branch):
-            if (folder := links.folder_of(entry)) and not links.is_copied(entry, folder):
+            folder = links.folder_of(entry)
+            if folder and not links.is_copied(entry, folder):
                 found.append(Worktree(folder, entry))
     return found
 

@@ -26,7 +26,8 @@ def resolved(names: Iterable[str], top: Path) -> Iterator[Path]:
     for name in names:
         is_pattern = "*" in name
         if variable := re.match(r"\$\{?(\w+)\}?", name):
-            if not (value := os.environ.get(variable[1]) or _USUALLY.get(variable[1])):
+            value = os.environ.get(variable[1]) or _USUALLY.get(variable[1])
+            if not value:
                 continue
             name = value + name[variable.end() :]
         found = [str(top / os.path.expanduser(name))]
@@ -38,7 +39,10 @@ def resolved(names: Iterable[str], top: Path) -> Iterator[Path]:
 
 
 def make_writable(names: Iterable[str], top: Path) -> None:
-    """Only what exists can be mounted. A folder in a file's place would break that file's owner."""
+    """Create the folders that `write` names, since only what exists can be mounted.
+
+    A missing file is refused, because a folder in its place would break that file's owner.
+    """
     for name in names:
         for path in (path for path in resolved([name], top) if not os.path.exists(path)):
             message = f"`write` under [sandbox] in {FILE} names {path}, which does not exist"

@@ -1,7 +1,7 @@
 """The git directory that a confined command sees in place of the real one.
 
 It has a copy of the refs, config and hooks, and reads the real objects. So git works as ever, and
-nothing that it does reaches the repository. `aftermath` takes back what is the worker's to change.
+nothing that it does reaches the repository. `after_command` then takes the worker's own changes.
 """
 
 import os
@@ -35,7 +35,7 @@ def folder_of(tree: Worktree) -> Path:
 
 
 def note_of(tree: Worktree) -> Path:
-    """It is there until the aftermath is over, and names the branch. A gate has none."""
+    """The file that names the branch, until its work has been collected. A gate's is empty."""
     return folder_of(tree).with_suffix(".branch")
 
 
@@ -44,7 +44,7 @@ def entry_of(tree: Worktree) -> Path:
 
 
 def config_of(repository: Repository) -> bytes:
-    """The repository's own, less its credentials."""
+    """The repository's own config, less its credentials."""
     own = config.listed(repository.top, "--local", "--includes", "--list")
     own += config.listed(repository.git_dir, "--file", "config.worktree", "--list")
     kept = [(k, re.sub(r"^(https?://)[^/@]*@", r"\1", v)) for k, v in own if not _LEFT_OUT.match(k)]
@@ -52,7 +52,9 @@ def config_of(repository: Repository) -> bytes:
 
 
 def make(repository: Repository, tree: Worktree, settings: bytes) -> list[Mount]:
-    common, folder, entry = repository.common, folder_of(tree), entry_of(tree)
+    common = repository.common
+    folder = folder_of(tree)
+    entry = entry_of(tree)
     refs = {name: sha for name, sha in repository.refs().items() if name != "refs/stash"}
     files = {
         folder / "config": settings,

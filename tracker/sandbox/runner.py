@@ -8,14 +8,14 @@ from tracker import logs
 from tracker.errors import TrackerError
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree
-from tracker.sandbox import advice, bubblewrap, drivers, paths, private_git, secrets, view
-from tracker.sandbox.aftermath import collect, drop_links
+from tracker.sandbox import advice, bubblewrap, git_drivers, paths, private_git, secrets, view
+from tracker.sandbox.after_command import collect, drop_links
 from tracker.sandbox.bubblewrap import Mount
 from tracker.settings.schema import SandboxSettings
 from tracker.system import disk
 from tracker.system.cancel import Cancel
 from tracker.system.command import Command, Exit
-from tracker.system.output import Listener
+from tracker.system.output import OutputListener
 from tracker.system.runner import Runner
 
 
@@ -32,9 +32,11 @@ class SandboxRunner(Runner):
         bubblewrap.require()
         paths.make_writable(options.write, repository.top)
         super().__init__(timeout, tools)
-        self._repository, self._options, self._logins = repository, options, tuple(logins)
+        self._repository = repository
+        self._options = options
+        self._logins = tuple(logins)
         self._config = private_git.config_of(repository)
-        self._drivers = drivers.config_of(repository)
+        self._drivers = git_drivers.config_of(repository)
 
     def prepare(self, tree: Worktree) -> None:
         if self._drivers:
@@ -46,7 +48,7 @@ class SandboxRunner(Runner):
         folder: Path,
         log: Path,
         cancel: Cancel,
-        listener: Listener | None = None,
+        listener: OutputListener | None = None,
     ) -> Exit:
         repository = self._repository
         tree = Worktree(folder, repository.common / "worktrees" / folder.name)
@@ -72,7 +74,7 @@ class SandboxRunner(Runner):
         return None if self._options.network else "network"
 
     def _environment_of(self, command: Command) -> dict[str, str]:
-        """Secrets are left out before bubblewrap starts, since /proc shows what it was given."""
+        """The environment less its secrets, which /proc would show if bubblewrap had them."""
         inherited = super()._environment_of(command).items()
         return {
             name: value
@@ -82,7 +84,8 @@ class SandboxRunner(Runner):
 
     def _confined(self, command: Command, tree: Worktree) -> Command:
         git = private_git.make(self._repository, tree, self._config)
-        (empty := private_git.folder_of(tree).with_suffix(".empty")).touch()
+        empty = private_git.folder_of(tree).with_suffix(".empty")
+        empty.touch()
         hidden = [*paths.resolved((*secrets.PLACES, *self._logins), self._repository.top)]
         files = view.mounts(self._repository, self._options, command.access, hidden)
         mounts = [*files, Mount(tree.path, "write"), *git]

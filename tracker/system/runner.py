@@ -21,13 +21,14 @@ from tracker.git import program
 from tracker.git.worktrees import Worktree
 from tracker.system.cancel import Cancel
 from tracker.system.command import SHELL, Command, Exit
-from tracker.system.output import Listener, Output
+from tracker.system.output import Output, OutputListener
 
 # How long a group has between being asked to end and being killed.
 _GRACE = 2.0
 # A command's time is counted in ticks. A longer one means that the machine slept, or that we were
 # stopped, and that is not the command's time.
-_TICK, _LONGEST_TICK = 0.1, 0.4
+_TICK = 0.1
+_LONGEST_TICK = 0.4
 # The guard is told each live GROUP:MARK whenever they change. Its input ends when we die,
 # however we die, and then it kills them. Git needs the TERM to drop its locks, and the pause is
 # short because the next run saves these worktrees at once.
@@ -89,7 +90,7 @@ class Runner:
         folder: Path,
         log: Path,
         cancel: Cancel,
-        listener: Listener | None = None,
+        listener: OutputListener | None = None,
     ) -> Exit:
         """Run a command to its end. Its output goes to `log`, and to the listener."""
         timeout = command.timeout or self._timeout
@@ -108,8 +109,9 @@ class Runner:
             # A program may exit 0 when it is told to end, with its work half done.
             if process.returncode or group.was_cut_short:
                 cancel.check(strays=group.strays)
-            limits = timeout if timed_out else None, command.idle if was_idle else None
-            return Exit(process.returncode, limits[0], group.strays, limits[1])
+            timed_out_after = timeout if timed_out else None
+            silent_for = command.idle if was_idle else None
+            return Exit(process.returncode, timed_out_after, group.strays, silent_for)
 
     def close(self) -> None:
         self._guard.communicate()
@@ -161,7 +163,10 @@ class _Marks:
         self._older = self._processes()
 
     def groups(self, mark: str) -> set[int]:
-        """A group never spans sessions and a command starts one, so these hold no outsider."""
+        """The process groups in which a process carries the mark.
+
+        A group never spans sessions and a command starts one, so these hold no outsider.
+        """
         found = set()
         for pid, _ in self._processes() - self._older:
             with suppress(OSError), open(f"{_PROC}/{pid}/environ", "rb", buffering=0) as file:
@@ -170,7 +175,7 @@ class _Marks:
         return found
 
     def _processes(self) -> set[tuple[str, int]]:
-        """The inode tells a process from an earlier one with the same id."""
+        """Each process's id and inode. The inode tells it from an earlier one with that id."""
         entries = os.scandir(_PROC) if self.is_available else ()
         return {(entry.name, entry.inode()) for entry in entries if entry.name.isdecimal()}
 
@@ -191,21 +196,28 @@ class _Group:
 
     def wait(self, output: Output, timeout: float | None, idle: float | None) -> tuple[bool, bool]:
         """Let the command start, and wait for it. Says whether it passed each limit."""
-        leader, passed = self._leader, (False, False)
+        leader = self._leader
+        passed = (False, False)
         assert leader.stdin
         with suppress(BrokenPipeError), leader.stdin:
             leader.stdin.write(b"\n")
-        awake, spoke, last = 0.0, 0.0, time.monotonic()
+        awake = 0.0
+        spoke = 0.0
+        last = time.monotonic()
         while leader.poll() is None:
             if not self.was_cut_short:
                 passed = awake >= (timeout or inf), awake - spoke >= (idle or inf)
                 if any(passed) or output.is_unwanted:
                     self.end()
-            if not (has_spoken := output.copy(_TICK)) and output.has_ended:
+            has_spoken = output.copy(_TICK)
+            if not has_spoken and output.has_ended:
                 with suppress(subprocess.TimeoutExpired):
                     leader.wait(_TICK)
-            awake += min((now := time.monotonic()) - last, _LONGEST_TICK)
-            last, spoke = now, awake if has_spoken else spoke
+            now = time.monotonic()
+            awake += min(now - last, _LONGEST_TICK)
+            last = now
+            if has_spoken:
+                spoke = awake
         return passed
 
     def end(self) -> None:
@@ -250,7 +262,7 @@ class _Group:
 
 
 def _environment() -> dict[str, str]:
-    """Ours, less what an enclosing run set."""
+    """Our environment, less what an enclosing run set."""
     env = {
         name: value
         for name, value in program.environment().items()

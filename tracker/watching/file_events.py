@@ -70,7 +70,8 @@ class FileEvents(events.FileSystemEventHandler):
         folders = {Path(os.path.realpath(f)).parent if f.is_symlink() else f.parent for f in files}
         real = {Path(os.path.realpath(folder)) for folder in folders}
         if new := {f for f in real - self._linked if self._trees.isdisjoint([f, *f.parents])}:
-            self._linked, self._folders = self._linked | new, self._folders | new
+            self._linked = self._linked | new
+            self._folders = self._folders | new
             self._hint()  # They may have changed since they were read.
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
@@ -86,7 +87,7 @@ class FileEvents(events.FileSystemEventHandler):
         self._observer.join()
 
     def _matters(self, path: Path, is_folder: bool) -> bool:
-        """Swap files, locks and whatever else is written beside the tickets do not."""
+        """Whether a change may affect tickets, settings or refs. Swap files and locks do not."""
         if path in self._files or any(tree.is_relative_to(path) for tree in self._trees):
             return True
         if self._refs.intersection(path.parents):

@@ -17,12 +17,14 @@ if TYPE_CHECKING:
 Signal = Literal["changed", "wake", "stop"]
 # In seconds: how often to look where the system has no watches left, and how long a stream of
 # events can put a look off.
-_POLL, _LONGEST_DELAY = 0.5, 1.0
+_POLL = 0.5
+_LONGEST_DELAY = 1.0
 
 
 class Watcher:
     def __init__(self, repository: Repository, *, refs: bool) -> None:
-        self._repository, self._refs = repository, refs
+        self._repository = repository
+        self._refs = refs
         self._signals: SimpleQueue[Signal] = SimpleQueue()
         self._events: FileEvents | None = None
 
@@ -44,7 +46,7 @@ class Watcher:
             self._events.follow(files)
 
     def signal(self, signal: Signal = "wake") -> None:
-        """This is safe in any thread, and in a signal handler."""
+        """Wake whoever waits. This is safe in any thread, and in a signal handler."""
         self._signals.put(signal)
 
     def wait(self, timeout: float | None, quiet: float = 0) -> set[Signal]:

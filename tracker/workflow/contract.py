@@ -3,26 +3,29 @@
 import json
 import os
 from collections.abc import Sequence
-from glob import iglob
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracker.errors import TrackerError
 from tracker.settings import TIERS, Tier
 from tracker.settings.schema import Step
-from tracker.system import disk
+from tracker.system import disk, globs
 
 FORMAT = 1
 HANDOFF_LIMIT = 1200
 SHAPE = '{"summary": TEXT, "artifacts": [PATH...]}'
 
 
-class Report(NamedTuple):
+class StepReport(NamedTuple):
     """A context file that met the contract."""
 
     summary: str
     verified: list[str]
     escalate: Tier | None
+
+
+# The name that `work/handoffs.py` still imports.
+Report = StepReport
 
 
 class Incomplete(TrackerError):
@@ -36,14 +39,14 @@ def file_of(step: str, context: Path) -> Path:
 
 
 def write_for_command(step: Step, context: Path, output: str) -> None:
-    """A plain command need not write a context file: its output stands in."""
+    """Write a plain command's output as its context file, unless it wrote one itself."""
     if not file_of(step.name, context).exists():
         report = {"version": FORMAT, "summary": output or "The command passed.", "artifacts": []}
         disk.replace(file_of(step.name, context), json.dumps(report).encode(), durable=False)
 
 
-def verify(step: Step, context: Path, worktree: Path) -> Report:
-    """The file was written, it parses, and every artifact exists. Raises `Incomplete` if not."""
+def verify(step: Step, context: Path, worktree: Path) -> StepReport:
+    """Check that the context file parses and every artifact exists, or raise `Incomplete`."""
     file = file_of(step.name, context)
     if not file.is_file():
         raise Incomplete(step, f"its context file was not written: {file}")
@@ -56,13 +59,16 @@ def verify(step: Step, context: Path, worktree: Path) -> Report:
     named = list(dict.fromkeys([*data.get("artifacts", []), *step.produces]))
     if missing := [p for p in named if not (_exists(worktree, p) or _exists(context, p))]:
         raise Incomplete(step, f"these artifacts do not exist: {', '.join(missing[:20])}")
-    return Report(data["summary"], named, data.get("escalate") or None)
+    return StepReport(data["summary"], named, data.get("escalate") or None)
 
 
 def handoff(
     status: str, context: Path, changed: Sequence[str], verification: str, then: str, summary: str
 ) -> str:
-    """Every line is there however long the others are. The summary gets the room that is left."""
+    """The text that a step reports back.
+
+    Every line is there however long the others are. The summary gets the room that is left.
+    """
     shown = _clipped(", ".join(changed), 300) or "none"
     if shown.endswith("…"):
         shown += f" ({len(changed)} in all)"
@@ -81,7 +87,8 @@ def handoff(
 def _fault(data: Any) -> str | None:
     if not isinstance(data, dict):
         return f"must hold an object: {SHAPE}"
-    if type(version := data.get("version")) is int and version > FORMAT:
+    version = data.get("version")
+    if type(version) is int and version > FORMAT:
         return f"has format version {version}, newer than version {FORMAT}; upgrade tracker"
     if not isinstance(data.get("summary"), str) or not data["summary"].strip():
         return "has no `summary` text"
@@ -94,9 +101,11 @@ def _fault(data: Any) -> str | None:
 
 
 def _exists(folder: Path, path: str) -> bool:
-    is_glob = "*" in path and "\0" not in path
-    matches = iglob(path, root_dir=folder, recursive=True) if is_glob else ()
-    return os.path.exists(folder / path) or any(matches)
+    if os.path.exists(folder / path):
+        return True
+    top = Path("/") if os.path.isabs(path) else folder
+    # A `.gitkeep` must not pass for what `dist/*` asks for.
+    return any(globs.find(top, path, include_hidden=False))
 
 
 def _clipped(text: str, limit: int) -> str:

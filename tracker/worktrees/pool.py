@@ -24,7 +24,7 @@ from tracker.system import disk
 from tracker.system.background import Background
 from tracker.system.cancel import Cancel, Cancelled
 from tracker.system.command import Command, Exit, shell
-from tracker.system.output import Listener
+from tracker.system.output import OutputListener
 from tracker.system.ports import Slot
 from tracker.system.runner import Runner
 from tracker.worktrees.checkout import Checkout
@@ -65,9 +65,13 @@ class Pool:
     def __init__(
         self, checkout: Checkout, options: RunSettings, runner: Runner, spec: str, owner: str
     ) -> None:
-        self.repository, self._checkout, self._options = checkout.repository, checkout, options
-        self._folder, self.owner = folders.worktrees(self.repository, spec), owner
-        self._runner, self._spec = runner, spec
+        self.repository = checkout.repository
+        self._checkout = checkout
+        self._options = options
+        self._folder = folders.worktrees(self.repository, spec)
+        self.owner = owner
+        self._runner = runner
+        self._spec = spec
         # A worktree keeps its slot, since `setup` may have started a server on its ports.
         self._slots: dict[Path, Slot] = {}
         self._redirects = Redirects(self.repository, checkout.roots)
@@ -132,13 +136,15 @@ class Pool:
 
         Where a ticket's own work may be what breaks it, a failure is only reported back.
         """
-        pooled, setup = self._pooled.get(space.path), self._options.setup
+        pooled = self._pooled.get(space.path)
+        setup = self._options.setup
         if not pooled or not setup:
             return True
         manifests = pooled.tree.manifest(self._options.manifests)
         if pooled.prepared_for == manifests:
             return True
-        pooled.prepared_for, command = None, shell(setup)._replace(may_detach=True)
+        pooled.prepared_for = None
+        command = shell(setup)._replace(may_detach=True)
         try:
             with self.timing(task, "setup"):
                 ended = self._runner.run(self._fitted(command, space), space.path, log, cancel)
@@ -161,13 +167,14 @@ class Pool:
         space: Workspace,
         command: Command,
         log: Path,
-        listener: Listener | None = None,
+        listener: OutputListener | None = None,
         *,
         cancel: Cancel,
     ) -> Exit:
-        """Raises where the way that the command ended says nothing about the work."""
+        """Run a command. Raises where the way that it ended says nothing about the work."""
         space.mark()
-        was_reusable, space.is_reusable = space.is_reusable, False
+        was_reusable = space.is_reusable
+        space.is_reusable = False
         command = self._fitted(command, space)
         try:
             with guarding_stash(space):
@@ -201,10 +208,11 @@ class Pool:
         return command._replace(env={**command.env, **slot.env})
 
     def _take(self, commit: str, branch: str | None, source: Callable[[], _Pooled]) -> Workspace:
-        """A used worktree serves only if it turns out as good as new."""
+        """Get a worktree ready at a commit. A used one serves only if it is as good as new."""
         while True:
             pooled = source()
-            tree, is_used = pooled.tree, pooled.submodules is not None
+            tree = pooled.tree
+            is_used = pooled.submodules is not None
             space = Workspace(self.repository, tree, Marker(commit, branch, base=commit))
             try:
                 if not is_used or pooled.is_unharmed():
@@ -223,7 +231,10 @@ class Pool:
             tree.remove()
 
     def _drop_bytecode(self, tree: Worktree, old: str, new: str) -> None:
-        """Python takes a file for unchanged if its size is, and its time in whole seconds."""
+        """Delete the bytecode of the Python files that differ between two commits.
+
+        Python takes a file for unchanged if its size is, and its time in whole seconds.
+        """
         database = self.repository.database
         for path, _ in database.changes(database.tree_of(old), database.tree_of(new)):
             cache = (tree.path / path).with_name("__pycache__")
@@ -237,7 +248,8 @@ class Pool:
         place_anew = place if place and is_vacant and place.parent == self._folder else None
         while not place_anew:
             with self._choosing:
-                idle, coming = self._idle[for_work], self._coming[for_work]
+                idle = self._idle[for_work]
+                coming = self._coming[for_work]
                 free = [pooled for pooled in idle if pooled.tree.path == place]
                 if free := free or [it for it in idle if it.kept_for not in self.under_way]:
                     idle.remove(free[-1])
@@ -251,12 +263,13 @@ class Pool:
 
     def _new(self, commit: str, for_work: bool, path: Path | None = None) -> _Pooled:
         path = path or self._folder / f"{self.owner}-{os.urandom(4).hex()}"
-        self._runner.prepare(tree := Worktree.add(self.repository, path, commit))
+        tree = Worktree.add(self.repository, path, commit)
+        self._runner.prepare(tree)
         self._pooled[path] = _Pooled(tree, for_work, tree.own_config)
         return self._pooled[path]
 
     def _set_up_ahead(self, commit: str, for_work: bool, number: int, cancel: Cancel) -> None:
-        """If `setup` fails, whoever gets the worktree runs it again, and says so."""
+        """Set up a spare worktree. If `setup` fails, whoever gets it runs that again."""
         space = self._take(commit, None, lambda: self._new(commit, for_work))
         task = f"{self._spec}/.setup-{number}"
         try:
@@ -284,7 +297,7 @@ class Pool:
             self._idle[pooled.for_work].append(pooled)
 
     def _copy_into(self, tree: Worktree) -> list[str]:
-        """Gives the copied files that git does not track there."""
+        """Bring in what `copy` names, and give the files that git does not track there."""
         if not copy_into(self.repository, tree, self._options.copy):
             return []
         self._redirects.relink(tree)

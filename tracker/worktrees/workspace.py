@@ -19,8 +19,8 @@ from tracker.git.own_stash import MARKER
 from tracker.git.repository import Repository
 from tracker.git.staging import stage
 from tracker.git.worktrees import Worktree, sweep
-from tracker.sandbox.aftermath import collect
-from tracker.sandbox.taking import LEFT, STASHED
+from tracker.sandbox.after_command import collect
+from tracker.sandbox.worker_commits import LEFT, STASHED
 from tracker.system import disk
 from tracker.worktrees.kept import keep
 
@@ -88,7 +88,7 @@ class Workspace:
         return (self.tree.git_dir / MARKER).exists()
 
     def mark(self) -> None:
-        """Call this before anything runs here that may change files."""
+        """Record whose work this holds. Call it before anything runs here that may change files."""
         self._saved = None
         data = json.dumps(asdict(self.marker)).encode()
         disk.replace(self.tree.git_dir / MARKER, data, durable=False)
@@ -127,10 +127,13 @@ class Workspace:
         if self._saved:
             return self._saved
         collect(self.repository, self.tree)
-        database, ref = self.repository.database, HEADS + self.marker.branch
+        database = self.repository.database
+        ref = HEADS + self.marker.branch
         database.unlock(ref)
         old = database.ref(ref)
-        tip, here, strays = old or self.marker.start, None, self._noted(_STRAYS)
+        tip = old or self.marker.start
+        here = None
+        strays = self._noted(_STRAYS)
         if not self.tree.exists:
             self.fault = self.fault or ("" if self.tree.seal.exists() else _DELETED)
         elif not self.tree.is_whole:
@@ -139,13 +142,16 @@ class Workspace:
             )
         elif self.marker.is_tainted:
             self.fault = f"{_TOOK_A_STASH}; its own work is kept as {self.keep_apart()}"
-            tip, strays = self.marker.start, []
+            tip = self.marker.start
+            strays = []
         else:
-            half_merged, on_branch = bool(self.unresolved()), self.tree.branch == self.marker.branch
+            half_merged = bool(self.unresolved())
+            on_branch = self.tree.branch == self.marker.branch
             here = self._commit_files()
             if not (self.path / ".git").exists():
                 # It was there as the commit began, so that may have missed files.
-                remains, here = keep(self.repository, self.marker.branch, here), None
+                remains = keep(self.repository, self.marker.branch, here)
+                here = None
                 self.fault = f"{_DELETED}; what was left is kept as {remains}"
             elif self._has_commits_to_replay():
                 self._undo("rebase", here)
@@ -200,8 +206,10 @@ class Workspace:
         if self.tree.is_managed and deletions:
             self.tree.link(self.repository)
             submodules.reconnect(self.path, self._checkouts)
-        repository, parents = self.repository, self.tree.heads() or [self.marker.start]
-        last, extras = repository.database.tree_of(parents[0]), self.marker.extras
+        repository = self.repository
+        parents = self.tree.heads() or [self.marker.start]
+        last = repository.database.tree_of(parents[0])
+        extras = self.marker.extras
         tree, self.unsaved = stage(repository, self.tree, last, extras, deletions=deletions)
         if len(parents) == 1 and tree == last:
             return parents[0]
@@ -210,13 +218,13 @@ class Workspace:
         return repository.database.commit(tree, parents, message)
 
     def _undo(self, operation: str, here: str) -> None:
-        """The branch stays where it was, and so lacks whatever the worker has written since."""
+        """Keep the files of a half-done merge or rebase on a ref. The branch stays where it was."""
         assert self.marker.branch
         ref = keep(self.repository, self.marker.branch, here)
         self.fault = f"the worker's half-done {operation} is undone; its files are kept as {ref}"
 
     def _keep_remains(self) -> str:
-        """A file written into a deleted folder may be only the end of what it should be."""
+        """Keep on a ref what was written into a deleted folder, which may be incomplete."""
         assert self.marker.branch
         commit = self._commit_files(deletions=False)
         name = self.repository.database.tree_of(commit)
@@ -251,14 +259,15 @@ class Workspace:
             self.tree.attach(self.marker.branch)
         if tip != here:
             self.tree.git("reset", "-q", "--hard", "--no-recurse-submodules")
-        self.marker.start, self.marker.conflicts = tip, {}
+        self.marker.start = tip
+        self.marker.conflicts = {}
 
     def _contains(self, commit: str, other: str) -> bool:
         parents = self.repository.database.parents_and_message(commit)[0]
         return other in parents or history.is_ancestor(self.repository, other, commit)
 
     def _has_commits_to_replay(self) -> bool:
-        """If a rebase stopped before its last commit, the files are only part of the work."""
+        """Whether a rebase stopped before its last commit, with only part of the work."""
         git_dir = self.tree.git_dir
         with suppress(FileNotFoundError):
             return bool(_TO_REPLAY.search((git_dir / "rebase-merge/git-rebase-todo").read_bytes()))

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tracker.checks.diff.change import File
+from tracker.checks.diff.change import ChangedFile
 from tracker.checks.diff.languages import PYTHON, SHELL, Language
 from tracker.checks.diff.paths import is_collected, kind_of, language_of
 from tracker.checks.diff.source import Source, block_end, line_start, parsed
@@ -43,7 +43,7 @@ class Suite(NamedTuple):
     cases: list[Case]
 
 
-def suites(files: Sequence[File], settings: Settings) -> tuple[list[Suite], list[Suite]]:
+def suites(files: Sequence[ChangedFile], settings: Settings) -> tuple[list[Suite], list[Suite]]:
     old: list[Suite] = []
     new: list[Suite] = []
     for file in files:
@@ -74,7 +74,8 @@ def _cases(source: Source, language: Language, rank: int) -> Iterator[Case]:
     matches = list(re.finditer(language.case, bare, re.M))
     limits = [match.start() for match in matches[1:]] + [len(bare)]
     blocks = _uncollected(bare, language)
-    block, end = range(0), 0
+    block = range(0)
+    end = 0
     for match, limit in zip(matches, limits, strict=False):
         first, last = match.span("name")
         while block.stop <= first:
@@ -88,11 +89,12 @@ def _cases(source: Source, language: Language, rank: int) -> Iterator[Case]:
         text = code[_past_enclosing(bare, start, opening) : first] + code[last:live]
         is_dead = block.start < first and block.start != line_start(bare, first)
         count = _assertions(bare[last:live], language)
-        yield Case(code[first:last].strip("\"'`"), start, end, text, count, rank - is_dead)
+        own_rank = rank - 1 if is_dead else rank
+        yield Case(code[first:last].strip("\"'`"), start, end, text, count, own_rank)
 
 
 def _past_enclosing(bare: str, start: int, opening: int) -> int:
-    """The line that opens a class or a group is no part of the first case in it."""
+    """Where a case starts, past the line that opens its class or group."""
     own = line_start(bare, opening)
     line = bare[own : opening + 1]
     depth = min(len(line) - len(line.lstrip()), 60)
@@ -101,14 +103,15 @@ def _past_enclosing(bare: str, start: int, opening: int) -> int:
 
 
 def _uncollected(bare: str, language: Language) -> Iterator[range]:
-    pattern, at = re.compile(rf"^[ \t]*+(?!def test)({language.uncollected})", re.M), 0
+    pattern = re.compile(rf"^[ \t]*+(?!def test)({language.uncollected})", re.M)
+    at = 0
     while match := pattern.search(bare, at):
         at = max(match.end(), block_end(bare, match.start(1), len(bare)))
         yield range(match.start(), at)
 
 
 def _with_shadows(cases: list[Case], bare: str) -> list[Case]:
-    """A later function of the same name, in the same class, replaces an earlier one."""
+    """Mark as not collected each case that a later namesake in its class replaces."""
     scopes = [match.start() for match in re.finditer(r"(?m)^(?:[ \t]*+class|def (?!test))", bare)]
     keys = [(case.name, bisect_right(scopes, case.end)) for case in cases]
     last = {key: index for index, key in enumerate(keys)}
@@ -116,10 +119,11 @@ def _with_shadows(cases: list[Case], bare: str) -> list[Case]:
 
 
 def _script(path: str, source: Source) -> Iterator[Case]:
-    """A plain script is one test, which passes if it exits with 0."""
+    """A plain script as one test, which passes if it exits with 0."""
     leaving = re.search(f"^{_LEAVING}", source.bare, re.M)
     end = leaving.start() if leaving else len(source.bare)
-    count, name = _assertions(source.bare[:end], SHELL), path.rpartition("/")[2]
+    count = _assertions(source.bare[:end], SHELL)
+    name = path.rpartition("/")[2]
     if "test" in name or not re.search(_SCRIPT_SUPPORT, name):
         yield Case(name, 0, len(source.bare), source.code[:end], count, 2)
 

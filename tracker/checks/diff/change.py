@@ -13,7 +13,8 @@ _OPENING = 2_000
 
 class Reader:
     def __init__(self, repository: Repository, allowance: int = _ALLOWANCE) -> None:
-        self._repository, self._left = repository, allowance
+        self._repository = repository
+        self._left = allowance
         self._sizes: dict[str, int] = {}
         self.unread: set[str] = set()
 
@@ -23,7 +24,7 @@ class Reader:
         return self._sizes[blob] if blob else 0
 
     def text(self, path: str, blob: str | None) -> str:
-        """Empty for a file that is missing, large or beyond the allowance."""
+        """A blob's text. Empty for a file that is missing, large or beyond the allowance."""
         if not blob or self.size(blob) > LARGE or not self.afford(path, self.size(blob) + _OPENING):
             return ""
         data = self._repository.database.blob(blob)
@@ -42,7 +43,7 @@ class Reader:
         return True
 
 
-class File:
+class ChangedFile:
     def __init__(self, difference: diffs.Difference, reader: Reader) -> None:
         self.path, self.old_blob, self.new_blob = difference
         self.reader = reader

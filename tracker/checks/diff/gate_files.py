@@ -36,13 +36,14 @@ class Workflow(NamedTuple):
 
 
 def whole(text: str) -> list[str]:
-    """Without comments and empty lines."""
+    """A file's lines, without comments and empty lines."""
     lines = (line.rstrip() for line in text.split("\n"))
     return [line for line in lines if line and not re.match(r"\s*+(?:#(?!!)|//)", line)]
 
 
 def _workflow(text: str) -> object:
-    steps, versions = [], set[str]()
+    steps = []
+    versions: set[str] = set()
     for line in whole(text):
         if re.match(_VERSIONS, line):
             versions.update(re.findall(r"\d[\w.]*+", line))
@@ -54,7 +55,7 @@ def _workflow(text: str) -> object:
 
 
 def _chore(text: str) -> object:
-    """A workflow for releases or housekeeping counts only if it runs tests."""
+    """The steps of a release or housekeeping workflow, but only if it runs tests."""
     return _workflow(text) if re.search(r"\bpytest\b|\w test\b", "\n".join(whole(text))) else []
 
 
@@ -108,7 +109,8 @@ def _blocks(text: str, opening: str) -> Iterator[list[str]]:
             continue
         if block:
             yield block
-        block, depth = [line.strip()] if re.search(opening, line[:500]) else [], indent
+        block = [line.strip()] if re.search(opening, line[:500]) else []
+        depth = indent
     if block:
         yield block
 
@@ -124,7 +126,9 @@ def _conftest(text: str) -> object:
 
 def _ini(text: str) -> object:
     """The sections that run tests, less the dependencies that they install."""
-    kept, section, key = [], "", ""
+    kept = []
+    section = ""
+    key = ""
     for line in whole(text):
         if line.startswith("["):
             section = line
@@ -158,7 +162,8 @@ def _gradle(text: str) -> object:
     return [line for block in blocks for line in block if re.search(choosing, line)]
 
 
-CI, TESTS = "CI", "the tests' configuration"
+CI = "CI"
+TESTS = "the tests' configuration"
 # A pattern for the end of a path, what the file is, and its part. The first match counts.
 FILES: tuple[tuple[str, str, Part], ...] = (
     (r"^tracker\.toml", "tracker's settings", _toml()),

@@ -2,12 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from typing import Literal
 
 from tracker.checks.diff.languages import BY_SUFFIX, RUST, Language
 from tracker.settings.schema import Settings
+from tracker.system.globs import covered
 
 _TEST_FOLDERS = """
     test tests __tests__ __mocks__ __snapshots__ __fixtures__ testdata test_data test-data e2e
@@ -25,8 +24,9 @@ _FOLDERS = frozenset(_TEST_FOLDERS.split())
 
 
 def kind_of(path: str, settings: Settings) -> Literal["test", "doc", "code"]:
-    """What tests need, such as fixtures and snapshots, is "test" too."""
-    globs, is_doc = settings.concerns.tests, re.search(_DOC, path)
+    """Whether a file is a test, a doc or code. Fixtures and snapshots count as tests."""
+    globs = settings.concerns.tests
+    is_doc = re.search(_DOC, path)
     if globs is not None:
         is_test = covered(path, globs)
     else:
@@ -57,15 +57,3 @@ def is_collected(path: str) -> bool:
 
 def is_lock_file(path: str) -> bool:
     return bool(re.search(_LOCK, path))
-
-
-def covered(path: str, entries: Iterable[str]) -> bool:
-    """Whether a path is one of these paths, is in one of these folders, or matches a glob."""
-    for entry in map(posixpath.normpath, entries):
-        entry = entry.lstrip("/")
-        globs = {entry, entry.replace("**/", "")}
-        if entry == "." or f"{path}/".startswith(f"{entry}/"):
-            return True
-        if any(fnmatchcase(path, glob) or fnmatchcase(path, f"{glob}/*") for glob in globs):
-            return True
-    return False

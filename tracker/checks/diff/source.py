@@ -21,7 +21,9 @@ def parsed(text: str, language: Language) -> Source:
     at = 0
     pattern = f"(?P<comment>{language.comment})|{language.string}"
     for match in re.finditer(pattern, text, re.M | re.S):
-        between, found, at = text[at : match.start()], match[0], match.end()
+        between = text[at : match.start()]
+        found = match[0]
+        at = match.end()
         if match["comment"]:
             found = hidden = "\n".join(" " * len(line) for line in found.split("\n"))
         else:
@@ -32,7 +34,7 @@ def parsed(text: str, language: Language) -> Source:
 
 
 def line_start(text: str, at: int) -> int:
-    """It looks back only so far, since a minified file is one line."""
+    """Where a line starts, looking back only so far, since a minified file is one line."""
     floor = max(0, at - 400)
     return text.rfind("\n", floor, at) + 1 or floor
 

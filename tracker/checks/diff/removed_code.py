@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from tracker.checks.diff.cases import PARSING, Case, Suite
-from tracker.checks.diff.change import File
+from tracker.checks.diff.change import ChangedFile
 from tracker.checks.diff.paths import kind_of, language_of
 from tracker.checks.diff.source import parsed, words
 from tracker.settings.schema import Settings
@@ -14,8 +14,10 @@ from tracker.settings.schema import Settings
 _QUOTED_NAME = r"""["'](?:--)?([A-Za-z]\w{3,40})["']"""
 
 
-class Retired:
-    def __init__(self, files: Sequence[File], new: Sequence[Suite], settings: Settings) -> None:
+class RemovedCode:
+    def __init__(
+        self, files: Sequence[ChangedFile], new: Sequence[Suite], settings: Settings
+    ) -> None:
         self._code = [file for file in files if kind_of(file.path, settings) == "code"]
         self._suites = new
 
@@ -42,15 +44,17 @@ class Retired:
 
     @cached_property
     def _names(self) -> set[str]:
-        """Those that were defined, and that neither the changed code nor its tests still use."""
-        defined, used = set[str](), set[str]()
+        """The names that were defined, and that the changed code and its tests no longer use."""
+        defined: set[str] = set()
+        used: set[str] = set()
         for file in self._code:
             language = language_of(file.path)
             cost = PARSING * (len(file.old) + len(file.new)) if language else 0
             if not language or not file.reader.afford(file.path, cost):
                 continue
             code, bare = parsed(file.old, language)
-            if language.inline and (tests := re.search(language.inline, bare)):
+            tests = re.search(language.inline, bare) if language.inline else None
+            if tests:
                 code, bare = code[: tests.start()], bare[: tests.start()]
             definitions = re.finditer(language.definition, bare, re.M)
             defined.update(match[match.lastindex or 0] for match in definitions)

@@ -15,7 +15,7 @@ from tracker.git.program import git
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase
 from tracker.sandbox import private_git
-from tracker.sandbox.taking import take_work
+from tracker.sandbox.worker_commits import take_work
 from tracker.system import disk
 
 # The settings of an inner repository that name no program and no place to write.
@@ -27,12 +27,14 @@ _HARMLESS = re.compile(
 
 
 def collect(repository: Repository, tree: Worktree) -> None:
-    folder, note = private_git.folder_of(tree), private_git.note_of(tree)
+    folder = private_git.folder_of(tree)
+    note = private_git.note_of(tree)
     if note.exists():
         drop_links(folder)
         for inner in sorted(_git_entries(tree.path), key=lambda path: -len(path.parts)):
-            _disarm(inner, repository, tree)
-        if (branch := os.fsdecode(note.read_bytes())) and tree.exists:
+            _make_harmless(inner, repository, tree)
+        branch = os.fsdecode(note.read_bytes())
+        if branch and tree.exists:
             take_work(repository, tree, branch)
         note.unlink()
     erase(folder)
@@ -57,8 +59,8 @@ def _git_entries(top: Path) -> list[Path]:
     return found
 
 
-def _disarm(entry: Path, repository: Repository, tree: Worktree) -> None:
-    """Git looks into a repository inside a worktree, and obeys its config."""
+def _make_harmless(entry: Path, repository: Repository, tree: Worktree) -> None:
+    """Strip an inner repository of hooks and unsafe settings, since our git would obey them."""
     is_link = entry.is_symlink() or not entry.is_dir()
     target = _target(entry)
     if entry.parent == tree.path:
