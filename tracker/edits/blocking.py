@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from tracker.edits.cycles import refuse_cycle
-from tracker.edits.plan_edges import PlanEdges
-from tracker.edits.revision import Change, Revision
+from tracker.edits.plan_edges import TaskBlockers
+from tracker.edits.revision import DocumentEdit, Revision
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.tickets import blockers, edits
@@ -46,11 +46,11 @@ def find_blocker(project: Project, catalog: Catalog, spec: str, name: str) -> Ti
     return catalog.tickets[near[0]] if len(near) == 1 else project.ticket(catalog, name)
 
 
-def edges_of(project: Project, catalog: Catalog, ticket: Ticket) -> "Edges | PlanEdges":
-    return (PlanEdges if ticket.line else Edges)(project, catalog, ticket)
+def edges_of(project: Project, catalog: Catalog, ticket: Ticket) -> "FileBlockers | TaskBlockers":
+    return (TaskBlockers if ticket.line else FileBlockers)(project, catalog, ticket)
 
 
-class Edges:
+class FileBlockers:
     """The blockers of one ticket, in its own file and in others' `blocking` lists."""
 
     def __init__(self, project: Project, catalog: Catalog, ticket: Ticket) -> None:
@@ -109,7 +109,7 @@ class Edges:
         )
         self._others.append(revision)
 
-    def _change(self, change: Change, expected: set[str]) -> None:
+    def _change(self, change: DocumentEdit, expected: set[str]) -> None:
         self.revision.change_field("blocked_by", change, self._meaning)
         if self._meaning() != expected:
             message = (

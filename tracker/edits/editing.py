@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
-from tracker.edits.blocking import Edges
+from tracker.edits.blocking import FileBlockers
 from tracker.edits.plan_edits import reword_plan, set_on_task
 from tracker.edits.revision import Revision
 from tracker.errors import Refused, TrackerError
@@ -138,7 +138,7 @@ def _set_on_ticket(
     fields: Mapping[str, Typed],
     body: str | None = None,
 ) -> Edited:
-    edges = Edges(project, catalog, ticket)
+    edges = FileBlockers(project, catalog, ticket)
     revision, before = edges.revision, edges.revision.reading()
     if body is not None:
         revision.apply(lambda it: _with_body(it, values.require_text(body)))

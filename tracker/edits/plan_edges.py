@@ -16,7 +16,7 @@ from tracker.tickets.source import PlanTask
 from tracker.tickets.store import naming
 
 
-class PlanEdges:
+class TaskBlockers:
     """Hold `store.locked()` until `save` has returned."""
 
     def __init__(self, project: Project, catalog: Catalog, ticket: Ticket) -> None:
@@ -30,7 +30,7 @@ class PlanEdges:
 
     def written(self, data: bytes | None = None) -> list[Reference]:
         item = self._task.item(data or self._store.data(self.ticket.path))
-        needs = (item and item.needs) or ()
+        needs = (item and item.blockers) or ()
         return [one for need in needs for one in references(need.text, self._lookup)]
 
     def add(self, wanted: Iterable[Ticket]) -> None:

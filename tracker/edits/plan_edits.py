@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from tracker.edits.blocking import find_blocker
-from tracker.edits.plan_edges import PlanEdges
+from tracker.edits.plan_edges import TaskBlockers
 from tracker.errors import Refused
 from tracker.project import Project
 from tracker.tickets import values, words
@@ -29,7 +29,7 @@ def set_on_task(
         name, value = words.field_name(key), values.parse(key, typed, "tracker")
         with naming(ticket.path):
             if name == "blocked_by":
-                edges = PlanEdges(project, catalog, ticket)
+                edges = TaskBlockers(project, catalog, ticket)
                 edges.replace(
                     [find_blocker(project, catalog, ticket.spec, it) for it in value or ()]
                 )

@@ -15,7 +15,7 @@ from tracker.tickets.model import Status, Ticket, Unreadable
 from tracker.tickets.source import not_in_format
 from tracker.tickets.store import Store, naming
 
-Change = Callable[[Document], Document]
+DocumentEdit = Callable[[Document], Document]
 # What a document says in one field, whatever the spelling.
 Meaning = Callable[[Document], object]
 
@@ -39,11 +39,11 @@ class Revision:
             raise not_in_format(ticket, "that")
         return cls(project.repository, project.store, ticket.path, ticket.dialect)
 
-    def apply(self, change: Change) -> None:
+    def apply(self, change: DocumentEdit) -> None:
         with naming(self.path):
             self.document = Document.decode(change(self.document).encode())
 
-    def change_field(self, name: str, change: Change, meaning: Meaning) -> None:
+    def change_field(self, name: str, change: DocumentEdit, meaning: Meaning) -> None:
         before = self.document
         self.apply(change)
         self.respell(name, before, meaning)

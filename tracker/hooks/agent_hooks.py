@@ -17,21 +17,23 @@ from tracker.project import Project
 _ATTEMPT = re.compile(r"[`*'\"]*,\s+attempt\s+[`*]*(\d{1,9})\b", re.IGNORECASE)
 
 
-class Event(NamedTuple):
+class StopEvent(NamedTuple):
     cwd: str | None = None
     agent_transcript_path: str | None = None
     last_assistant_message: str | None = None
 
 
-def read_event(data: bytes) -> Event:
+def read_event(data: bytes) -> StopEvent:
     try:
         sent = json.loads(data)
-        return Event(**{key: sent[key] for key in Event._fields if isinstance(sent.get(key), str)})
+        return StopEvent(
+            **{key: sent[key] for key in StopEvent._fields if isinstance(sent.get(key), str)}
+        )
     except (ValueError, AttributeError) as error:
         raise TrackerError("bad-event", "the event on stdin is not a JSON object") from error
 
 
-def subagent_stopped(project: Project, event: Event) -> None:
+def subagent_stopped(project: Project, event: StopEvent) -> None:
     """Settle the attempt that the agent's first prompt names, with the agent's last message."""
     if not event.agent_transcript_path:
         raise TrackerError("bad-event", "the event has no `agent_transcript_path`")

@@ -37,7 +37,7 @@ class Incoming(NamedTuple):
     body: str
 
 
-class Batch(NamedTuple):
+class IncomingSpec(NamedTuple):
     """`spec` is the name to use if none is given, and `about` is the text of its spec file."""
 
     spec: str
@@ -55,7 +55,7 @@ class Imported(NamedTuple):
     problems: list[Problem]
 
 
-def write(project: Project, batch: Batch, spec: str | None = None) -> Imported:
+def write(project: Project, batch: IncomingSpec, spec: str | None = None) -> Imported:
     """Write the tickets that are not here yet. If one cannot be written, none is."""
     if not batch.tickets:
         raise bad_source("there are no tickets to import")

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
-from tracker.importers.batch import Batch, Incoming, bad_source, read_source, sections
+from tracker.importers.batch import Incoming, IncomingSpec, bad_source, read_source, sections
 from tracker.tickets.words import squash
 
 _Issue = dict[str, Any]
@@ -30,7 +30,7 @@ _LISTS = {"labels": str, "dependencies": dict, "comments": dict}
 _CARRIED = {"title", "status", "_type", *_FIELDS, *_SECTIONS, *_LISTS}
 
 
-def read(source: Path) -> Batch:
+def read(source: Path) -> IncomingSpec:
     """`source` is the file, the `.beads` folder or the folder around that."""
     inside = (source / "issues.jsonl", source / ".beads" / "issues.jsonl")
     file = next((file for file in inside if file.is_file()), source)
@@ -44,7 +44,7 @@ def read(source: Path) -> Batch:
     others = Counter(k for issue in issues for k, v in issue.items() if v and k not in _CARRIED)
     if others:
         lost.append(f"these fields: {', '.join(sorted(others))}")
-    return Batch("beads", "", tickets, lost)
+    return IncomingSpec("beads", "", tickets, lost)
 
 
 def _issues(file: Path, lost: list[str]) -> Iterator[_Issue]:

@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 
 from tracker.errors import TrackerError
 from tracker.forge.gh import gh
-from tracker.importers.batch import Batch, Incoming, bad_source
+from tracker.importers.batch import Incoming, IncomingSpec, bad_source
 from tracker.tickets import drafts, edits, labels, words
 from tracker.tickets.lines import prose
 from tracker.tickets.references import references
@@ -28,7 +28,7 @@ _KEPT_BACK = ("ready-for-human", "needs-triage", "needs-info")
 _NOT_DONE = ("not_planned", "duplicate")
 
 
-def read(folder: Path, source: str, label: str | None = None) -> Batch:
+def read(folder: Path, source: str, label: str | None = None) -> IncomingSpec:
     """`source` is an issue or a label; or, with `label`, the repository that has it."""
     whole = re.fullmatch(_REPOSITORY + "/?", source)
     match = whole if label else _ISSUE.fullmatch(source) or _LABEL.fullmatch(source)
@@ -50,7 +50,7 @@ def read(folder: Path, source: str, label: str | None = None) -> Batch:
     graph = _Graph(api, [issue for issue, _ in issues])
     tickets = [graph.ticket(issue, parent) for issue, parent in issues]
     about = about and f"# {edits.one_line(title)}\n\n{about}".rstrip() + "\n"
-    return Batch(drafts.slug(title), about, tickets, graph.lost)
+    return IncomingSpec(drafts.slug(title), about, tickets, graph.lost)
 
 
 class _Api:

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from tracker.importers.batch import Batch, Incoming, bad_source, read_source, sections
+from tracker.importers.batch import Incoming, IncomingSpec, bad_source, read_source, sections
 from tracker.tickets import drafts, edits, header, words
 from tracker.tickets.model import Unreadable
 
@@ -16,7 +16,7 @@ _LONGEST_FIELD = 80
 _BARE_TITLE = re.compile(r"^([ -]*title: +)(\w.*(?: #\d|: ).*)$", re.MULTILINE)
 
 
-def read(file: Path, spec: str | None = None) -> Batch:
+def read(file: Path, spec: str | None = None) -> IncomingSpec:
     try:
         plan = header.load(_BARE_TITLE.sub(_quoted_title, read_source(file)))
     except Unreadable as error:
@@ -32,7 +32,7 @@ def read(file: Path, spec: str | None = None) -> Batch:
     tickets = [_ticket(name, task, origins, lost) for name, task in zip(names, tasks, strict=True)]
     rest = ((_heading(k), _markdown(v)) for k, v in plan.items() if k not in ("tasks", "feature"))
     about = f"# {edits.one_line(feature)}\n\n{sections(rest)}".rstrip() + "\n"
-    return Batch(spec, about, tickets, lost)
+    return IncomingSpec(spec, about, tickets, lost)
 
 
 def _quoted_title(match: re.Match[str]) -> str:

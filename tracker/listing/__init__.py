@@ -10,7 +10,7 @@ from tracker.tickets.model import Problem, Ticket
 from tracker.views import TicketView, ticket_view
 
 # For each of status, labels, assignee, type, parent and priority, the values that may match.
-Filters = Mapping[str, Sequence[str]]
+FieldFilters = Mapping[str, Sequence[str]]
 
 
 class Listing(NamedTuple):
@@ -21,7 +21,11 @@ class Listing(NamedTuple):
 
 
 def tickets(
-    project: Project, spec: str | None = None, *, all: bool = False, where: Filters | None = None
+    project: Project,
+    spec: str | None = None,
+    *,
+    all: bool = False,
+    where: FieldFilters | None = None,
 ) -> Listing:
     """The unfinished tickets of one spec or of every spec. With `all`, the finished ones too."""
     snapshot = project.snapshot()
@@ -31,13 +35,15 @@ def tickets(
     return listing(snapshot, spec, _filtered(project, snapshot, found, where))
 
 
-def ready(project: Project, spec: str | None = None, *, where: Filters | None = None) -> Listing:
+def ready(
+    project: Project, spec: str | None = None, *, where: FieldFilters | None = None
+) -> Listing:
     """The frontier: tickets that are not started, with every blocker finished."""
     return listing(*frontier(project, spec, where))
 
 
 def frontier(
-    project: Project, spec: str | None, where: Filters | None
+    project: Project, spec: str | None, where: FieldFilters | None
 ) -> tuple[Snapshot, str | None, list[Ticket]]:
     """What `ready` is made from. A table needs no more, and views of thousands take time."""
     snapshot = project.snapshot()
@@ -50,7 +56,7 @@ def listing(snapshot: Snapshot, spec: str | None, found: Iterable[Ticket]) -> Li
 
 
 def _filtered(
-    project: Project, snapshot: Snapshot, found: list[Ticket], where: Filters | None
+    project: Project, snapshot: Snapshot, found: list[Ticket], where: FieldFilters | None
 ) -> list[Ticket]:
     if not where or not any(where.values()):
         return found

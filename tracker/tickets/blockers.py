@@ -6,7 +6,7 @@ from collections.abc import Callable
 from tracker.tickets import edits
 from tracker.tickets.dialects import DIALECTS
 from tracker.tickets.document import Document
-from tracker.tickets.fields import Field, Item
+from tracker.tickets.fields import Field, FieldItem
 from tracker.tickets.model import Ticket
 from tracker.tickets.reader import fields_of
 from tracker.tickets.references import Lookup, Reference, references
@@ -96,7 +96,7 @@ def respell(
 
 
 def _respelt(
-    item: Item,
+    item: FieldItem,
     lookups: tuple[Lookup, Lookup],
     renamed: Callable[[Reference, list[str]], str | None],
 ) -> str:
@@ -129,7 +129,9 @@ def _without(text: str, found: list[Reference], gone: Reference) -> str:
     return text[: earlier[-1].end].rstrip() if earlier else ""
 
 
-def _rewrite(document: Document, dialect: str, field: Field, item: Item, text: str) -> Document:
+def _rewrite(
+    document: Document, dialect: str, field: Field, item: FieldItem, text: str
+) -> Document:
     if field.form == "header":
         kept = [text if other is item else other.text for other in field.items]
         return edits.set_field(document, dialect, field.label, list(filter(None, kept)))
@@ -141,5 +143,5 @@ def _rewrite(document: Document, dialect: str, field: Field, item: Item, text: s
     return document.splice(start, item.end, "")
 
 
-def _line_before(document: Document, item: Item) -> str:
+def _line_before(document: Document, item: FieldItem) -> str:
     return document.text[document.text.rfind("\n", 0, item.start) + 1 : item.start]

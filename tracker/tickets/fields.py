@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 
-class Item(NamedTuple):
+class FieldItem(NamedTuple):
     """One value of a field. `start` and `end` are offsets into the text."""
 
     text: str
@@ -25,7 +25,7 @@ class Field(NamedTuple):
     end: int
     value_start: int
     value_end: int
-    items: tuple[Item, ...]
+    items: tuple[FieldItem, ...]
     is_list: bool = False
 
     @property

@@ -11,7 +11,7 @@ from collections import Counter
 from typing import Any
 
 from tracker.tickets import plain
-from tracker.tickets.fields import Field, Item
+from tracker.tickets.fields import Field, FieldItem
 from tracker.tickets.model import Unreadable
 from tracker.tickets.words import KNOWN_FIELDS, field_name, squash
 
@@ -175,7 +175,7 @@ def _filled(text: str, field: Field, value: object) -> Field:
     bullets = [source.count("\n", 0, match.start()) for match in _BLOCK_ITEM.finditer(source)]
     offsets = bullets if len(bullets) == len(values) else [0] * len(values)
     items = tuple(
-        Item(_flat(item), field.line + offset, field.value_start, field.value_end)
+        FieldItem(_flat(item), field.line + offset, field.value_start, field.value_end)
         for item, offset in zip(values, offsets, strict=True)
         if item != ""
     )

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from tracker.tickets.fields import Field, Item
+from tracker.tickets.fields import Field, FieldItem
 from tracker.tickets.lines import HEADING, RULE, Heading, Line, headings
 from tracker.tickets.words import (
     KNOWN_FIELDS,
@@ -67,7 +67,7 @@ def read(lines: list[Line]) -> list[Field]:
     preamble, notes, first_title, taken = True, 0, min(titles, default=0), 0
     # Notes tell of old blockers, and steps and sub-items of other things' fields.
     # These count only in a file that does not have the field anywhere else.
-    doubtful: list[Field] = []
+    fallbacks: list[Field] = []
     margin = None
     for index, line in enumerate(lines):
         if not (text := line.text):
@@ -84,17 +84,17 @@ def read(lines: list[Line]) -> list[Field]:
         for field in _labelled(lines, index, heading, preamble):
             if notes:
                 if field.name == "blocked_by":
-                    doubtful.append(field)
+                    fallbacks.append(field)
             elif field.name != "blocked_by" and _BURIED.match(text):
                 if _could_be_own(field, line, preamble):
-                    doubtful.append(field)
+                    fallbacks.append(field)
             elif field.name in _ANYWHERE or (not heading and preamble and field.name != "title"):
                 fields.append(field)
                 taken = field.end if field.items and not field.items[0].loose else 0
                 if field.form == "section" and heading:
                     fields += _subsections(lines, index, heading, field)
     sure = {field.name for field in fields}
-    return fields + [field for field in doubtful if field.name not in sure]
+    return fields + [field for field in fallbacks if field.name not in sure]
 
 
 def _could_be_own(field: Field, line: Line, preamble: bool) -> bool:
@@ -282,7 +282,7 @@ def _indent(line: Line) -> int:
 def _field(label: str, line: Line, start: int, value: str, below: list[tuple[Line, bool]]) -> Field:
     name, label = field_name(label), _unglossed(label)
     loose = squash(label) in LOOSE_LABELS
-    items = [Item(value, line.number, start, start + len(value), loose)] if value else []
+    items = [FieldItem(value, line.number, start, start + len(value), loose)] if value else []
     top = None
     for next_line, gap in below[: 1 if name == "status" else None]:
         bullet = _BULLET.match(next_line.text)
@@ -299,7 +299,7 @@ def _field(label: str, line: Line, start: int, value: str, below: list[tuple[Lin
             aside = _indent(next_line) > top[0] or top[1] or bool(value)
         else:
             aside = gap or bool(items) or text.endswith((":", "："))
-        items.append(Item(text, next_line.number, end - len(text), end, loose or aside))
+        items.append(FieldItem(text, next_line.number, end - len(text), end, loose or aside))
     span = (items[0].start, items[-1].end) if items else (start, start)
     end = next((last.end for last, _ in reversed(below) if last.start < span[1]), line.end)
     return Field(name, label, "line", line.number, line.start, end, *span, tuple(items), bool(top))

@@ -28,8 +28,7 @@ class Reading(NamedTuple):
     ticket: Ticket | None
     problems: tuple[Problem, ...]
     mentions: tuple[Mention, ...] = ()
-    # What looks as if it might name a blocker.
-    doubts: tuple[Mention, ...] = ()
+    possible_blockers: tuple[Mention, ...] = ()
 
 
 def link(readings: Iterable[Reading]) -> tuple[list[Ticket], list[Problem]]:
@@ -63,17 +62,18 @@ def link(readings: Iterable[Reading]) -> tuple[list[Ticket], list[Problem]]:
     if any(ticket.fields and "parent" in ticket.fields for ticket in linked.values()):
         linked = with_parents(linked)
     for id_, ticket in linked.items():
-        if sources[id_].doubts and ticket.status not in FINISHED:
-            problems += _unread(ticket, sources[id_].doubts, linked, index)
+        possible = sources[id_].possible_blockers
+        if possible and ticket.status not in FINISHED:
+            problems += _unread(ticket, possible, linked, index)
     return list(linked.values()), sorted(set(problems), key=lambda problem: problem[2:])
 
 
 def _unread(
-    ticket: Ticket, doubts: Iterable[Mention], tickets: Mapping[str, Ticket], index: Index
+    ticket: Ticket, possible: Iterable[Mention], tickets: Mapping[str, Ticket], index: Index
 ) -> Iterator[Problem]:
-    """A line is no cause for doubt if the two tickets are in some order anyway."""
-    for doubt in doubts:
-        found = references(doubt.text, Viewpoint(index, ticket))
+    """Warn of each possible blocker, unless the two tickets are in some order anyway."""
+    for mention in possible:
+        found = references(mention.text, Viewpoint(index, ticket))
         for other in (tickets[it.matches[0]] for it in found if len(it.matches) == 1):
             is_earlier = (
                 ticket.is_in_order and other.spec == ticket.spec and other.turn < ticket.turn
@@ -87,7 +87,7 @@ def _unread(
             ):
                 command = shlex.join(["tracker", "block", ticket.id, "--by", other.id])
                 message = f"this line is not read as a blocker; if it is one: `{command}`"
-                yield Problem("unread-blocker", "warning", ticket.path, doubt.line, message)
+                yield Problem("unread-blocker", "warning", ticket.path, mention.line, message)
 
 
 def _waits(tickets: Mapping[str, Ticket], ticket: Ticket, other: str) -> bool:

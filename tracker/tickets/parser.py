@@ -22,7 +22,7 @@ from tracker.tickets.words import squash
 _Content = Callable[[str], bytes]
 
 
-class Parser:
+class CatalogParser:
     document = staticmethod(Document.decode)
 
     def __init__(

@@ -6,7 +6,7 @@ all, and gives exactly the fields that `header.parsed` would.
 
 import re
 
-from tracker.tickets.fields import Field, Item
+from tracker.tickets.fields import Field, FieldItem
 from tracker.tickets.words import field_name
 
 _QUOTED = r"""'[^'\r\n]*'|"[^"\\\r\n]*\""""
@@ -43,7 +43,7 @@ def read(text: str, start: int, end: int) -> list[Field] | None:
         else:
             found = [] if value == "null" else [(value, line)]
         items = [
-            Item((word[1:-1] if word[0] in "'\"" else word).strip(), at, low, high)
+            FieldItem((word[1:-1] if word[0] in "'\"" else word).strip(), at, low, high)
             for word, at in found
             if word not in ("", "''", '""')
         ]

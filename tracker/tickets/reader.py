@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tracker.errors import nearest
-from tracker.tickets import doubts, words
+from tracker.tickets import possible_blockers, words
 from tracker.tickets.dialects import DIALECTS, dialect_of
 from tracker.tickets.document import CONFLICT, Document, conflict, refuse_conflict
 from tracker.tickets.fields import Field
@@ -131,11 +131,12 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
         shelf=place.shelf,
     )
     mentions = tuple(_mentions(source))
-    is_doubted = dialect != "imported" and status not in FINISHED
-    doubtful = doubts.in_lines(prose(document.text, 0)) if is_doubted and _may_doubt(source) else ()
-    taken = {mention.text for mention in mentions if not mention.loose}
-    unsure = tuple(doubt for doubt in doubtful if doubt.text not in taken)
-    return Reading(ticket, tuple(source.problems), mentions, unsure)
+    possible: tuple[Mention, ...] = ()
+    if dialect != "imported" and status not in FINISHED and _may_hide_blockers(source):
+        taken = {mention.text for mention in mentions if not mention.loose}
+        found = possible_blockers.in_lines(prose(document.text, 0))
+        possible = tuple(mention for mention in found if mention.text not in taken)
+    return Reading(ticket, tuple(source.problems), mentions, possible)
 
 
 def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> bool:
@@ -164,11 +165,11 @@ def _lacks_ticket_fields(first: Mapping[str, Field]) -> bool:
     return is_of_a_document and first.keys().isdisjoint(("blocked_by", "priority", "files", "id"))
 
 
-def _may_doubt(source: _Source) -> bool:
+def _may_hide_blockers(source: _Source) -> bool:
     unknown = (
         field.label for field in source.document.header if field.name not in words.KNOWN_FIELDS
     )
-    return doubts.may_hold_any(" ".join([*unknown, source.document.body]))
+    return possible_blockers.may_hold_any(" ".join([*unknown, source.document.body]))
 
 
 def _report_fenced_header(

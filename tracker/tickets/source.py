@@ -12,7 +12,7 @@ from tracker.tickets.catalog import Catalog
 from tracker.tickets.document import Document
 from tracker.tickets.model import FINISHED, Spec, Status, Ticket, Unreadable
 from tracker.tickets.plans import keys, reading
-from tracker.tickets.plans.model import Item
+from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.plan import Plan
 from tracker.tickets.store import Store
 
@@ -77,7 +77,7 @@ class PlanTask(NamedTuple):
     def anchor(self) -> tuple[str, str]:
         return self.catalog.specs[self.ticket.spec].tag, self.ticket.key
 
-    def item(self, data: bytes | None) -> Item | None:
+    def item(self, data: bytes | None) -> PlanItem | None:
         with suppress(Unreadable):
             return Plan.decode(self.ticket.path, data or b"").by_key.get(self.anchor)
         return None

@@ -26,7 +26,7 @@ from tracker.tickets.named_plans import NamedPlans
 if TYPE_CHECKING:
     from tracker.tickets.document import Document
     from tracker.tickets.links import Reading
-    from tracker.tickets.parser import Parser
+    from tracker.tickets.parser import CatalogParser
 
 
 # In seconds. Editors and git empty or remove a file before they write it, so one that was just
@@ -66,10 +66,10 @@ class Store:
         self._last: tuple[dict[str, Stamp], Catalog] | None = None
 
     @cached_property
-    def _parser(self) -> "Parser":
-        from tracker.tickets.parser import Parser
+    def _parser(self) -> "CatalogParser":
+        from tracker.tickets.parser import CatalogParser
 
-        return Parser(self.roots, self._team_words, self._cache / "readings", self._rules)
+        return CatalogParser(self.roots, self._team_words, self._cache / "readings", self._rules)
 
     @property
     def team_words(self) -> Mapping[str, Status]:
@@ -136,12 +136,12 @@ class Store:
 
     def catalog_of(self, paths: Iterable[str], content: Callable[[str], bytes]) -> Catalog:
         """What other versions of the files say, such as those that are staged."""
-        from tracker.tickets.parser import Parser
+        from tracker.tickets.parser import CatalogParser
 
         shown = (p for p in paths if "/." not in p.replace(f"/{ARCHIVE}/", "/") or p in self._plans)
         stamps: dict[str, Stamp] = {p: None for p in shown if p.endswith(layout.ENDINGS)}
         plans = {path: is_named for path, is_named in self._plans.items() if path in stamps}
-        parser = Parser(self.roots, self._team_words, None, None)
+        parser = CatalogParser(self.roots, self._team_words, None, None)
         return Catalog(*parser.read_all(stamps, content, plans))
 
     def passed_over(self, catalog: Catalog) -> list[str]:

@@ -1,10 +1,10 @@
 """Any checklist, such as `TODO.md`. A task is a box that lies inside no other."""
 
-from tracker.tickets.plans.model import Item
+from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.outline import Outline
 
 
-def items(outline: Outline) -> list[Item]:
+def items(outline: Outline) -> list[PlanItem]:
     return outline.with_loose([], lambda _: True)
 
 

@@ -7,14 +7,14 @@ from tracker.tickets import blockers, edits, words
 from tracker.tickets.document import Document
 from tracker.tickets.model import Ticket
 from tracker.tickets.plans.json_nodes import Node
-from tracker.tickets.plans.model import Item, Splice
+from tracker.tickets.plans.model import PlanItem, Splice
 from tracker.tickets.plans.plan import JSON, Plan
 from tracker.tickets.references import Lookup, references
 
 
 def with_blockers(
     plan: Plan,
-    item: Item,
+    item: PlanItem,
     ticket: Ticket,
     wanted: Sequence[Ticket],
     broken: Collection[str],
@@ -28,7 +28,7 @@ def with_blockers(
         others = [plan.by_key[item.spec, other.key] for other in wanted]
         return plan.spliced(JSON[plan.format].blockers(Node(plan.text, 0), item, others))
     names = {other.id: blockers.name_for(other, ticket) for other in wanted}
-    if item.needs is None:
+    if item.blockers is None:
         at, lead = item.slot
         return plan.spliced(
             [Splice(at, at, f"{lead}Blocked by: {', '.join(names.values()) or 'none'}")]
@@ -38,7 +38,7 @@ def with_blockers(
     section = blockers.remove(
         section, "markdown", lambda it: it.meaning not in (*names, *broken, ticket.id), lookup
     )
-    there = {it.meaning for need in item.needs for it in references(need.text, lookup)}
+    there = {it.meaning for blocker in item.blockers for it in references(blocker.text, lookup)}
     for name in (name for id_, name in names.items() if id_ not in there):
         field = next(it for it in section.labels if words.squash(it.label) == "blockedby")
         if any(references(it.text, lookup) for it in field.items):

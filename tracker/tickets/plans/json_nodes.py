@@ -9,7 +9,7 @@ from typing import Any
 
 from tracker.tickets.header import MAX_DEPTH
 from tracker.tickets.model import Status, Unreadable
-from tracker.tickets.plans.model import Mark, Need, Splice
+from tracker.tickets.plans.model import Mark, Splice, WrittenBlocker
 
 _DECODER = json.JSONDecoder()
 _GAP = re.compile(r"[\ufeff\s,:]*")
@@ -66,8 +66,8 @@ class Node:
             raise Unreadable(f"this task has no `{key}`", self.line)
         return word
 
-    def needs(self, key: str) -> list[Need]:
-        return [Need(str(node.value), node.line) for node in self.elements(key)]
+    def blockers(self, key: str) -> list[WrittenBlocker]:
+        return [WrittenBlocker(str(node.value), node.line) for node in self.elements(key)]
 
     def mark(self, name: str, key: str, absent: str, setters: frozenset[Status]) -> Mark:
         if found := self.members.get(key):

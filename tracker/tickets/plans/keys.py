@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tracker.tickets import drafts, words
-from tracker.tickets.plans.model import Item
+from tracker.tickets.plans.model import PlanItem
 
 _SIGN = r"[\u2190-\u2bff\U0001f000-\U0001faff]"
 _PROGRESS = (
@@ -21,7 +21,7 @@ _NUMBERING = re.compile(r"\[[^\]]?\]|\b(?:(?i:task|phase|step) |T)?\d[\d.]*[.:)]
 _MENTION = re.compile(r"\b(?:(?i:task|phase) |T(?=\d\d))\d[\d.]*")
 
 
-def wording(item: Item) -> list[str]:
+def wording(item: PlanItem) -> list[str]:
     """What a task asks for: its lines, less ticks, numbering, blockers and notes on progress."""
     lines = item.text.partition("\n## Notes\n")[0].splitlines()[1:]
     lines = [line for line in lines if not words.squash(line).startswith("blockedby")]
@@ -30,7 +30,7 @@ def wording(item: Item) -> list[str]:
     return [" ".join(line.split()) for line in lines if line not in ("", "Done")]
 
 
-def with_keys(items: Sequence[Item]) -> list[Item]:
+def with_keys(items: Sequence[PlanItem]) -> list[PlanItem]:
     """Tasks with one title are told apart by their text, then by the task before, then by place."""
     keys = list(map(_slug, items))
     for apart in (_by_text, _by_predecessor, _by_place):
@@ -42,11 +42,11 @@ def with_keys(items: Sequence[Item]) -> list[Item]:
     return [item._replace(key=key) for item, key in zip(items, keys, strict=True)]
 
 
-def _subject(item: Item) -> str:
+def _subject(item: PlanItem) -> str:
     return _REMARK.sub("", item.subject).strip()
 
 
-def _slug(item: Item) -> str:
+def _slug(item: PlanItem) -> str:
     """A heading may be a number and no more."""
     subject = next(filter(words.squash, (_subject(item), *wording(item)[1:2])), item.subject)
     slug = drafts.slug(subject)
@@ -54,15 +54,15 @@ def _slug(item: Item) -> str:
     return slug if is_whole else f"{slug[:48].strip('-')}-{_digest(subject)}"
 
 
-def _by_text(items: Sequence[Item], at: int) -> str:
+def _by_text(items: Sequence[PlanItem], at: int) -> str:
     return "\n".join(wording(items[at]))
 
 
-def _by_predecessor(items: Sequence[Item], at: int) -> str:
+def _by_predecessor(items: Sequence[PlanItem], at: int) -> str:
     return _subject(items[at - 1]) if at else ""
 
 
-def _by_place(items: Sequence[Item], at: int) -> str:
+def _by_place(items: Sequence[PlanItem], at: int) -> str:
     return f"{at}/{len(items)}"
 
 

@@ -4,13 +4,13 @@ import re
 from bisect import bisect_right
 
 from tracker.tickets.lines import Heading
-from tracker.tickets.plans.model import Item
+from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.outline import Box, Outline, Section
 
 _PARENT = re.compile(r"\W*(?:(?i:task|phase)\s+)?(\d+)[.:)]?\s+(.*)")
 
 
-def items(outline: Outline) -> list[Item]:
+def items(outline: Outline) -> list[PlanItem]:
     """A box with no number is a task if it stands among numbered ones, and else a criterion."""
     starts = [heading.line.start for heading in outline.headings]
     tops = [(bisect_right(starts, box.at), box) for box in outline.boxes if not box.depth]
@@ -34,7 +34,7 @@ def recognises(outline: Outline) -> bool:
     return is_numbered and any("." in box.number or box.is_optional for box in outline.boxes)
 
 
-def _item(outline: Outline, starts: list[int], family: list[Box]) -> Item:
+def _item(outline: Outline, starts: list[int], family: list[Box]) -> PlanItem:
     first, end = family[0], outline.end_of(family[-1])
     if "." not in first.number:
         item = outline.of_box(first, end, has_optional=True)

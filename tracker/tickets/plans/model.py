@@ -30,14 +30,14 @@ class Mark(NamedTuple):
         return [] if value == self.value else [Splice(self.start, self.end, text)]
 
 
-class Need(NamedTuple):
+class WrittenBlocker(NamedTuple):
     """A blocker as it is written."""
 
     text: str
     line: int
 
 
-class Item(NamedTuple):
+class PlanItem(NamedTuple):
     """One task. `subject` is its title less its number, which changes when tasks are inserted."""
 
     title: str
@@ -54,9 +54,9 @@ class Item(NamedTuple):
     # What a blocker may call it: its number first, and then those of its parts.
     numbers: tuple[str, ...] = ()
     # None where it follows the tasks before it.
-    needs: Sequence[Need] | None = None
+    blockers: Sequence[WrittenBlocker] | None = None
     # Values that may name blockers, under keys that the format does not have.
-    doubts: Sequence[Need] = ()
+    possible_blockers: Sequence[WrittenBlocker] = ()
     # For a box, where a line about it can go, and how that line begins.
     slot: tuple[int, str] = (0, "")
     priority: str | None = None

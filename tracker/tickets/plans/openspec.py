@@ -2,13 +2,13 @@
 
 import re
 
-from tracker.tickets.plans.model import Item
+from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.outline import Outline
 
 _NUMBERED = re.compile(r"(?:(?i:phase|task|step)\s+)?(\d+(?:\.\d+)*[a-z]?)[.:)]?\s+(.*)")
 
 
-def items(outline: Outline) -> list[Item]:
+def items(outline: Outline) -> list[PlanItem]:
     """OpenSpec counts a box wherever it is, so one that lies in no section is a task itself."""
     numbered = outline.sections(lambda heading: _NUMBERED.match(heading.text))
     level = min((section.heading.level for section in numbered if section.boxes), default=2)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tracker.tickets.header import MAX_DEPTH
 from tracker.tickets.lines import Heading, Line, headings, prose
 from tracker.tickets.model import Status, Unreadable
-from tracker.tickets.plans.model import Item, Mark
+from tracker.tickets.plans.model import Mark, PlanItem
 
 _BULLET = r"[\s>]*(?:[-*+•]|\d{1,9}[.)])\s"
 _BOX = re.compile(
@@ -81,7 +81,7 @@ class Outline:
             current = current or (heading if heading in wanted else None)
         return found
 
-    def with_loose(self, found: list[Item], counts: Callable[[Box], object]) -> list[Item]:
+    def with_loose(self, found: list[PlanItem], counts: Callable[[Box], object]) -> list[PlanItem]:
         """The tasks, and as one more each box that `counts` picks and that none of them has."""
         taken = {mark.start for item in found for mark in item.marks}
         boxes = (box for box in self.boxes if not (box.depth or box.at in taken) and counts(box))
@@ -99,7 +99,7 @@ class Outline:
             gap = not line.text
         return len(self.text)
 
-    def of_section(self, section: Section, subject: str, *numbers: str) -> Item:
+    def of_section(self, section: Section, subject: str, *numbers: str) -> PlanItem:
         """A task that is done when all of the section's boxes are ticked."""
         heading, end, boxes = section
         at = heading.line.start + len(heading.line.text)
@@ -111,7 +111,7 @@ class Outline:
             slot=(at, "\n\n"),
         )
 
-    def of_box(self, box: Box, end: int, *, has_optional: bool = False) -> Item:
+    def of_box(self, box: Box, end: int, *, has_optional: bool = False) -> PlanItem:
         """A task that is done when its box is ticked. The boxes up to `end` are its checklist."""
         parts = self.within(box.line.end, end)
         extras = [it for it in parts if it.is_optional] if has_optional else []
@@ -130,10 +130,10 @@ class Outline:
             slot=(last.start + len(last.text), f"\n{lead}- "),
         )
 
-    def _item(self, title: str, subject: str, first: Line, end: int, marks: list[Mark]) -> Item:
+    def _item(self, title: str, subject: str, first: Line, end: int, marks: list[Mark]) -> PlanItem:
         is_done = all(mark.is_set_by != _TO_CLOSE for mark in marks)
         text, status = self.text[first.start : end], "done" if is_done else "open"
-        return Item(
+        return PlanItem(
             title, subject, first.start, end, first.number, text, status, marks, self._values
         )
 

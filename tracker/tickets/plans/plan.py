@@ -20,14 +20,14 @@ from tracker.tickets.plans import (
     task_master,
 )
 from tracker.tickets.plans.json_nodes import Node
-from tracker.tickets.plans.model import Item, Need, Splice, spliced
+from tracker.tickets.plans.model import PlanItem, Splice, WrittenBlocker, spliced
 from tracker.tickets.plans.outline import Outline, has_box
 
 _T = TypeVar("_T", contravariant=True)
 
 
 class Format(Protocol[_T]):
-    def items(self, parsed: _T, /) -> list[Item]: ...
+    def items(self, parsed: _T, /) -> list[PlanItem]: ...
 
     def recognises(self, parsed: _T, /) -> bool:
         """Whether a file has this format, wherever it lies."""
@@ -43,7 +43,7 @@ MARKDOWN: dict[str, Format[Outline]] = {
 }
 JSON = {"ralph": ralph, "task-master": task_master}
 # What each mark holds, by its task's spec and key and its own name.
-Progress = Mapping[tuple[str, str, str], str]
+MarkValues = Mapping[tuple[str, str, str], str]
 
 
 class Plan:
@@ -63,19 +63,19 @@ class Plan:
         return self.text.encode()
 
     @cached_property
-    def by_key(self) -> dict[tuple[str, str], Item]:
+    def by_key(self) -> dict[tuple[str, str], PlanItem]:
         return {(item.spec, item.key): item for item in self.items}
 
     @cached_property
-    def progress(self) -> Progress:
+    def progress(self) -> MarkValues:
         return {(it.spec, it.key, mark.name): mark.value for it in self.items for mark in it.marks}
 
-    def with_status(self, item: Item, status: Status) -> "Plan":
+    def with_status(self, item: PlanItem, status: Status) -> "Plan":
         marks = (mark for mark in item.marks if status in mark.is_set_by)
         value = item.values[status]
         return self.with_progress({(item.spec, item.key, mark.name): value for mark in marks})
 
-    def with_progress(self, progress: Progress) -> "Plan":
+    def with_progress(self, progress: MarkValues) -> "Plan":
         splices = [
             splice
             for item in self.items
@@ -92,13 +92,13 @@ class Plan:
         return Plan.decode(self.path, spliced(self.text, splices).encode()) if splices else self
 
 
-def _json(text: str) -> tuple[str, list[Item]]:
+def _json(text: str) -> tuple[str, list[PlanItem]]:
     root = Node.of(text)
     name = next((name for name, it in JSON.items() if it.recognises(root)), None)
     return (name, JSON[name].items(root)) if name else ("", [])
 
 
-def _markdown(path: str, text: str) -> tuple[str, list[Item]]:
+def _markdown(path: str, text: str) -> tuple[str, list[PlanItem]]:
     outline = Outline(text)
     document.refuse_conflict(text, outline.lines)
     if fence := open_fence(text):
@@ -109,18 +109,20 @@ def _markdown(path: str, text: str) -> tuple[str, list[Item]]:
     usual = [name] if (name := places.format_at(path)) else []
     for name in usual + [name for name, it in MARKDOWN.items() if it.recognises(outline)]:
         if found := MARKDOWN[name].items(outline):
-            return name, [item._replace(needs=_needs(outline, item)) for item in found]
+            return name, [item._replace(blockers=_blockers(outline, item)) for item in found]
     return "", []
 
 
-def _needs(outline: Outline, item: Item) -> list[Need] | None:
+def _blockers(outline: Outline, item: PlanItem) -> list[WrittenBlocker] | None:
     """Only this one label replaces the order. `Depends on` often names just the nearest task."""
     if not re.search(r"(?i)blocked\W?by", item.text):
         return None
     lines = outline.lines[item.line : item.line + item.text.count("\n")]
     found = labels.read([line for line in lines if line.start < item.end])
     fields = [field for field in found if words.squash(field.label) == "blockedby"]
-    said = [Need(it.text, it.line) for field in fields for it in field.items if not it.loose]
+    said = [
+        WrittenBlocker(it.text, it.line) for field in fields for it in field.items if not it.loose
+    ]
     # One part of a task may wait for another, which says nothing about the task.
     own = set(item.numbers[1:])
     return [

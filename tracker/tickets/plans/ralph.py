@@ -7,18 +7,18 @@ from math import inf
 
 from tracker.tickets.model import Status, Unreadable
 from tracker.tickets.plans.json_nodes import Node, as_markdown
-from tracker.tickets.plans.model import Item, Need, Splice
+from tracker.tickets.plans.model import PlanItem, Splice, WrittenBlocker
 
 _VALUES: dict[Status, str] = {"not-started": "false", "complete": "true"}
 _LOOK_ALIKE = re.compile(r"(?!dependsOn$)(?i:dep(?:s|end(?!ents))|blocke|requires|prereq|after)")
 
 
-def items(root: Node) -> list[Item]:
+def items(root: Node) -> list[PlanItem]:
     """One path serves plan after plan, so the spec is named after the plan's branch."""
     stories, spec = root.elements("userStories"), root.word("branchName").rpartition("/")[2]
     is_graph = any("dependsOn" in story.members for story in stories)
     return [
-        _item(story)._replace(spec=spec, needs=story.needs("dependsOn") if is_graph else None)
+        _item(story)._replace(spec=spec, blockers=story.blockers("dependsOn") if is_graph else None)
         for story in stories
     ]
 
@@ -27,10 +27,10 @@ def recognises(root: Node) -> bool:
     return "userStories" in root.members
 
 
-def blockers(root: Node, item: Item, others: Sequence[Item]) -> list[Splice]:
+def blockers(root: Node, item: PlanItem, others: Sequence[PlanItem]) -> list[Splice]:
     """The first `dependsOn` ends the order by priority, so that order is written out too."""
     stories = sorted(items(root), key=lambda story: story.turn)
-    wanted = {s.start: stories[:at][-1:] for at, s in enumerate(stories) if s.needs is None}
+    wanted = {s.start: stories[:at][-1:] for at, s in enumerate(stories) if s.blockers is None}
     return [
         Node(root.text, start).listing("dependsOn", [_id(root, other) for other in needed])
         for start, needed in (wanted | {item.start: list(others)}).items()
@@ -41,11 +41,11 @@ def totals(root: Node) -> list[tuple[Node, int]]:
     return []
 
 
-def _id(root: Node, item: Item) -> str:
+def _id(root: Node, item: PlanItem) -> str:
     return Node(root.text, item.start).members["id"].source
 
 
-def _item(story: Node) -> Item:
+def _item(story: Node) -> PlanItem:
     id_, title, priority = story.required("id"), story.required("title"), story.word("priority")
     if not isinstance(passes := story.value.get("passes"), bool | None):
         message = f"`passes` must be true or false, not {json.dumps(passes)[:40]}"
@@ -55,14 +55,14 @@ def _item(story: Node) -> Item:
         "Acceptance criteria": story.value.get("acceptanceCriteria"),
         "Notes": story.word("notes"),
     }
-    return Item(
+    return PlanItem(
         *(title, title, story.start, story.end, story.line, as_markdown(title, parts)),
         status="done" if passes else "open",
         marks=[story.mark("", "passes", "false", frozenset(_VALUES))],
         values=_VALUES,
         numbers=(id_,),
-        doubts=[
-            Need(str(name), node.line)
+        possible_blockers=[
+            WrittenBlocker(str(name), node.line)
             for key, node in story.members.items()
             if _LOOK_ALIKE.match(key)
             for name in (node.value if isinstance(node.value, list) else [node.value])

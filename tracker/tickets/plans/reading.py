@@ -6,12 +6,12 @@ from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 
 from tracker.errors import TrackerError
-from tracker.tickets import doubts, words
+from tracker.tickets import possible_blockers, words
 from tracker.tickets.lines import prose
 from tracker.tickets.links import Mention, Reading
 from tracker.tickets.model import Problem, Spec, Status, Ticket, Unreadable
 from tracker.tickets.plans import places
-from tracker.tickets.plans.model import Item
+from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.plan import JSON, Plan
 
 
@@ -19,7 +19,7 @@ def read(
     plan: Plan, team_words: Mapping[str, Status], taken: Container[str]
 ) -> tuple[list[Spec], list[Reading]]:
     """`taken` are the names that other specs have."""
-    groups: dict[str, list[Item]] = defaultdict(list)
+    groups: dict[str, list[PlanItem]] = defaultdict(list)
     for item in plan.items:
         groups[item.spec].append(item)
     specs, readings = [], []
@@ -31,7 +31,7 @@ def read(
         for place, item in enumerate(items, 1):
             reading = _reading(plan, name, item, team_words)
             assert reading.ticket
-            before = order[turns[item.key] - 1 : turns[item.key]] if item.needs is None else []
+            before = order[turns[item.key] - 1 : turns[item.key]] if item.blockers is None else []
             has_no_numbers = not items[0].numbers[0] and not items[-1].numbers[0]
             ticket = reading.ticket._replace(
                 aliases=(*filter(None, item.numbers), *[str(place)] * has_no_numbers),
@@ -66,11 +66,11 @@ def spec_name(path: str, own: str, taken: Container[str] = ()) -> str:
     return name
 
 
-def status_of(item: Item, team_words: Mapping[str, Status]) -> Status | None:
+def status_of(item: PlanItem, team_words: Mapping[str, Status]) -> Status | None:
     return words.status_of(item.status, team_words)
 
 
-def _reading(plan: Plan, spec: str, item: Item, team_words: Mapping[str, Status]) -> Reading:
+def _reading(plan: Plan, spec: str, item: PlanItem, team_words: Mapping[str, Status]) -> Reading:
     status, problems = status_of(item, team_words), []
     if not status:
         message = f"unknown status `{item.status}`, read as blocked; define it under [statuses]"
@@ -85,10 +85,13 @@ def _reading(plan: Plan, spec: str, item: Item, team_words: Mapping[str, Status]
         priority=words.priority_of(item.priority) if item.priority else None,
         dialect=plan.format,
         line=item.line,
-        is_in_order=item.needs is None,
+        is_in_order=item.blockers is None,
     )
-    mentions = [Mention(need.text, need.line, False, False) for need in item.needs or ()]
+    mentions = [
+        Mention(blocker.text, blocker.line, False, False) for blocker in item.blockers or ()
+    ]
     lines = [] if plan.format in JSON else prose(item.text, 0)
-    doubtful = [it._replace(line=it.line + item.line - 1) for it in doubts.in_lines(lines)]
-    doubtful += [Mention(it.text, it.line, False, False) for it in item.doubts]
-    return Reading(ticket, tuple(problems), tuple(mentions), tuple(doubtful))
+    in_text = possible_blockers.in_lines(lines)
+    possible = [it._replace(line=it.line + item.line - 1) for it in in_text]
+    possible += [Mention(it.text, it.line, False, False) for it in item.possible_blockers]
+    return Reading(ticket, tuple(problems), tuple(mentions), tuple(possible))

@@ -2,13 +2,13 @@
 
 import re
 
-from tracker.tickets.plans.model import Item
+from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.outline import Box, Outline
 
 _PHASE = re.compile(r".*?\b(?i:phase)\s+(\d+(?:\.\d+)*[A-Za-z]?|[A-Z](?:\+\d)?)\b[\s:.—–-]*(.*)")
 
 
-def items(outline: Outline) -> list[Item]:
+def items(outline: Outline) -> list[PlanItem]:
     """Boxes with ids that were added outside every phase are tasks too, section by section."""
     if not any(map(_has_id, outline.boxes)):
         return []

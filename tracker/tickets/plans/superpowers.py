@@ -4,13 +4,13 @@ import re
 
 from tracker.tickets.lines import HEADING
 from tracker.tickets.model import Unreadable
-from tracker.tickets.plans.model import Item
+from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.outline import Outline
 
 _TASK = re.compile(r"\W*Task\s+([A-Z]?\d+(?:\.\d+)*[A-Za-z]?)\b[\s*:.)—–-]*(.*)", re.IGNORECASE)
 
 
-def items(outline: Outline) -> list[Item]:
+def items(outline: Outline) -> list[PlanItem]:
     found = [
         outline.of_section(section, match[2], match[1], f"Task {match[1]}")
         for section in outline.sections(lambda heading: _TASK.match(heading.text))
@@ -24,7 +24,7 @@ def recognises(outline: Outline) -> bool:
     return any(_TASK.match(heading.text) for heading in outline.headings)
 
 
-def _refuse_hidden(outline: Outline, found: list[Item]) -> None:
+def _refuse_hidden(outline: Outline, found: list[PlanItem]) -> None:
     """A fence inside a fence ends it early, and its real end then opens one over the next task."""
     numbers = {item.numbers[0] for item in found}
     for item in (item for item in found if item.numbers[0].isdecimal()):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tracker.tickets.model import Status
 from tracker.tickets.plans.json_nodes import Node, as_markdown
-from tracker.tickets.plans.model import Item, Splice
+from tracker.tickets.plans.model import PlanItem, Splice
 
 _VALUES: dict[Status, str] = {
     "not-started": '"pending"',
@@ -17,7 +17,7 @@ _VALUES: dict[Status, str] = {
 _DONE = ("done", "completed")
 
 
-def items(root: Node) -> list[Item]:
+def items(root: Node) -> list[PlanItem]:
     return [
         _item(tag, task) for tag, node in _tags(root).items() for task in node.elements("tasks")
     ]
@@ -27,7 +27,7 @@ def recognises(root: Node) -> bool:
     return bool(_tags(root))
 
 
-def blockers(root: Node, item: Item, others: Sequence[Item]) -> list[Splice]:
+def blockers(root: Node, item: PlanItem, others: Sequence[PlanItem]) -> list[Splice]:
     """Ids are written as numbers or as strings, as the tasks' own are."""
     ids = [Node(root.text, other.start).members["id"].source for other in others]
     return [Node(root.text, item.start).listing("dependencies", ids)]
@@ -50,7 +50,7 @@ def _tags(root: Node) -> dict[str, Node]:
     return {name: tag for name, tag in root.members.items() if "tasks" in tag.members}
 
 
-def _item(tag: str, task: Node) -> Item:
+def _item(tag: str, task: Node) -> PlanItem:
     id_, title, subtasks = task.required("id"), task.required("title"), task.elements("subtasks")
     marks = [task.mark("", "status", _VALUES["not-started"], frozenset(_VALUES))]
     for subtask in (subtask for subtask in subtasks if subtask.members):
@@ -68,13 +68,13 @@ def _item(tag: str, task: Node) -> Item:
         ],
     }
     place = task.start, task.end, task.line
-    return Item(
+    return PlanItem(
         *(title, title, *place, as_markdown(title, parts)),
         status=task.word("status") or "pending",
         marks=marks,
         values=_VALUES,
         numbers=(id_, *(f"{id_}.{subtask.word('id')}" for subtask in subtasks)),
-        needs=task.needs("dependencies"),
+        blockers=task.blockers("dependencies"),
         priority=task.word("priority") or None,
         spec=tag,
     )

@@ -16,7 +16,7 @@ _TICKET = (
     r"(?:(?:issues?|tickets?|tasks?|phase) #?\d|#\d|0\d\b|\d+-[a-z]+-|`\d+-|(?-i:[A-Z]+-?\d)"
     r"|\S*\d+-\S*\.md|\[[^\]]*\]\(\S*\d+-)"
 )
-_DOUBT = re.compile(
+_PHRASE = re.compile(
     rf"(?<!\bnot )(?<!n't )(?<!\bno )(?<![^\W_])(?:(?:{_LABELS})[*_ ]*[:：=][*_ \[]*(?=[^\s*_])"
     rf"|(?:{_VERBS}|needs|follows|builds on)[*_ ]+(?={_TICKET}))",
     re.IGNORECASE,
@@ -39,7 +39,7 @@ def in_lines(lines: Iterable[Line]) -> Iterator[Mention]:
             continue
         elif not (is_listed := bool(_HEADING.match(text))):
             text = re.sub(r"(?<=\d) ?\([^()]*\)", "", text)
-            for match in _DOUBT.finditer(text):
+            for match in _PHRASE.finditer(text):
                 yield Mention(text[match.end() :].rstrip("*_] "), line.number, False, False)
 
 
