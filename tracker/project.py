@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from tracker.settings.rules import Rules
     from tracker.settings.schema import Settings
 
-_PLAN_ENDINGS = (".md", ".MD", ".markdown", ".json")
-
 
 class Project:
     """The checkout around `path`. Pass it to the API's functions: its attributes are private."""
@@ -56,19 +54,7 @@ class Project:
 
     def include(self, *names: str) -> "Project":
         """Also read the plans that these name: by their paths, or as specs or in tickets' ids."""
-        store, found = self.store, list[str]()
-        for name in names:
-            path, spec = self._from_top(name), name.partition("/")[0]
-            if f"{path}/".startswith(("../", *(f"{root}/" for root in store.roots))):
-                continue
-            may_be_a_path = name.endswith(_PLAN_ENDINGS) or "/" in name
-            files = (path, f"{path}/tasks.md") if may_be_a_path else ()
-            if file := next((it for it in files if os.path.isfile(self.top / it)), None):
-                found += [file] * file.endswith(_PLAN_ENDINGS)
-            elif not any(os.path.isdir(self.top / root / spec) for root in store.roots):
-                found += self._plans_called(spec)
-        if found:
-            store.named.add(found)
+        self.store.include({name: self._from_top(name) for name in names})
         return self
 
     def catalog(self) -> Catalog:
@@ -137,21 +123,7 @@ class Project:
 
     def target(self, catalog: Catalog, name: str) -> Ticket | Spec:
         """The spec or the ticket that a name or a path means."""
-        path = self._from_top(name)
-        for spec in catalog.specs.values():
-            is_its_path = path in (spec.folder, spec.file) and not spec.plan
-            if is_its_path or name.strip("./") == spec.name:
-                return spec
-        if {path, f"{path}/tasks.md"} & catalog.plans:
-            return catalog.spec(name, path)
-        return catalog.ticket(name, path)
-
-    def _plans_called(self, spec: str) -> list[str]:
-        if not (paths := [*self.store.named.known, *self.store.usual_plans()]):
-            return []
-        from tracker.tickets.plans.reading import spec_names
-
-        return [path for path in paths if spec in spec_names(path, self.store.data)]
+        return catalog.target(name, self._from_top(name))
 
     def _from_top(self, name: str) -> str:
         path = self.cwd / name.replace("\0", "")

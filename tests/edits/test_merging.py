@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tracker.edits.merge_file import merge_ticket
+from tracker.edits.merge_file import merge_versions
 from tracker.project import Project
 from tracker.tickets import edits
 from tracker.tickets.document import Document
+from tracker.tickets.file_source import file_source
 
 PATH = "tickets/app/05-export.md"
 BASE = """\
@@ -32,11 +33,10 @@ SECTION = "# Export\n\nStatus: open\n\n## Blocked by\n\n- 01 — Read, then pars
 @pytest.fixture
 def merge(repo):
     project = Project(repo.path)
+    source = file_source(project.store, project.catalog(), PATH)
 
     def merged(base, ours, theirs):
-        data, clean = merge_ticket(
-            project.store, PATH, base.encode(), ours.encode(), theirs.encode()
-        )
+        data, clean = merge_versions(source, base.encode(), ours.encode(), theirs.encode())
         return data.decode(), clean
 
     return merged
@@ -179,7 +179,9 @@ def test_a_side_that_changed_its_line_ends_still_merges(merge):
 @pytest.mark.parametrize("start", [b"---\nnever closed\n", b"caf\xe9\n"])
 def test_an_unreadable_file_merges_as_text(repo, start):
     texts = (start + end for end in (b"a\n\nb\n", b"A\n\nb\n", b"a\n\nB\n"))
-    assert merge_ticket(Project(repo.path).store, PATH, *texts) == (start + b"A\n\nB\n", True)
+    project = Project(repo.path)
+    source = file_source(project.store, project.catalog(), PATH)
+    assert merge_versions(source, *texts) == (start + b"A\n\nB\n", True)
 
 
 CHANGES = st.dictionaries(

@@ -2,7 +2,8 @@
 
 from tracker.edits.blocking import block, unblock
 from tracker.edits.creating import Created, new
-from tracker.edits.editing import Edited, edit, note, revise, reword, set_fields
+from tracker.edits.edited import Edited
+from tracker.edits.editing import edit, note, revise, reword, set_fields
 
 __all__ = [
     "Created", "Edited", "block", "edit", "new", "note",

@@ -1,20 +1,8 @@
 """Adding and removing edges. A change that would close a cycle is refused."""
 
-import shlex
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-
-from tracker.edits.cycles import refuse_cycle
-from tracker.edits.plan_edges import TaskBlockers
-from tracker.edits.revision import DocumentEdit, Revision
-from tracker.errors import TrackerError
+from tracker.edits.edges import find_blocker
+from tracker.edits.editor import editor_of
 from tracker.project import Project
-from tracker.tickets import blockers, edits
-from tracker.tickets.catalog import Catalog
-from tracker.tickets.document import Document
-from tracker.tickets.index import Viewpoint
-from tracker.tickets.model import Ticket
-from tracker.tickets.references import Reference, references
 from tracker.views import Outcome
 
 
@@ -22,104 +10,24 @@ def block(project: Project, ticket: str, *by: str) -> Outcome:
     """Make a ticket wait for others."""
     with project.store.locked():
         catalog = project.store.load()
-        edges = edges_of(project, catalog, project.ticket(catalog, ticket))
-        edges.add([find_blocker(project, catalog, edges.ticket.spec, name) for name in by])
-        return Outcome(edges.ticket.id, "blocked" if edges.save() else "already-blocked")
+        found = project.ticket(catalog, ticket)
+        edges = editor_of(found).blockers_of(project, catalog, found)
+        edges.add([find_blocker(project, catalog, found.spec, name) for name in by])
+        return Outcome(found.id, "blocked" if edges.save() else "already-blocked")
 
 
 def unblock(project: Project, ticket: str, *by: str) -> Outcome:
     """Stop a ticket waiting for others. A name may also be a blocker that matches no ticket."""
     with project.store.locked():
         catalog = project.store.load()
-        edges = edges_of(project, catalog, project.ticket(catalog, ticket))
-        spec = edges.ticket.spec
+        found = project.ticket(catalog, ticket)
+        edges = editor_of(found).blockers_of(project, catalog, found)
+        spec = found.spec
         broken = [reference.text for reference in edges.written() if len(reference.matches) != 1]
         sound = [name for name in by if not any(_names(name, spec, text) for text in broken)]
         ids = {find_blocker(project, catalog, spec, name).id for name in sound}
         edges.remove(ids, lambda one: any(_names(name, spec, one.text) for name in by))
-        return Outcome(edges.ticket.id, "unblocked" if edges.save() else "already-unblocked")
-
-
-def find_blocker(project: Project, catalog: Catalog, spec: str, name: str) -> Ticket:
-    """As in a ticket's file, a shorthand means a ticket of the same spec before any other."""
-    near = catalog.index.named(spec, name)
-    return catalog.tickets[near[0]] if len(near) == 1 else project.ticket(catalog, name)
-
-
-def edges_of(project: Project, catalog: Catalog, ticket: Ticket) -> "FileBlockers | TaskBlockers":
-    return (TaskBlockers if ticket.line else FileBlockers)(project, catalog, ticket)
-
-
-class FileBlockers:
-    """The blockers of one ticket, in its own file and in others' `blocking` lists."""
-
-    def __init__(self, project: Project, catalog: Catalog, ticket: Ticket) -> None:
-        self._project, self._catalog, self.ticket = project, catalog, ticket
-        self.revision, self._others = Revision.of(project, ticket), list[Revision]()
-        self._lookup = Viewpoint(catalog.index, ticket)
-
-    def written(self, document: Document | None = None) -> list[Reference]:
-        mentions = [m for m in self.revision.reading(document).mentions if not m.reverse]
-        return [one for m in mentions for one in references(m.text, self._lookup, m.loose)]
-
-    def add(self, wanted: Iterable[Ticket]) -> None:
-        dialect = self.ticket.dialect
-        for blocker in wanted:
-            if blocker.id not in self.ticket.own_blockers and blocker.id not in self._meaning():
-                refuse_cycle(self._catalog, self.ticket, blocker)
-                name = blockers.name_for(blocker, self.ticket)
-                add = partial(blockers.add, dialect=dialect, name=name, lookup=self._lookup)
-                self._change(add, self._meaning() | {blocker.id})
-
-    def remove(self, ids: set[str], broken: Callable[[Reference], bool]) -> None:
-        """Remove the edges to `ids`, and those unsound references that `broken` picks."""
-
-        def unwanted(one: Reference) -> bool:
-            return one.matches[0] in ids if len(one.matches) == 1 else broken(one)
-
-        dialect = self.ticket.dialect
-        expected = {one.meaning for one in self.written() if not unwanted(one)}
-        self._change(lambda doc: blockers.remove(doc, dialect, unwanted, self._lookup), expected)
-        for id_ in ids.intersection(self.ticket.own_blockers):
-            self._remove_reverse(self._catalog.tickets[id_])
-
-    def replace(self, names: Sequence[str] | None) -> None:
-        """Leave exactly these blockers. None takes the field away too."""
-        project, dialect = self._project, self.ticket.dialect
-        wanted = [find_blocker(project, self._catalog, self.ticket.spec, n) for n in names or ()]
-        before = self.revision.document
-        if names is None:
-            self.revision.apply(lambda doc: edits.remove_field(doc, dialect, "blocked_by"))
-        self.add(wanted)
-        self.remove(set(self.ticket.own_blockers) - {t.id for t in wanted}, lambda _: True)
-        self.revision.respell("blocked_by", before, self._meaning)
-
-    def save(self) -> bool:
-        saved = [revision.save() for revision in (*self._others, self.revision)]
-        return any(saved)
-
-    def _remove_reverse(self, other: Ticket) -> None:
-        if other.line:
-            return
-        revision, lookup = Revision.of(self._project, other), Viewpoint(self._catalog.index, other)
-        revision.apply(
-            lambda document: blockers.remove(
-                document, other.dialect, lambda r: r.matches == [self.ticket.id], lookup, "blocking"
-            )
-        )
-        self._others.append(revision)
-
-    def _change(self, change: DocumentEdit, expected: set[str]) -> None:
-        self.revision.change_field("blocked_by", change, self._meaning)
-        if self._meaning() != expected:
-            message = (
-                f"that cannot be written in {self.ticket.path} without changing other blockers"
-            )
-            hint = f"Use `tracker edit {shlex.quote(self.ticket.id)}`."
-            raise TrackerError("unwritable", message, hint)
-
-    def _meaning(self, document: Document | None = None) -> set[str]:
-        return {one.meaning for one in self.written(document)}
+        return Outcome(found.id, "unblocked" if edges.save() else "already-unblocked")
 
 
 def _names(name: str, spec: str, written: str) -> bool:

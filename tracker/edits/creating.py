@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tracker.edits.blocking import find_blocker
+from tracker.edits.edges import find_blocker
 from tracker.errors import TrackerError
 from tracker.git import history
 from tracker.git.names import safe
@@ -20,7 +20,7 @@ from tracker.tickets.dialects import DIALECTS, ROOTS
 from tracker.tickets.document import Document
 from tracker.tickets.links import unsound
 from tracker.tickets.model import Problem, Spec, Ticket
-from tracker.tickets.source import not_in_format
+from tracker.tickets.source import require_own_files
 from tracker.tickets.store import Store, naming
 
 # In a root that has no tickets yet: the folder below a spec's that they go in, and their dialect.
@@ -72,7 +72,8 @@ def new(
 
 def spec_for(project: Project, snapshot: Snapshot, name: str | None) -> Spec:
     """The spec to write in: one that exists, or else the place for one of that name."""
-    catalog, root = snapshot.catalog, _root(project.store, snapshot.catalog, name)
+    catalog = snapshot.catalog
+    root = drafts.root_for(project.store, catalog, name)
     flat = Spec(posixpath.basename(root).lstrip("."), root, None)
     if name is None:
         return _writable(project.spec(snapshot, None)) if catalog.live else flat
@@ -86,8 +87,7 @@ def spec_for(project: Project, snapshot: Snapshot, name: str | None) -> Spec:
 
 
 def _writable(spec: Spec) -> Spec:
-    if spec.plan:
-        raise not_in_format(spec, "a new task")
+    require_own_files(spec, "a new task")
     if spec.is_archived:
         hint = f"Choose another name, or move {spec.folder} back."
         raise TrackerError("bad-spec", f"the spec {spec.name} is archived", hint)
@@ -116,22 +116,6 @@ def remember_names(repository: Repository, spec: Spec, keys: Sequence[str]) -> N
 def _issued(repository: Repository, spec: Spec) -> list[str]:
     file = repository.local / "issued" / safe(spec.name)
     return file.read_text("utf-8", errors="replace").split() if file.exists() else []
-
-
-def _root(store: Store, catalog: Catalog, name: str | None) -> str:
-    """Where a new spec goes: beside the others, unless another program owns their folder."""
-    roots = [root for root in store.roots if not root.endswith(layout.ENDINGS)] or [*ROOTS]
-    ours = [root for root in roots if ROOTS.get(root, "tracker") == "tracker"]
-    ours.sort(key=lambda root: any(plan.startswith(f"{root}/") for plan in catalog.plans))
-    used = [
-        r
-        for r in ours
-        if any(f"{s.folder}/".startswith(f"{r}/") for s in catalog.specs.values() if not s.plan)
-    ]
-    # A folder named `plan` is as likely to hold anything else.
-    fitting = [r for r in roots if r in ours or (r != "plan" and name in (None, r.lstrip(".")))]
-    unused = [r for r in fitting if not catalog.specs and (store.top / r).is_dir()]
-    return (used or unused or ours or roots)[0]
 
 
 def model_for(catalog: Catalog, spec: Spec) -> Ticket:

@@ -1,43 +1,25 @@
 """Setting a status in the user's own file, as where a landing cannot have."""
 
-from tracker.edits.revision import Revision
+from tracker.edits.editor import editor_of
 from tracker.git.repository import Repository
 from tracker.status.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Status, Ticket
-from tracker.tickets.source import PlanTask
-from tracker.tickets.store import Store, naming
+from tracker.tickets.source import source_of
+from tracker.tickets.store import Store
 
 
 class StatusChange:
-    """Making one shows that it can be done. Hold `store.locked()` until `save` has returned."""
+    """A change of status that is known to work. Hold `store.locked()` until `save` has returned."""
 
     def __init__(
         self, repository: Repository, store: Store, catalog: Catalog, ticket: Ticket, status: Status
     ) -> None:
-        self._store, self._path, self._status = store, ticket.path, status
-        self._task = PlanTask(store, catalog, ticket)
-        self._revision = None
-        if ticket.line:
-            store.writable(ticket.path)
-            self._changed(store.data(ticket.path))
-        else:
-            self._revision = Revision(repository, store, ticket.path, ticket.dialect)
-            self._revision.set_status(catalog, ticket, status)
+        self._save = editor_of(ticket).prepare_status(repository, store, catalog, ticket, status)
 
     def save(self) -> bool:
-        """Says whether anything changed. A plan is read again, as its other tasks may have."""
-        if self._revision:
-            return self._revision.save()
-        if (new := self._changed(old := self._store.data(self._path))) != old:
-            self._store.write(self._path, new)
-        return new != old
-
-    def _changed(self, data: bytes) -> bytes:
-        if self._task.status(data) == self._status:
-            return data
-        with naming(self._path):
-            return self._task.with_status(data, self._status)
+        """Write the status, and say whether anything changed."""
+        return self._save()
 
 
 def close_in_place(
@@ -51,7 +33,7 @@ def close_in_place(
     if not ticket or ticket.status in FINISHED:
         return
     data = repository.committed(ticket.path) if branch and repository.branch() != branch else None
-    if data and (not ticket.line or PlanTask(store, catalog, ticket).item(data)):
+    if data and source_of(store, catalog, ticket).is_in(data):
         return
     with store.locked():
         StatusChange(repository, store, catalog, ticket, "complete").save()
@@ -63,5 +45,6 @@ def close_untracked(repository: Repository, store: Store, snapshot: Snapshot, sp
     landed = [t for t in catalog.of(spec) if t.id in snapshot.merged and t.status not in FINISHED]
     tops = {repository.top, repository.home} if landed else ()
     untracked = {path for top in tops for path in repository.untracked(top, store.paths)}
-    for ticket in (ticket for ticket in landed if ticket.line or ticket.path in untracked):
-        close_in_place(repository, store, catalog, ticket.id, snapshot.branches[spec])
+    for ticket in landed:
+        if source_of(store, catalog, ticket).may_be_untracked(untracked):
+            close_in_place(repository, store, catalog, ticket.id, snapshot.branches[spec])

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterable
 
-from tracker.edits.cycles import refuse_cycle
+from tracker.edits.edges import refuse_cycle
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.tickets.catalog import Catalog
@@ -61,7 +61,7 @@ class TaskBlockers:
         ticket, wanted = self.ticket, [self._catalog.tickets[id_] for id_ in self._wanted]
         with naming(ticket.path):
             plan = Plan.decode(ticket.path, data)
-            if item := plan.by_key.get(self._task.anchor):
+            if item := plan.by_key.get(self._task.key_in_plan):
                 changed = with_blockers(plan, item, ticket, wanted, self._broken, self._lookup)
                 data = changed.encode()
         meant = {one.meaning for one in self.written(data)} - {ticket.id}
@@ -73,6 +73,8 @@ class TaskBlockers:
         return data
 
     def save(self) -> bool:
-        if (new := self.applied_to(old := self._store.data(self.ticket.path))) != old:
+        old = self._store.data(self.ticket.path)
+        new = self.applied_to(old)
+        if new != old:
             self._store.write(self.ticket.path, new)
         return new != old

@@ -1,56 +1,63 @@
-"""`set` and rewording, for a task of a plan. What its format cannot hold is refused."""
+"""The `Editor` of plans and their tasks. What a plan's format cannot hold is refused."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-from tracker.edits.blocking import find_blocker
+from tracker.edits.edges import Rename, find_blocker
+from tracker.edits.edited import LEFT_TO_LANDING, Edited
 from tracker.edits.plan_edges import TaskBlockers
 from tracker.errors import Refused
+from tracker.git.repository import Repository
 from tracker.project import Project
 from tracker.tickets import values, words
 from tracker.tickets.catalog import Catalog
-from tracker.tickets.model import Spec, Ticket
+from tracker.tickets.model import Spec, Status, Ticket
+from tracker.tickets.plans.edges import with_blockers
 from tracker.tickets.plans.json_nodes import Node
 from tracker.tickets.plans.model import Splice
 from tracker.tickets.plans.plan import JSON, Plan
+from tracker.tickets.references import Lookup
 from tracker.tickets.source import PlanTask, not_in_format
-from tracker.tickets.store import naming
+from tracker.tickets.store import Store, naming
+from tracker.tickets.values import Typed
 
-_PRIORITIES = {0: "high", 1: "high", 2: "medium", 3: "low", 4: "low"}
 
-
-def set_on_task(
-    project: Project, catalog: Catalog, ticket: Ticket, fields: Mapping[str, values.Typed]
-) -> bool:
-    """All or none. Says whether anything changed."""
-    store, task = project.store, PlanTask(project.store, catalog, ticket)
+def set_on_ticket(
+    project: Project, catalog: Catalog, ticket: Ticket, fields: Mapping[str, Typed]
+) -> Edited:
+    store = project.store
+    task = PlanTask(store, catalog, ticket)
     data = old = store.data(ticket.path)
     for key, typed in fields.items():
-        name, value = words.field_name(key), values.parse(key, typed, "tracker")
         with naming(ticket.path):
-            if name == "blocked_by":
-                edges = TaskBlockers(project, catalog, ticket)
-                edges.replace(
-                    [find_blocker(project, catalog, ticket.spec, it) for it in value or ()]
-                )
-                data = edges.applied_to(data)
-            elif name == "status" and (status := words.status_of(str(value), store.team_words)):
-                if project.repository.is_managed:
-                    message = "in a worker's worktree the status is left to the landing"
-                    raise Refused("left-to-landing", message, "Use `tracker finish`.")
-                data = data if task.status(data) == status else task.with_status(data, status)
-            elif name == "priority" and ticket.dialect in JSON:
-                data = _with_priority(task, data, str(value))
-            else:
-                raise not_in_format(ticket, f"`{key}={typed or ''}`")
+            data = _with_field(project, task, data, key, typed)
     if data != old:
         store.write(ticket.path, data)
-    return data != old
+    return Edited(ticket.id, ticket.path, "set" if data != old else "already-set", [])
 
 
-def reword_plan(project: Project, target: Ticket | Spec, old: str | None, new: str) -> bool:
-    """A task keeps its title, since that is what it is known by."""
-    path = target.folder if isinstance(target, Spec) else target.path
+def set_on_spec(project: Project, spec: Spec, fields: Mapping[str, Typed]) -> Edited:
+    raise not_in_format(spec, "fields of its own")
+
+
+def revise(
+    project: Project,
+    catalog: Catalog,
+    ticket: Ticket,
+    body: str | None,
+    fields: Mapping[str, Typed],
+) -> Edited:
+    if body is None:
+        return set_on_ticket(project, catalog, ticket, fields)
+    if fields:
+        raise not_in_format(ticket, "its text and its fields at once")
+    changed = reword(project, ticket, ticket.path, None, body)
+    return Edited(ticket.id, ticket.path, "set" if changed else "already-set", [])
+
+
+def reword(project: Project, target: Ticket | Spec, path: str, old: str | None, new: str) -> bool:
+    """Replace a task's text. It must keep its title, since that is what it is known by."""
+    new = values.require_text(new)
     with naming(path):
         plan = Plan.decode(path, project.store.data(path))
         if isinstance(target, Spec) or plan.format in JSON:
@@ -71,10 +78,72 @@ def reword_plan(project: Project, target: Ticket | Spec, old: str | None, new: s
     return changed.text != plan.text
 
 
+def add_note(project: Project, ticket: Ticket, when: str, text: str) -> None:
+    raise not_in_format(ticket, "a note")
+
+
+def blockers_of(project: Project, catalog: Catalog, ticket: Ticket) -> TaskBlockers:
+    return TaskBlockers(project, catalog, ticket)
+
+
+def prepare_status(
+    repository: Repository, store: Store, catalog: Catalog, ticket: Ticket, status: Status
+) -> Callable[[], bool]:
+    task = PlanTask(store, catalog, ticket)
+
+    def save() -> bool:
+        # The plan is read again, since its other tasks may have changed by now.
+        old = store.data(ticket.path)
+        new = _with_status(task, old, status)
+        if new != old:
+            store.write(ticket.path, new)
+        return new != old
+
+    store.writable(ticket.path)
+    _with_status(task, store.data(ticket.path), status)
+    return save
+
+
+def with_names_mended(
+    project: Project, rename: Rename, ticket: Ticket, data: bytes, lookup: Lookup
+) -> bytes:
+    plan = Plan.decode(ticket.path, data)
+    item = plan.by_key[PlanTask(project.store, rename.before, ticket).key_in_plan]
+    wanted = [rename.now(id_) for id_ in ticket.own_blockers]
+    return with_blockers(plan, item, ticket, wanted, (), lookup).encode()
+
+
+def _with_field(project: Project, task: PlanTask, data: bytes, key: str, typed: Typed) -> bytes:
+    store, catalog, ticket = task
+    name = words.field_name(key)
+    value = values.parse(key, typed, "tracker")
+    if name == "blocked_by":
+        edges = TaskBlockers(project, catalog, ticket)
+        edges.replace([find_blocker(project, catalog, ticket.spec, it) for it in value or ()])
+        return edges.applied_to(data)
+    status = words.status_of(str(value), store.team_words) if name == "status" else None
+    if status:
+        if project.repository.is_managed:
+            message = "in a worker's worktree the status is left to the landing"
+            raise Refused(LEFT_TO_LANDING, message, "Use `tracker finish`.")
+        return _with_status(task, data, status)
+    if name == "priority" and ticket.dialect in JSON:
+        return _with_priority(task, data, str(value))
+    raise not_in_format(ticket, f"`{key}={typed or ''}`")
+
+
+def _with_status(task: PlanTask, data: bytes, status: Status) -> bytes:
+    if task.status(data) == status:
+        return data
+    with naming(task.ticket.path):
+        return task.with_status(data, status)
+
+
 def _with_priority(task: PlanTask, data: bytes, typed: str) -> bytes:
-    plan, number = Plan.decode(task.ticket.path, data), words.priority_of(typed)
-    value = number if plan.format == "ralph" or number is None else _PRIORITIES.get(number)
+    plan = Plan.decode(task.ticket.path, data)
+    number = words.priority_of(typed)
+    value = None if number is None else JSON[task.ticket.dialect].priority_value(number)
     if value is None:
         raise not_in_format(task.ticket, f"the priority `{typed}`")
-    node = Node(plan.text, plan.by_key[task.anchor].start)
+    node = Node(plan.text, plan.by_key[task.key_in_plan].start)
     return plan.spliced([node.setting("priority", json.dumps(value))]).encode()

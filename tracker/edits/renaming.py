@@ -3,21 +3,19 @@
 import posixpath
 import re
 from collections.abc import Callable
-from functools import partial
 
 from tracker.edits.creating import model_for, remember_names, spec_for
-from tracker.edits.revision import Revision
+from tracker.edits.edges import Rename
+from tracker.edits.editor import editor_of
 from tracker.errors import Refused, TrackerError
 from tracker.project import Project
 from tracker.status.snapshot import Snapshot
-from tracker.tickets import blockers, edits, layout
+from tracker.tickets import edits, layout
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.dialects import DIALECTS
 from tracker.tickets.index import Viewpoint
 from tracker.tickets.model import Ticket
-from tracker.tickets.plans.edges import with_blockers
-from tracker.tickets.plans.plan import Plan
-from tracker.tickets.references import Reference
+from tracker.tickets.source import source_of
 
 
 class Renaming:
@@ -35,6 +33,7 @@ class Renaming:
         stem = key + stem[len(old.key) :] if stem.casefold().startswith(old.key.casefold()) else key
         path = f"{posixpath.dirname(beside.path)}/{stem}.md"
         self.ticket = old._replace(id=f"{self._spec.name}/{key}", spec=self._spec.name, path=path)
+        self._rename = Rename(self._catalog, old, self.ticket)
         self._files: dict[str, bytes] = {}
         if self.ticket.id != old.id:
             if self.ticket.id in self._catalog.tickets or self._store.file(path).exists():
@@ -81,44 +80,25 @@ class Renaming:
     def _data(self, path: str) -> bytes:
         return self._files.get(path) or self._store.data(path)
 
-    def _now(self, id_: str) -> Ticket:
-        return self.ticket if id_ == self._old.id else self._catalog.tickets[id_]
-
     def _differs(self, ticket: Ticket, after: Catalog) -> bool:
         def family(one: Ticket, named: Callable[[str], str]) -> object:
             return {*map(named, one.own_blockers)}, [*map(named, one.ancestors[:1])], one.is_faulty
 
-        now = after.tickets.get(self._now(ticket.id).id)
-        return not now or family(ticket, lambda id_: self._now(id_).id) != family(now, str)
+        now = after.tickets.get(self._rename.now(ticket.id).id)
+        return not now or family(ticket, lambda id_: self._rename.now(id_).id) != family(now, str)
 
     def _mend(self, ticket: Ticket, after: Catalog) -> None:
-        now, seen = self._now(ticket.id), after.tickets.get(self._now(ticket.id).id)
-        if not seen:
+        now = self._rename.now(ticket.id)
+        if not (seen := after.tickets.get(now.id)):
             return
-        lookup, wanted = Viewpoint(after.index, seen), [*map(self._now, ticket.own_blockers)]
-        if ticket.line:
-            plan = Plan.decode(now.path, self._data(now.path))
-            item = plan.by_key[after.specs[now.spec].tag, now.key]
-            self._files[now.path] = with_blockers(plan, item, now, wanted, (), lookup).encode()
-            return
-        text = self._data(now.path).decode()
-        revision = Revision(self._project.repository, self._store, now.path, now.dialect, text)
-        before = Viewpoint(self._catalog.index, ticket)
-
-        def renamed(was: Reference, is_now: list[str]) -> str | None:
-            meant = self._now(was.matches[0]) if len(was.matches) == 1 else None
-            if not meant:
-                return None
-            is_parted = meant.spec != now.spec and was.matches[0].startswith(f"{ticket.spec}/")
-            return blockers.name_for(meant, now) if is_parted or is_now != [meant.id] else None
-
-        revision.apply(
-            partial(
-                blockers.respell, dialect=now.dialect, lookups=(before, lookup), renamed=renamed
-            )
+        self._files[now.path] = editor_of(ticket).with_names_mended(
+            self._project, self._rename, ticket, self._data(now.path), Viewpoint(after.index, seen)
         )
-        self._files[now.path] = revision.document.encode()
+        if ticket.id != self._old.id:
+            return
         # The edge may be written in the blocker's file, under `blocking`.
-        for blocker in (it for it in wanted if it.id not in seen.own_blockers and not it.line):
-            if ticket.id == self._old.id and b"blocking" in self._data(blocker.path):
+        for blocker in map(self._rename.now, ticket.own_blockers):
+            source = source_of(self._store, self._catalog, blocker)
+            is_lost = blocker.id not in seen.own_blockers
+            if is_lost and source.can_name_dependents and b"blocking" in self._data(blocker.path):
                 self._mend(self._catalog.tickets[blocker.id], after)

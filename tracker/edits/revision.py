@@ -12,7 +12,6 @@ from tracker.tickets.catalog import Catalog
 from tracker.tickets.document import Document
 from tracker.tickets.links import Reading
 from tracker.tickets.model import Status, Ticket, Unreadable
-from tracker.tickets.source import not_in_format
 from tracker.tickets.store import Store, naming
 
 DocumentEdit = Callable[[Document], Document]
@@ -35,8 +34,6 @@ class Revision:
 
     @classmethod
     def of(cls, project: Project, ticket: Ticket) -> "Revision":
-        if ticket.line:
-            raise not_in_format(ticket, "that")
         return cls(project.repository, project.store, ticket.path, ticket.dialect)
 
     def apply(self, change: DocumentEdit) -> None:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from tracker.edits.merge_file import merge_ticket
+from tracker.edits.merge_file import merge_versions
 from tracker.git import setup
 from tracker.git.repository import Repository
 from tracker.hooks.git_hooks import FIND_SCRIPT, text_of
 from tracker.project import Project
 from tracker.system import disk
-from tracker.tickets.plans.places import PLACES
+from tracker.tickets.file_source import file_source
 
 _KEY = "merge.tracker.driver"
 _COMMAND = (
@@ -25,8 +25,8 @@ _ENDINGS = ("[mM][dD]", "markdown")
 def merge_files(project: Project, path: str, base: Path, ours: Path, theirs: Path) -> bool:
     """Merge into `ours`, as git asks of a driver, and say whether the result is clean."""
     sides = (file.read_bytes() for file in (base, ours, theirs))
-    is_plan = path in project.include(path).catalog().plans
-    data, clean = merge_ticket(project.store, path, *sides, is_plan=is_plan)
+    source = file_source(project.store, project.include(path).catalog(), path)
+    data, clean = merge_versions(source, *sides)
     disk.replace(ours, data, durable=False)
     return clean
 
@@ -42,9 +42,8 @@ def install(project: Project) -> list[Path]:
     repository = project.repository
     changed = [repository.common / "config"] if setup.configure(repository, _KEY, _COMMAND) else []
     store = project.store
-    named = [*store.named.known, *sorted(project.catalog().plans)]
-    plans = dict.fromkeys([*PLACES, *map(_pattern, named)])
-    rules = [*_rules(store.roots), *(f'"/{plan}{_ATTRIBUTE}' for plan in plans)]
+    others = store.patterns_outside_roots(project.catalog(), _pattern)
+    rules = [*_rules(store.roots), *(f'"/{pattern}{_ATTRIBUTE}' for pattern in others)]
     return changed + _set_rules(repository, rules)
 
 

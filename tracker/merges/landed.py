@@ -63,11 +63,13 @@ class Landed:
         self, catalog: Catalog, ledger: Contents, merged: "Landings", head: str
     ) -> list[str]:
         """The tasks of plans that were ticked by a landing in `head`, and are open there again."""
-        tickets = filter(None, map(catalog.tickets.get, merged))
-        open_ = {t.id: merged[t.id] for t in tickets if t.line and t.status not in FINISHED}
+        tasks = catalog.tasks_among(merged)
+        open_ = {task.id: merged[task.id] for task in tasks if task.status not in FINISHED}
+        if not open_:
+            return []
         key = head, open_, [len(ledger.record(id_).attempts) for id_ in open_]
-        old_key, found = (self._recall("unticked") if open_ else None) or (None, [])
-        if open_ and old_key != key:
+        old_key, found = self._recall("unticked") or (None, [])
+        if old_key != key:
             found = self._search.unticked(catalog, ledger, open_, head)
             self._remember("unticked", (key, found))
         return list(found)
@@ -79,19 +81,24 @@ class Landed:
         under its worker has a concern instead.
         """
         built = {}
-        for ticket in filter(None, map(catalog.tickets.get, merged)):
-            attempts = ledger.record(ticket.id).attempts if ticket.line else ()
-            for attempt in [it for it in attempts if it.ending.verdict == "accepted"][-1:]:
-                is_flagged = any(it.code == "ticket-changed" for it in attempt.concerns)
-                if attempt.wording and ticket.status not in FINISHED and not is_flagged:
-                    built[ticket.id] = attempt.wording
+        for task in catalog.tasks_among(merged):
+            attempts = ledger.record(task.id).attempts
+            accepted = [it for it in attempts if it.ending.verdict == "accepted"]
+            if not accepted or task.status in FINISHED:
+                continue
+            attempt = accepted[-1]
+            is_flagged = any(it.code == "ticket-changed" for it in attempt.concerns)
+            if attempt.wording and not is_flagged:
+                built[task.id] = attempt.wording
+        if not built:
+            return []
         files = {}
         for path in {catalog.tickets[id_].path for id_ in built}:
             with suppress(TrackerError):
                 files[path] = self._store.data(path)
         key = built, {path: zlib.crc32(data) for path, data in files.items()}
-        old_key, found = (self._recall("outdated") if built else None) or (None, [])
-        if built and old_key != key:
+        old_key, found = self._recall("outdated") or (None, [])
+        if old_key != key:
             found = self._search.outdated(catalog, built, files)
             self._remember("outdated", (key, found))
         return list(found)

@@ -5,7 +5,6 @@ A wrong guess would call a ticket done, so one is made only where it is the only
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache, cached_property, partial
 
@@ -18,9 +17,7 @@ from tracker.merges import messages
 from tracker.merges.commit_range import RangeLog
 from tracker.tickets import wording
 from tracker.tickets.catalog import Catalog
-from tracker.tickets.model import Ticket, Unreadable
-from tracker.tickets.plans import keys
-from tracker.tickets.plans.plan import Plan
+from tracker.tickets.model import Ticket
 from tracker.tickets.source import source_of
 from tracker.tickets.store import Store
 from tracker.tickets.words import squash
@@ -94,22 +91,30 @@ class Renames:
 
         It has the same wording, or the same title and similar wording, and did not exist then.
         """
+        source = source_of(self._store, self._catalog, ticket)
         has_title = _bare(ticket.title[:100]) == _bare(landing.subject.removeprefix(f"{id_}: "))
-        if ticket.line and not (has_title and id_.startswith(f"{ticket.spec}/")):
-            return False
-        lines, attempts = self._wording(ticket.id), self._ledger.record(id_).attempts
-        is_same = lines and wording.checksum(lines) in (one.wording for one in attempts)
-        if not (is_same or (has_title and not ticket.line and self._is_alike(lines, id_, landing))):
+        if source.is_known_by_title:
+            fits = has_title and id_.startswith(f"{ticket.spec}/") and self._is_same(ticket, id_)
+        else:
+            fits = self._is_same(ticket, id_) or (
+                has_title and self._is_alike(ticket, id_, landing)
+            )
+        if not fits:
             return False
         then = self._file_at(landing.sha, ticket.path)
-        if ticket.line and _twins(ticket.path, then, lines) != 1:
-            return False
-        return source_of(self._store, self._catalog, ticket).status(then) is None
+        return source.may_be_renamed_since(then, self._wording(ticket.id))
 
-    def _is_alike(self, lines: list[str], id_: str, landing: Commit) -> bool:
+    def _is_same(self, ticket: Ticket, id_: str) -> bool:
+        lines = self._wording(ticket.id)
+        given = (attempt.wording for attempt in self._ledger.record(id_).attempts)
+        return bool(lines) and wording.checksum(lines) in given
+
+    def _is_alike(self, ticket: Ticket, id_: str, landing: Commit) -> bool:
+        lines = self._wording(ticket.id)
         for path in history.changed_paths(self._repository, f"{landing.sha}^", landing.sha):
             data = self._file_at(landing.sha, path) if path.endswith(".md") else None
-            if data and (old := self._store.read(path, data).ticket) and old.id == id_:
+            old = self._store.read(path, data).ticket if data else None
+            if old and old.id == id_:
                 was, now = (" ".join(it).split()[:2000] for it in (wording.lines(data), lines))
                 return SequenceMatcher(None, was, now, autojunk=False).ratio() >= _ALIKE
         return False
@@ -121,13 +126,6 @@ class Renames:
         except TrackerError:
             return []
         return source_of(self._store, self._catalog, ticket).wording(data)
-
-
-def _twins(path: str, data: bytes | None, lines: list[str]) -> int:
-    """How many tasks of a plan ask for this. Of two, nothing says which one is left."""
-    with suppress(Unreadable):
-        return sum(keys.wording(item) == lines for item in Plan.decode(path, data or b"").items)
-    return 0
 
 
 def _bare(title: str) -> str:

@@ -39,8 +39,8 @@ class Ordering:
         disk.replace(worktree / self._path, self._original)
         tickets = self._catalog.of(self.spec)
         tasks = "\n".join(f"- {(*t.aliases, t.key)[0]} (line {t.line}): {t.title}" for t in tickets)
-        key = {"ralph": "dependsOn", "task-master": "dependencies"}.get(tickets[0].dialect)
-        how = _IN_JSON.format(key) if key else _IN_MARKDOWN
+        in_json = JSON.get(tickets[0].dialect)
+        how = _IN_JSON.format(in_json.BLOCKERS_KEY) if in_json else _IN_MARKDOWN
         return _INSTRUCTION.format(path=self._path, how=how, tasks=tasks)
 
     def faults(self, worktree: Path) -> list[str]:

@@ -94,6 +94,16 @@ class Catalog:
             return list(self.tickets.values())
         return [ticket for ticket in self.tickets.values() if ticket.spec in wanted]
 
+    def sequences(self) -> list[list[Ticket]]:
+        """The tickets of each spec in which a ticket may wait for those written before it."""
+        return [self.of(spec.name) for spec in self.specs.values() if spec.plan]
+
+    def tasks_among(self, ids: Iterable[str]) -> list[Ticket]:
+        """Those of these tickets that share a file, and so are known only by their titles."""
+        if not self.plans:
+            return []
+        return [ticket for ticket in map(self.tickets.get, ids) if ticket and ticket.line]
+
     def problems_of(self, spec: str | None) -> list[Problem]:
         return [p for p in self.problems if spec in (None, self.spec_of(p))]
 
@@ -147,6 +157,16 @@ class Catalog:
         if name.endswith((".md", ".json")):
             hint = f"A plan must exist, and have tasks such as `- [ ] Title`. {hint}"
         raise TrackerError("unknown-spec", f"no spec matches `{name}`", hint)
+
+    def target(self, name: str, path: str) -> Ticket | Spec:
+        """The spec or the ticket with this name, or at `path`: the name read as a path."""
+        for spec in self.specs.values():
+            is_its_path = path in (spec.folder, spec.file) and not spec.plan
+            if is_its_path or name.strip("./") == spec.name:
+                return spec
+        if {path, f"{path}/tasks.md"} & self.plans:
+            return self.spec(name, path)
+        return self.ticket(name, path)
 
     def word_for(self, ticket: Ticket, status: Status) -> str:
         """How a ticket's file should say a status: in its format's word, or its neighbours'."""

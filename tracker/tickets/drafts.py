@@ -1,4 +1,4 @@
-"""The name and first text of a new ticket, in the dialect of its neighbours."""
+"""The place, name and first text of a new ticket, in the dialect of its neighbours."""
 
 import posixpath
 import re
@@ -9,9 +9,11 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from tracker.tickets import edits
-from tracker.tickets.dialects import DIALECTS
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.dialects import DIALECTS, ROOTS
 from tracker.tickets.document import Document
-from tracker.tickets.layout import stem
+from tracker.tickets.layout import ENDINGS, stem
+from tracker.tickets.store import Store
 
 _MAX_SLUG_BYTES = 60
 
@@ -48,6 +50,22 @@ def slug(title: str) -> str:
     kept = "".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in text)
     short = "-".join(kept.split()).encode()[:_MAX_SLUG_BYTES].decode(errors="ignore")
     return short.strip("-") or "ticket"
+
+
+def root_for(store: Store, catalog: Catalog, name: str | None) -> str:
+    """Where a new spec goes: beside the others, unless another program owns their folder."""
+    roots = [root for root in store.roots if not root.endswith(ENDINGS)] or [*ROOTS]
+    ours = [root for root in roots if ROOTS.get(root, "tracker") == "tracker"]
+    ours.sort(key=lambda root: any(plan.startswith(f"{root}/") for plan in catalog.plans))
+    used = [
+        r
+        for r in ours
+        if any(f"{s.folder}/".startswith(f"{r}/") for s in catalog.specs.values() if not s.plan)
+    ]
+    # A folder named `plan` is as likely to hold anything else.
+    fitting = [r for r in roots if r in ours or (r != "plan" and name in (None, r.lstrip(".")))]
+    unused = [r for r in fitting if not catalog.specs and (store.top / r).is_dir()]
+    return (used or unused or ours or roots)[0]
 
 
 def name(dialect: str, title: str, neighbour: str | None, used: Iterable[str]) -> tuple[str, str]:

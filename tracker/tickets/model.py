@@ -81,6 +81,11 @@ class Spec(NamedTuple):
     tag: str = ""
 
     @property
+    def description(self) -> str | None:
+        """The file that describes the spec and holds none of its tickets, if there is one."""
+        return None if self.plan else self.file
+
+    @property
     def is_archived(self) -> bool:
         return f"/{ARCHIVE}/" in self.folder
 

@@ -1,12 +1,14 @@
-"""Where a ticket lies: a file of its own, or one task of a plan.
+"""Where a ticket lies: a file of its own, or one task of a plan. `source_of` chooses.
 
-Each method is given one version of that file, and may raise `Unreadable`.
+A method that is given one version of that file may raise `Unreadable`.
 """
 
+import posixpath
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
-from tracker.errors import Refused
+from tracker.errors import Refused, TrackerError
 from tracker.tickets import edits, wording
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.document import Document
@@ -18,8 +20,34 @@ from tracker.tickets.store import Store
 
 
 class TicketSource(Protocol):
+    @property
+    def is_known_by_title(self) -> bool:
+        """Whether another title or another spec would make it another ticket."""
+
+    @property
+    def can_name_dependents(self) -> bool:
+        """Whether it can have a `blocking` list."""
+
+    def text(self) -> tuple[str, str]:
+        """All of its text as it is now, and its body."""
+
+    def line_of(self, field: str) -> int:
+        """The line that a field is on now, or else the line that the ticket begins on."""
+
+    def moved_to(self, changed: Iterable[str]) -> list[str]:
+        """Those of the changed paths that it may have been moved to."""
+
+    def may_be_untracked(self, untracked: Container[str]) -> bool:
+        """Whether git may lack it, given the files that git does not track."""
+
+    def is_in(self, data: bytes) -> bool:
+        """Whether this version of its file holds it."""
+
+    def may_be_renamed_since(self, old: bytes | None, lines: list[str]) -> bool:
+        """Whether `old` lacks it, and leaves no doubt which ticket asked for `lines` then."""
+
     def status(self, data: bytes | None) -> Status | None:
-        """None if this version does not have the ticket."""
+        """Its status, or None if this version does not have the ticket."""
 
     def wording(self, data: bytes | None) -> list[str]:
         """What it asks for, line by line."""
@@ -27,7 +55,7 @@ class TicketSource(Protocol):
     def with_status(self, data: bytes, status: Status) -> bytes: ...
 
     def with_status_of(self, old: bytes, data: bytes) -> bytes:
-        """With its status spelt as `old` has it."""
+        """The version `data`, with its status spelt as `old` has it."""
 
 
 def source_of(store: Store, catalog: Catalog, ticket: Ticket) -> TicketSource:
@@ -40,17 +68,67 @@ def says_finished(store: Store, catalog: Catalog, ticket: Ticket, data: bytes | 
 
 def text_of(store: Store, catalog: Catalog, ticket: Ticket) -> tuple[str, str]:
     """All of a ticket's text as it is now, and its body."""
-    if not ticket.line:
-        document = store.document(ticket.path)
-        return document.text, document.body
-    item = PlanTask(store, catalog, ticket).item(store.data(ticket.path))
-    return (item.text, item.text) if item else ("", "")
+    return source_of(store, catalog, ticket).text()
+
+
+def is_in_plan(it: Ticket | Spec) -> bool:
+    return bool(it.plan if isinstance(it, Spec) else it.line)
+
+
+def require_own_files(it: Ticket | Spec, what: str) -> None:
+    """Refuse to write `what`, unless a ticket is a file of its own or a spec is a folder."""
+    if is_in_plan(it):
+        raise not_in_format(it, what)
+
+
+def not_in_format(it: Ticket | Spec, what: str) -> Refused:
+    if isinstance(it, Spec):
+        subject = f"{it.name} is a {it.plan} plan"
+        place = it.folder
+    else:
+        subject = f"{it.id} is a task of a {it.dialect} plan"
+        place = f"{it.path}:{it.line}"
+    message = f"{subject}, where tracker cannot write {what}"
+    return Refused("not-in-format", message, f"Change {place} in an editor.")
 
 
 class OwnFile(NamedTuple):
     store: Store
     catalog: Catalog
     ticket: Ticket
+
+    @property
+    def is_known_by_title(self) -> bool:
+        return False
+
+    @property
+    def can_name_dependents(self) -> bool:
+        return True
+
+    def text(self) -> tuple[str, str]:
+        document = self.store.document(self.ticket.path)
+        return document.text, document.body
+
+    def line_of(self, field: str) -> int:
+        # The file may have changed since it was read.
+        with suppress(TrackerError):
+            if found := self.store.document(self.ticket.path).field(field):
+                return found.line
+        return 1
+
+    def moved_to(self, changed: Iterable[str]) -> list[str]:
+        name = f"/{posixpath.basename(self.ticket.path)}"
+        namesakes = (path for path in changed if path.endswith(name) and path != self.ticket.path)
+        return [path for path in namesakes if self.catalog.spec_at(path) == self.ticket.spec]
+
+    def may_be_untracked(self, untracked: Container[str]) -> bool:
+        return self.ticket.path in untracked
+
+    def is_in(self, data: bytes) -> bool:
+        return True
+
+    def may_be_renamed_since(self, old: bytes | None, lines: list[str]) -> bool:
+        return self.status(old) is None
 
     def status(self, data: bytes | None) -> Status | None:
         found = self.store.read(self.ticket.path, data).ticket if data else None
@@ -74,24 +152,59 @@ class PlanTask(NamedTuple):
     ticket: Ticket
 
     @property
-    def anchor(self) -> tuple[str, str]:
+    def is_known_by_title(self) -> bool:
+        return True
+
+    @property
+    def can_name_dependents(self) -> bool:
+        return False
+
+    @property
+    def key_in_plan(self) -> tuple[str, str]:
         return self.catalog.specs[self.ticket.spec].tag, self.ticket.key
 
     def item(self, data: bytes | None) -> PlanItem | None:
         with suppress(Unreadable):
-            return Plan.decode(self.ticket.path, data or b"").by_key.get(self.anchor)
+            return Plan.decode(self.ticket.path, data or b"").by_key.get(self.key_in_plan)
         return None
+
+    def text(self) -> tuple[str, str]:
+        item = self.item(self.store.data(self.ticket.path))
+        return (item.text, item.text) if item else ("", "")
+
+    def line_of(self, field: str) -> int:
+        return self.ticket.line or 1
+
+    def moved_to(self, changed: Iterable[str]) -> list[str]:
+        return []
+
+    def may_be_untracked(self, untracked: Container[str]) -> bool:
+        # Git may track the plan, and have only a version from before this task was added.
+        return True
+
+    def is_in(self, data: bytes) -> bool:
+        return self.item(data) is not None
+
+    def may_be_renamed_since(self, old: bytes | None, lines: list[str]) -> bool:
+        try:
+            plan = Plan.decode(self.ticket.path, old or b"")
+        except Unreadable:
+            return False
+        # If two tasks asked for the same, nothing says which of them is left.
+        alike = [item for item in plan.items if keys.wording(item) == lines]
+        return len(alike) == 1 and self.key_in_plan not in plan.by_key
 
     def status(self, data: bytes | None) -> Status | None:
         item = self.item(data)
         return item and (reading.status_of(item, self.store.team_words) or "blocked")
 
     def wording(self, data: bytes | None) -> list[str]:
-        return keys.wording(item) if (item := self.item(data)) else []
+        item = self.item(data)
+        return keys.wording(item) if item else []
 
     def with_status(self, data: bytes, status: Status) -> bytes:
         plan = Plan.decode(self.ticket.path, data)
-        if not (item := plan.by_key.get(self.anchor)):
+        if not (item := plan.by_key.get(self.key_in_plan)):
             return data
         if status not in item.values:
             raise not_in_format(self.ticket, f"the status {status}")
@@ -99,14 +212,5 @@ class PlanTask(NamedTuple):
 
     def with_status_of(self, old: bytes, data: bytes) -> bytes:
         was, now = (Plan.decode(self.ticket.path, it) for it in (old, data))
-        own = {at: value for at, value in was.progress.items() if at[:2] == self.anchor}
+        own = {at: value for at, value in was.progress.items() if at[:2] == self.key_in_plan}
         return now.with_progress(own).encode()
-
-
-def not_in_format(it: Ticket | Spec, what: str) -> Refused:
-    if isinstance(it, Spec):
-        subject, place = f"{it.name} is a {it.plan} plan", it.folder
-    else:
-        subject, place = f"{it.id} is a task of a {it.dialect} plan", f"{it.path}:{it.line}"
-    message = f"{subject}, where tracker cannot write {what}"
-    return Refused("not-in-format", message, f"Change {place} in an editor.")

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 # In seconds. Editors and git empty or remove a file before they write it, so one that was just
 # there has this long to come back.
 _SAVING = 0.2
+_PLAN_ENDINGS = (".md", ".MD", ".markdown", ".json")
 
 
 class Files(NamedTuple):
@@ -129,6 +130,42 @@ class Store:
         from tracker.tickets.plans import places
 
         return [path for top in dict.fromkeys((self.top, self._home)) for path in places.find(top)]
+
+    def include(self, paths: Mapping[str, str]) -> None:
+        """Also read the plans that a person has named. `paths` has each name, read as a path."""
+        found = [plan for name, path in paths.items() for plan in self._plans_named(name, path)]
+        if found:
+            self.named.add(found)
+
+    def mark_started(self, tickets: Iterable[Ticket]) -> None:
+        """Have later commands read these tickets, even where their files must be named."""
+        if plans := {ticket.path for ticket in tickets if ticket.line}:
+            self.named.add(plans, is_started=True)
+
+    def patterns_outside_roots(self, catalog: Catalog, escape: Callable[[str], str]) -> list[str]:
+        """Globs for the other files that may hold tickets. `escape` makes one from a path."""
+        from tracker.tickets.plans.places import PLACES
+
+        paths = [*self.named.known, *sorted(catalog.plans)]
+        return list(dict.fromkeys([*PLACES, *map(escape, paths)]))
+
+    def _plans_named(self, name: str, path: str) -> list[str]:
+        """The plans that a name means: as a path, as a spec, or as the start of a ticket's id."""
+        if f"{path}/".startswith(("../", *(f"{root}/" for root in self.roots))):
+            return []
+        if name.endswith(_PLAN_ENDINGS) or "/" in name:
+            for file in (path, f"{path}/tasks.md"):
+                if os.path.isfile(self.top / file):
+                    return [file] if file.endswith(_PLAN_ENDINGS) else []
+        spec = name.partition("/")[0]
+        if any(os.path.isdir(self.top / root / spec) for root in self.roots):
+            return []
+        plans = [*self.named.known, *self.usual_plans()]
+        if not plans:
+            return []
+        from tracker.tickets.plans.reading import spec_names
+
+        return [plan for plan in plans if spec in spec_names(plan, self.data)]
 
     def read(self, path: str, data: bytes) -> "Reading":
         """What a file would say if it held `data`."""

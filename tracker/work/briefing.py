@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from tracker import agents, folders
@@ -16,10 +17,9 @@ from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.settings.schema import Step
 from tracker.system import disk
+from tracker.tickets.assignment import assignment
 from tracker.tickets.model import Spec
-from tracker.tickets.plans import places
-from tracker.tickets.plans.plan import Plan
-from tracker.tickets.store import Store, naming
+from tracker.tickets.store import Store
 from tracker.work import prompts
 from tracker.workflow import contract
 from tracker.workflow.task import Task
@@ -43,12 +43,7 @@ class Briefing:
         notes = folders.notes(repository, spec.name)
         notes.mkdir(parents=True, exist_ok=True)
         self.env = {"TRACKER_NOTES": str(notes), "TRACKER_SPEC_FILE": ""}
-        if spec.plan:
-            self._point_at_plan(spec)
-        elif task.ticket:
-            self._point("Ticket", self._current(task.ticket.path), "TRACKER_TICKET_FILE")
-        if spec.file and not spec.plan:
-            self._point("Spec", self._current(spec.file), "TRACKER_SPEC_FILE")
+        self._point_at_assignment(spec)
         self._point("Notes that all workers share", notes)
 
     def for_attempt(
@@ -94,19 +89,21 @@ class Briefing:
         own = (Path(self.env[it]) for it in ("TRACKER_NOTES", "TRACKER_CONTEXT") if it in self.env)
         return agents.Call(prompt, folder, reading, gate, self.env, self.answer, writable=(*own,))
 
-    def _point_at_plan(self, spec: Spec) -> None:
-        path, ticket, label = spec.folder, self._task.ticket, "Plan"
-        file = self._current(path)
-        with naming(path):
-            plan = Plan.decode(path, file.read_bytes())
-        if ticket and (item := plan.by_key.get((spec.tag, ticket.key))):
-            self._point("Ticket", self._write("ticket.md", item.text), "TRACKER_TICKET_FILE")
-            last = item.line + plan.text[item.start : item.end].rstrip().count("\n")
-            label = f"Plan, in which yours is lines {item.line} to {last}"
+    def _point_at_assignment(self, spec: Spec) -> None:
+        # The worker is pointed at the same copy that its line numbers were taken from.
+        current = cache(self._current)
+        found = assignment(
+            self._store.top, spec, self._task.ticket, lambda path: current(path).read_bytes()
+        )
+        if found.ticket_file:
+            self._point("Ticket", current(found.ticket_file), "TRACKER_TICKET_FILE")
+        if found.excerpt is not None:
+            self._point("Ticket", self._write("ticket.md", found.excerpt), "TRACKER_TICKET_FILE")
             self._closing.append(prompts.PLAN_TASK)
-        self._point(label, file, "TRACKER_SPEC_FILE")
-        for document in [*dict.fromkeys(places.documents(self._store.top, path, plan.text))][:20]:
-            self._point("Design document", self._current(document))
+        if found.spec_file:
+            self._point(found.spec_label, current(found.spec_file), "TRACKER_SPEC_FILE")
+        for document in found.documents:
+            self._point("Design document", current(document))
 
     def _point(self, label: str, path: Path, variable: str | None = None) -> None:
         self._pointers.append((label, path))

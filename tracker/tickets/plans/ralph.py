@@ -9,6 +9,7 @@ from tracker.tickets.model import Status, Unreadable
 from tracker.tickets.plans.json_nodes import Node, as_markdown
 from tracker.tickets.plans.model import PlanItem, Splice, WrittenBlocker
 
+BLOCKERS_KEY = "dependsOn"
 _VALUES: dict[Status, str] = {"not-started": "false", "complete": "true"}
 _LOOK_ALIKE = re.compile(r"(?!dependsOn$)(?i:dep(?:s|end(?!ents))|blocke|requires|prereq|after)")
 
@@ -16,9 +17,11 @@ _LOOK_ALIKE = re.compile(r"(?!dependsOn$)(?i:dep(?:s|end(?!ents))|blocke|require
 def items(root: Node) -> list[PlanItem]:
     """One path serves plan after plan, so the spec is named after the plan's branch."""
     stories, spec = root.elements("userStories"), root.word("branchName").rpartition("/")[2]
-    is_graph = any("dependsOn" in story.members for story in stories)
+    is_graph = any(BLOCKERS_KEY in story.members for story in stories)
     return [
-        _item(story)._replace(spec=spec, blockers=story.blockers("dependsOn") if is_graph else None)
+        _item(story)._replace(
+            spec=spec, blockers=story.blockers(BLOCKERS_KEY) if is_graph else None
+        )
         for story in stories
     ]
 
@@ -32,9 +35,13 @@ def blockers(root: Node, item: PlanItem, others: Sequence[PlanItem]) -> list[Spl
     stories = sorted(items(root), key=lambda story: story.turn)
     wanted = {s.start: stories[:at][-1:] for at, s in enumerate(stories) if s.blockers is None}
     return [
-        Node(root.text, start).listing("dependsOn", [_id(root, other) for other in needed])
+        Node(root.text, start).listing(BLOCKERS_KEY, [_id(root, other) for other in needed])
         for start, needed in (wanted | {item.start: list(others)}).items()
     ]
+
+
+def priority_value(number: int) -> int:
+    return number
 
 
 def totals(root: Node) -> list[tuple[Node, int]]:

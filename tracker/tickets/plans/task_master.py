@@ -6,6 +6,7 @@ from tracker.tickets.model import Status
 from tracker.tickets.plans.json_nodes import Node, as_markdown
 from tracker.tickets.plans.model import PlanItem, Splice
 
+BLOCKERS_KEY = "dependencies"
 _VALUES: dict[Status, str] = {
     "not-started": '"pending"',
     "in-progress": '"in-progress"',
@@ -14,6 +15,7 @@ _VALUES: dict[Status, str] = {
     "deferred": '"deferred"',
     "skipped": '"cancelled"',
 }
+_PRIORITIES = {0: "high", 1: "high", 2: "medium", 3: "low", 4: "low"}
 _DONE = ("done", "completed")
 
 
@@ -30,7 +32,11 @@ def recognises(root: Node) -> bool:
 def blockers(root: Node, item: PlanItem, others: Sequence[PlanItem]) -> list[Splice]:
     """Ids are written as numbers or as strings, as the tasks' own are."""
     ids = [Node(root.text, other.start).members["id"].source for other in others]
-    return [Node(root.text, item.start).listing("dependencies", ids)]
+    return [Node(root.text, item.start).listing(BLOCKERS_KEY, ids)]
+
+
+def priority_value(number: int) -> str | None:
+    return _PRIORITIES.get(number)
 
 
 def totals(root: Node) -> list[tuple[Node, int]]:
@@ -74,7 +80,7 @@ def _item(tag: str, task: Node) -> PlanItem:
         marks=marks,
         values=_VALUES,
         numbers=(id_, *(f"{id_}.{subtask.word('id')}" for subtask in subtasks)),
-        blockers=task.blockers("dependencies"),
+        blockers=task.blockers(BLOCKERS_KEY),
         priority=task.word("priority") or None,
         spec=tag,
     )

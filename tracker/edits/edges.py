@@ -1,11 +1,31 @@
-"""Refusing an edge that would close a cycle."""
+"""Finding the ticket that an edge leads to, and refusing an edge that would close a cycle."""
 
 import shlex
+from typing import NamedTuple
 
 from tracker.errors import Refused
 from tracker.graph import paths
+from tracker.project import Project
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import Ticket
+
+
+class Rename(NamedTuple):
+    """One ticket of the catalog `before`, under its old id and under its new one."""
+
+    before: Catalog
+    old: Ticket
+    new: Ticket
+
+    def now(self, id_: str) -> Ticket:
+        """The ticket that had this id before."""
+        return self.new if id_ == self.old.id else self.before.tickets[id_]
+
+
+def find_blocker(project: Project, catalog: Catalog, spec: str, name: str) -> Ticket:
+    """As in a ticket's file, a shorthand means a ticket of the same spec before any other."""
+    near = catalog.index.named(spec, name)
+    return catalog.tickets[near[0]] if len(near) == 1 else project.ticket(catalog, name)
 
 
 def refuse_cycle(catalog: Catalog, ticket: Ticket, blocker: Ticket) -> None:
