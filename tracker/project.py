@@ -34,7 +34,8 @@ class Project:
         cache = repository.git_dir / "tracker" / "cache"
         self._settings_file = CheckedFile(lender / FILE, cache / "settings")
         files = Files(cache, repository.lock("tickets"), repository.local / "plans")
-        roots, words = self._settings_file.roots, self._settings_file.statuses
+        roots = self._settings_file.roots
+        words = self._settings_file.statuses
         self.store = Store((self.top, repository.home), roots, words, files, self._borrow)
         self.ledger = Ledger(repository)
         self._landed = Landed(repository, self.store, cache)
@@ -73,7 +74,10 @@ class Project:
         return catalog.ticket(name, self._from_top(name))
 
     def task_id(self, name: str) -> str:
-        """A worker's worktree may lack its ticket's file, and the ledger knows the id even so."""
+        """The id of the task that a name means.
+
+        A worker's worktree may lack its ticket's file, and the ledger knows the id even so.
+        """
         known = self.ledger.read().record(name).attempts
         return name if known else self.ticket(self.catalog(), name).id
 
@@ -130,7 +134,10 @@ class Project:
         return os.path.relpath(Path(os.path.realpath(path.parent), path.name), self.top)
 
     def _borrow(self, paths: Iterable[str]) -> dict[str, Path]:
-        """A linked worktree lacks what git does not track, and reads that where it lies."""
+        """The files to read from the main checkout.
+
+        A linked worktree lacks what git does not track, and reads that where it lies.
+        """
         home = self.repository.home
         paths = [path for path in paths if home != self.top and (home / path).exists()]
         found = self.repository.untracked(home, paths) if paths else []

@@ -32,6 +32,7 @@ def unblock(project: Project, ticket: str, *by: str) -> Outcome:
 
 def _names(name: str, spec: str, written: str) -> bool:
     """Whether a name means a blocker that has no ticket to look it up by."""
-    key, text = name.removeprefix(f"{spec}/"), written.rpartition("/")[2].removesuffix(".md")
+    key = name.removeprefix(f"{spec}/")
+    text = written.rpartition("/")[2].removesuffix(".md")
     bare = text.lstrip("#0")
     return name == written or key.lstrip("#0") in (bare, bare.split("-")[0])

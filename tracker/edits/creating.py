@@ -58,7 +58,8 @@ def new(
         path = f"{posixpath.dirname(model.path)}/{file}"
         ticket = model._replace(id=f"{home.name}/{key}", path=path)
         names = list(dict.fromkeys(blockers.name_for(blocker, ticket) for blocker in waits))
-        others, bold = _fields(fields or {}, model.dialect), _is_bold(project.store, catalog, model)
+        others = _fields(fields or {}, model.dialect)
+        bold = _is_bold(project.store, catalog, model)
         status = catalog.word_for(model, "not-started")
         body = values.require_text(body).removeprefix("\ufeff")
         with naming(ticket.path):
@@ -108,7 +109,10 @@ def used_names(project: Project, snapshot: Snapshot, spec: Spec) -> list[str]:
 
 
 def remember_names(repository: Repository, spec: Spec, keys: Sequence[str]) -> None:
-    """Git never hears of a ticket that is deleted before it is committed, or that is ignored."""
+    """Record that these keys have been given out.
+
+    Git never hears of a ticket that is deleted before it is committed, or that is ignored.
+    """
     text = "".join(f"{key}\n" for key in (*_issued(repository, spec), *keys))
     disk.replace(repository.local / "issued" / safe(spec.name), text.encode())
 
@@ -138,7 +142,8 @@ def model_for(catalog: Catalog, spec: Spec) -> Ticket:
 
 
 def _fields(typed: Mapping[str, values.Typed], dialect: str) -> dict[str, edits.Value]:
-    fields = {k: v for k in typed if (v := values.parse(k, typed[k], dialect)) is not None}
+    parsed = {key: values.parse(key, text, dialect) for key, text in typed.items()}
+    fields = {key: value for key, value in parsed.items() if value is not None}
     if own := {"title", "blocked_by"}.intersection(map(words.field_name, fields)):
         message = f"`{own.pop()}` is not set as a field of a new ticket"
         raise TrackerError("bad-field", message, "It has an argument of its own.")

@@ -23,13 +23,19 @@ class Rename(NamedTuple):
 
 
 def find_blocker(project: Project, catalog: Catalog, spec: str, name: str) -> Ticket:
-    """As in a ticket's file, a shorthand means a ticket of the same spec before any other."""
+    """The ticket that a person means by a blocker's name.
+
+    As in a ticket's file, a shorthand means a ticket of the same spec before any other.
+    """
     near = catalog.index.named(spec, name)
     return catalog.tickets[near[0]] if len(near) == 1 else project.ticket(catalog, name)
 
 
 def refuse_cycle(catalog: Catalog, ticket: Ticket, blocker: Ticket) -> None:
-    """An edge that only a parent implies gives way to the new one."""
+    """Raise if waiting for `blocker` would close a cycle.
+
+    An edge that only a parent implies gives way to the new one.
+    """
     graph = {id_: one.own_blockers for id_, one in catalog.tickets.items()}
     if blocker.is_in_order and blocker.spec == ticket.spec and blocker.turn > ticket.turn:
         graph[blocker.id] = (ticket.id,)

@@ -21,8 +21,11 @@ class FileBlockers:
     """The blockers of one ticket, in its own file and in others' `blocking` lists."""
 
     def __init__(self, project: Project, catalog: Catalog, ticket: Ticket) -> None:
-        self._project, self._catalog, self.ticket = project, catalog, ticket
-        self.revision, self._others = Revision.of(project, ticket), list[Revision]()
+        self._project = project
+        self._catalog = catalog
+        self.ticket = ticket
+        self.revision = Revision.of(project, ticket)
+        self._others: list[Revision] = []
         self._lookup = Viewpoint(catalog.index, ticket)
 
     def written(self, document: Document | None = None) -> list[Reference]:
@@ -52,7 +55,8 @@ class FileBlockers:
 
     def replace(self, names: Sequence[str] | None) -> None:
         """Leave exactly these blockers. None takes the field away too."""
-        project, dialect = self._project, self.ticket.dialect
+        project = self._project
+        dialect = self.ticket.dialect
         wanted = [find_blocker(project, self._catalog, self.ticket.spec, n) for n in names or ()]
         before = self.revision.document
         if names is None:
@@ -68,7 +72,8 @@ class FileBlockers:
     def _remove_reverse(self, other: Ticket) -> None:
         if not source_of(self._project.store, self._catalog, other).can_name_dependents:
             return
-        revision, lookup = Revision.of(self._project, other), Viewpoint(self._catalog.index, other)
+        revision = Revision.of(self._project, other)
+        lookup = Viewpoint(self._catalog.index, other)
         revision.apply(
             lambda document: blockers.remove(
                 document, other.dialect, lambda r: r.matches == [self.ticket.id], lookup, "blocking"

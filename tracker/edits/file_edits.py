@@ -49,7 +49,8 @@ def revise(
     fields: Mapping[str, Typed],
 ) -> Edited:
     edges = FileBlockers(project, catalog, ticket)
-    revision, before = edges.revision, edges.revision.reading()
+    revision = edges.revision
+    before = edges.revision.reading()
     if body is not None:
         revision.apply(lambda it: _with_body(it, values.require_text(body)))
     for key, typed in fields.items():
@@ -122,7 +123,10 @@ def with_names_mended(
 
 
 def _with_body(document: Document, body: str) -> Document:
-    """A browser gives every line the same end, so lines that read as before keep their bytes."""
+    """The document with a new body.
+
+    A browser gives every line the same end, so lines that read as before keep their bytes.
+    """
     kept = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", document.body)
     old = [re.sub(r"\r\n?", "\n", line) for line in kept]
     new = re.findall(r".*\n|.+", body.replace("\r\n", "\n"))
@@ -136,7 +140,10 @@ def _with_body(document: Document, body: str) -> Document:
 def _set_all_but_status(
     project: Project, catalog: Catalog, ticket: Ticket, fields: Mapping[str, Typed]
 ) -> Edited:
-    """For a worker: only a landing closes its ticket, and the file may be the user's own."""
+    """Set the other fields, and warn that the status was left.
+
+    For a worker: only a landing closes its ticket, and the file may be the user's own.
+    """
     rest = {key: typed for key, typed in fields.items() if words.field_name(key) != "status"}
     edited = revise(project, catalog, ticket, None, rest)
     message = "in a worker's worktree the status is left to the landing; use `tracker finish`"
@@ -148,7 +155,8 @@ def _set_all_but_status(
 def _overruled(
     project: Project, catalog: Catalog, ticket: Ticket, revision: Revision
 ) -> list[Problem]:
-    now, field = revision.reading().ticket, revision.document.field("status")
+    now = revision.reading().ticket
+    field = revision.document.field("status")
     if not now or now.status in FINISHED or ticket.id not in project.snapshot(catalog).merged:
         return []
     command = f"tracker reopen {shlex.quote(ticket.id)}"
@@ -157,7 +165,8 @@ def _overruled(
 
 
 def _set(revision: Revision, key: str, typed: Typed) -> None:
-    dialect, name = revision.dialect, words.field_name(key)
+    dialect = revision.dialect
+    name = words.field_name(key)
     field = edits.find(revision.document, dialect, name)
     value = values.parse(key, typed, dialect, bool(field and field.is_list))
 

@@ -17,10 +17,15 @@ from tracker.tickets.store import naming
 
 
 class TaskBlockers:
-    """Hold `store.locked()` until `save` has returned."""
+    """One task's blockers on their way through an edit.
+
+    Hold `store.locked()` until `save` has returned.
+    """
 
     def __init__(self, project: Project, catalog: Catalog, ticket: Ticket) -> None:
-        self._store, self._catalog, self.ticket = project.store, catalog, ticket
+        self._store = project.store
+        self._catalog = catalog
+        self.ticket = ticket
         self._task = PlanTask(project.store, catalog, ticket)
         self._lookup = Viewpoint(catalog.index, ticket)
         self._wanted = list(ticket.own_blockers)
@@ -40,7 +45,10 @@ class TaskBlockers:
             self._is_changed = True
 
     def remove(self, ids: set[str], broken: Callable[[Reference], bool]) -> None:
-        """A task that is in order waits for every earlier one, so any of them can be named."""
+        """Remove the edges to `ids`, and those unsound references that `broken` picks.
+
+        A task that is in order waits for every earlier one, so any of them can be named.
+        """
         mended = {it.text for it in self.written() if broken(it)} & self._broken
         others = (self._catalog.tickets[id_] for id_ in ids if self.ticket.is_in_order)
         is_implied = any(
@@ -58,7 +66,8 @@ class TaskBlockers:
     def applied_to(self, data: bytes) -> bytes:
         if not self._is_changed:
             return data
-        ticket, wanted = self.ticket, [self._catalog.tickets[id_] for id_ in self._wanted]
+        ticket = self.ticket
+        wanted = [self._catalog.tickets[id_] for id_ in self._wanted]
         with naming(ticket.path):
             plan = Plan.decode(ticket.path, data)
             if item := plan.by_key.get(self._task.key_in_plan):

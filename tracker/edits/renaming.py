@@ -19,12 +19,18 @@ from tracker.tickets.source import source_of
 
 
 class Renaming:
-    """Nothing is written until the new files are known to give the same graph."""
+    """The changes to files that give a ticket a new id.
+
+    Nothing is written until the new files are known to give the same graph.
+    """
 
     def __init__(self, project: Project, snapshot: Snapshot, old: Ticket, name: str) -> None:
-        self._project, self._store, self._catalog = project, project.store, snapshot.catalog
+        self._project = project
+        self._store = project.store
+        self._catalog = snapshot.catalog
         spec, _, key = name.removesuffix(".md").rpartition("/")
-        self._old, self._spec = old, spec_for(project, snapshot, spec or old.spec)
+        self._old = old
+        self._spec = spec_for(project, snapshot, spec or old.spec)
         if not re.fullmatch(r"\w[\w .+-]{0,119}(?<![ .])", key):
             hint = "Use letters, digits and dashes, as in `app/04-export`."
             raise TrackerError("bad-id", f"`{name}` cannot be a ticket's id", hint)
@@ -41,8 +47,9 @@ class Renaming:
             self._work_out()
 
     def save(self) -> list[str]:
-        """Gives the other files that changed."""
-        store, path = self._store, self.ticket.path
+        """Write the changes, and give the other files that changed."""
+        store = self._store
+        path = self.ticket.path
         for file in (*self._files, self._old.path):
             store.writable(file)
         store.file(path).parent.mkdir(parents=True, exist_ok=True)
@@ -73,7 +80,8 @@ class Renaming:
             raise TrackerError("unwritable", message, "Choose another. Nothing was changed.")
 
     def _read(self) -> Catalog:
-        gone, files = self._old.path, self._files
+        gone = self._old.path
+        files = self._files
         paths = {*self._catalog.paths, *(s.file for s in self._catalog.specs.values() if s.file)}
         return self._store.catalog_of(paths - {gone} | files.keys(), self._data)
 

@@ -20,13 +20,19 @@ Meaning = Callable[[Document], object]
 
 
 class Revision:
-    """Hold `store.locked()` from before this is made until `save` has returned."""
+    """One file on its way through an edit.
+
+    Hold `store.locked()` from before this is made until `save` has returned.
+    """
 
     def __init__(
         self, repository: Repository, store: Store, path: str, dialect: str, text: str | None = None
     ) -> None:
         """`text` starts a file that does not exist yet."""
-        self._repository, self._store, self.path, self.dialect = repository, store, path, dialect
+        self._repository = repository
+        self._store = store
+        self.path = path
+        self.dialect = dialect
         self.document = store.document(path) if text is None else Document(text)
         self._original = self.document
         # Of several files that change together, none may turn out to be unwritable half-way.
@@ -68,7 +74,8 @@ class Revision:
             word = catalog.word_for(ticket, status)
             say = partial(edits.set_status, dialect=self.dialect, word=word)
             self.change_field("status", say, self._status)
-        if (said := self._status(self.document)) != status:
+        said = self._status(self.document)
+        if said != status:
             message = f"{self.path} cannot be made {status}: it would still be read as {said}"
             hint = "Move it out of that folder." if ticket.shelf else "See [statuses]."
             raise TrackerError("status-overruled", message, hint)
@@ -78,7 +85,8 @@ class Revision:
 
     def require_same_ticket(self, before: Reading) -> None:
         """Refuse an edit that would lose the ticket, rename it or bring a fault into it."""
-        after, known = self.reading(), {problem.message for problem in before.problems}
+        after = self.reading()
+        known = {problem.message for problem in before.problems}
         for problem in after.problems:
             if problem.severity == "error" and problem.message not in known:
                 raise TrackerError(problem.code, problem.message, "Nothing was changed.")
@@ -102,7 +110,10 @@ class Revision:
         return None
 
     def _status(self, document: Document) -> Status | None:
-        """None for an unknown word, which is read as blocked without saying so."""
+        """The status that a document gives.
+
+        None for an unknown word, which is read as blocked without saying so.
+        """
         ticket = self.reading(document).ticket
         if not ticket or not ticket.raw_status:
             return ticket and ticket.status

@@ -9,7 +9,10 @@ from tracker.tickets.model import FINISHED, Status, Ticket
 def stopped_ancestors(
     children: Iterable[Ticket], statuses: Mapping[str, Status]
 ) -> dict[str, list[str]]:
-    """A child that names its parent as a blocker follows the usual rule for blockers instead."""
+    """For each child, its ancestors that are blocked or deferred.
+
+    A child that names its parent as a blocker follows the usual rule for blockers instead.
+    """
     found = {}
     for child in children:
         implied = (id_ for id_ in child.ancestors if id_ not in child.blocked_by)
@@ -43,12 +46,14 @@ def finished_epics(
 
 def earlier_tasks(plan: Iterable[Ticket], statuses: Mapping[str, Status]) -> dict[str, list[str]]:
     """For each open task that is in order: the earlier open ones, less those that they wait on."""
-    found, last = {}, dict[str, None]()
+    found = {}
+    last: dict[str, None] = {}
     for task in sorted(plan, key=lambda task: task.turn):
         if statuses[task.id] in FINISHED:
             continue
         if task.is_in_order and last:
-            found[task.id], last = [*last], {}
+            found[task.id] = [*last]
+            last = {}
         for id_ in task.blocked_by:
             last.pop(id_, None)
         last[task.id] = None

@@ -40,7 +40,9 @@ def unordered_pairs(tickets: Sequence[Ticket]) -> Iterator[tuple[Ticket, Ticket,
         return
     by_id = {ticket.id: ticket for ticket in tickets}
     order = [by_id[id_] for id_ in depths({t.id: t.blocked_by for t in tickets})]
-    users, upstream, earlier = _users(order), dict[str, int](), defaultdict[str, int](int)
+    users = _users(order)
+    upstream: dict[str, int] = {}
+    earlier = defaultdict[str, int](int)
     for index, ticket in enumerate(order):
         blockers = (upstream.get(blocker, 0) for blocker in ticket.blocked_by)
         named = upstream[ticket.id] = reduce(or_, blockers, 1 << index)
@@ -87,7 +89,8 @@ class _Prefixes:
     """Finds the entries whose key begins with an entry's own, or is the beginning of it."""
 
     def __init__(self, keys: dict[str, str]) -> None:
-        self._keys, self._sorted = keys, sorted(keys, key=keys.__getitem__)
+        self._keys = keys
+        self._sorted = sorted(keys, key=keys.__getitem__)
 
     def count(self, entry: str) -> int:
         return sum(map(len, self._spans(entry)))

@@ -59,8 +59,10 @@ def route(edges: Edges, starts: Iterable[str], goal: str) -> list[str] | None:
     if goal not in came_from:
         return None
     path = [goal]
-    while (previous := came_from[path[-1]]) is not None:
+    previous = came_from[goal]
+    while previous is not None:
         path.append(previous)
+        previous = came_from[previous]
     return path[::-1]
 
 
@@ -71,7 +73,9 @@ def cycles(edges: Edges) -> list[list[str]]:
     found: list[list[str]] = []
     covered: set[str] = set()
     for node in tangle:
-        if node not in covered and (way_back := route(tangle, tangle[node], node)):
+        if node in covered:
+            continue
+        if way_back := route(tangle, tangle[node], node):
             found.append([node, *way_back])
             covered.update(way_back)
     return found

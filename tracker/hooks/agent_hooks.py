@@ -65,7 +65,8 @@ def _said(transcript: Path, role: str) -> Iterator[str]:
             with suppress(ValueError, LookupError, TypeError, AttributeError):
                 entry = json.loads(line)
                 is_own = entry["type"] == role and not entry.get("isMeta")
-                if is_own and (text := _text(entry["message"]["content"])):
+                text = _text(entry["message"]["content"]) if is_own else ""
+                if text:
                     yield text
 
 
@@ -76,7 +77,10 @@ def _text(content: Any) -> str:
 
 
 def _attempt_named(prompt: str, project: Project) -> tuple[str, int]:
-    """An id may hold any character, so only the ids themselves can tell where one starts."""
+    """The ticket and the attempt that a prompt names.
+
+    An id may hold any character, so only the ids themselves can tell where one starts.
+    """
     catalog = project.store.load()
     tickets = project.ledger.read().records.keys() | catalog.tickets.keys()
     for match in _ATTEMPT.finditer(prompt):

@@ -24,7 +24,10 @@ from tracker.tickets.store import Store, naming
 
 
 class Closed(NamedTuple):
-    """`ready` are the tickets that this released. `commit` is null if git tracks none of them."""
+    """The tickets that were closed.
+
+    `ready` are the tickets that this released. `commit` is null if git tracks none of them.
+    """
 
     closed: list[str]
     ready: list[str]
@@ -50,7 +53,8 @@ def close_merged(project: Project) -> Closed:
     if current(repository).is_busy:
         hint = "Finish it or abort it, then try again."
         raise TrackerError("checkout-busy", "a merge, rebase or cherry-pick is under way", hint)
-    tip, branch = repository.commit("HEAD") or "", repository.branch()
+    tip = repository.commit("HEAD") or ""
+    branch = repository.branch()
     # CI often checks out a branch's commit and not the branch.
     here = [branch] if branch else _branches_at(repository, tip)
     if not (shared := next(filter(partial(_is_shared, project), here), None)):
@@ -99,9 +103,12 @@ def _before(repository: Repository, branch: str, hook: str) -> str | None:
 
 
 def _close(project: Project, span: CommitRange, ref: str) -> Closed:
-    repository, store, database = project.repository, project.store, project.repository.database
+    repository = project.repository
+    store = project.store
+    database = project.repository.database
     with store.locked():
-        catalog, contents = store.load(), project.ledger.read()
+        catalog = store.load()
+        contents = project.ledger.read()
         leased = {id_ for id_, record in contents.records.items() if record.is_taken}
         due = {t.id: t for t in catalog.of(None) if t.status not in FINISHED or t.id in leased}
         closing = ClosingCommits(repository, store, catalog, contents, span) if due else None

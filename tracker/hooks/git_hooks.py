@@ -53,9 +53,11 @@ def is_installed(folder: Path, name: str) -> bool:
 
 def install(folder: Path, names: Iterable[str]) -> list[Path]:
     """Put our hooks in a folder, in front of those that are there. Gives what changed."""
-    hooks = [hook for name in names if not _calls_us_itself(hook := _place(folder, name))]
+    places = (_place(folder, name) for name in names)
+    hooks = [hook for hook in places if not _calls_us_itself(hook)]
     for hook in filter(_is_foreign, hooks):
-        if os.path.lexists(kept := _kept(hook)) and text_of(kept) != text_of(hook):
+        kept = _kept(hook)
+        if os.path.lexists(kept) and text_of(kept) != text_of(hook):
             message = f"{hook} has replaced the tracker's hook, which had kept {kept.name}"
             raise TrackerError("hook-in-the-way", message, "Join the two, or remove one.")
     return [hook for hook in hooks if _install(hook)]

@@ -17,7 +17,10 @@ from tracker.project import Project
 
 
 class Installed(NamedTuple):
-    """`lines` are what a person has to add to the configuration of `manager`."""
+    """What was installed or removed.
+
+    `lines` are what a person has to add to the configuration of `manager`.
+    """
 
     result: str
     changed: list[str]
@@ -26,7 +29,8 @@ class Installed(NamedTuple):
 
 
 def install(project: Project, *, claude: bool = False, pre_commit: bool = False) -> Installed:
-    repository, top = project.repository, project.top
+    repository = project.repository
+    top = project.top
     folder = setup.hooks_folder(repository)
     if folder.exists() and not folder.is_dir():
         message = f"core.hooksPath is {folder}, which turns every hook off"

@@ -38,7 +38,7 @@ def is_installed(project: Project) -> bool:
 
 
 def install(project: Project) -> list[Path]:
-    """Gives the files that changed."""
+    """Set the driver up. Gives the files that changed."""
     repository = project.repository
     changed = [repository.common / "config"] if setup.configure(repository, _KEY, _COMMAND) else []
     store = project.store
@@ -63,12 +63,18 @@ def _rules(roots: Iterable[str]) -> list[str]:
 
 
 def _pattern(path: str) -> str:
-    """A name is escaped once as a pattern, and again as a quoted string."""
+    """A path as a pattern in an attributes file.
+
+    A name is escaped once as a pattern, and again as a quoted string.
+    """
     return re.sub(r'[\\"]', r"\\\g<0>", re.sub(r"[\\*?\[]", r"\\\g<0>", path))
 
 
 def _set_rules(repository: Repository, rules: list[str]) -> list[Path]:
-    """Ours go first, so that a rule of the user's own overrides them."""
+    """Replace our rules in the attributes file.
+
+    Ours go first, so that a rule of the user's own overrides them.
+    """
     file = _attributes(repository)
     old = text_of(file)
     others = [line for line in old.splitlines(keepends=True) if not line.endswith(_ATTRIBUTE)]

@@ -12,7 +12,8 @@ from tracker.tickets.model import FINISHED, Problem
 
 def check_staged(project: Project, index: str | None, also: Iterable[str] = ()) -> list[Problem]:
     """The errors in staged tickets, or in `also`, and those that the commit causes in others."""
-    repository, store = project.repository, project.store
+    repository = project.repository
+    store = project.store
     store.load()
     before = checkouts.committed(repository, store.paths)
     after = checkouts.staged(repository, store.paths, index)
@@ -28,9 +29,11 @@ def check_staged(project: Project, index: str | None, also: Iterable[str] = ()) 
 
 
 def _errors(catalog: Catalog) -> list[Problem]:
-    tickets, problems = catalog.tickets.values(), [*catalog.problems]
+    tickets = catalog.tickets.values()
+    problems = [*catalog.problems]
     unfinished = {ticket.id: ticket for ticket in tickets if ticket.status not in FINISHED}
     for cycle in paths.cycles({id_: ticket.blocked_by for id_, ticket in unfinished.items()}):
-        first, message = unfinished[cycle[0]], f"cycle: {' -> '.join(cycle)}"
+        first = unfinished[cycle[0]]
+        message = f"cycle: {' -> '.join(cycle)}"
         problems.append(Problem("cycle", "error", first.path, first.line or 1, message))
     return [problem for problem in problems if problem.severity == "error"]

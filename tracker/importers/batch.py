@@ -24,7 +24,10 @@ ORIGIN = "imported-from"
 
 
 class Incoming(NamedTuple):
-    """`origin` names it for good. `blocked_by` and `parent` hold the origins of others."""
+    """One ticket of another tracker.
+
+    `origin` names it for good. `blocked_by` and `parent` hold the origins of others.
+    """
 
     origin: str
     # What its own tracker calls it.
@@ -38,7 +41,10 @@ class Incoming(NamedTuple):
 
 
 class IncomingSpec(NamedTuple):
-    """`spec` is the name to use if none is given, and `about` is the text of its spec file."""
+    """All that was read from another tracker.
+
+    `spec` is the name to use if none is given, and `about` is the text of its spec file.
+    """
 
     spec: str
     about: str
@@ -117,14 +123,16 @@ def _placed(
         message = f"the spec {spec.name} is in another program's format"
         raise TrackerError("bad-spec", message, "Name a new one with `--spec`.")
     placed: dict[str, Ticket] = {}
-    folder, taken = posixpath.dirname(model.path), {t.key.casefold() for t in catalog.of(spec.name)}
+    folder = posixpath.dirname(model.path)
+    taken = {t.key.casefold() for t in catalog.of(spec.name)}
     for one in fresh:
         name = re.sub(r"[^\w.]+|\.\.+", "-", one.name).strip(".-")[:40] or "ticket"
         key = f"{name}-{drafts.slug(one.title)}"
         while key.casefold() in taken:
             key += "-2"
         taken.add(key.casefold())
-        if store.file(path := f"{folder}/{key}.md").exists():
+        path = f"{folder}/{key}.md"
+        if store.file(path).exists():
             message = f"{path} is in the way, and cannot be read as a ticket"
             raise TrackerError("unreadable", message, "See `tracker check`. Nothing was imported.")
         placed[one.origin] = Ticket(f"{spec.name}/{key}", spec.name, path, one.title)
@@ -165,7 +173,8 @@ def _encoded(text: str) -> bytes:
 
 
 def _differences(one: Incoming, here: Mapping[str, Ticket]) -> Iterator[str]:
-    ticket, status = here[one.origin], words.status_of(one.status, {})
+    ticket = here[one.origin]
+    status = words.status_of(one.status, {})
     if status not in (None, "not-started", ticket.status):
         yield f"{one.name}: it is {status} there, and {ticket.id} stays {ticket.status}"
     for blocker in (here[origin].id for origin in one.blocked_by if origin in here):

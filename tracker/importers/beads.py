@@ -31,7 +31,7 @@ _CARRIED = {"title", "status", "_type", *_FIELDS, *_SECTIONS, *_LISTS}
 
 
 def read(source: Path) -> IncomingSpec:
-    """`source` is the file, the `.beads` folder or the folder around that."""
+    """Read beads' issues. `source` is the file, the `.beads` folder or the folder around that."""
     inside = (source / "issues.jsonl", source / ".beads" / "issues.jsonl")
     file = next((file for file in inside if file.is_file()), source)
     lost: list[str] = []
@@ -75,10 +75,13 @@ def _fault(issue: Any) -> str | None:
 
 
 def _ticket(issue: _Issue, known: Container[str], deleted: set[str], lost: list[str]) -> Incoming:
-    id_, status = _text(issue, "id"), _text(issue, "status") or "open"
-    blockers, parent = [], None
+    id_ = _text(issue, "id")
+    status = _text(issue, "status") or "open"
+    blockers = []
+    parent = None
     for link in issue.get("dependencies") or ():
-        kind, other = _text(link, "type"), _text(link, "depends_on_id")
+        kind = _text(link, "type")
+        other = _text(link, "depends_on_id")
         if squash(kind) == "blocks" and other and other not in deleted:
             blockers.append(_origin(other) if other in known else other)
         elif squash(kind) == "parentchild" and not parent and other not in deleted:

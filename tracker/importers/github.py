@@ -29,16 +29,21 @@ _NOT_DONE = ("not_planned", "duplicate")
 
 
 def read(folder: Path, source: str, label: str | None = None) -> IncomingSpec:
-    """`source` is an issue or a label; or, with `label`, the repository that has it."""
+    """Read GitHub's issues.
+
+    `source` is an issue or a label; or, with `label`, the repository that has it.
+    """
     whole = re.fullmatch(_REPOSITORY + "/?", source)
     match = whole if label else _ISSUE.fullmatch(source) or _LABEL.fullmatch(source)
     if label and not match:
         raise bad_source(f"`{source}` is not a repository, as OWNER/NAME")
     named = match.groupdict() if match else {}
-    api, repo = _Api(folder, named.get("host")), named.get("repo") or _HERE
+    api = _Api(folder, named.get("host"))
+    repo = named.get("repo") or _HERE
     if number := named.get("number"):
         top = api.issue(repo, number)
-        title, issues = top["title"], api.descendants(top)
+        title = top["title"]
+        issues = api.descendants(top)
         about = f"{top['html_url']}\n\n{top.get('body') or ''}"
     else:
         title = label or (unquote(named["label"]) if match else source)
@@ -83,7 +88,8 @@ class _Api:
 
     def _get(self, endpoint: str, *flags: str) -> list[_Issue]:
         # Older versions of gh print each page as an array of its own.
-        rest, found = gh(self._folder, "api", endpoint, *flags, *self._host).strip(), []
+        rest = gh(self._folder, "api", endpoint, *flags, *self._host).strip()
+        found = []
         try:
             while rest:
                 page, end = json.JSONDecoder().raw_decode(rest)
@@ -106,7 +112,8 @@ class _Graph:
         self.lost: list[str] = []
 
     def ticket(self, issue: _Issue, parent: str | None) -> Incoming:
-        url, name = issue["html_url"], str(issue["number"])
+        url = issue["html_url"]
+        name = str(issue["number"])
         blockers = dict.fromkeys([*self._linked(issue), *self._written(issue)])
         closed = "skipped" if issue.get("state_reason") in _NOT_DONE else "complete"
         tags = [tag if isinstance(tag, str) else tag["name"] for tag in issue.get("labels") or ()]
@@ -145,7 +152,8 @@ class _Graph:
 
     def _edge(self, issue: _Issue, blocker: str) -> Iterator[str]:
         """A blocker outside the import is kept unless it is closed. It then holds its ticket."""
-        other, match = self._known.get(blocker.casefold()), _ISSUE.fullmatch(blocker)
+        other = self._known.get(blocker.casefold())
+        match = _ISSUE.fullmatch(blocker)
         if not other and match and match["host"] == _match(issue["html_url"])["host"]:
             try:
                 other = self._api.issue(match["repo"], match["number"])
@@ -163,10 +171,12 @@ class _Lookup:
     """Names in an issue's text, as URLs on the same server."""
 
     def __init__(self, url: str, issues: list[_Issue]) -> None:
-        self._own, self._issues = _match(url), issues
+        self._own = _match(url)
+        self._issues = issues
 
     def by_name(self, name: str) -> list[str]:
-        host, match = self._own["host"], _ISSUE.fullmatch(name)
+        host = self._own["host"]
+        match = _ISSUE.fullmatch(name)
         if not match or match["host"] not in (None, host):
             return []
         repo = match["repo"] or self._own["repo"]
@@ -187,7 +197,8 @@ class _Lookup:
 
 
 def _match(url: str) -> re.Match[str]:
-    if not (match := _ISSUE.fullmatch(url)) or not match["host"]:
+    match = _ISSUE.fullmatch(url)
+    if not match or not match["host"]:
         raise ValueError(url)
     return match
 

@@ -26,7 +26,8 @@ def read(file: Path, spec: str | None = None) -> IncomingSpec:
         raise bad_source(f"{file} has no `tasks:` list")
     feature = _markdown(plan.get("feature") or plan.get("slug") or "") or file.stem
     # Every plan has a T1, so a task is known by its spec too.
-    spec, lost = spec or drafts.slug(feature), list[str]()
+    spec = spec or drafts.slug(feature)
+    lost: list[str] = []
     names = [_name(file, number, task) for number, task in enumerate(tasks, 1)]
     origins = {name.casefold(): f"sam:{spec}/{name}" for name in names}
     tickets = [_ticket(name, task, origins, lost) for name, task in zip(names, tasks, strict=True)]
@@ -70,14 +71,17 @@ def _ticket(name: str, task: dict[str, Any], origins: dict[str, str], lost: list
 
 
 def _blockers(value: Any, origins: dict[str, str]) -> list[str]:
-    """A name that is no task's is kept as written, for `check` to report."""
+    """What a task waits for. A name that is no task's is kept as written, for `check` to report."""
     items = map(_markdown, value) if isinstance(value, list) else _markdown(value).split(",")
     names = (re.sub(r"(?i)^task\s+", "", item.strip()) for item in items)
     return [origins.get(name.casefold(), name) for name in names if name not in header.NULLS]
 
 
 def _is_field(key: str, field: str, value: Any) -> bool:
-    """Short values go in the header. Long text becomes a section."""
+    """Whether a value is written as a field.
+
+    Short values go in the header. Long text becomes a section.
+    """
     if field in _PROSE or not re.fullmatch(r"[^\W\d][\w-]*", key):
         return False
     if isinstance(value, list):

@@ -21,7 +21,9 @@ class Initialized(NamedTuple):
 
 def init(project: Project, *, workflow: bool = False) -> Initialized:
     """Write `tracker.toml` and a tickets folder. With `workflow`, steps and their skills too."""
-    store, wanted, found = project.store, {}, find(project.top)
+    store = project.store
+    wanted = {}
+    found = find(project.top)
     with store.locked():
         # With a folder for tickets, the usual places of plans would no longer be searched.
         has_folder = any((project.top / root).exists() for root in store.roots if root != "plan")
@@ -54,8 +56,9 @@ def copy_sample(sample: Path, top: Path, *, cheat: bool = False) -> None:
     if top.exists() and (not top.is_dir() or any(top.iterdir())):
         raise TrackerError("not-empty", f"{top} is not an empty folder", "Name a new one.")
     left_out = shutil.ignore_patterns("__pycache__", "cheat")
-    for source in [sample, *[sample / "cheat"] * cheat]:
-        shutil.copytree(source, top, ignore=left_out, dirs_exist_ok=True)
+    shutil.copytree(sample, top, ignore=left_out, dirs_exist_ok=True)
+    if cheat:
+        shutil.copytree(sample / "cheat", top, ignore=left_out, dirs_exist_ok=True)
     creation.create(top, "Start the timesheet project", mark="demo")
 
 

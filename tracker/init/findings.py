@@ -12,7 +12,10 @@ from tracker.sandbox import bubblewrap
 
 
 class Found(NamedTuple):
-    """`source` names the files that show the gate. `no_sandbox` says why none works here."""
+    """What was found in a project.
+
+    `source` names the files that show the gate. `no_sandbox` says why none works here.
+    """
 
     agents: list[str]
     gate: str | None
@@ -23,7 +26,8 @@ class Found(NamedTuple):
 
 
 def find(top: Path) -> Found:
-    agents, no_sandbox = [name for name in PRESETS if shutil.which(name)], None
+    agents = [name for name in PRESETS if shutil.which(name)]
+    no_sandbox = None
     try:
         bubblewrap.require()
     except TrackerError as error:
@@ -35,7 +39,8 @@ def find(top: Path) -> Found:
 
 def settings_text(found: Found) -> bytes:
     """What was not found, or cannot apply, is written as a comment."""
-    worker, has_gate = next(iter(found.agents), None), bool(found.gate)
+    worker = next(iter(found.agents), None)
+    has_gate = bool(found.gate)
     is_confined = bool(worker and not found.no_sandbox)
     lines = [
         "# Every setting is optional, and a flag of the same name overrides it.\n\n[run]",

@@ -11,7 +11,10 @@ from typing import Any, NamedTuple
 
 
 class Toolchain(NamedTuple):
-    """`source` is the file that shows it. `caches` are what it writes outside the project."""
+    """One way to run a project's tests.
+
+    `source` is the file that shows it. `caches` are what it writes outside the project.
+    """
 
     source: str
     gate: str
@@ -53,7 +56,10 @@ _FOR_TESTS = ("test", "tests", "testing", "dev")
 
 
 def find(top: Path) -> Toolchain | None:
-    """A task runner's `test` stands for all. Otherwise every language's tests must pass."""
+    """How a project's tests are run.
+
+    A task runner's `test` stands for all. Otherwise every language's tests must pass.
+    """
     found = [*_node(top), *_python(top), *_first(top, _OTHERS)]
     for file, program in _TASK_RUNNERS.items():
         if re.search(r"(?m)^test\s*:(?!=)", _text(top / file)):
@@ -89,25 +95,32 @@ def _python(top: Path) -> Iterator[Toolchain]:
     if not (test := next((file for it in patterns for file in top.glob(it)), None)):
         return
     files = [name for name in _PYTHON_FILES if (top / name).exists()]
-    source, pyproject = next(iter(files), str(test.relative_to(top))), _toml(top / "pyproject.toml")
+    source = next(iter(files), str(test.relative_to(top)))
+    pyproject = _toml(top / "pyproject.toml")
     is_unittest = "unittest" in _text(test) and not any("pytest" in _text(top / it) for it in files)
     runner = "pytest"
     if is_unittest:
         is_package = test.parent == top or (test.parent / "__init__.py").exists()
         runner = f"unittest discover -s {shlex.quote(str(test.parent.relative_to(top)))}"
-        runner += " -t ." * is_package
+        if is_package:
+            runner += " -t ."
     extras = pyproject.get("project", {}).get("optional-dependencies", {})
     extra, group = (_for_tests(it) for it in (extras, pyproject.get("dependency-groups", {})))
     if (top / "uv.lock").exists():
-        flags = f" --extra {extra}" * bool(extra) + f" --group {group}" * bool(group)
+        setup = "uv sync --frozen"
+        if extra:
+            setup += f" --extra {extra}"
+        if group:
+            setup += f" --group {group}"
         gate = f"uv run --no-sync python -m {runner}"
-        yield Toolchain("uv.lock", gate, f"uv sync --frozen{flags}", ("~/.cache/uv",))
+        yield Toolchain("uv.lock", gate, setup, ("~/.cache/uv",))
     elif (top / "poetry.lock").exists():
-        gate, caches = f"poetry run python -m {runner}", ("~/.cache/pypoetry",)
+        gate = f"poetry run python -m {runner}"
+        caches = ("~/.cache/pypoetry",)
         yield Toolchain("poetry.lock", gate, "poetry install", caches)
     elif wanted := _requirements(top, pyproject, extra, group):
-        words = shlex.join([*wanted, *["pytest"] * (not is_unittest)])
-        newer_pip = ".venv/bin/pip install -qU pip && " * bool(group)
+        words = shlex.join(wanted if is_unittest else [*wanted, "pytest"])
+        newer_pip = ".venv/bin/pip install -qU pip && " if group else ""
         setup = f"python3 -m venv .venv && {newer_pip}.venv/bin/pip install -q {words}"
         yield Toolchain(source, f".venv/bin/python -m {runner}", setup, ("~/.cache/pip",))
     else:

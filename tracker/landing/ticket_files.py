@@ -29,7 +29,8 @@ class TicketFiles:
 
         If one is the integration `tip`, its version of a plan wins over a worker's that conflicts.
         """
-        database, repository = self._database, self.repository
+        database = self._database
+        repository = self.repository
         if ours in database.parents_and_message(theirs)[0]:
             return database.tree_of(theirs), []
         merged = merge_tree.merge(repository, ours, theirs)
@@ -147,7 +148,10 @@ class TicketFiles:
         return self._file(path).before_landing(original, copy)
 
     def _differs(self, path: str, before: str, after: str) -> bool:
-        """`git add` rewrites a file that is older than its attributes, which is nobody's work."""
+        """Whether a file really differs between two trees.
+
+        `git add` rewrites a file that is older than its attributes, which is nobody's work.
+        """
         old, new = self._database.entry(before, path), self._database.entry(after, path)
         if old and new and old != new and old[0] == new[0] and stat.S_ISREG(old[0]):
             return self.repository.filters.added_again(path, old[1]) != new[1]

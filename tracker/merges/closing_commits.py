@@ -47,9 +47,12 @@ class ClosingCommits:
         ledger: Contents,
         span: CommitRange,
     ) -> None:
-        self._repository, self._store = repository, store
-        self._catalog, self._contents = catalog, ledger
-        self._span, self._file_at = span, cache(repository.file_at)
+        self._repository = repository
+        self._store = store
+        self._catalog = catalog
+        self._contents = ledger
+        self._span = span
+        self._file_at = cache(repository.file_at)
         self._log = RangeLog(repository, span)
         self.by_hand = self._log.by_hand
         self._names = Renames(repository, store, catalog, ledger, self._log)
@@ -59,7 +62,8 @@ class ClosingCommits:
 
         Branches are looked into only for `tickets`. A commit's message may name any other.
         """
-        log, found = self._log, {}
+        log = self._log
+        found = {}
         for id_, signs in self._signs(tickets).items():
             if sign := next((sign for sign in signs if self._stands(id_, sign)), None):
                 main = log.commits.get(log.via.get(sign.sha, ""), sign)
@@ -95,7 +99,8 @@ class ClosingCommits:
         return [sign for sign in signs if log.via.get(sign.sha) not in undone]
 
     def _closed_by(self, commit: Commit) -> Iterator[str]:
-        if (landed := messages.landed_by(commit.message)) and "/" in landed:
+        landed = messages.landed_by(commit.message)
+        if landed and "/" in landed:
             yield landed
         for name in messages.closed_names(commit.message, self._catalog.tickets):
             with suppress(TrackerError):
@@ -117,7 +122,9 @@ class ClosingCommits:
         return any(commit.message == sign.message for commit in rewritten)
 
     def _was_reopened(self, ticket: Ticket, sign: Commit) -> bool:
-        repository, tip, path = self._repository, self._span.tip, ticket.path
+        repository = self._repository
+        tip = self._span.tip
+        path = ticket.path
         if sign.sha in self._log.commits and path not in self._edited:
             return False
 
@@ -135,7 +142,8 @@ class ClosingCommits:
     @cached_property
     def _edited(self) -> set[str]:
         """The ticket files that people's commits, other than merges, changed."""
-        span, roots = self._span, self._store.paths
+        span = self._span
+        roots = self._store.paths
         if not self._log.by_hand:
             return set()
         return history.paths_edited(self._repository, span.tip, span.since, roots)

@@ -31,7 +31,8 @@ class RangeLog:
     def __init__(self, repository: Repository, span: CommitRange) -> None:
         self.span = span
         self.commits = {c.sha: c for c in history.log(repository, span.tip, span.since)}
-        if span.squash and (tip := self.commits.get(span.tip)):
+        tip = self.commits.get(span.tip)
+        if span.squash and tip:
             self.commits[tip.sha] = tip._replace(parents=[*tip.parents, span.squash.work])
             self.commits |= {c.sha: c for c in history.log(repository, span.squash.work, tip.sha)}
         # For each commit that counts, oldest first, the commit of the main line that brought it.
@@ -43,7 +44,9 @@ class RangeLog:
         """Each commit that a revert still undoes, with that revert."""
         undone: dict[str, str] = {}
         for commit in reversed(self.by_hand):
-            if commit.sha not in undone and (named := tuple(messages.reverted(commit.message))):
+            if commit.sha in undone:
+                continue
+            if named := tuple(messages.reverted(commit.message)):
                 for sha, via in self.via.items():
                     if sha.startswith(named) or via.startswith(named):
                         undone[sha] = commit.sha
@@ -57,12 +60,16 @@ def is_landing(commit: Commit) -> bool:
 def _main_line_of(commits: dict[str, Commit], tip: str) -> dict[str, str]:
     """What a worker wrote in its own commits closes nothing, so a landing's side is left out."""
     line = [tip] if tip in commits else []
-    while line and (parents := commits[line[-1]].parents) and parents[0] in commits:
+    while line:
+        parents = commits[line[-1]].parents
+        if not parents or parents[0] not in commits:
+            break
         line.append(parents[0])
     via: dict[str, str] = {}
     age = {sha: -index for index, sha in enumerate(commits)}
     for main in reversed(line):
-        brought, todo = set(), [main]
+        brought = set()
+        todo = [main]
         while todo:
             sha = todo.pop()
             if sha in commits and sha not in via and sha not in brought:

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 class Landed:
     def __init__(self, repository: Repository, store: Store, cache: Path) -> None:
-        self._repository, self._store, self._cache = repository, store, cache
+        self._repository = repository
+        self._store = store
+        self._cache = cache
         self._known: dict[str, Any] = {}
 
     @cached_property
@@ -34,7 +36,9 @@ class Landed:
         self, catalog: Catalog, ledger: Contents, spec: str, branch: str, tip: str
     ) -> "Landings":
         """The spec's tickets that have merged into its integration branch."""
-        name, base = f"merged-{safe(spec)}", record.base if (record := ledger.spec(spec)) else None
+        name = f"merged-{safe(spec)}"
+        record = ledger.spec(spec)
+        base = record.base if record else None
         spent = {i: (r.spent, r.former) for i, r in ledger.records.items() if r.spent or r.former}
         key = branch, base, spent, zlib.crc32("\0".join(t.id for t in catalog.of(spec)).encode())
         old_key, old_tip, old = self._recall(name) or (None, "", {})
@@ -53,10 +57,12 @@ class Landed:
         tips: tuple[str, str],
         blockers: "Landings",
     ) -> list[str]:
-        name, key = f"lacking-{safe(spec)}", (*tips, blockers)
+        name = f"lacking-{safe(spec)}"
+        key = (*tips, blockers)
         old_key, found = self._recall(name) or (None, [])
         if old_key != key:
-            self._remember(name, (key, found := self._search.lacking(catalog, ledger, *key)))
+            found = self._search.lacking(catalog, ledger, *key)
+            self._remember(name, (key, found))
         return list(found)
 
     def unticked(

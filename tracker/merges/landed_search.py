@@ -46,8 +46,12 @@ class Search(NamedTuple):
     def unticked(
         self, catalog: Catalog, ledger: Contents, landings: Landings, head: str
     ) -> list[str]:
-        """A task may have landed again since, and then its latest work is not in `head`."""
-        repository, commits = self.repository, {}
+        """The tasks whose latest work is in `head`, and that are open there.
+
+        A task may have landed again since, and then its latest work is not in `head`.
+        """
+        repository = self.repository
+        commits = {}
         for id_, (landing, _) in landings.items():
             accepted = (a for a in ledger.record(id_).attempts if a.ending.verdict == "accepted")
             commits[id_] = {landing, *filter(None, [a.submission.work for a in accepted][-1:])}
@@ -61,7 +65,10 @@ class Search(NamedTuple):
     def outdated(
         self, catalog: Catalog, built: dict[str, str], files: dict[str, bytes]
     ) -> list[str]:
-        """`built` has the checksum of the wording that each task's worker was given."""
+        """The tasks whose wording has changed since they were built.
+
+        `built` has the checksum of the wording that each task's worker was given.
+        """
         tickets = map(catalog.tickets.__getitem__, built)
         now = ((t, source_of(self.store, catalog, t).wording(files.get(t.path))) for t in tickets)
         return [t.id for t, lines in now if lines and checksum(lines) != built[t.id]]
@@ -84,7 +91,10 @@ class Search(NamedTuple):
         absent = history.missing_from(repository, start, landings.values()) if landings else ()
 
         def has_earlier(id_: str) -> bool:
-            """A landing from before the ticket was reopened closed its file there too."""
+            """Whether `start` has an earlier landing of the ticket.
+
+            A landing from before the ticket was reopened closed its file there too.
+            """
             ours = history.log(repository, start, None, "-F", f"--grep={CLOSES}: {id_}")
             landed = (it.sha for it in ours if landed_by(it.message) == id_)
             return any(history.is_ancestor(repository, sha, landings[id_]) for sha in landed)

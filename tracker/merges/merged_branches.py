@@ -30,7 +30,9 @@ class MergedBranches:
     def __init__(
         self, repository: Repository, contents: Contents, log: RangeLog, tickets: Iterable[str]
     ) -> None:
-        self._repository, self._contents, self._log = repository, contents, log
+        self._repository = repository
+        self._contents = contents
+        self._log = log
         self._span = log.span
         self._tickets = {ticket_branch(id_): id_ for id_ in tickets}
         self._reflog = cache(partial(history.reflog, repository))
@@ -48,7 +50,8 @@ class MergedBranches:
 
     def _named_merges(self) -> Iterator[tuple[str, str, str]]:
         """Each merge that names a ticket's branch: the branch, the merge, and what it took in."""
-        log, span = self._log, self._span
+        log = self._log
+        span = self._span
         # At the edge of a shallow clone, a merge shows no parents.
         said = [(c.subject, c.sha) for c in log.by_hand if len(c.parents) != 1]
         said += [(why, sha) for sha, why in (self._reflog(span.branch) if log.by_hand else ())]
@@ -71,7 +74,8 @@ class MergedBranches:
         return any(sha == work and not _FOLLOWED.match(why) for sha, why in moves)
 
     def _where_merged(self, branch: str, tip: str) -> Iterator[str]:
-        own, log = self._own_commit(branch, tip), self._log
+        own = self._own_commit(branch, tip)
+        log = self._log
         if not own and not (log.by_hand and self._may_hold_work(branch, tip)):
             return
         work = own or tip
@@ -109,7 +113,9 @@ class MergedBranches:
 
     def _squashes_of(self, work: str) -> Iterator[str]:
         """The commits that brought a branch's changes without bringing its commits."""
-        repository, log, span = self._repository, self._log, self._span
+        repository = self._repository
+        log = self._log
+        span = self._span
         paths = history.changed_paths(repository, span.tip, work)[:500]
         options = (f"^{work}", *history.touching(paths))
         for commit in history.log(repository, span.tip, span.since, *options) if paths else ():

@@ -27,14 +27,17 @@ def landing(task: Task) -> str:
 
 
 def revert(id_: str, reason: str) -> str:
-    """The reason is quoted on one line, with the words that close a ticket made harmless."""
+    """The message of a revert.
+
+    The reason is quoted on one line, with the words that close a ticket made harmless.
+    """
     text = "".join(char if char.isprintable() else " " for char in reason)
     text = re.sub(r"(?i)(close|reopen)(s)", r"\1(\2)", text)
     return f'Revert {id_}\n\nReason: "{text[:1000]}"\n\n{REOPENS}: {id_}'
 
 
 def work(task: Task) -> str:
-    """For the commit that saves what a worker left."""
+    """The message of the commit that saves what a worker left."""
     return _WORK + _subject(task)
 
 
@@ -52,7 +55,7 @@ def landed_by(message: str) -> str | None:
 
 
 def follow_up(ids: Sequence[str]) -> str:
-    """For the commit that closes tickets whose work a person merged."""
+    """The message of the commit that closes tickets whose work a person merged."""
     subject = f"Close {ids[0]}" if len(ids) == 1 else f"Close {len(ids)} tickets"
     return subject + "\n" + "".join(f"\n{CLOSES}: {id_}" for id_ in ids)
 

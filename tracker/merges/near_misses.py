@@ -25,7 +25,8 @@ def near_misses(
                 yield f"{commit.sha[:10]} says that it closes {name}, which is no ticket.{guess}"
         reworded = _OTHER_VERB.sub("closes", commit.message)
         for name in sorted(set(messages.closed_names(reworded, catalog.tickets)) - closed):
-            if (id_ := _ticket(catalog, name)) and id_ in open_:
+            id_ = _ticket(catalog, name)
+            if id_ and id_ in open_:
                 hint = f"If it is done: `tracker close {shlex.quote(id_)}`."
                 yield f"{commit.sha[:10]} names {id_}, but only `Closes` closes a ticket. {hint}"
 

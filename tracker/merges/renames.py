@@ -34,15 +34,21 @@ class Renames:
         ledger: Contents,
         log: RangeLog,
     ) -> None:
-        self._repository, self._store, self._catalog = repository, store, catalog
-        self._ledger, self._log = ledger, log
+        self._repository = repository
+        self._store = store
+        self._catalog = catalog
+        self._ledger = ledger
+        self._log = log
         self._moves = [(r.ticket, *it) for r in ledger.records.values() for it in r.former]
         self._old: dict[tuple[str, str], str] = {}
         self._wording = cache(self._wording_of)
         self._file_at = cache(repository.file_at)
 
     def now(self, id_: str, commit: str) -> str:
-        """An id that was given up may be another ticket's in later commits."""
+        """The id that a commit's ticket has now.
+
+        An id that was given up may be another ticket's in later commits.
+        """
         is_before = partial(history.is_ancestor, self._repository, commit)
         moves = [(tip, new) for new, old, tip, _ in self._moves if old == id_ and is_before(tip)]
         new = id_
@@ -56,7 +62,10 @@ class Renames:
         return self._old.get((id_, commit), id_)
 
     def merged_in(self, commit: str) -> Iterator[str]:
-        """A merge by hand may have named only the ticket's branch."""
+        """The moved tickets that this commit brought in.
+
+        A merge by hand may have named only the ticket's branch.
+        """
         for new, old, _, landing in self._moves:
             if landing == commit:
                 self._old[new, commit] = old

@@ -30,8 +30,11 @@ _IN_JSON = "Give their ids in the task's `{}`."
 
 class Ordering:
     def __init__(self, project: Project, catalog: Catalog, spec: Spec) -> None:
-        self._store, self._catalog, self._tag = project.store, catalog, spec.tag
-        self.spec, self._path = spec.name, spec.folder
+        self._store = project.store
+        self._catalog = catalog
+        self._tag = spec.tag
+        self.spec = spec.name
+        self._path = spec.folder
         self._original = project.store.data(self._path)
         self.files: dict[str, bytes] = {}
 
@@ -44,7 +47,10 @@ class Ordering:
         return _INSTRUCTION.format(path=self._path, how=how, tasks=tasks)
 
     def faults(self, worktree: Path) -> list[str]:
-        """Only blockers are taken from the worker's version, and none that a person wrote goes."""
+        """Take the worker's blockers, and give what is wrong with them.
+
+        Only blockers are taken from the worker's version, and none that a person wrote goes.
+        """
         try:
             proposed = self._with(Project(worktree).store.data(self._path))
         except TrackerError as error:
@@ -54,7 +60,8 @@ class Ordering:
         own = self._catalog.of(self.spec)
         if [ticket.id for ticket in own] != [ticket.id for ticket in proposed.of(self.spec)]:
             return [f"{self._path}: tasks were added, removed, moved or retitled"]
-        plan, tickets = Plan.decode(self._path, self._original), self._catalog.tickets
+        plan = Plan.decode(self._path, self._original)
+        tickets = self._catalog.tickets
         if all(ticket.is_in_order for ticket in proposed.of(self.spec)):
             return [f"{self._path}: no task has been given its blockers"]
         for old in (ticket for ticket in own if ticket.status not in FINISHED):

@@ -41,7 +41,8 @@ _MISREADS = ("not-a-ticket", "unread-blocker", "fenced-header")
 
 class Splitting:
     def __init__(self, project: Project, document: Path, name: str | None) -> None:
-        self._project, self._is_named = project, name is not None
+        self._project = project
+        self._is_named = name is not None
         snapshot = project.snapshot()
         is_generic = document.stem.casefold() in (*layout.SPEC_FILES, "readme", "tasks")
         default = document.parent.name if is_generic else drafts.slug(document.stem)
@@ -49,7 +50,8 @@ class Splitting:
         if snapshot.catalog.of(spec.name):
             message = f"the spec {spec.name} has tickets already"
             raise Refused("spec-exists", message, "Name a new one with --spec.")
-        self.spec, self._folder = spec.name, spec.folder
+        self.spec = spec.name
+        self._folder = spec.folder
         self._used = {ticket.spec for ticket in snapshot.catalog.tickets.values()}
         self._before: set[str] = set()
         self.files: dict[str, bytes] = {}
@@ -61,7 +63,8 @@ class Splitting:
 
     def faults(self, worktree: Path) -> list[str]:
         there = Project(worktree)
-        catalog, new = there.catalog(), layout.scan(worktree, self._roots).keys() - self._before
+        catalog = there.catalog()
+        new = layout.scan(worktree, self._roots).keys() - self._before
         specs = {catalog.spec_at(path) for path in new} - {None, *self._used}
         if not self._is_named and self.spec not in specs and len(specs) == 1:
             self.spec = specs.pop() or ""
@@ -85,7 +88,10 @@ class Splitting:
         return faults if faults or tickets else [f"there are no tickets in {spec.folder}"]
 
     def bring(self) -> list[str]:
-        """A `spec.md` that is there already is the person's own, and stays."""
+        """Write the new files into the checkout, and give their paths.
+
+        A `spec.md` that is there already is the person's own, and stays.
+        """
         store = self._project.store
         taken = [path for path in self.files if store.writable(path).exists()]
         if clash := [it for it in taken if layout.stem(it).casefold() not in layout.SPEC_FILES]:

@@ -14,7 +14,10 @@ from tracker.tickets.words import LOOSE_LABELS, squash
 
 
 def name_for(blocker: Ticket, dependent: Ticket) -> str:
-    """A whole key survives a merge that brings a second ticket with the same number."""
+    """How to name a blocker in a ticket's file.
+
+    A whole key survives a merge that brings a second ticket with the same number.
+    """
     return blocker.key if blocker.spec == dependent.spec else blocker.id
 
 
@@ -39,8 +42,10 @@ def add(document: Document, dialect: str, name: str, lookup: Lookup) -> Document
     if not said:
         return document.splice(field.items[0].start, field.items[0].end, name)
     last = next((item for item in reversed(said) if not item.loose), said[0])
-    if last.line != field.line and (bullet := _line_before(document, last)).strip():
-        name += " |" * bullet.startswith("|")
+    bullet = _line_before(document, last) if last.line != field.line else ""
+    if bullet.strip():
+        if bullet.startswith("|"):
+            name += " |"
         return document.splice(last.end, last.end, f"\n{bullet.replace('[x]', '[ ]')}{name}")
     if re.fullmatch(r"[\w#/.-]*\w(?:, [\w#/.-]*\w)*", last.text):
         return document.splice(last.end, last.end, f", {name}")
@@ -65,7 +70,9 @@ def remove(
                     return _rewrite(document, dialect, field, item, text)
         return None
 
-    while (changed := without_one()) and changed.text != document.text:
+    while changed := without_one():
+        if changed.text == document.text:
+            break
         document = changed
     return document
 
@@ -100,7 +107,8 @@ def _respelt(
     lookups: tuple[Lookup, Lookup],
     renamed: Callable[[Reference, list[str]], str | None],
 ) -> str:
-    text, found = item.text, references(item.text, lookups[0], item.loose)
+    text = item.text
+    found = references(item.text, lookups[0], item.loose)
     for start in sorted({one.start for one in found}, reverse=True):
         # A range is several references in one place.
         group = [one for one in found if one.start == start]

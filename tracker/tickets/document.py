@@ -12,7 +12,10 @@ CONFLICT = re.compile(r"^<{7}(?: .*)?\r?\n(?:(?!<{7}).*\n)*?>{7}(?: |\r?$)", re.
 
 
 class Document:
-    """Raises `Unreadable` where the text cannot be understood."""
+    """One version of a ticket's file, with its fields located.
+
+    Raises `Unreadable` where the text cannot be understood.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -100,7 +103,10 @@ def text_of(data: bytes) -> str:
 
 
 def refuse_conflict(text: str, lines: list[Line]) -> None:
-    """Markers count in `lines` and above them, but not in the code that they leave out."""
+    """Raise if the text has conflict markers.
+
+    Markers count in `lines` and above them, but not in the code that they leave out.
+    """
     shown = {line.start for line in lines if line.text}
     for marker in CONFLICT.finditer(text):
         if marker.start() in shown or marker.start() < lines[0].start:

@@ -75,7 +75,7 @@ def name(dialect: str, title: str, neighbour: str | None, used: Iterable[str]) -
     prefix = lead[1] if lead and re.fullmatch(r"[\w-]*", lead[1]) else form.prefix
     names = [stem(text) if text.endswith(".md") else posixpath.basename(text) for text in used]
     pattern = re.compile(r"(?:[a-z]+-?)?(\d{1,9})(?!\d|-\d\d-\d\d)", re.IGNORECASE)
-    numbers = [match[1] for text in names if (match := pattern.match(text))]
+    numbers = [match[1] for match in map(pattern.match, names) if match]
     count = max(map(int, numbers), default=0) + 1
     width = max((len(number) for number in numbers if number < "1" or not number[1:]), default=2)
     parts = {"prefix": prefix, "count": count, "number": f"{count:0{width}}", "slug": slug(title)}
@@ -89,16 +89,18 @@ def opening(
     dialect: str, key: str, title: str, status: str, blockers: Sequence[str], bold: bool
 ) -> Document:
     """What every ticket has: its title, status and blockers, in a header or as labels."""
-    form, label, title = _FORMS[dialect], DIALECTS[dialect].blockers, edits.one_line(title)
+    form = _FORMS[dialect]
+    label = DIALECTS[dialect].blockers
+    title = edits.one_line(title)
     if not form.header:
-        mark = "**" * bold
+        mark = "**" if bold else ""
         return Document(
             f"# {edits.as_heading(title)}\n\n{mark}Status:{mark} {status}\n\n"
             f"{mark}{label}:{mark} {', '.join(blockers) or 'None'}\n"
         )
     now = datetime.now(UTC)
     values = {
-        **dict.fromkeys(("id", "task"), edits.scalar(key, '"' * key.isdigit())),
+        **dict.fromkeys(("id", "task"), edits.scalar(key, '"' if key.isdigit() else "")),
         **dict.fromkeys(("created", "created_at"), f"{now:%Y-%m-%dT%H:%M:%SZ}"),
         "created_date": f"'{now:%Y-%m-%d %H:%M}'",
         "title": edits.scalar(title),

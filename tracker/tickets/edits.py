@@ -54,7 +54,8 @@ def set_field(document: Document, dialect: str, key: str, value: Value) -> Docum
 
 
 def add_field(document: Document, dialect: str, key: str, value: Value) -> Document:
-    name, text = words.field_name(key), one_line(", ".join(_items(value)))
+    name = words.field_name(key)
+    text = one_line(", ".join(_items(value)))
     if document.header_end is not None:
         changed = _add_to_header(document, DIALECTS[dialect].keys.get(name, key), value)
         return _verified(document, changed, key, value)
@@ -83,13 +84,16 @@ def remove_field(document: Document, dialect: str, key: str) -> Document:
         return document
     if document.shares_line(field):
         return document.splice(field.value_start, field.value_end, "")
-    text, start, end = document.text, field.start, field.end
+    text = document.text
+    start = field.start
+    end = field.end
     before, after = text[document.body_start : start], text[end:]
     if field.form != "header":
         # Take along the line break or the blank line that only this field needed.
         if not text[:end].endswith("\n") and before:
             start -= len(document.newline)
-            start -= len(document.newline) * text[:start].endswith("\n")
+            if text[:start].endswith("\n"):
+                start -= len(document.newline)
         elif re.search(r"\n\r?\n\Z", before) and re.match(r"\r?\n|\Z", after):
             start -= len(document.newline)
         elif not before and after.startswith(document.newline):
@@ -150,7 +154,10 @@ def one_line(text: str) -> str:
 
 
 def as_heading(text: str) -> str:
-    """Markdown drops the last run of `#` from a heading, so a title that ends in one needs two."""
+    """A title as the text of a heading.
+
+    Markdown drops the last run of `#` from a heading, so a title that ends in one needs two.
+    """
     return re.sub(r"(?<= )#+$", r"\g<0> #", one_line(text))
 
 
@@ -178,7 +185,10 @@ def _items(value: Value) -> tuple[str, ...]:
 
 
 def _verified(before: Document, after: Document, key: str, value: Value) -> Document:
-    """A header is read again after a splice, and must differ in that one field alone."""
+    """Check a changed header.
+
+    A header is read again after a splice, and must differ in that one field alone.
+    """
     expected = {field.name: field.values for field in reversed(before.header)}
     expected[words.field_name(key)] = tuple(filter(None, map(str.strip, _items(value))))
     if {field.name: field.values for field in reversed(after.header)} != expected:

@@ -48,9 +48,11 @@ def locate(text: str) -> tuple[int, int, int] | None:
 
 def read(text: str, start: int, end: int) -> list[Field]:
     """The top-level keys of the header that lies between two offsets."""
-    fields, seen = plain.read(text, start, end) or parsed(text, start, end), set()
+    fields = plain.read(text, start, end) or parsed(text, start, end)
+    seen = set()
     for field in fields:
-        if (key := squash(field.label)) in seen and field.name in KNOWN_FIELDS:
+        key = squash(field.label)
+        if key in seen and field.name in KNOWN_FIELDS:
             raise Unreadable(f"the header has `{field.label}` twice", field.line)
         seen.add(key)
     return fields
@@ -60,11 +62,14 @@ def parsed(text: str, start: int, end: int) -> list[Field]:
     """The keys of any header, by way of the YAML parser."""
     fields = _spans(text, start, end)
     first_line = text.count("\n", 0, start) + 1
-    repaired, done = [], start
+    repaired = []
+    done = start
     for field in fields:
         lead = text[field.start : field.value_start].replace("：", ":").replace("\t", " ")
         value = _repair(field, text[field.value_start : field.value_end])
-        repaired += [text[done : field.start], lead, " " * lead.endswith(":"), value]
+        if lead.endswith(":"):
+            lead += " "
+        repaired += [text[done : field.start], lead, value]
         done = field.value_end
     data = load("".join([*repaired, text[done:end]]), first_line) or {}
     if not isinstance(data, dict) or data.keys() != {field.label for field in fields}:
@@ -120,7 +125,9 @@ def _spans(text: str, start: int, end: int) -> list[Field]:
     indent = re.search(r"^( *)[^\s#]", text[start:end], re.MULTILINE)
     keys = re.compile(rf"^{indent[1] if indent else ''}{_KEY}[ \t]*", re.MULTILINE)
     matches = list(keys.finditer(text, start, end))
-    fields, line, counted = [], 1, 0
+    fields = []
+    line = 1
+    counted = 0
     for match, following in zip(matches, [*matches[1:], None], strict=False):
         lines = text[match.end() : following.start() if following else end].split("\n")
         while len(lines) > 1 and lines[-1].strip()[:1] in ("", "#"):

@@ -33,7 +33,10 @@ def _fold(name: str) -> str:
 
 
 class Index:
-    """Tables are built on first use, since most blockers are exact keys and need none."""
+    """Finds tickets by key, number, alias or title.
+
+    Tables are built on first use, since most blockers are exact keys and need none.
+    """
 
     def __init__(self, tickets: Mapping[str, Ticket]) -> None:
         self.tickets = tickets
@@ -47,7 +50,8 @@ class Index:
         keys, numbers, aliases = self._names
         found = keys.get((spec, folded)) or numbers.get((spec, folded))
         found = found or aliases.get((spec, folded.replace("-", "")))
-        if not found and (older := _PREFIXED.fullmatch(folded)) and older[1] in _PLAIN_PREFIXES:
+        older = None if found else _PREFIXED.fullmatch(folded)
+        if older and older[1] in _PLAIN_PREFIXES:
             found = numbers.get((spec, older[2]))
         found = found or self._openings.get((spec, name.casefold()))
         live = [id_ for id_ in found or () if self.tickets[id_].shelf != "skipped"]
@@ -131,7 +135,8 @@ class Index:
     def _titles(self) -> _Names:
         titles: _Names = defaultdict(list)
         for ticket in self.tickets.values():
-            heading, numbered = _HEADING.match(ticket.title), _NUMBERED.fullmatch(ticket.key)
+            heading = _HEADING.match(ticket.title)
+            numbered = _NUMBERED.fullmatch(ticket.key)
             bare = heading[2] if heading else ticket.title
             forms = (ticket.title, bare, *((numbered[2], numbered[1] + bare) if numbered else ()))
             for form in {squash(form) for form in forms if form} - {""}:
@@ -148,7 +153,8 @@ class Viewpoint:
         self._ticket = ticket
 
     def by_name(self, name: str) -> list[str]:
-        index, spec = self._index, self._ticket.spec
+        index = self._index
+        spec = self._ticket.spec
         if name.startswith(("http://", "https://")):
             return index.at_url(name)
         if "/" in name or name.endswith(".md") or ".md#" in name:
@@ -198,7 +204,8 @@ class Viewpoint:
 
     def _in_shared_numbering(self, name: str) -> list[str]:
         """Where specs count on from one another, a number is known across the repository."""
-        index, numbered = self._index, _NUMBERED.fullmatch(name)
+        index = self._index
+        numbered = _NUMBERED.fullmatch(name)
         if not numbered or len(index.specs) == 1 or " " in name:
             return []
         own = index.numbers[self._ticket.spec]

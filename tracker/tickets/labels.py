@@ -64,7 +64,10 @@ _NEXT_LABEL = re.compile(
 def read(lines: list[Line]) -> list[Field]:
     fields: list[Field] = []
     titles = {heading.line.number: heading for heading in headings(lines)}
-    preamble, notes, first_title, taken = True, 0, min(titles, default=0), 0
+    preamble = True
+    notes = 0
+    first_title = min(titles, default=0)
+    taken = 0
     # Notes tell of old blockers, and steps and sub-items of other things' fields.
     # These count only in a file that does not have the field anywhere else.
     fallbacks: list[Field] = []
@@ -115,7 +118,8 @@ def _opens_code(lines: list[Line], index: int | None) -> bool:
 
 def may_hold_any(body: str) -> bool:
     """False if no line can open a field. Below a header that is usual, and quick to find out."""
-    rows, marks = body.split("\n"), [mark for mark in _MARKS if mark in body]
+    rows = body.split("\n")
+    marks = [mark for mark in _MARKS if mark in body]
     for text in {row.rstrip() for mark in marks for row in rows if mark in row}:
         heading = HEADING.match(text)
         if heading and _section_label(heading[2]):
@@ -139,8 +143,8 @@ def _labelled(
         yield from _section(lines, index, heading.text)
     elif bold := _BOLD_LINE.match(line.text):
         yield from _section(lines, index, bold[1])
-    elif index and _UNDERLINE.match(line.text) and _WORDS.match(title := lines[index - 1].text):
-        yield from _section(lines, index, title)
+    elif index and _UNDERLINE.match(line.text) and _WORDS.match(lines[index - 1].text):
+        yield from _section(lines, index, lines[index - 1].text)
 
 
 def _subsections(lines: list[Line], index: int, top: Heading, section: Field) -> Iterator[Field]:
@@ -148,7 +152,8 @@ def _subsections(lines: list[Line], index: int, top: Heading, section: Field) ->
     if section.name != "blocked_by" or squash(section.label) in LOOSE_LABELS:
         return
     for at in range(index + 1, len(lines)):
-        if not (line := lines[at]).text.startswith(("#", "**")):
+        line = lines[at]
+        if not line.text.startswith(("#", "**")):
             continue
         heading = HEADING.match(line.text)
         if heading and len(heading[1]) <= top.level:
@@ -169,7 +174,8 @@ def _subsections(lines: list[Line], index: int, top: Heading, section: Field) ->
 
 
 def _row(lines: list[Line], index: int) -> Iterator[Field]:
-    line, row = lines[index], _ROW.match(lines[index].text)
+    line = lines[index]
+    row = _ROW.match(lines[index].text)
     if not row:
         return
     is_head = any(_TABLE_RULE.match(below.text) for below in lines[index + 1 : index + 2])
@@ -188,13 +194,15 @@ def _columns(lines: list[Line]) -> Iterator[Field]:
 
 
 def _inline(lines: list[Line], index: int) -> Iterator[Field]:
-    line, at = lines[index], 0
+    line = lines[index]
+    at = 0
     while label := _LABEL.match(line.text, at):
         following = _next_label(line.text, label)
         value = line.text[label.end() : following.start() if following else None]
         if label["open"] and not (label["early"] or label["late"]):
             value = value.removesuffix(label["open"])
-        name, below = field_name(label["name"]), []
+        name = field_name(label["name"])
+        below = []
         if not following and (name == "blocked_by" or (not value and name in KNOWN_FIELDS)):
             below = _below(lines, index, bool(label["hashes"]), bool(label["bullet"]), value)
         value = value.rstrip("\\ ")
@@ -223,7 +231,8 @@ def _next_label(text: str, previous: re.Match[str]) -> re.Match[str] | None:
 
 def _section(lines: list[Line], index: int, title: str) -> Iterator[Field]:
     if found := _section_label(title):
-        line, (name, value) = lines[index], found
+        line = lines[index]
+        name, value = found
         start = line.start + (line.text.rindex(value) if value else len(line.text))
         below = _below(lines, index, True, False, value)
         yield _field(name, line, start, value, below)._replace(form="section")
@@ -232,7 +241,8 @@ def _section(lines: list[Line], index: int, title: str) -> Iterator[Field]:
 @lru_cache(maxsize=4096)
 def _section_label(title: str) -> tuple[str, str] | None:
     """The label that a heading is, and any value in the heading itself."""
-    name, value = re.sub(r"^\d\d?[.)]\s+", "", title), ""
+    name = re.sub(r"^\d\d?[.)]\s+", "", title)
+    value = ""
     if numbered := re.fullmatch(r"(\D{1,40}?)\s+(#?\d.*)", _unglossed(name)):
         name, value = numbered.groups()
     return (name, value) if field_name(name) in (("blocked_by",) if value else _ANYWHERE) else None
@@ -252,7 +262,8 @@ def _below(
         if not line.text:
             gap = True
             continue
-        bullet, label = _BULLET.match(line.text), _LABEL.match(line.text)
+        bullet = _BULLET.match(line.text)
+        label = _LABEL.match(line.text)
         bold = _BOLD_LINE.match(line.text)
         if bold and not (found or value) and status_of(bold[1], {}):
             return [(line, False)]
@@ -280,7 +291,8 @@ def _indent(line: Line) -> int:
 
 
 def _field(label: str, line: Line, start: int, value: str, below: list[tuple[Line, bool]]) -> Field:
-    name, label = field_name(label), _unglossed(label)
+    name = field_name(label)
+    label = _unglossed(label)
     loose = squash(label) in LOOSE_LABELS
     items = [FieldItem(value, line.number, start, start + len(value), loose)] if value else []
     top = None

@@ -73,7 +73,10 @@ def scan(top: Path, roots: Iterable[str]) -> dict[str, Stamp]:
 
 
 def stamp(stat: os.stat_result, now: int) -> Stamp:
-    """A file changed within the current tick of its clock could change again unseen."""
+    """A file's stamp, or None if it is too new to have one.
+
+    A file changed within the current tick of its clock could change again unseen.
+    """
     changed = stat.st_ctime_ns
     tick = 20_000_000 if changed % 10_000_000 else 2_000_000_000
     return (changed, stat.st_size, stat.st_ino) if changed + tick < now else None

@@ -46,12 +46,14 @@ def open_fence(text: str) -> Line | None:
 
 
 def _blanked(lines: Iterator[str]) -> Iterator[str]:
-    fence, commented = "", False
+    fence = ""
+    commented = False
     for line in lines:
         marker = _FENCE.match(line) if "``" in line or "~~" in line else None
         hidden = bool(fence or marker or commented)
         if commented or (not hidden and line.lstrip().startswith("<!--")):
-            hidden, commented = True, "-->" not in line
+            hidden = True
+            commented = "-->" not in line
         elif marker and not fence:
             fence = marker[1]
         elif marker and marker[1].startswith(fence) and marker.end() == len(line):
@@ -63,7 +65,8 @@ def headings(lines: list[Line]) -> Iterator[Heading]:
     above = None
     for line in lines:
         text = line.text
-        if "#" in text and (match := HEADING.match(text)):
+        match = HEADING.match(text) if "#" in text else None
+        if match:
             yield Heading(len(match[1]), match[2], line)
             text = ""
         elif above and text[:3] == "===" and RULE.match(text):

@@ -92,7 +92,8 @@ def _unread(
 
 def _waits(tickets: Mapping[str, Ticket], ticket: Ticket, other: str) -> bool:
     """Whether it waits on `other`, directly or not. The search is bounded to keep `ready` fast."""
-    seen, todo = {ticket.id}, deque([ticket])
+    seen = {ticket.id}
+    todo = deque([ticket])
     while todo and other not in seen and len(seen) < 200:
         new = [id_ for id_ in todo.popleft().blocked_by if id_ not in seen]
         seen.update(new)
@@ -135,15 +136,18 @@ def _identify(
             by_stem = f"{ticket.spec}/{stem(ticket.path)}"
             by_path = f"{ticket.spec}/{ticket.path.replace('/', '~')}"
             ticket = ticket._replace(id=by_path if by_stem in tickets else by_stem)
-        tickets[ticket.id], sources[ticket.id] = ticket, reading
+        tickets[ticket.id] = ticket
+        sources[ticket.id] = reading
     return tickets, sources
 
 
 def _unsound(ticket: Ticket, mention: Mention, reference: Reference) -> Problem:
     if reference.matches:
-        code, cause = "ambiguous-blocker", f"is ambiguous: {', '.join(reference.matches)}"
+        code = "ambiguous-blocker"
+        cause = f"is ambiguous: {', '.join(reference.matches)}"
     else:
-        code, cause = "unresolved-blocker", "matches no ticket"
+        code = "unresolved-blocker"
+        cause = "matches no ticket"
     line = mention.line + mention.text.count("\n", 0, reference.start)
     role = "blocked ticket" if mention.reverse else "blocker"
     severity: Severity = "warning" if mention.reverse else "error"

@@ -108,7 +108,8 @@ def _settle(
     for restyled, field, changed in ((one, first, second), (other, second, first)):
         if old and field.values == old.values and name in words.KNOWN_FIELDS:
             return edits.set_field(restyled, dialect, field.label, changed.text)
-    if name == "status" and (winner := _status(old, first, second, team_words)):
+    winner = _status(old, first, second, team_words) if name == "status" else None
+    if winner:
         return one if winner is first else other
     if name in _STAMPS:
         return one if first.text > second.text else other
@@ -118,7 +119,10 @@ def _settle(
 def _status(
     old: Field | None, first: Field, second: Field, team_words: Mapping[str, Status]
 ) -> Field | None:
-    """A side that closed the ticket wins over one that never saw it closed."""
+    """The side whose status wins, if either does.
+
+    A side that closed the ticket wins over one that never saw it closed.
+    """
     was = old and words.status_of(old.text, team_words)
     for winner, loser in ((first, second), (second, first)):
         won, lost = (words.status_of(field.text, team_words) for field in (winner, loser))

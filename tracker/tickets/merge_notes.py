@@ -16,7 +16,8 @@ def settle(base: Document, ours: Document, theirs: Document) -> list[Document]:
     """The three versions, each with all the notes that either side appended."""
     versions = [base, ours, theirs]
     for title in sorted(_sections(ours).keys() | _sections(theirs).keys()) if base.text else ():
-        if all(marked := [_above_mark(each, title) for each in versions]):
+        marked = [_above_mark(each, title) for each in versions]
+        if all(marked):
             versions = _settled(versions, list(filter(None, marked)))
         versions = _settled(versions, [_span(each, title) for each in versions])
     return versions
@@ -39,7 +40,8 @@ def _sections(document: Document) -> dict[str, _Span]:
     sections: dict[str, _Span] = {}
     end = 0
     for notes in document.outline:
-        title, is_outermost = words.squash(notes.text), notes.line.start >= end
+        title = words.squash(notes.text)
+        is_outermost = notes.line.start >= end
         if is_outermost and title.endswith((*words.NOTE_HEADINGS,)) and notes != document.heading:
             end = len(document.text[: document.end_of(notes)].rstrip())
             sections.setdefault(title, (notes.line.start, end))

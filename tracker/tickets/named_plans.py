@@ -8,7 +8,10 @@ from tracker.system import disk
 
 
 class NamedPlans:
-    """`paths` are read now: those that have been started, and those that this command names."""
+    """The plans that have been named.
+
+    `paths` are read now: those that have been started, and those that this command names.
+    """
 
     def __init__(self, file: Path) -> None:
         self._file = file

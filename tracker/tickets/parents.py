@@ -11,9 +11,15 @@ from tracker.tickets.references import references
 
 
 def with_parents(tickets: dict[str, Ticket]) -> dict[str, Ticket]:
-    """A parent waits for its children, and a child for the blockers of all that it lies under."""
+    """Add the edges that parents imply.
+
+    A parent waits for its children, and a child for the blockers of all that it lies under.
+    """
     index = Index(tickets)
-    parents = {id_: it for id_, ticket in tickets.items() if (it := _parent(index, ticket))}
+    parents = {}
+    for id_, ticket in tickets.items():
+        if parent := _parent(index, ticket):
+            parents[id_] = parent
     above = {id_: list(_ancestors(parents, id_)) for id_ in parents}
     implied: dict[str, dict[str, None]] = defaultdict(dict)
     for child, parent in parents.items():
@@ -51,7 +57,8 @@ def _parent(index: Index, ticket: Ticket) -> str | None:
 
 def _ancestors(parents: Mapping[str, str], id_: str) -> Iterator[str]:
     seen = {id_}
-    while (id_ := parents.get(id_, id_)) not in seen and len(seen) <= 32:
+    while id_ in parents and parents[id_] not in seen and len(seen) <= 32:
+        id_ = parents[id_]
         seen.add(id_)
         yield id_
 

@@ -30,7 +30,9 @@ class CatalogParser:
     ) -> None:
         """The cache holds only while `rules` stay the same."""
         self.team_words = {squash(word) or word: status for word, status in words.items()}
-        self._roots, self._cache, self._rules = roots, cache, rules
+        self._roots = roots
+        self._cache = cache
+        self._rules = rules
         self._readings: dict[str, tuple[Stamp, Place, Reading]] | None = None
 
     def read(self, path: str, data: bytes) -> Reading:
@@ -41,12 +43,17 @@ class CatalogParser:
     def read_all(
         self, stamps: dict[str, Stamp], content: _Content, plans: Mapping[str, bool]
     ) -> tuple[list[Ticket], list[Spec], list[Problem]]:
-        """`plans` has the files that are known to be plans, and whether each was named."""
+        """Read and link every file.
+
+        `plans` has the files that are known to be plans, and whether each was named.
+        """
         places, specs = layout.arrange(stamps.keys() - plans, self._roots)
         known = self._readings if self._readings is not None else self._recall_readings()
         readings = {}
         for path in sorted(places, key=natural):
-            stamp, place, entry = stamps[path], places[path], known.get(path)
+            stamp = stamps[path]
+            place = places[path]
+            entry = known.get(path)
             fresh = stamp and entry and entry[:2] == (stamp, place)
             reading = entry[2] if entry and fresh else self._parse(path, place, content)
             readings[path] = stamp, place, reading
@@ -73,7 +80,8 @@ class CatalogParser:
         found = [own[path] for path in readings if path in own]
         for path in sorted(plans, key=natural):
             more = self._read_plan(path, plans[path], content, {spec.name for spec in specs})
-            specs, found = specs + more[0], found + more[1]
+            specs = specs + more[0]
+            found = found + more[1]
         tickets, problems = link(found)
         return tickets, specs, problems
 

@@ -28,12 +28,16 @@ def read(text: str, start: int, end: int) -> list[Field] | None:
     """The fields between two offsets, or None if anything there is not plain."""
     if not text[start:end].replace("\r\n", "").replace("\n", "").isprintable():
         return None
-    fields, line = [], text.count("\n", 0, start) + 1
+    fields = []
+    line = text.count("\n", 0, start) + 1
     while start < end:
         if not (entry := _ENTRY.match(text, start, end)):
             return None
-        key, kind = entry["key"], entry.lastgroup or ""
-        (low, high), value, height = entry.span(kind), entry[kind], 1
+        key = entry["key"]
+        kind = entry.lastgroup or ""
+        low, high = entry.span(kind)
+        value = entry[kind]
+        height = 1
         if kind == "block":
             rows = value.splitlines()[1:]
             found = [(row[len(entry["dash"]) :], at) for at, row in enumerate(rows, line + 1)]
@@ -50,5 +54,6 @@ def read(text: str, start: int, end: int) -> list[Field] | None:
         place = line, start, entry.end(), low, high
         is_list = kind in ("flow", "block")
         fields.append(Field(field_name(key), key, "header", *place, tuple(items), is_list))
-        start, line = entry.end(), line + height
+        start = entry.end()
+        line = line + height
     return fields

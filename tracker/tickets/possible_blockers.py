@@ -27,7 +27,10 @@ _STEMS = ("block", "dep", "wait", "req", "after", "need", "follow", "predec", "b
 
 
 def in_lines(lines: Iterable[Line]) -> Iterator[Mention]:
-    """Notes tell of the past, and what follows a blocker in brackets is its reason."""
+    """The lines that may name a blocker.
+
+    Notes tell of the past, and what follows a blocker in brackets is its reason.
+    """
     is_listed = is_note = False
     for line in (line for line in lines if line.text):
         text = line.text[:500]
@@ -44,5 +47,5 @@ def in_lines(lines: Iterable[Line]) -> Iterator[Mention]:
 
 
 def may_hold_any(text: str) -> bool:
-    """Far quicker than the patterns."""
+    """Whether a text is worth searching. Far quicker than the patterns."""
     return any(map(text.lower().__contains__, _STEMS))

@@ -67,7 +67,9 @@ def fields_of(document: Document, dialect: str) -> list[Field]:
 
 
 def _with_one_status(text: str, fields: list[Field]) -> list[Field]:
-    """Of `Status`, `State` and `Triage`, the first to say more than "open" is the status.
+    """The fields, with the one that counts as the status named so.
+
+    Of `Status`, `State` and `Triage`, the first to say more than "open" is the status.
 
     If none does, it is `State`, which is the one that such a team closes a ticket in.
     """
@@ -143,17 +145,14 @@ def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> boo
     if DIALECTS[dialect].foreign:
         return True
     folders = source.path.casefold().split("/")[:-1]
-    if (
-        _DOCUMENT.fullmatch(name := stem(source.path))
-        and not name[0].isdigit()
-        and _lacks_ticket_fields(first)
-    ):
+    name = stem(source.path)
+    if _DOCUMENT.fullmatch(name) and not name[0].isdigit() and _lacks_ticket_fields(first):
         return False
     if "status" in first or "blocked_by" in first:
         return True
     if source.place.root == "plan":
         return False
-    numbered = re.match(r"(?!\d{4}-\d\d-\d\d)\d", stem(source.path)) is not None
+    numbered = re.match(r"(?!\d{4}-\d\d-\d\d)\d", name) is not None
     return numbered or "issues" in folders or (dialect == "tracker" and folders[0] != ".scratch")
 
 
@@ -176,7 +175,8 @@ def _report_fenced_header(
     source: _Source, first: Mapping[str, Field], team_words: Mapping[str, Status]
 ) -> None:
     text = source.document.text
-    if source.document.header_end is not None or not (fenced := _FENCED_HEADER.match(text)):
+    fenced = _FENCED_HEADER.match(text) if source.document.header_end is None else None
+    if not fenced:
         return
     pairs = re.findall(r"(?m)^([\w -]+):[ \t]*(.*?)\s*$", fenced["keys"])
     unread = {words.field_name(key): value for key, value in pairs}
@@ -202,7 +202,8 @@ def _status(source: _Source, team_words: Mapping[str, Status]) -> tuple[Status, 
     shelf = source.place.shelf
     if not found or not found[0].items:
         return shelf or "not-started", None
-    raw, line = found[0].text, found[0].line
+    raw = found[0].text
+    line = found[0].line
     status = words.status_of(raw, team_words)
     if status is None:
         word = words.word_of(raw) or raw
@@ -259,7 +260,10 @@ def _mentions(source: _Source) -> Iterator[Mention]:
 
 
 def _report_near_misses(source: _Source) -> None:
-    """A misspelt `blocked_by` or `status` would start a ticket wrongly, so it is an error."""
+    """Report keys that look misspelt.
+
+    A misspelt `blocked_by` or `status` would start a ticket wrongly, so it is an error.
+    """
     suspects = [(f.label, f.line) for f in source.fields if f.name not in words.KNOWN_FIELDS]
     if source.document.header_end is None:
         understood = {field.line for field in source.fields if field.name == "blocked_by"}

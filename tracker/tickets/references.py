@@ -99,7 +99,8 @@ def references(item: str, lookup: Lookup, loose: bool = False) -> list[Reference
             parts = [part for part in parts if part[0] >= title.end]
             continue
         start, end = parts.pop(0)
-        part, match = text[start:end], _REFERENCE.match(text, start, end)
+        part = text[start:end]
+        match = _REFERENCE.match(text, start, end)
         tail = text[match.end() : end] if match else ""
         if match and (not titled or _stands_out(match, tail, text[found[-1].end : start])):
             more = _resolve(match, tail, lookup, start, end)
@@ -202,7 +203,10 @@ def _is_a_count(match: re.Match[str], tail: str, lookup: Lookup) -> bool:
 
 
 def _is_plainly_ticket(match: re.Match[str], tail: str) -> bool:
-    """In loose text, `07` must resolve, but `python3`, `src/db.py` and `3 days` need not."""
+    """Whether a word can only be meant as a ticket's name.
+
+    In loose text, `07` must resolve, but `python3`, `src/db.py` and `3 days` need not.
+    """
     if number := match["number"]:
         return "." not in number and (not tail.strip() or bool(_DASH.match(tail)))
     return bool(re.search(r"(?:^|/)\d+-[^/]*[a-z]", match["name"] or match["target"] or ""))

@@ -36,7 +36,7 @@ _PLAN_ENDINGS = (".md", ".MD", ".markdown", ".json")
 
 
 class Files(NamedTuple):
-    """The store's own, in git's directory."""
+    """The store's own files, in git's directory."""
 
     cache: Path
     lock: Path
@@ -54,12 +54,14 @@ class Store:
     ) -> None:
         """`checkouts` are this one and its home. `borrow` gives the files that only home has."""
         self.top, self._home = checkouts
-        self._is_default, self.roots = not roots, roots or tuple(ROOTS)
+        self._is_default = not roots
+        self.roots = roots or tuple(ROOTS)
         if not roots and not any(os.path.isdir(self._home / root) for root in ROOTS):
             self.roots += tuple(layout.tools_folders(self._home))
         self.named = NamedPlans(files.named_plans)
         self._team_words = team_words
-        self._cache, self._lock = files.cache, files.lock
+        self._cache = files.cache
+        self._lock = files.lock
         self._borrow = borrow
         self._borrowed: Mapping[str, Path] = {}
         self._plans: dict[str, bool] = {}
@@ -111,8 +113,12 @@ class Store:
         return self._last[1].paths if self._last else frozenset()
 
     def _scan(self) -> dict[str, Stamp]:
-        """The usual places of plans are searched only where there are no tickets."""
-        stamps, borrowed = layout.scan(self.top, self.roots), self._borrow(self.roots)
+        """Stamp each file that may hold tickets.
+
+        The usual places of plans are searched only where there are no tickets.
+        """
+        stamps = layout.scan(self.top, self.roots)
+        borrowed = self._borrow(self.roots)
         plans = dict.fromkeys(
             [*self.named.paths, *(r for r in self.roots if r.endswith(layout.ENDINGS))], True
         )
@@ -191,7 +197,7 @@ class Store:
         return [p for p, place in places.items() if p not in accounted and place.root not in mixed]
 
     def data(self, path: str, limit: int = MAX_BYTES) -> bytes:
-        """Of a longer file than `limit`, just enough to show that it is."""
+        """A file's bytes. Of a longer file than `limit`, just enough to show that it is."""
         with naming(path):
             return self._bytes(path, limit)
 
@@ -200,7 +206,10 @@ class Store:
             return self._parser.document(self._bytes(path))
 
     def locked(self) -> AbstractContextManager[None]:
-        """Hold this from reading the tickets until `write` has returned."""
+        """The lock on the tickets.
+
+        Hold this from reading the tickets until `write` has returned.
+        """
         return disk.locked(self._lock)
 
     def write(self, path: str, data: bytes) -> None:
@@ -239,7 +248,8 @@ class Store:
             raise Unreadable(f"cannot be read: {getattr(error, 'strerror', error)}") from error
 
     def _open(self, path: str) -> int:
-        file, flags = f"{self._borrowed.get(path, self.top)}/{path}", os.O_RDONLY | os.O_NONBLOCK
+        file = f"{self._borrowed.get(path, self.top)}/{path}"
+        flags = os.O_RDONLY | os.O_NONBLOCK
         try:
             return os.open(file, flags | os.O_NOFOLLOW)
         except OSError:
@@ -258,7 +268,7 @@ def _while_saving() -> Iterator[None]:
 
 
 def _reader_version() -> list[int]:
-    """Changes with any upgrade, since another version may read the same file differently."""
+    """A value that changes with any upgrade, since that may read the same file differently."""
     here = os.path.dirname(__file__)
     entries = (*os.scandir(here), *os.scandir(f"{here}/plans"))
     return sorted(entry.stat().st_mtime_ns for entry in entries if entry.name.endswith(".py"))

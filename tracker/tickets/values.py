@@ -26,7 +26,8 @@ def parse(key: str, typed: Typed, dialect: str, is_list: bool = False) -> edits.
         return None if typed is None else [require_text(item).strip() for item in typed]
     if not (text := require_text(typed).strip()):
         return None
-    if name == "priority" and (number := words.priority_of(text)) is not None:
+    number = words.priority_of(text) if name == "priority" else None
+    if number is not None:
         return DIALECTS[dialect].priorities.get(number, text)
     if name in _NEVER_LISTS:
         return edits.one_line(text)
@@ -46,7 +47,8 @@ def require_text(text: str) -> str:
 
 def only_span(text: str, part: str, name: str) -> tuple[int, int]:
     """Where `part` lies in the text of `name`, which must hold it exactly once."""
-    if (count := text.count(part)) != 1:
+    count = text.count(part)
+    if count != 1:
         message = f"{name} has that text {count} times"
         raise TrackerError("bad-text", message, "Give text that is there exactly once.")
     start = text.index(part)
@@ -59,6 +61,7 @@ def meaning(document: Document, dialect: str, name: str) -> object:
     if not field or not field.items:
         heading = document.heading if name == "title" else None
         return (edits.one_line(heading.text),) if heading else None
-    if name == "priority" and (number := words.priority_of(field.text)) is not None:
+    number = words.priority_of(field.text) if name == "priority" else None
+    if number is not None:
         return number
     return tuple(edits.one_line(value).strip("`") for value in field.values)

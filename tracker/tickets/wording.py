@@ -11,16 +11,18 @@ from tracker.tickets.model import Unreadable
 
 
 def lines(data: bytes | None) -> list[str]:
-    """Each with its spacing evened out. A file that cannot be read asks for nothing."""
+    """The lines of a ticket's wording, evenly spaced. An unreadable file has none."""
     with suppress(Unreadable):
         document = Document.decode(data or b"")
         notes = (h for h in document.outline if words.squash(h.text) in words.NOTE_HEADINGS)
         cuts = [(heading.line.start, document.end_of(heading)) for heading in notes]
         cuts += [(field.start, field.end) for field in document.labels]
-        title, at = document.field("title"), document.body_start
+        title = document.field("title")
+        at = document.body_start
         text = f"{title.text}\n" if title else ""
         for start, end in sorted(cuts):
-            text, at = text + document.text[at:start], max(at, end)
+            text = text + document.text[at:start]
+            at = max(at, end)
         text = re.sub(r"\[[ xX]\]", "", text + document.text[at:])
         return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
     return []
@@ -31,5 +33,5 @@ def checksum(lines: list[str]) -> str:
 
 
 def version_of(text: str) -> str:
-    """Differs if any byte does."""
+    """A digest of a text, which differs if any byte does."""
     return sha256(text.encode()).hexdigest()[:16]

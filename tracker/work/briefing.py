@@ -32,8 +32,10 @@ class Briefing:
     def __init__(
         self, repository: Repository, store: Store, spec: Spec, task: Task, worktree: Path
     ) -> None:
-        self._repository, self._store = repository, store
-        self._task, self._worktree = task, worktree
+        self._repository = repository
+        self._store = store
+        self._task = task
+        self._worktree = worktree
         self._folder = folders.brief(repository, task.id)
         self._opening = f"You are working on the spec {spec.name}."
         self._pointers: list[tuple[str, Path]] = []
@@ -49,15 +51,18 @@ class Briefing:
     def for_attempt(
         self, attempt: Attempt, ledger: Contents, conflicts: list[str], step: Step | None
     ) -> None:
-        task, context = self._task, folders.context(self._repository, self._task.id)
+        task = self._task
+        context = folders.context(self._repository, self._task.id)
         context.mkdir(parents=True, exist_ok=True)
         self._opening = f"You are working on {task.id}, attempt {attempt.number}."
         self.env |= {"TRACKER_TICKET": task.id, "TRACKER_ATTEMPT": str(attempt.number)}
         self.env |= {"TRACKER_CONTEXT": str(context)}
-        self.env |= {"TRACKER_TIER": attempt.tier} if attempt.tier else {}
+        if attempt.tier:
+            self.env["TRACKER_TIER"] = attempt.tier
         for blocker in task.ticket.blocked_by if task.ticket else ():
-            if (landed := ledger.record(blocker).current) and (text := landed.submission.handoff):
-                file = self._write(f"handoffs/{safe(blocker)}.txt", text)
+            landed = ledger.record(blocker).current
+            if landed and landed.submission.handoff:
+                file = self._write(f"handoffs/{safe(blocker)}.txt", landed.submission.handoff)
                 self._point(f"Handoff from {blocker}", file)
         for done in attempt.steps:
             self._point(f"Context from the step {done.name}", contract.file_of(done.name, context))
@@ -72,7 +77,8 @@ class Briefing:
             # A file from an earlier attempt must not pass for this one's.
             self.answer.unlink(missing_ok=True)
             self._closing.append(prompts.CONTRACT.format(file=self.answer))
-            self._closing += [f"It must produce {', '.join(step.produces)}."] * bool(step.produces)
+            if step.produces:
+                self._closing.append(f"It must produce {', '.join(step.produces)}.")
         own = f"{shlex.quote(task.id)} --attempt {attempt.number} "
         named = "" if attempt.lease.runner else own
         self._closing.append(prompts.ASK.format(attempt=named))
@@ -138,10 +144,13 @@ class Briefing:
 
 def feedback(task: Task, record: Record, conflicts: list[str]) -> str:
     """Why the task came back, and all that a person has answered since it was last accepted."""
-    parts, earlier = [task.text], record.since_accepted[:-1]
+    parts = [task.text]
+    earlier = record.since_accepted[:-1]
     if conflicts:
         parts += ["These paths conflict with the integration branch:", "\n".join(conflicts)]
-    for last in [one for one in earlier if one.ending.verdict in ("reclaimed", "failed")][-1:]:
+    sent_back = [one for one in earlier if one.ending.verdict in ("reclaimed", "failed")]
+    if sent_back:
+        last = sent_back[-1]
         # A question that has its answer is told below, with that answer.
         if last.ending.reason or last.ending.evidence or not last.ending.response:
             cause = last.ending.reason or last.report.note or "no reason was given"

@@ -20,7 +20,10 @@ def with_blockers(
     broken: Collection[str],
     lookup: Lookup,
 ) -> Plan:
-    """A blocker that stays keeps its spelling, and the reason beside it. So does a `broken` one."""
+    """The plan with a task's blockers set to `wanted`.
+
+    A blocker that stays keeps its spelling, and the reason beside it. So does a `broken` one.
+    """
     if plan.format in JSON:
         if outsider := next((other for other in wanted if other.spec != ticket.spec), None):
             message = f"a {plan.format} plan cannot wait for {outsider.id}, which is outside it"

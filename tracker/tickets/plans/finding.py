@@ -16,7 +16,10 @@ def plans_in(
     readings: Mapping[str, Reading],
     format_of: Callable[[str], str],
 ) -> list[str]:
-    """`format_of` is empty for a file with no tasks. A plan among tickets is one of their notes."""
+    """The plans under a root.
+
+    `format_of` is empty for a file with no tasks. A plan among tickets is one of their notes.
+    """
     inside = [path for path in paths if path.startswith(f"{root}/")]
     tickets = {path for path in inside if _is_plainly_a_ticket(readings.get(path))}
     crowded = {re.sub(r"(?:/(?:issues|tickets|tasks))?/[^/]*$", "", path) for path in tickets}
@@ -48,8 +51,12 @@ def without_documents(
 
 
 def _is_plainly_a_ticket(reading: Reading | None) -> bool:
-    """A design document has a status too, and sometimes a number."""
-    if not reading or not (ticket := reading.ticket):
+    """Whether a file can only be a ticket.
+
+    A design document has a status too, and sometimes a number.
+    """
+    ticket = reading.ticket if reading else None
+    if not ticket:
         return False
     if ticket.dialect == "markdown":
         is_numbered = re.match(r"(?!\d{4}-\d\d-\d\d)\d", stem(ticket.path))

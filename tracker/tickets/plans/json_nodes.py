@@ -17,7 +17,8 @@ _GAP = re.compile(r"[\ufeff\s,:]*")
 
 class Node:
     def __init__(self, text: str, at: int) -> None:
-        self.text, self.start = text, _after_gap(text, at)
+        self.text = text
+        self.start = _after_gap(text, at)
         self.value: Any
         self.value, self.end = _DECODER.raw_decode(text, self.start)
 
@@ -50,7 +51,7 @@ class Node:
         return {key.value: value for key, value in zip(parts, parts, strict=True)}
 
     def elements(self, key: str) -> list["Node"]:
-        """Of the list under a key. With no such key there are none."""
+        """The elements of the list under a key. With no such key there are none."""
         found = self.members.get(key)
         if found and not isinstance(found.value, list | None):
             raise Unreadable(f"`{key}` must be a list", found.line)
@@ -76,12 +77,13 @@ class Node:
         return Mark(name, at, at, absent, setters, (lead, ""))
 
     def setting(self, key: str, source: str) -> Splice:
-        """A new member goes last, spaced as the first one is."""
+        """The splice that sets a member. A new member goes last, spaced as the first one is."""
         if found := self.members.get(key):
             return Splice(found.start, found.end, source)
         at = max((member.end for member in self.members.values()), default=self.start + 1)
         space = self.text[self.start + 1 : _after_gap(self.text, self.start + 1)]
-        return Splice(at, at, f'{"," * bool(self.members)}{space or " "}"{key}": {source}')
+        comma = "," if self.members else ""
+        return Splice(at, at, f'{comma}{space or " "}"{key}": {source}')
 
     def listing(self, key: str, sources: list[str]) -> Splice:
         """A list under a key, laid out as it was."""
@@ -93,7 +95,8 @@ class Node:
     def _parts(self) -> Iterator["Node"]:
         at = self.start + 1
         while _after_gap(self.text, at) < self.end - 1:
-            yield (node := Node(self.text, at))
+            node = Node(self.text, at)
+            yield node
             at = node.end
 
 

@@ -31,7 +31,10 @@ def wording(item: PlanItem) -> list[str]:
 
 
 def with_keys(items: Sequence[PlanItem]) -> list[PlanItem]:
-    """Tasks with one title are told apart by their text, then by the task before, then by place."""
+    """Give each task a key.
+
+    Tasks with one title are told apart by their text, then by the task before, then by place.
+    """
     keys = list(map(_slug, items))
     for apart in (_by_text, _by_predecessor, _by_place):
         counts = Counter(zip((item.spec for item in items), keys, strict=True))
@@ -47,7 +50,7 @@ def _subject(item: PlanItem) -> str:
 
 
 def _slug(item: PlanItem) -> str:
-    """A heading may be a number and no more."""
+    """A task's key, from its title. A heading may be a number and no more."""
     subject = next(filter(words.squash, (_subject(item), *wording(item)[1:2])), item.subject)
     slug = drafts.slug(subject)
     is_whole = words.squash(slug) == words.squash(subject)

@@ -11,7 +11,10 @@ _PARENT = re.compile(r"\W*(?:(?i:task|phase)\s+)?(\d+)[.:)]?\s+(.*)")
 
 
 def items(outline: Outline) -> list[PlanItem]:
-    """A box with no number is a task if it stands among numbered ones, and else a criterion."""
+    """The plan's tasks.
+
+    A box with no number is a task if it stands among numbered ones, and else a criterion.
+    """
     starts = [heading.line.start for heading in outline.headings]
     tops = [(bisect_right(starts, box.at), box) for box in outline.boxes if not box.depth]
     numbered = {section for section, box in tops if box.number[:1].isdigit()}
@@ -35,7 +38,8 @@ def recognises(outline: Outline) -> bool:
 
 
 def _item(outline: Outline, starts: list[int], family: list[Box]) -> PlanItem:
-    first, end = family[0], outline.end_of(family[-1])
+    first = family[0]
+    end = outline.end_of(family[-1])
     if "." not in first.number:
         item = outline.of_box(first, end, has_optional=True)
         required = [box for box in outline.within(first.line.end, end) if not box.is_optional]

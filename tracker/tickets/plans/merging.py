@@ -8,7 +8,10 @@ from tracker.tickets.plans.plan import Plan
 
 
 def merge(base: Plan, ours: Plan, theirs: Plan, merge_text: TextMerge) -> tuple[str, bool]:
-    """The progress is settled first and written into all three, and a text merge does the rest."""
+    """The merged text, and whether it is clean.
+
+    The progress is settled first and written into all three, and a text merge does the rest.
+    """
     progress = dict(ours.progress)
     for at, now in theirs.progress.items():
         values = theirs.by_key[at[:2]].values

@@ -68,9 +68,10 @@ class PlanItem(NamedTuple):
 
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
-    """Line ends in what is put in become the text's own."""
+    """Apply splices to a text. Line ends in what is put in become the text's own."""
     newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
-    parts, at = [], 0
+    parts = []
+    at = 0
     for start, end, new in sorted(splices):
         parts += [text[at:start], new.replace("\r\n", "\n").replace("\n", newline)]
         at = end

@@ -9,7 +9,10 @@ _NUMBERED = re.compile(r"(?:(?i:phase|task|step)\s+)?(\d+(?:\.\d+)*[a-z]?)[.:)]?
 
 
 def items(outline: Outline) -> list[PlanItem]:
-    """OpenSpec counts a box wherever it is, so one that lies in no section is a task itself."""
+    """The plan's tasks.
+
+    OpenSpec counts a box wherever it is, so one that lies in no section is a task itself.
+    """
     numbered = outline.sections(lambda heading: _NUMBERED.match(heading.text))
     level = min((section.heading.level for section in numbered if section.boxes), default=2)
     found = []

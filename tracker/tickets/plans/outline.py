@@ -72,7 +72,9 @@ class Outline:
         picked = [heading for heading in self.headings if opens(heading)]
         if picked[1:] and picked[0] == self.headings[0] and picked[0].level == 1 < picked[1].level:
             picked = picked if self.within(0, picked[1].line.start) else picked[1:]
-        wanted, found, current = set(picked), [], None
+        wanted = set(picked)
+        found = []
+        current = None
         for heading in [*self.headings, None]:
             if current and (not heading or heading.level <= current.level):
                 end = heading.line.start if heading else len(self.text)
@@ -132,13 +134,16 @@ class Outline:
 
     def _item(self, title: str, subject: str, first: Line, end: int, marks: list[Mark]) -> PlanItem:
         is_done = all(mark.is_set_by != _TO_CLOSE for mark in marks)
-        text, status = self.text[first.start : end], "done" if is_done else "open"
+        text = self.text[first.start : end]
+        status = "done" if is_done else "open"
         return PlanItem(
             title, subject, first.start, end, first.number, text, status, marks, self._values
         )
 
     def _marks(self, boxes: Sequence[Box], extras: Sequence[Box]) -> list[Mark]:
-        seen, marks, left = Counter[str](), [], set(extras)
+        seen = Counter[str]()
+        marks = []
+        left = set(extras)
         for box in boxes:
             seen[box.subject] += 1
             setters = _TO_OPEN if box.is_ticked else frozenset() if box in left else _TO_CLOSE
@@ -149,14 +154,16 @@ class Outline:
     def _boxes(self) -> Iterator[Box]:
         around: list[int] = []
         for line in (line for line in self.lines if line.text):
-            match, indent = _BOX.match(line.text), _indent(line)
+            match = _BOX.match(line.text)
+            indent = _indent(line)
             if match or line.number in self._titles or re.match(_BULLET, line.text):
                 around = [outer for outer in around if outer + 2 <= indent]
             if not match:
                 continue
             if len(around) >= MAX_DEPTH:
                 raise Unreadable(f"boxes are nested over {MAX_DEPTH} deep", line.number, "limit")
-            title, numbered = match["text"], _NUMBER.match(match["text"])
+            title = match["text"]
+            numbered = _NUMBER.match(match["text"])
             number, subject = (numbered[1], title[numbered.end() :]) if numbered else ("", title)
             is_optional = bool(match["star"] or (numbered and numbered[2]))
             place = line, line.start + match.start("mark"), match["mark"]

@@ -32,7 +32,10 @@ def is_put_away(path: str) -> bool:
 
 
 def format_at(path: str) -> str | None:
-    """Kiro's place ends as spec-kit's does, so the longest that fits counts."""
+    """The format that is expected at a path.
+
+    Kiro's place ends as spec-kit's does, so the longest that fits counts.
+    """
     found = (place for place, it in _PATTERNS.items() if re.search(rf"(?:^|/){it}$", path))
     return PLACES.get(max(found, key=len, default=""))
 

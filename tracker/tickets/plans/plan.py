@@ -47,10 +47,14 @@ MarkValues = Mapping[tuple[str, str, str], str]
 
 
 class Plan:
-    """Raises `Unreadable` where the text cannot be understood."""
+    """One version of a plan, with its tasks located.
+
+    Raises `Unreadable` where the text cannot be understood.
+    """
 
     def __init__(self, path: str, text: str) -> None:
-        self.path, self.text = path, text
+        self.path = path
+        self.text = text
         self.format, found = _json(text) if path.endswith(".json") else _markdown(path, text)
         self.items = keys.with_keys(found)
 
@@ -106,7 +110,8 @@ def _markdown(path: str, text: str) -> tuple[str, list[PlanItem]]:
         if has_box(hidden) or re.search(r"(?m)^#+ Task \d", hidden):
             message = "this code fence or comment is never closed, and hides tasks"
             raise Unreadable(message, fence.number)
-    usual = [name] if (name := places.format_at(path)) else []
+    expected = places.format_at(path)
+    usual = [expected] if expected else []
     for name in usual + [name for name, it in MARKDOWN.items() if it.recognises(outline)]:
         if found := MARKDOWN[name].items(outline):
             return name, [item._replace(blockers=_blockers(outline, item)) for item in found]
@@ -114,7 +119,10 @@ def _markdown(path: str, text: str) -> tuple[str, list[PlanItem]]:
 
 
 def _blockers(outline: Outline, item: PlanItem) -> list[WrittenBlocker] | None:
-    """Only this one label replaces the order. `Depends on` often names just the nearest task."""
+    """What a task has under `Blocked by`, or None if it follows the plan's order.
+
+    Only this one label replaces the order. `Depends on` often names just the nearest task.
+    """
     if not re.search(r"(?i)blocked\W?by", item.text):
         return None
     lines = outline.lines[item.line : item.line + item.text.count("\n")]

@@ -15,8 +15,12 @@ _LOOK_ALIKE = re.compile(r"(?!dependsOn$)(?i:dep(?:s|end(?!ents))|blocke|require
 
 
 def items(root: Node) -> list[PlanItem]:
-    """One path serves plan after plan, so the spec is named after the plan's branch."""
-    stories, spec = root.elements("userStories"), root.word("branchName").rpartition("/")[2]
+    """The plan's stories.
+
+    One path serves plan after plan, so the spec is named after the plan's branch.
+    """
+    stories = root.elements("userStories")
+    spec = root.word("branchName").rpartition("/")[2]
     is_graph = any(BLOCKERS_KEY in story.members for story in stories)
     return [
         _item(story)._replace(
@@ -31,7 +35,10 @@ def recognises(root: Node) -> bool:
 
 
 def blockers(root: Node, item: PlanItem, others: Sequence[PlanItem]) -> list[Splice]:
-    """The first `dependsOn` ends the order by priority, so that order is written out too."""
+    """The splices that make a story wait for `others`.
+
+    The first `dependsOn` ends the order by priority, so that order is written out too.
+    """
     stories = sorted(items(root), key=lambda story: story.turn)
     wanted = {s.start: stories[:at][-1:] for at, s in enumerate(stories) if s.blockers is None}
     return [
@@ -53,8 +60,11 @@ def _id(root: Node, item: PlanItem) -> str:
 
 
 def _item(story: Node) -> PlanItem:
-    id_, title, priority = story.required("id"), story.required("title"), story.word("priority")
-    if not isinstance(passes := story.value.get("passes"), bool | None):
+    id_ = story.required("id")
+    title = story.required("title")
+    priority = story.word("priority")
+    passes = story.value.get("passes")
+    if not isinstance(passes, bool | None):
         message = f"`passes` must be true or false, not {json.dumps(passes)[:40]}"
         raise Unreadable(message, story.members["passes"].line)
     parts: dict[str, object] = {

@@ -18,11 +18,12 @@ from tracker.tickets.plans.plan import JSON, Plan
 def read(
     plan: Plan, team_words: Mapping[str, Status], taken: Container[str]
 ) -> tuple[list[Spec], list[Reading]]:
-    """`taken` are the names that other specs have."""
+    """A plan's specs and tickets. `taken` are the names that other specs have."""
     groups: dict[str, list[PlanItem]] = defaultdict(list)
     for item in plan.items:
         groups[item.spec].append(item)
-    specs, readings = [], []
+    specs = []
+    readings = []
     for own_name, items in groups.items():
         name = spec_name(plan.path, own_name, taken)
         specs.append(Spec(name, plan.path, plan.path, plan.format, own_name))
@@ -32,9 +33,11 @@ def read(
             reading = _reading(plan, name, item, team_words)
             assert reading.ticket
             before = order[turns[item.key] - 1 : turns[item.key]] if item.blockers is None else []
-            has_no_numbers = not items[0].numbers[0] and not items[-1].numbers[0]
+            aliases = [number for number in item.numbers if number]
+            if not items[0].numbers[0] and not items[-1].numbers[0]:
+                aliases.append(str(place))
             ticket = reading.ticket._replace(
-                aliases=(*filter(None, item.numbers), *[str(place)] * has_no_numbers),
+                aliases=tuple(aliases),
                 blocked_by=tuple(f"{name}/{other.key}" for other in before),
                 turn=turns[item.key],
             )
@@ -49,7 +52,7 @@ def broken(path: str, error: Unreadable, taken: Container[str]) -> tuple[list[Sp
 
 
 def spec_names(path: str, content: Callable[[str], bytes]) -> set[str]:
-    """Of a plan that has not been read. Only JSON names its own specs."""
+    """The names of the specs of a plan that has not been read. Only JSON names its own specs."""
     own = {""}
     with suppress(TrackerError, Unreadable):
         if path.endswith(".json"):
@@ -58,9 +61,10 @@ def spec_names(path: str, content: Callable[[str], bytes]) -> set[str]:
 
 
 def spec_name(path: str, own: str, taken: Container[str] = ()) -> str:
-    """A name that is taken gets as much of the path as sets it apart."""
+    """The name of a plan's spec. A name that is taken gets as much of the path as sets it apart."""
     name = own.strip(".") or places.spec_name(path)
-    name, parts = re.sub(r"[/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]", "-", name), path.split("/")
+    name = re.sub(r"[/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]", "-", name)
+    parts = path.split("/")
     while name in taken:
         name += f"-{words.squash(parts.pop(0)) if parts else 2}"
     return name
@@ -71,7 +75,8 @@ def status_of(item: PlanItem, team_words: Mapping[str, Status]) -> Status | None
 
 
 def _reading(plan: Plan, spec: str, item: PlanItem, team_words: Mapping[str, Status]) -> Reading:
-    status, problems = status_of(item, team_words), []
+    status = status_of(item, team_words)
+    problems = []
     if not status:
         message = f"unknown status `{item.status}`, read as blocked; define it under [statuses]"
         problems.append(Problem("unknown-status", "warning", plan.path, item.line, message))

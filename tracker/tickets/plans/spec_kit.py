@@ -9,15 +9,20 @@ _PHASE = re.compile(r".*?\b(?i:phase)\s+(\d+(?:\.\d+)*[A-Za-z]?|[A-Z](?:\+\d)?)\
 
 
 def items(outline: Outline) -> list[PlanItem]:
-    """Boxes with ids that were added outside every phase are tasks too, section by section."""
+    """The plan's tasks.
+
+    Boxes with ids that were added outside every phase are tasks too, section by section.
+    """
     if not any(map(_has_id, outline.boxes)):
         return []
     phases = outline.sections(lambda heading: _PHASE.match(heading.text))
     starts = {section.heading for section in phases}
     level = min((heading.level for heading in starts), default=2)
-    found, seen = [], set[str]()
+    found = []
+    seen: set[str] = set()
     for section in outline.sections(lambda heading: heading in starts or heading.level >= level):
-        boxes, phase = list(filter(_has_id, section.boxes)), _PHASE.match(section.heading.text)
+        boxes = list(filter(_has_id, section.boxes))
+        phase = _PHASE.match(section.heading.text)
         names = (phase[2], phase[1], f"Phase {phase[1]}") if phase else (section.heading.text, "")
         # A closing section often lists earlier tasks or phases again.
         if not phase and seen.issuperset(box.number for box in boxes):

@@ -11,11 +11,10 @@ _TASK = re.compile(r"\W*Task\s+([A-Z]?\d+(?:\.\d+)*[A-Za-z]?)\b[\s*:.)—–-]*(
 
 
 def items(outline: Outline) -> list[PlanItem]:
-    found = [
-        outline.of_section(section, match[2], match[1], f"Task {match[1]}")
-        for section in outline.sections(lambda heading: _TASK.match(heading.text))
-        if (match := _TASK.match(section.heading.text))
-    ]
+    found = []
+    for section in outline.sections(lambda heading: _TASK.match(heading.text)):
+        if match := _TASK.match(section.heading.text):
+            found.append(outline.of_section(section, match[2], match[1], f"Task {match[1]}"))
     _refuse_hidden(outline, found)
     return found
 
@@ -25,10 +24,14 @@ def recognises(outline: Outline) -> bool:
 
 
 def _refuse_hidden(outline: Outline, found: list[PlanItem]) -> None:
-    """A fence inside a fence ends it early, and its real end then opens one over the next task."""
+    """Raise if a code fence hides a task.
+
+    A fence inside a fence ends it early, and its real end then opens one over the next task.
+    """
     numbers = {item.numbers[0] for item in found}
     for item in (item for item in found if item.numbers[0].isdecimal()):
-        fence, wanted = "", f"{float(item.numbers[0]) + 1:.0f}"
+        fence = ""
+        wanted = f"{float(item.numbers[0]) + 1:.0f}"
         for number, text in enumerate(item.text.split("\n"), item.line):
             fence = text.strip() if text.lstrip().startswith("```") else fence
             heading = fence == "```" and wanted not in numbers and HEADING.match(text)

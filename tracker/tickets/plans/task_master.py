@@ -30,7 +30,10 @@ def recognises(root: Node) -> bool:
 
 
 def blockers(root: Node, item: PlanItem, others: Sequence[PlanItem]) -> list[Splice]:
-    """Ids are written as numbers or as strings, as the tasks' own are."""
+    """The splices that make a task wait for `others`.
+
+    Ids are written as numbers or as strings, as the tasks' own are.
+    """
     ids = [Node(root.text, other.start).members["id"].source for other in others]
     return [Node(root.text, item.start).listing(BLOCKERS_KEY, ids)]
 
@@ -41,23 +44,27 @@ def priority_value(number: int) -> str | None:
 
 def totals(root: Node) -> list[tuple[Node, int]]:
     """Each count that the file keeps, and what it should be."""
-    return [
-        (count, sum(task.word("status") in _DONE for task in tag.elements("tasks")))
-        for tag in _tags(root).values()
-        if "metadata" in tag.members
-        and (count := tag.members["metadata"].members.get("completedCount"))
-    ]
+    found = []
+    for tag in _tags(root).values():
+        metadata = tag.members.get("metadata")
+        count = metadata.members.get("completedCount") if metadata else None
+        if count:
+            done = sum(task.word("status") in _DONE for task in tag.elements("tasks"))
+            found.append((count, done))
+    return found
 
 
 def _tags(root: Node) -> dict[str, Node]:
-    """Before there were tags, the tasks lay at the top."""
+    """Each tag by its name. Before there were tags, the tasks lay at the top."""
     if "tasks" in root.members and not root.members["tasks"].members:
         return {"master": root}
     return {name: tag for name, tag in root.members.items() if "tasks" in tag.members}
 
 
 def _item(tag: str, task: Node) -> PlanItem:
-    id_, title, subtasks = task.required("id"), task.required("title"), task.elements("subtasks")
+    id_ = task.required("id")
+    title = task.required("title")
+    subtasks = task.elements("subtasks")
     marks = [task.mark("", "status", _VALUES["not-started"], frozenset(_VALUES))]
     for subtask in (subtask for subtask in subtasks if subtask.members):
         is_open = subtask.word("status") not in (*_DONE, "cancelled")
