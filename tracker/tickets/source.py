@@ -8,7 +8,7 @@ from collections.abc import Container, Iterable
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
-from tracker.errors import Refused, TrackerError
+from tracker.errors import Refused
 from tracker.tickets import edits, wording
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.document import Document
@@ -30,9 +30,6 @@ class TicketSource(Protocol):
 
     def text(self) -> tuple[str, str]:
         """All of its text as it is now, and its body."""
-
-    def line_of(self, field: str) -> int:
-        """The line that a field is on now, or else the line that the ticket begins on."""
 
     def moved_to(self, changed: Iterable[str]) -> list[str]:
         """Those of the changed paths that it may have been moved to."""
@@ -109,13 +106,6 @@ class OwnFile(NamedTuple):
         document = self.store.document(self.ticket.path)
         return document.text, document.body
 
-    def line_of(self, field: str) -> int:
-        # The file may have changed since it was read.
-        with suppress(TrackerError):
-            if found := self.store.document(self.ticket.path).field(field):
-                return found.line
-        return 1
-
     def moved_to(self, changed: Iterable[str]) -> list[str]:
         name = f"/{posixpath.basename(self.ticket.path)}"
         namesakes = (path for path in changed if path.endswith(name) and path != self.ticket.path)
@@ -171,9 +161,6 @@ class PlanTask(NamedTuple):
     def text(self) -> tuple[str, str]:
         item = self.item(self.store.data(self.ticket.path))
         return (item.text, item.text) if item else ("", "")
-
-    def line_of(self, field: str) -> int:
-        return self.ticket.line or 1
 
     def moved_to(self, changed: Iterable[str]) -> list[str]:
         return []

@@ -205,6 +205,16 @@ class Store:
         with naming(path):
             return self._parser.document(self._bytes(path))
 
+    def line_of(self, ticket: Ticket, field: str) -> int:
+        """The line that a ticket's field is on now, or else the line that the ticket begins on."""
+        if ticket.line:
+            return ticket.line
+        # The file may have changed since it was read.
+        with suppress(TrackerError):
+            if found := self.document(ticket.path).field(field):
+                return found.line
+        return 1
+
     def locked(self) -> AbstractContextManager[None]:
         """The lock on the tickets.
 
