@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from tracker.settings.schema import Settings
     from tracker.status.progress import Progress
 
-_PLAN_ENDINGS = (".md", ".MD", ".markdown", ".json")
-
 
 class Project:
     """The checkout around `path`. Pass it to the API's functions: its attributes are private."""
@@ -37,7 +35,8 @@ class Project:
         cache = repository.git_dir / "tracker" / "cache"
         self._settings_file = CheckedFile(lender / FILE, cache / "settings")
         files = Files(cache, repository.lock("tickets"), repository.local / "plans")
-        roots, words = self._settings_file.roots, self._settings_file.statuses
+        roots = self._settings_file.roots
+        words = self._settings_file.statuses
         self.store = Store((self.top, repository.home), roots, words, files, self._borrow)
         self.ledger = Ledger(repository)
         self._landed = Landed(repository, self.store, cache)
@@ -63,19 +62,7 @@ class Project:
 
     def include(self, *names: str) -> "Project":
         """Also read the plans that these name: by their paths, or as specs or in tickets' ids."""
-        store, found = self.store, list[str]()
-        for name in names:
-            path, spec = self._from_top(name), name.partition("/")[0]
-            if f"{path}/".startswith(("../", *(f"{root}/" for root in store.roots))):
-                continue
-            may_be_a_path = name.endswith(_PLAN_ENDINGS) or "/" in name
-            files = (path, f"{path}/tasks.md") if may_be_a_path else ()
-            if file := next((it for it in files if os.path.isfile(self.top / it)), None):
-                found += [file] * file.endswith(_PLAN_ENDINGS)
-            elif not any(os.path.isdir(self.top / root / spec) for root in store.roots):
-                found += self._plans_called(spec)
-        if found:
-            store.named.add(found)
+        self.store.include({name: self._from_top(name) for name in names})
         return self
 
     def catalog(self) -> Catalog:
@@ -94,7 +81,10 @@ class Project:
         return catalog.ticket(name, self._from_top(name))
 
     def task_id(self, name: str) -> str:
-        """A worker's worktree may lack its ticket's file, and the ledger knows the id even so."""
+        """The id of the task that a name means.
+
+        A worker's worktree may lack its ticket's file, and the ledger knows the id even so.
+        """
         known = self.ledger.read().record(name).attempts
         return name if known else self.ticket(self.catalog(), name).id
 
@@ -150,28 +140,17 @@ class Project:
 
     def target(self, catalog: Catalog, name: str) -> Ticket | Spec:
         """The spec or the ticket that a name or a path means."""
-        path = self._from_top(name)
-        for spec in catalog.specs.values():
-            is_its_path = path in (spec.folder, spec.file) and not spec.plan
-            if is_its_path or name.strip("./") == spec.name:
-                return spec
-        if {path, f"{path}/tasks.md"} & catalog.plans:
-            return catalog.spec(name, path)
-        return catalog.ticket(name, path)
-
-    def _plans_called(self, spec: str) -> list[str]:
-        if not (paths := [*self.store.named.known, *self.store.usual_plans()]):
-            return []
-        from tracker.tickets.plans.reading import spec_names
-
-        return [path for path in paths if spec in spec_names(path, self.store.data)]
+        return catalog.target(name, self._from_top(name))
 
     def _from_top(self, name: str) -> str:
         path = self.cwd / name.replace("\0", "")
         return os.path.relpath(Path(os.path.realpath(path.parent), path.name), self.top)
 
     def _borrow(self, paths: Iterable[str]) -> dict[str, Path]:
-        """A linked worktree lacks what git does not track, and reads that where it lies."""
+        """The files to read from the main checkout.
+
+        A linked worktree lacks what git does not track, and reads that where it lies.
+        """
         home = self.repository.home
         paths = [path for path in paths if home != self.top and (home / path).exists()]
         found = self.repository.untracked(home, paths) if paths else []

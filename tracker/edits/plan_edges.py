@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterable
 
-from tracker.edits.cycles import refuse_cycle
+from tracker.edits.edges import refuse_cycle
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.tickets.catalog import Catalog
@@ -16,11 +16,16 @@ from tracker.tickets.source import PlanTask
 from tracker.tickets.store import naming
 
 
-class PlanEdges:
-    """Hold `store.locked()` until `save` has returned."""
+class TaskBlockers:
+    """One task's blockers on their way through an edit.
+
+    Hold `store.locked()` until `save` has returned.
+    """
 
     def __init__(self, project: Project, catalog: Catalog, ticket: Ticket) -> None:
-        self._store, self._catalog, self.ticket = project.store, catalog, ticket
+        self._store = project.store
+        self._catalog = catalog
+        self.ticket = ticket
         self._task = PlanTask(project.store, catalog, ticket)
         self._lookup = Viewpoint(catalog.index, ticket)
         self._wanted = list(ticket.own_blockers)
@@ -30,7 +35,7 @@ class PlanEdges:
 
     def written(self, data: bytes | None = None) -> list[Reference]:
         item = self._task.item(data or self._store.data(self.ticket.path))
-        needs = (item and item.needs) or ()
+        needs = (item and item.blockers) or ()
         return [one for need in needs for one in references(need.text, self._lookup)]
 
     def add(self, wanted: Iterable[Ticket]) -> None:
@@ -40,7 +45,10 @@ class PlanEdges:
             self._is_changed = True
 
     def remove(self, ids: set[str], broken: Callable[[Reference], bool]) -> None:
-        """A task that is in order waits for every earlier one, so any of them can be named."""
+        """Remove the edges to `ids`, and those unsound references that `broken` picks.
+
+        A task that is in order waits for every earlier one, so any of them can be named.
+        """
         mended = {it.text for it in self.written() if broken(it)} & self._broken
         others = (self._catalog.tickets[id_] for id_ in ids if self.ticket.is_in_order)
         is_implied = any(
@@ -58,10 +66,11 @@ class PlanEdges:
     def applied_to(self, data: bytes) -> bytes:
         if not self._is_changed:
             return data
-        ticket, wanted = self.ticket, [self._catalog.tickets[id_] for id_ in self._wanted]
+        ticket = self.ticket
+        wanted = [self._catalog.tickets[id_] for id_ in self._wanted]
         with naming(ticket.path):
             plan = Plan.decode(ticket.path, data)
-            if item := plan.by_key.get(self._task.anchor):
+            if item := plan.by_key.get(self._task.key_in_plan):
                 changed = with_blockers(plan, item, ticket, wanted, self._broken, self._lookup)
                 data = changed.encode()
         meant = {one.meaning for one in self.written(data)} - {ticket.id}
@@ -73,6 +82,8 @@ class PlanEdges:
         return data
 
     def save(self) -> bool:
-        if (new := self.applied_to(old := self._store.data(self.ticket.path))) != old:
+        old = self._store.data(self.ticket.path)
+        new = self.applied_to(old)
+        if new != old:
             self._store.write(self.ticket.path, new)
         return new != old

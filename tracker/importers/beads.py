@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
-from tracker.importers.batch import Batch, Incoming, bad_source, read_source, sections
+from tracker.importers.batch import Incoming, IncomingSpec, bad_source, read_source, sections
 from tracker.tickets.words import squash
 
 _Issue = dict[str, Any]
@@ -30,8 +30,8 @@ _LISTS = {"labels": str, "dependencies": dict, "comments": dict}
 _CARRIED = {"title", "status", "_type", *_FIELDS, *_SECTIONS, *_LISTS}
 
 
-def read(source: Path) -> Batch:
-    """`source` is the file, the `.beads` folder or the folder around that."""
+def read(source: Path) -> IncomingSpec:
+    """Read beads' issues. `source` is the file, the `.beads` folder or the folder around that."""
     inside = (source / "issues.jsonl", source / ".beads" / "issues.jsonl")
     file = next((file for file in inside if file.is_file()), source)
     lost: list[str] = []
@@ -44,7 +44,7 @@ def read(source: Path) -> Batch:
     others = Counter(k for issue in issues for k, v in issue.items() if v and k not in _CARRIED)
     if others:
         lost.append(f"these fields: {', '.join(sorted(others))}")
-    return Batch("beads", "", tickets, lost)
+    return IncomingSpec("beads", "", tickets, lost)
 
 
 def _issues(file: Path, lost: list[str]) -> Iterator[_Issue]:
@@ -75,10 +75,13 @@ def _fault(issue: Any) -> str | None:
 
 
 def _ticket(issue: _Issue, known: Container[str], deleted: set[str], lost: list[str]) -> Incoming:
-    id_, status = _text(issue, "id"), _text(issue, "status") or "open"
-    blockers, parent = [], None
+    id_ = _text(issue, "id")
+    status = _text(issue, "status") or "open"
+    blockers = []
+    parent = None
     for link in issue.get("dependencies") or ():
-        kind, other = _text(link, "type"), _text(link, "depends_on_id")
+        kind = _text(link, "type")
+        other = _text(link, "depends_on_id")
         if squash(kind) == "blocks" and other and other not in deleted:
             blockers.append(_origin(other) if other in known else other)
         elif squash(kind) == "parentchild" and not parent and other not in deleted:

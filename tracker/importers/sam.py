@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from tracker.importers.batch import Batch, Incoming, bad_source, read_source, sections
+from tracker.importers.batch import Incoming, IncomingSpec, bad_source, read_source, sections
 from tracker.tickets import drafts, edits, header, words
 from tracker.tickets.model import Unreadable
 
@@ -16,7 +16,7 @@ _LONGEST_FIELD = 80
 _BARE_TITLE = re.compile(r"^([ -]*title: +)(\w.*(?: #\d|: ).*)$", re.MULTILINE)
 
 
-def read(file: Path, spec: str | None = None) -> Batch:
+def read(file: Path, spec: str | None = None) -> IncomingSpec:
     try:
         plan = header.load(_BARE_TITLE.sub(_quoted_title, read_source(file)))
     except Unreadable as error:
@@ -26,13 +26,14 @@ def read(file: Path, spec: str | None = None) -> Batch:
         raise bad_source(f"{file} has no `tasks:` list")
     feature = _markdown(plan.get("feature") or plan.get("slug") or "") or file.stem
     # Every plan has a T1, so a task is known by its spec too.
-    spec, lost = spec or drafts.slug(feature), list[str]()
+    spec = spec or drafts.slug(feature)
+    lost: list[str] = []
     names = [_name(file, number, task) for number, task in enumerate(tasks, 1)]
     origins = {name.casefold(): f"sam:{spec}/{name}" for name in names}
     tickets = [_ticket(name, task, origins, lost) for name, task in zip(names, tasks, strict=True)]
     rest = ((_heading(k), _markdown(v)) for k, v in plan.items() if k not in ("tasks", "feature"))
     about = f"# {edits.one_line(feature)}\n\n{sections(rest)}".rstrip() + "\n"
-    return Batch(spec, about, tickets, lost)
+    return IncomingSpec(spec, about, tickets, lost)
 
 
 def _quoted_title(match: re.Match[str]) -> str:
@@ -70,14 +71,17 @@ def _ticket(name: str, task: dict[str, Any], origins: dict[str, str], lost: list
 
 
 def _blockers(value: Any, origins: dict[str, str]) -> list[str]:
-    """A name that is no task's is kept as written, for `check` to report."""
+    """What a task waits for. A name that is no task's is kept as written, for `check` to report."""
     items = map(_markdown, value) if isinstance(value, list) else _markdown(value).split(",")
     names = (re.sub(r"(?i)^task\s+", "", item.strip()) for item in items)
     return [origins.get(name.casefold(), name) for name in names if name not in header.NULLS]
 
 
 def _is_field(key: str, field: str, value: Any) -> bool:
-    """Short values go in the header. Long text becomes a section."""
+    """Whether a value is written as a field.
+
+    Short values go in the header. Long text becomes a section.
+    """
     if field in _PROSE or not re.fullmatch(r"[^\W\d][\w-]*", key):
         return False
     if isinstance(value, list):

@@ -5,7 +5,6 @@ A wrong guess would call a ticket done, so one is made only where it is the only
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache, cached_property, partial
 
@@ -18,9 +17,7 @@ from tracker.merges import messages
 from tracker.merges.commit_range import RangeLog
 from tracker.tickets import wording
 from tracker.tickets.catalog import Catalog
-from tracker.tickets.model import Ticket, Unreadable
-from tracker.tickets.plans import keys
-from tracker.tickets.plans.plan import Plan
+from tracker.tickets.model import Ticket
 from tracker.tickets.source import source_of
 from tracker.tickets.store import Store
 from tracker.tickets.words import squash
@@ -37,15 +34,21 @@ class Renames:
         ledger: Contents,
         log: RangeLog,
     ) -> None:
-        self._repository, self._store, self._catalog = repository, store, catalog
-        self._ledger, self._log = ledger, log
+        self._repository = repository
+        self._store = store
+        self._catalog = catalog
+        self._ledger = ledger
+        self._log = log
         self._moves = [(r.ticket, *it) for r in ledger.records.values() for it in r.former]
         self._old: dict[tuple[str, str], str] = {}
         self._wording = cache(self._wording_of)
         self._file_at = cache(repository.file_at)
 
     def now(self, id_: str, commit: str) -> str:
-        """An id that was given up may be another ticket's in later commits."""
+        """The id that a commit's ticket has now.
+
+        An id that was given up may be another ticket's in later commits.
+        """
         is_before = partial(history.is_ancestor, self._repository, commit)
         moves = [(tip, new) for new, old, tip, _ in self._moves if old == id_ and is_before(tip)]
         new = id_
@@ -59,7 +62,10 @@ class Renames:
         return self._old.get((id_, commit), id_)
 
     def merged_in(self, commit: str) -> Iterator[str]:
-        """A merge by hand may have named only the ticket's branch."""
+        """The moved tickets that this commit brought in.
+
+        A merge by hand may have named only the ticket's branch.
+        """
         for new, old, _, landing in self._moves:
             if landing == commit:
                 self._old[new, commit] = old
@@ -94,22 +100,30 @@ class Renames:
 
         It has the same wording, or the same title and similar wording, and did not exist then.
         """
+        source = source_of(self._store, self._catalog, ticket)
         has_title = _bare(ticket.title[:100]) == _bare(landing.subject.removeprefix(f"{id_}: "))
-        if ticket.line and not (has_title and id_.startswith(f"{ticket.spec}/")):
-            return False
-        lines, attempts = self._wording(ticket.id), self._ledger.record(id_).attempts
-        is_same = lines and wording.checksum(lines) in (one.wording for one in attempts)
-        if not (is_same or (has_title and not ticket.line and self._is_alike(lines, id_, landing))):
+        if source.is_known_by_title:
+            fits = has_title and id_.startswith(f"{ticket.spec}/") and self._is_same(ticket, id_)
+        else:
+            fits = self._is_same(ticket, id_) or (
+                has_title and self._is_alike(ticket, id_, landing)
+            )
+        if not fits:
             return False
         then = self._file_at(landing.sha, ticket.path)
-        if ticket.line and _twins(ticket.path, then, lines) != 1:
-            return False
-        return source_of(self._store, self._catalog, ticket).status(then) is None
+        return source.may_be_renamed_since(then, self._wording(ticket.id))
 
-    def _is_alike(self, lines: list[str], id_: str, landing: Commit) -> bool:
+    def _is_same(self, ticket: Ticket, id_: str) -> bool:
+        lines = self._wording(ticket.id)
+        given = (attempt.wording for attempt in self._ledger.record(id_).attempts)
+        return bool(lines) and wording.checksum(lines) in given
+
+    def _is_alike(self, ticket: Ticket, id_: str, landing: Commit) -> bool:
+        lines = self._wording(ticket.id)
         for path in history.changed_paths(self._repository, f"{landing.sha}^", landing.sha):
             data = self._file_at(landing.sha, path) if path.endswith(".md") else None
-            if data and (old := self._store.read(path, data).ticket) and old.id == id_:
+            old = self._store.read(path, data).ticket if data else None
+            if old and old.id == id_:
                 was, now = (" ".join(it).split()[:2000] for it in (wording.lines(data), lines))
                 return SequenceMatcher(None, was, now, autojunk=False).ratio() >= _ALIKE
         return False
@@ -121,13 +135,6 @@ class Renames:
         except TrackerError:
             return []
         return source_of(self._store, self._catalog, ticket).wording(data)
-
-
-def _twins(path: str, data: bytes | None, lines: list[str]) -> int:
-    """How many tasks of a plan ask for this. Of two, nothing says which one is left."""
-    with suppress(Unreadable):
-        return sum(keys.wording(item) == lines for item in Plan.decode(path, data or b"").items)
-    return 0
 
 
 def _bare(title: str) -> str:

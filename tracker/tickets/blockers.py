@@ -6,7 +6,7 @@ from collections.abc import Callable
 from tracker.tickets import edits
 from tracker.tickets.dialects import DIALECTS
 from tracker.tickets.document import Document
-from tracker.tickets.fields import Field, Item
+from tracker.tickets.fields import Field, FieldItem
 from tracker.tickets.model import Ticket
 from tracker.tickets.reader import fields_of
 from tracker.tickets.references import Lookup, Reference, references
@@ -14,7 +14,10 @@ from tracker.tickets.words import LOOSE_LABELS, squash
 
 
 def name_for(blocker: Ticket, dependent: Ticket) -> str:
-    """A whole key survives a merge that brings a second ticket with the same number."""
+    """How to name a blocker in a ticket's file.
+
+    A whole key survives a merge that brings a second ticket with the same number.
+    """
     return blocker.key if blocker.spec == dependent.spec else blocker.id
 
 
@@ -39,8 +42,10 @@ def add(document: Document, dialect: str, name: str, lookup: Lookup) -> Document
     if not said:
         return document.splice(field.items[0].start, field.items[0].end, name)
     last = next((item for item in reversed(said) if not item.loose), said[0])
-    if last.line != field.line and (bullet := _line_before(document, last)).strip():
-        name += " |" * bullet.startswith("|")
+    bullet = _line_before(document, last) if last.line != field.line else ""
+    if bullet.strip():
+        if bullet.startswith("|"):
+            name += " |"
         return document.splice(last.end, last.end, f"\n{bullet.replace('[x]', '[ ]')}{name}")
     if re.fullmatch(r"[\w#/.-]*\w(?:, [\w#/.-]*\w)*", last.text):
         return document.splice(last.end, last.end, f", {name}")
@@ -65,7 +70,9 @@ def remove(
                     return _rewrite(document, dialect, field, item, text)
         return None
 
-    while (changed := without_one()) and changed.text != document.text:
+    while changed := without_one():
+        if changed.text == document.text:
+            break
         document = changed
     return document
 
@@ -96,11 +103,12 @@ def respell(
 
 
 def _respelt(
-    item: Item,
+    item: FieldItem,
     lookups: tuple[Lookup, Lookup],
     renamed: Callable[[Reference, list[str]], str | None],
 ) -> str:
-    text, found = item.text, references(item.text, lookups[0], item.loose)
+    text = item.text
+    found = references(item.text, lookups[0], item.loose)
     for start in sorted({one.start for one in found}, reverse=True):
         # A range is several references in one place.
         group = [one for one in found if one.start == start]
@@ -129,7 +137,9 @@ def _without(text: str, found: list[Reference], gone: Reference) -> str:
     return text[: earlier[-1].end].rstrip() if earlier else ""
 
 
-def _rewrite(document: Document, dialect: str, field: Field, item: Item, text: str) -> Document:
+def _rewrite(
+    document: Document, dialect: str, field: Field, item: FieldItem, text: str
+) -> Document:
     if field.form == "header":
         kept = [text if other is item else other.text for other in field.items]
         return edits.set_field(document, dialect, field.label, list(filter(None, kept)))
@@ -141,5 +151,5 @@ def _rewrite(document: Document, dialect: str, field: Field, item: Item, text: s
     return document.splice(start, item.end, "")
 
 
-def _line_before(document: Document, item: Item) -> str:
+def _line_before(document: Document, item: FieldItem) -> str:
     return document.text[document.text.rfind("\n", 0, item.start) + 1 : item.start]

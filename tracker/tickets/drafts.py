@@ -1,4 +1,4 @@
-"""The name and first text of a new ticket, in the dialect of its neighbours."""
+"""The place, name and first text of a new ticket, in the dialect of its neighbours."""
 
 import posixpath
 import re
@@ -9,9 +9,11 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from tracker.tickets import edits
-from tracker.tickets.dialects import DIALECTS
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.dialects import DIALECTS, ROOTS
 from tracker.tickets.document import Document
-from tracker.tickets.layout import stem
+from tracker.tickets.layout import ENDINGS, stem
+from tracker.tickets.store import Store
 
 _MAX_SLUG_BYTES = 60
 
@@ -50,6 +52,22 @@ def slug(title: str) -> str:
     return short.strip("-") or "ticket"
 
 
+def root_for(store: Store, catalog: Catalog, name: str | None) -> str:
+    """Where a new spec goes: beside the others, unless another program owns their folder."""
+    roots = [root for root in store.roots if not root.endswith(ENDINGS)] or [*ROOTS]
+    ours = [root for root in roots if ROOTS.get(root, "tracker") == "tracker"]
+    ours.sort(key=lambda root: any(plan.startswith(f"{root}/") for plan in catalog.plans))
+    used = [
+        r
+        for r in ours
+        if any(f"{s.folder}/".startswith(f"{r}/") for s in catalog.specs.values() if not s.plan)
+    ]
+    # A folder named `plan` is as likely to hold anything else.
+    fitting = [r for r in roots if r in ours or (r != "plan" and name in (None, r.lstrip(".")))]
+    unused = [r for r in fitting if not catalog.specs and (store.top / r).is_dir()]
+    return (used or unused or ours or roots)[0]
+
+
 def name(dialect: str, title: str, neighbour: str | None, used: Iterable[str]) -> tuple[str, str]:
     """The key and the file name for a title. `used` holds every key and path ever given out."""
     form = _FORMS[dialect]
@@ -57,7 +75,7 @@ def name(dialect: str, title: str, neighbour: str | None, used: Iterable[str]) -
     prefix = lead[1] if lead and re.fullmatch(r"[\w-]*", lead[1]) else form.prefix
     names = [stem(text) if text.endswith(".md") else posixpath.basename(text) for text in used]
     pattern = re.compile(r"(?:[a-z]+-?)?(\d{1,9})(?!\d|-\d\d-\d\d)", re.IGNORECASE)
-    numbers = [match[1] for text in names if (match := pattern.match(text))]
+    numbers = [match[1] for match in map(pattern.match, names) if match]
     count = max(map(int, numbers), default=0) + 1
     width = max((len(number) for number in numbers if number < "1" or not number[1:]), default=2)
     parts = {"prefix": prefix, "count": count, "number": f"{count:0{width}}", "slug": slug(title)}
@@ -71,16 +89,18 @@ def opening(
     dialect: str, key: str, title: str, status: str, blockers: Sequence[str], bold: bool
 ) -> Document:
     """What every ticket has: its title, status and blockers, in a header or as labels."""
-    form, label, title = _FORMS[dialect], DIALECTS[dialect].blockers, edits.one_line(title)
+    form = _FORMS[dialect]
+    label = DIALECTS[dialect].blockers
+    title = edits.one_line(title)
     if not form.header:
-        mark = "**" * bold
+        mark = "**" if bold else ""
         return Document(
             f"# {edits.as_heading(title)}\n\n{mark}Status:{mark} {status}\n\n"
             f"{mark}{label}:{mark} {', '.join(blockers) or 'None'}\n"
         )
     now = datetime.now(UTC)
     values = {
-        **dict.fromkeys(("id", "task"), edits.scalar(key, '"' * key.isdigit())),
+        **dict.fromkeys(("id", "task"), edits.scalar(key, '"' if key.isdigit() else "")),
         **dict.fromkeys(("created", "created_at"), f"{now:%Y-%m-%dT%H:%M:%SZ}"),
         "created_date": f"'{now:%Y-%m-%d %H:%M}'",
         "title": edits.scalar(title),

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tracker.errors import nearest
-from tracker.tickets import doubts, words
+from tracker.tickets import possible_blockers, words
 from tracker.tickets.dialects import DIALECTS, dialect_of
 from tracker.tickets.document import CONFLICT, Document, conflict, refuse_conflict
 from tracker.tickets.fields import Field
@@ -67,7 +67,9 @@ def fields_of(document: Document, dialect: str) -> list[Field]:
 
 
 def _with_one_status(text: str, fields: list[Field]) -> list[Field]:
-    """Of `Status`, `State` and `Triage`, the first to say more than "open" is the status.
+    """The fields, with the one that counts as the status named so.
+
+    Of `Status`, `State` and `Triage`, the first to say more than "open" is the status.
 
     If none does, it is `State`, which is the one that such a team closes a ticket in.
     """
@@ -131,28 +133,26 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
         shelf=place.shelf,
     )
     mentions = tuple(_mentions(source))
-    is_doubted = dialect != "imported" and status not in FINISHED
-    doubtful = doubts.in_lines(prose(document.text, 0)) if is_doubted and _may_doubt(source) else ()
-    taken = {mention.text for mention in mentions if not mention.loose}
-    unsure = tuple(doubt for doubt in doubtful if doubt.text not in taken)
-    return Reading(ticket, tuple(source.problems), mentions, unsure)
+    possible: tuple[Mention, ...] = ()
+    if dialect != "imported" and status not in FINISHED and _may_hide_blockers(source):
+        taken = {mention.text for mention in mentions if not mention.loose}
+        found = possible_blockers.in_lines(prose(document.text, 0))
+        possible = tuple(mention for mention in found if mention.text not in taken)
+    return Reading(ticket, tuple(source.problems), mentions, possible)
 
 
 def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> bool:
     if DIALECTS[dialect].foreign:
         return True
     folders = source.path.casefold().split("/")[:-1]
-    if (
-        _DOCUMENT.fullmatch(name := stem(source.path))
-        and not name[0].isdigit()
-        and _lacks_ticket_fields(first)
-    ):
+    name = stem(source.path)
+    if _DOCUMENT.fullmatch(name) and not name[0].isdigit() and _lacks_ticket_fields(first):
         return False
     if "status" in first or "blocked_by" in first:
         return True
     if source.place.root == "plan":
         return False
-    numbered = re.match(r"(?!\d{4}-\d\d-\d\d)\d", stem(source.path)) is not None
+    numbered = re.match(r"(?!\d{4}-\d\d-\d\d)\d", name) is not None
     return numbered or "issues" in folders or (dialect == "tracker" and folders[0] != ".scratch")
 
 
@@ -164,18 +164,19 @@ def _lacks_ticket_fields(first: Mapping[str, Field]) -> bool:
     return is_of_a_document and first.keys().isdisjoint(("blocked_by", "priority", "files", "id"))
 
 
-def _may_doubt(source: _Source) -> bool:
+def _may_hide_blockers(source: _Source) -> bool:
     unknown = (
         field.label for field in source.document.header if field.name not in words.KNOWN_FIELDS
     )
-    return doubts.may_hold_any(" ".join([*unknown, source.document.body]))
+    return possible_blockers.may_hold_any(" ".join([*unknown, source.document.body]))
 
 
 def _report_fenced_header(
     source: _Source, first: Mapping[str, Field], team_words: Mapping[str, Status]
 ) -> None:
     text = source.document.text
-    if source.document.header_end is not None or not (fenced := _FENCED_HEADER.match(text)):
+    fenced = _FENCED_HEADER.match(text) if source.document.header_end is None else None
+    if not fenced:
         return
     pairs = re.findall(r"(?m)^([\w -]+):[ \t]*(.*?)\s*$", fenced["keys"])
     unread = {words.field_name(key): value for key, value in pairs}
@@ -201,7 +202,8 @@ def _status(source: _Source, team_words: Mapping[str, Status]) -> tuple[Status, 
     shelf = source.place.shelf
     if not found or not found[0].items:
         return shelf or "not-started", None
-    raw, line = found[0].text, found[0].line
+    raw = found[0].text
+    line = found[0].line
     status = words.status_of(raw, team_words)
     if status is None:
         word = words.word_of(raw) or raw
@@ -258,7 +260,10 @@ def _mentions(source: _Source) -> Iterator[Mention]:
 
 
 def _report_near_misses(source: _Source) -> None:
-    """A misspelt `blocked_by` or `status` would start a ticket wrongly, so it is an error."""
+    """Report keys that look misspelt.
+
+    A misspelt `blocked_by` or `status` would start a ticket wrongly, so it is an error.
+    """
     suspects = [(f.label, f.line) for f in source.fields if f.name not in words.KNOWN_FIELDS]
     if source.document.header_end is None:
         understood = {field.line for field in source.fields if field.name == "blocked_by"}

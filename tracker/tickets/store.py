@@ -26,16 +26,17 @@ from tracker.tickets.named_plans import NamedPlans
 if TYPE_CHECKING:
     from tracker.tickets.document import Document
     from tracker.tickets.links import Reading
-    from tracker.tickets.parser import Parser
+    from tracker.tickets.parser import CatalogParser
 
 
 # In seconds. Editors and git empty or remove a file before they write it, so one that was just
 # there has this long to come back.
 _SAVING = 0.2
+_PLAN_ENDINGS = (".md", ".MD", ".markdown", ".json")
 
 
 class Files(NamedTuple):
-    """The store's own, in git's directory."""
+    """The store's own files, in git's directory."""
 
     cache: Path
     lock: Path
@@ -53,12 +54,14 @@ class Store:
     ) -> None:
         """`checkouts` are this one and its home. `borrow` gives the files that only home has."""
         self.top, self._home = checkouts
-        self._is_default, self.roots = not roots, roots or tuple(ROOTS)
+        self._is_default = not roots
+        self.roots = roots or tuple(ROOTS)
         if not roots and not any(os.path.isdir(self._home / root) for root in ROOTS):
             self.roots += tuple(layout.tools_folders(self._home))
         self.named = NamedPlans(files.named_plans)
         self._team_words = team_words
-        self._cache, self._lock = files.cache, files.lock
+        self._cache = files.cache
+        self._lock = files.lock
         self._borrow = borrow
         self._borrowed: Mapping[str, Path] = {}
         self._plans: dict[str, bool] = {}
@@ -66,10 +69,10 @@ class Store:
         self._last: tuple[dict[str, Stamp], Catalog] | None = None
 
     @cached_property
-    def _parser(self) -> "Parser":
-        from tracker.tickets.parser import Parser
+    def _parser(self) -> "CatalogParser":
+        from tracker.tickets.parser import CatalogParser
 
-        return Parser(self.roots, self._team_words, self._cache / "readings", self._rules)
+        return CatalogParser(self.roots, self._team_words, self._cache / "readings", self._rules)
 
     @property
     def team_words(self) -> Mapping[str, Status]:
@@ -110,8 +113,12 @@ class Store:
         return self._last[1].paths if self._last else frozenset()
 
     def _scan(self) -> dict[str, Stamp]:
-        """The usual places of plans are searched only where there are no tickets."""
-        stamps, borrowed = layout.scan(self.top, self.roots), self._borrow(self.roots)
+        """Stamp each file that may hold tickets.
+
+        The usual places of plans are searched only where there are no tickets.
+        """
+        stamps = layout.scan(self.top, self.roots)
+        borrowed = self._borrow(self.roots)
         plans = dict.fromkeys(
             [*self.named.paths, *(r for r in self.roots if r.endswith(layout.ENDINGS))], True
         )
@@ -130,18 +137,54 @@ class Store:
 
         return [path for top in dict.fromkeys((self.top, self._home)) for path in places.find(top)]
 
+    def include(self, paths: Mapping[str, str]) -> None:
+        """Also read the plans that a person has named. `paths` has each name, read as a path."""
+        found = [plan for name, path in paths.items() for plan in self._plans_named(name, path)]
+        if found:
+            self.named.add(found)
+
+    def mark_started(self, tickets: Iterable[Ticket]) -> None:
+        """Have later commands read these tickets, even where their files must be named."""
+        if plans := {ticket.path for ticket in tickets if ticket.line}:
+            self.named.add(plans, is_started=True)
+
+    def patterns_outside_roots(self, catalog: Catalog, escape: Callable[[str], str]) -> list[str]:
+        """Globs for the other files that may hold tickets. `escape` makes one from a path."""
+        from tracker.tickets.plans.places import PLACES
+
+        paths = [*self.named.known, *sorted(catalog.plans)]
+        return list(dict.fromkeys([*PLACES, *map(escape, paths)]))
+
+    def _plans_named(self, name: str, path: str) -> list[str]:
+        """The plans that a name means: as a path, as a spec, or as the start of a ticket's id."""
+        if f"{path}/".startswith(("../", *(f"{root}/" for root in self.roots))):
+            return []
+        if name.endswith(_PLAN_ENDINGS) or "/" in name:
+            for file in (path, f"{path}/tasks.md"):
+                if os.path.isfile(self.top / file):
+                    return [file] if file.endswith(_PLAN_ENDINGS) else []
+        spec = name.partition("/")[0]
+        if any(os.path.isdir(self.top / root / spec) for root in self.roots):
+            return []
+        plans = [*self.named.known, *self.usual_plans()]
+        if not plans:
+            return []
+        from tracker.tickets.plans.reading import spec_names
+
+        return [plan for plan in plans if spec in spec_names(plan, self.data)]
+
     def read(self, path: str, data: bytes) -> "Reading":
         """What a file would say if it held `data`."""
         return self._parser.read(path, data)
 
     def catalog_of(self, paths: Iterable[str], content: Callable[[str], bytes]) -> Catalog:
         """What other versions of the files say, such as those that are staged."""
-        from tracker.tickets.parser import Parser
+        from tracker.tickets.parser import CatalogParser
 
         shown = (p for p in paths if "/." not in p.replace(f"/{ARCHIVE}/", "/") or p in self._plans)
         stamps: dict[str, Stamp] = {p: None for p in shown if p.endswith(layout.ENDINGS)}
         plans = {path: is_named for path, is_named in self._plans.items() if path in stamps}
-        parser = Parser(self.roots, self._team_words, None, None)
+        parser = CatalogParser(self.roots, self._team_words, None, None)
         return Catalog(*parser.read_all(stamps, content, plans))
 
     def passed_over(self, catalog: Catalog) -> list[str]:
@@ -154,7 +197,7 @@ class Store:
         return [p for p, place in places.items() if p not in accounted and place.root not in mixed]
 
     def data(self, path: str, limit: int = MAX_BYTES) -> bytes:
-        """Of a longer file than `limit`, just enough to show that it is."""
+        """A file's bytes. Of a longer file than `limit`, just enough to show that it is."""
         with naming(path):
             return self._bytes(path, limit)
 
@@ -162,8 +205,21 @@ class Store:
         with naming(path):
             return self._parser.document(self._bytes(path))
 
+    def line_of(self, ticket: Ticket, field: str) -> int:
+        """The line that a ticket's field is on now, or else the line that the ticket begins on."""
+        if ticket.line:
+            return ticket.line
+        # The file may have changed since it was read.
+        with suppress(TrackerError):
+            if found := self.document(ticket.path).field(field):
+                return found.line
+        return 1
+
     def locked(self) -> AbstractContextManager[None]:
-        """Hold this from reading the tickets until `write` has returned."""
+        """The lock on the tickets.
+
+        Hold this from reading the tickets until `write` has returned.
+        """
         return disk.locked(self._lock)
 
     def write(self, path: str, data: bytes) -> None:
@@ -202,7 +258,8 @@ class Store:
             raise Unreadable(f"cannot be read: {getattr(error, 'strerror', error)}") from error
 
     def _open(self, path: str) -> int:
-        file, flags = f"{self._borrowed.get(path, self.top)}/{path}", os.O_RDONLY | os.O_NONBLOCK
+        file = f"{self._borrowed.get(path, self.top)}/{path}"
+        flags = os.O_RDONLY | os.O_NONBLOCK
         try:
             return os.open(file, flags | os.O_NOFOLLOW)
         except OSError:
@@ -221,7 +278,7 @@ def _while_saving() -> Iterator[None]:
 
 
 def _reader_version() -> list[int]:
-    """Changes with any upgrade, since another version may read the same file differently."""
+    """A value that changes with any upgrade, since that may read the same file differently."""
     here = os.path.dirname(__file__)
     entries = (*os.scandir(here), *os.scandir(f"{here}/plans"))
     return sorted(entry.stat().st_mtime_ns for entry in entries if entry.name.endswith(".py"))

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from tracker import agents, folders
@@ -16,10 +17,9 @@ from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.settings.schema import Step
 from tracker.system import disk
+from tracker.tickets.assignment import assignment
 from tracker.tickets.model import Spec
-from tracker.tickets.plans import places
-from tracker.tickets.plans.plan import Plan
-from tracker.tickets.store import Store, naming
+from tracker.tickets.store import Store
 from tracker.work import prompts
 from tracker.workflow import contract
 from tracker.workflow.task import Task
@@ -32,8 +32,10 @@ class Briefing:
     def __init__(
         self, repository: Repository, store: Store, spec: Spec, task: Task, worktree: Path
     ) -> None:
-        self._repository, self._store = repository, store
-        self._task, self._worktree = task, worktree
+        self._repository = repository
+        self._store = store
+        self._task = task
+        self._worktree = worktree
         self._folder = folders.brief(repository, task.id)
         self._opening = f"You are working on the spec {spec.name}."
         self._pointers: list[tuple[str, Path]] = []
@@ -43,26 +45,24 @@ class Briefing:
         notes = folders.notes(repository, spec.name)
         notes.mkdir(parents=True, exist_ok=True)
         self.env = {"TRACKER_NOTES": str(notes), "TRACKER_SPEC_FILE": ""}
-        if spec.plan:
-            self._point_at_plan(spec)
-        elif task.ticket:
-            self._point("Ticket", self._current(task.ticket.path), "TRACKER_TICKET_FILE")
-        if spec.file and not spec.plan:
-            self._point("Spec", self._current(spec.file), "TRACKER_SPEC_FILE")
+        self._point_at_assignment(spec)
         self._point("Notes that all workers share", notes)
 
     def for_attempt(
         self, attempt: Attempt, ledger: Contents, conflicts: list[str], step: Step | None
     ) -> None:
-        task, context = self._task, folders.context(self._repository, self._task.id)
+        task = self._task
+        context = folders.context(self._repository, self._task.id)
         context.mkdir(parents=True, exist_ok=True)
         self._opening = f"You are working on {task.id}, attempt {attempt.number}."
         self.env |= {"TRACKER_TICKET": task.id, "TRACKER_ATTEMPT": str(attempt.number)}
         self.env |= {"TRACKER_CONTEXT": str(context)}
-        self.env |= {"TRACKER_TIER": attempt.tier} if attempt.tier else {}
+        if attempt.tier:
+            self.env["TRACKER_TIER"] = attempt.tier
         for blocker in task.ticket.blocked_by if task.ticket else ():
-            if (landed := ledger.record(blocker).current) and (text := landed.submission.handoff):
-                file = self._write(f"handoffs/{safe(blocker)}.txt", text)
+            landed = ledger.record(blocker).current
+            if landed and landed.submission.handoff:
+                file = self._write(f"handoffs/{safe(blocker)}.txt", landed.submission.handoff)
                 self._point(f"Handoff from {blocker}", file)
         for done in attempt.steps:
             self._point(f"Context from the step {done.name}", contract.file_of(done.name, context))
@@ -77,7 +77,8 @@ class Briefing:
             # A file from an earlier attempt must not pass for this one's.
             self.answer.unlink(missing_ok=True)
             self._closing.append(prompts.CONTRACT.format(file=self.answer))
-            self._closing += [f"It must produce {', '.join(step.produces)}."] * bool(step.produces)
+            if step.produces:
+                self._closing.append(f"It must produce {', '.join(step.produces)}.")
         own = f"{shlex.quote(task.id)} --attempt {attempt.number} "
         named = "" if attempt.lease.runner else own
         self._closing.append(prompts.ASK.format(attempt=named))
@@ -94,19 +95,21 @@ class Briefing:
         own = (Path(self.env[it]) for it in ("TRACKER_NOTES", "TRACKER_CONTEXT") if it in self.env)
         return agents.Call(prompt, folder, reading, gate, self.env, self.answer, writable=(*own,))
 
-    def _point_at_plan(self, spec: Spec) -> None:
-        path, ticket, label = spec.folder, self._task.ticket, "Plan"
-        file = self._current(path)
-        with naming(path):
-            plan = Plan.decode(path, file.read_bytes())
-        if ticket and (item := plan.by_key.get((spec.tag, ticket.key))):
-            self._point("Ticket", self._write("ticket.md", item.text), "TRACKER_TICKET_FILE")
-            last = item.line + plan.text[item.start : item.end].rstrip().count("\n")
-            label = f"Plan, in which yours is lines {item.line} to {last}"
+    def _point_at_assignment(self, spec: Spec) -> None:
+        # The worker is pointed at the same copy that its line numbers were taken from.
+        current = cache(self._current)
+        found = assignment(
+            self._store.top, spec, self._task.ticket, lambda path: current(path).read_bytes()
+        )
+        if found.ticket_file:
+            self._point("Ticket", current(found.ticket_file), "TRACKER_TICKET_FILE")
+        if found.excerpt is not None:
+            self._point("Ticket", self._write("ticket.md", found.excerpt), "TRACKER_TICKET_FILE")
             self._closing.append(prompts.PLAN_TASK)
-        self._point(label, file, "TRACKER_SPEC_FILE")
-        for document in [*dict.fromkeys(places.documents(self._store.top, path, plan.text))][:20]:
-            self._point("Design document", self._current(document))
+        if found.spec_file:
+            self._point(found.spec_label, current(found.spec_file), "TRACKER_SPEC_FILE")
+        for document in found.documents:
+            self._point("Design document", current(document))
 
     def _point(self, label: str, path: Path, variable: str | None = None) -> None:
         self._pointers.append((label, path))
@@ -141,10 +144,13 @@ class Briefing:
 
 def feedback(task: Task, record: Record, conflicts: list[str]) -> str:
     """Why the task came back, and all that a person has answered since it was last accepted."""
-    parts, earlier = [task.text], record.since_accepted[:-1]
+    parts = [task.text]
+    earlier = record.since_accepted[:-1]
     if conflicts:
         parts += ["These paths conflict with the integration branch:", "\n".join(conflicts)]
-    for last in [one for one in earlier if one.ending.verdict in ("reclaimed", "failed")][-1:]:
+    sent_back = [one for one in earlier if one.ending.verdict in ("reclaimed", "failed")]
+    if sent_back:
+        last = sent_back[-1]
         # A question that has its answer is told below, with that answer.
         if last.ending.reason or last.ending.evidence or not last.ending.response:
             cause = last.ending.reason or last.report.note or "no reason was given"

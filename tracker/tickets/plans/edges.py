@@ -7,20 +7,23 @@ from tracker.tickets import blockers, edits, words
 from tracker.tickets.document import Document
 from tracker.tickets.model import Ticket
 from tracker.tickets.plans.json_nodes import Node
-from tracker.tickets.plans.model import Item, Splice
+from tracker.tickets.plans.model import PlanItem, Splice
 from tracker.tickets.plans.plan import JSON, Plan
 from tracker.tickets.references import Lookup, references
 
 
 def with_blockers(
     plan: Plan,
-    item: Item,
+    item: PlanItem,
     ticket: Ticket,
     wanted: Sequence[Ticket],
     broken: Collection[str],
     lookup: Lookup,
 ) -> Plan:
-    """A blocker that stays keeps its spelling, and the reason beside it. So does a `broken` one."""
+    """The plan with a task's blockers set to `wanted`.
+
+    A blocker that stays keeps its spelling, and the reason beside it. So does a `broken` one.
+    """
     if plan.format in JSON:
         if outsider := next((other for other in wanted if other.spec != ticket.spec), None):
             message = f"a {plan.format} plan cannot wait for {outsider.id}, which is outside it"
@@ -28,7 +31,7 @@ def with_blockers(
         others = [plan.by_key[item.spec, other.key] for other in wanted]
         return plan.spliced(JSON[plan.format].blockers(Node(plan.text, 0), item, others))
     names = {other.id: blockers.name_for(other, ticket) for other in wanted}
-    if item.needs is None:
+    if item.blockers is None:
         at, lead = item.slot
         return plan.spliced(
             [Splice(at, at, f"{lead}Blocked by: {', '.join(names.values()) or 'none'}")]
@@ -38,7 +41,7 @@ def with_blockers(
     section = blockers.remove(
         section, "markdown", lambda it: it.meaning not in (*names, *broken, ticket.id), lookup
     )
-    there = {it.meaning for need in item.needs for it in references(need.text, lookup)}
+    there = {it.meaning for blocker in item.blockers for it in references(blocker.text, lookup)}
     for name in (name for id_, name in names.items() if id_ not in there):
         field = next(it for it in section.labels if words.squash(it.label) == "blockedby")
         if any(references(it.text, lookup) for it in field.items):

@@ -4,14 +4,17 @@ import re
 from bisect import bisect_right
 
 from tracker.tickets.lines import Heading
-from tracker.tickets.plans.model import Item
+from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.outline import Box, Outline, Section
 
 _PARENT = re.compile(r"\W*(?:(?i:task|phase)\s+)?(\d+)[.:)]?\s+(.*)")
 
 
-def items(outline: Outline) -> list[Item]:
-    """A box with no number is a task if it stands among numbered ones, and else a criterion."""
+def items(outline: Outline) -> list[PlanItem]:
+    """The plan's tasks.
+
+    A box with no number is a task if it stands among numbered ones, and else a criterion.
+    """
     starts = [heading.line.start for heading in outline.headings]
     tops = [(bisect_right(starts, box.at), box) for box in outline.boxes if not box.depth]
     numbered = {section for section, box in tops if box.number[:1].isdigit()}
@@ -34,8 +37,9 @@ def recognises(outline: Outline) -> bool:
     return is_numbered and any("." in box.number or box.is_optional for box in outline.boxes)
 
 
-def _item(outline: Outline, starts: list[int], family: list[Box]) -> Item:
-    first, end = family[0], outline.end_of(family[-1])
+def _item(outline: Outline, starts: list[int], family: list[Box]) -> PlanItem:
+    first = family[0]
+    end = outline.end_of(family[-1])
     if "." not in first.number:
         item = outline.of_box(first, end, has_optional=True)
         required = [box for box in outline.within(first.line.end, end) if not box.is_optional]

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from tracker.tickets.model import Status
 from tracker.tickets.plans.json_nodes import Node, as_markdown
-from tracker.tickets.plans.model import Item, Splice
+from tracker.tickets.plans.model import PlanItem, Splice
 
+BLOCKERS_KEY = "dependencies"
 _VALUES: dict[Status, str] = {
     "not-started": '"pending"',
     "in-progress": '"in-progress"',
@@ -14,10 +15,11 @@ _VALUES: dict[Status, str] = {
     "deferred": '"deferred"',
     "skipped": '"cancelled"',
 }
+_PRIORITIES = {0: "high", 1: "high", 2: "medium", 3: "low", 4: "low"}
 _DONE = ("done", "completed")
 
 
-def items(root: Node) -> list[Item]:
+def items(root: Node) -> list[PlanItem]:
     return [
         _item(tag, task) for tag, node in _tags(root).items() for task in node.elements("tasks")
     ]
@@ -27,31 +29,42 @@ def recognises(root: Node) -> bool:
     return bool(_tags(root))
 
 
-def blockers(root: Node, item: Item, others: Sequence[Item]) -> list[Splice]:
-    """Ids are written as numbers or as strings, as the tasks' own are."""
+def blockers(root: Node, item: PlanItem, others: Sequence[PlanItem]) -> list[Splice]:
+    """The splices that make a task wait for `others`.
+
+    Ids are written as numbers or as strings, as the tasks' own are.
+    """
     ids = [Node(root.text, other.start).members["id"].source for other in others]
-    return [Node(root.text, item.start).listing("dependencies", ids)]
+    return [Node(root.text, item.start).listing(BLOCKERS_KEY, ids)]
+
+
+def priority_value(number: int) -> str | None:
+    return _PRIORITIES.get(number)
 
 
 def totals(root: Node) -> list[tuple[Node, int]]:
     """Each count that the file keeps, and what it should be."""
-    return [
-        (count, sum(task.word("status") in _DONE for task in tag.elements("tasks")))
-        for tag in _tags(root).values()
-        if "metadata" in tag.members
-        and (count := tag.members["metadata"].members.get("completedCount"))
-    ]
+    found = []
+    for tag in _tags(root).values():
+        metadata = tag.members.get("metadata")
+        count = metadata.members.get("completedCount") if metadata else None
+        if count:
+            done = sum(task.word("status") in _DONE for task in tag.elements("tasks"))
+            found.append((count, done))
+    return found
 
 
 def _tags(root: Node) -> dict[str, Node]:
-    """Before there were tags, the tasks lay at the top."""
+    """Each tag by its name. Before there were tags, the tasks lay at the top."""
     if "tasks" in root.members and not root.members["tasks"].members:
         return {"master": root}
     return {name: tag for name, tag in root.members.items() if "tasks" in tag.members}
 
 
-def _item(tag: str, task: Node) -> Item:
-    id_, title, subtasks = task.required("id"), task.required("title"), task.elements("subtasks")
+def _item(tag: str, task: Node) -> PlanItem:
+    id_ = task.required("id")
+    title = task.required("title")
+    subtasks = task.elements("subtasks")
     marks = [task.mark("", "status", _VALUES["not-started"], frozenset(_VALUES))]
     for subtask in (subtask for subtask in subtasks if subtask.members):
         is_open = subtask.word("status") not in (*_DONE, "cancelled")
@@ -68,13 +81,13 @@ def _item(tag: str, task: Node) -> Item:
         ],
     }
     place = task.start, task.end, task.line
-    return Item(
+    return PlanItem(
         *(title, title, *place, as_markdown(title, parts)),
         status=task.word("status") or "pending",
         marks=marks,
         values=_VALUES,
         numbers=(id_, *(f"{id_}.{subtask.word('id')}" for subtask in subtasks)),
-        needs=task.needs("dependencies"),
+        blockers=task.blockers(BLOCKERS_KEY),
         priority=task.word("priority") or None,
         spec=tag,
     )

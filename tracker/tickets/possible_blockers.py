@@ -16,7 +16,7 @@ _TICKET = (
     r"(?:(?:issues?|tickets?|tasks?|phase) #?\d|#\d|0\d\b|\d+-[a-z]+-|`\d+-|(?-i:[A-Z]+-?\d)"
     r"|\S*\d+-\S*\.md|\[[^\]]*\]\(\S*\d+-)"
 )
-_DOUBT = re.compile(
+_PHRASE = re.compile(
     rf"(?<!\bnot )(?<!n't )(?<!\bno )(?<![^\W_])(?:(?:{_LABELS})[*_ ]*[:：=][*_ \[]*(?=[^\s*_])"
     rf"|(?:{_VERBS}|needs|follows|builds on)[*_ ]+(?={_TICKET}))",
     re.IGNORECASE,
@@ -27,7 +27,10 @@ _STEMS = ("block", "dep", "wait", "req", "after", "need", "follow", "predec", "b
 
 
 def in_lines(lines: Iterable[Line]) -> Iterator[Mention]:
-    """Notes tell of the past, and what follows a blocker in brackets is its reason."""
+    """The lines that may name a blocker.
+
+    Notes tell of the past, and what follows a blocker in brackets is its reason.
+    """
     is_listed = is_note = False
     for line in (line for line in lines if line.text):
         text = line.text[:500]
@@ -39,10 +42,10 @@ def in_lines(lines: Iterable[Line]) -> Iterator[Mention]:
             continue
         elif not (is_listed := bool(_HEADING.match(text))):
             text = re.sub(r"(?<=\d) ?\([^()]*\)", "", text)
-            for match in _DOUBT.finditer(text):
+            for match in _PHRASE.finditer(text):
                 yield Mention(text[match.end() :].rstrip("*_] "), line.number, False, False)
 
 
 def may_hold_any(text: str) -> bool:
-    """Far quicker than the patterns."""
+    """Whether a text is worth searching. Far quicker than the patterns."""
     return any(map(text.lower().__contains__, _STEMS))
