@@ -8,14 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tracker.commands.dispatch import Claim
     from tracker.commands import dispatch as accept
     from tracker.commands import dispatch as dispatch
     from tracker.commands import dispatch as dispatch_next
     from tracker.commands import dispatch as finish
-    from tracker.commands.reclaim import reclaim
     from tracker.commands import dispatch as renew
     from tracker.commands import dispatch as settle
+    from tracker.commands.dispatch import Claim
+    from tracker.commands.reclaim import reclaim
     from tracker.edits import set_fields
     from tracker.errors import Refused, TrackerError
     from tracker.listing import ready

@@ -6,7 +6,6 @@ import stored
 from merging import SPEC, A, complete, play
 from sandbox import TOUCH, finish, until, wait_for
 from tracker import commands
-
 from tracker.hooks import installation
 from tracker.project import Project
 

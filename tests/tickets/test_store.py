@@ -6,7 +6,6 @@ import pytest
 
 from sandbox import wait_for
 from tracker import commands, edits, listing
-
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.queries import checks

@@ -3,6 +3,6 @@
 from tracker.board.changes import by_file
 from tracker.board.data import Board, of_overview, of_spec
 from tracker.board.document import render
-from tracker.board.output import Log, logs_of, page
+from tracker.board.output import LogFile, logs_of, page
 
-__all__ = ["Board", "Log", "by_file", "logs_of", "of_overview", "of_spec", "page", "render"]
+__all__ = ["Board", "LogFile", "by_file", "logs_of", "of_overview", "of_spec", "page", "render"]

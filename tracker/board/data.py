@@ -125,7 +125,7 @@ def _card(project: Project, snapshot: Snapshot, ticket: Ticket) -> Card:
         TicketHistory(ticket_view(snapshot, ticket), attempt_views(snapshot, ticket.id)),
         reason.cause if reason else None,
         reason.remedy if reason else None,
-        ({} if ticket.line else _header(text)) | (ticket.fields or {}),
+        _header(text.removesuffix(body)) | (ticket.fields or {}),
         project.store.file(ticket.path),
         markup.render(body),
         as_shown(read(project.repository, ticket.id, attempt.number)) if attempt else "",
@@ -151,9 +151,9 @@ def _fault(project: Project, snapshot: Snapshot, problem: Problem) -> Fault:
 
 def _about(project: Project, snapshot: Snapshot, spec: Spec, is_running: bool) -> About:
     repository, html = project.repository, ""
-    if spec.file and not spec.plan:
+    if spec.description:
         with suppress(TrackerError):
-            html = markup.render(project.store.document(spec.file).body)
+            html = markup.render(project.store.document(spec.description).body)
     entries = reader.entries(reader.file_of(repository, spec.name))
     found = timeline.of_journal(entries, is_live=is_running)
     record = snapshot.ledger.record

@@ -32,10 +32,6 @@ class LogFile(NamedTuple):
     version: str
 
 
-# The name that `board/__init__.py` still imports.
-Log = LogFile
-
-
 class LogPage(NamedTuple):
     """The bytes from `start` to `end`. `rest` is a last line that has not been ended yet.
 

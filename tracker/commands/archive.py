@@ -11,7 +11,7 @@ from tracker.git import history
 from tracker.project import Project
 from tracker.system import disk
 from tracker.tickets.model import ARCHIVE, Problem
-from tracker.tickets.source import not_in_format
+from tracker.tickets.source import require_own_files
 from tracker.work.recovery import sole_run
 
 
@@ -29,8 +29,7 @@ def archive(project: Project, spec: str) -> Archived:
     found = project.spec(project.snapshot(), spec)
     if found.is_archived:
         return Archived(found.name, "already-archived", found.folder)
-    if found.plan:
-        raise not_in_format(found, "that it is archived")
+    require_own_files(found, "that it is archived")
     root, name = posixpath.split(found.folder)
     target = f"{root}/{ARCHIVE}/{name}"
     if root not in store.roots or store.file(target).exists():

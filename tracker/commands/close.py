@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from tracker.edits.editing import LEFT_TO_LANDING
+from tracker.edits.edited import LEFT_TO_LANDING
 from tracker.edits.in_place import StatusChange
 from tracker.git.merge_tree import absorbs
 from tracker.git.names import ticket_branch

@@ -12,7 +12,7 @@ from tracker.project import Project
 from tracker.status.snapshot import Snapshot
 from tracker.system import disk
 from tracker.tickets.model import Ticket
-from tracker.tickets.source import not_in_format
+from tracker.tickets.source import require_own_files
 from tracker.work.branch import TicketBranch
 
 
@@ -61,8 +61,7 @@ def move(project: Project, ticket: str, new_id: str) -> Moved:
 def idle_file(project: Project, snapshot: Snapshot, name: str, what: str) -> Ticket:
     """The ticket with this name, if it is a file of its own and nobody is at work on it."""
     ticket = project.ticket(snapshot.catalog, name)
-    if ticket.line:
-        raise not_in_format(ticket, what)
+    require_own_files(ticket, what)
     if (attempt := snapshot.attempt(ticket.id)) and attempt.is_live(snapshot.now):
         raise snapshot.ledger.record(ticket.id).leased(attempt)
     return ticket

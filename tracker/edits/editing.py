@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
 
-from tracker.edits.edited import LEFT_TO_LANDING as LEFT_TO_LANDING
 from tracker.edits.edited import Edited
 from tracker.edits.editor import editor_of
 from tracker.errors import Refused, TrackerError

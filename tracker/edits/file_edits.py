@@ -24,7 +24,7 @@ from tracker.tickets.values import Typed
 def set_on_ticket(
     project: Project, catalog: Catalog, ticket: Ticket, fields: Mapping[str, Typed]
 ) -> Edited:
-    if project.repository.is_managed and "status" in map(words.field_name, fields):
+    if project.is_worker and "status" in map(words.field_name, fields):
         return _set_all_but_status(project, catalog, ticket, fields)
     return revise(project, catalog, ticket, None, fields)
 

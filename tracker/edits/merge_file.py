@@ -1,9 +1,7 @@
 """Merging one file under the ticket roots, for the merge driver and for landings alike."""
 
 from tracker.git.merge_tree import merge_text
-from tracker.tickets.catalog import Catalog
-from tracker.tickets.file_source import FileSource, OneTicket, WholePlan
-from tracker.tickets.store import Store
+from tracker.tickets.file_source import FileSource
 
 
 def merge_versions(
@@ -11,14 +9,6 @@ def merge_versions(
 ) -> tuple[bytes, bool]:
     """The merged file, and whether it is clean. What is no readable ticket merges as text."""
     return source.merge(base, ours, theirs, merge_text) or merge_file(base, ours, theirs)
-
-
-def merge_ticket(
-    store: Store, path: str, base: bytes, ours: bytes, theirs: bytes, *, is_plan: bool = False
-) -> tuple[bytes, bool]:
-    """Call `merge_versions` without a catalog."""
-    source = (WholePlan if is_plan else OneTicket)(store, Catalog([], [], []), path)
-    return merge_versions(source, base, ours, theirs)
 
 
 def merge_file(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:

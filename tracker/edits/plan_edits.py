@@ -123,7 +123,7 @@ def _with_field(project: Project, task: PlanTask, data: bytes, key: str, typed: 
         return edges.applied_to(data)
     status = words.status_of(str(value), store.team_words) if name == "status" else None
     if status:
-        if project.repository.is_managed:
+        if project.is_worker:
             message = "in a worker's worktree the status is left to the landing"
             raise Refused(LEFT_TO_LANDING, message, "Use `tracker finish`.")
         return _with_status(task, data, status)

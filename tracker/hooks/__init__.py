@@ -7,11 +7,8 @@ from tracker.hooks.installation import Installed, install, uninstall
 from tracker.hooks.merge_driver import merge_files
 from tracker.hooks.staged import check_staged
 
-# The name that the command line still imports.
-Event = StopEvent
-
 __all__ = [
-    "CLOSING", "Closed", "Event", "Installed", "StopEvent", "after_git", "check_staged",
+    "CLOSING", "Closed", "Installed", "StopEvent", "after_git", "check_staged",
     "close_merged", "has_steps", "install", "merge_files", "read_event", "stopped",
     "subagent_stopped", "uninstall",
 ]  # fmt: skip

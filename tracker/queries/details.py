@@ -111,8 +111,8 @@ def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> Ticke
 
 def spec_detail(project: Project, snapshot: Snapshot, spec: Spec) -> SpecDetail:
     title, body, fields = spec.name, "", {}
-    if spec.file and not spec.plan:
-        document = project.store.document(spec.file)
+    if spec.description:
+        document = project.store.document(spec.description)
         found = document.header if document.header_end is not None else document.labels
         body, fields = document.body, {field.name: field.text for field in found}
         title = fields.get("title") or (document.heading.text if document.heading else title)

@@ -1,9 +1,8 @@
 """Everything that is wrong with the tickets, their graph and the steps."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
-from tracker.errors import TrackerError, suggest
+from tracker.errors import suggest
 from tracker.graph import overlap, paths
 from tracker.settings import TIERS
 from tracker.settings.schema import Settings
@@ -17,10 +16,10 @@ def of_file(store: Store, settings: Settings, snapshot: Snapshot, path: str) -> 
     """What is wrong in one file, with any cycle that its ticket is on."""
     catalog = snapshot.catalog
     problems = [problem for problem in _read_faults(snapshot, None) if problem.path == path]
-    if path in catalog.plans:
-        return problems + [it for it in cycles(store, snapshot, None) if it.path == path]
     ticket = catalog.by_path.get(path)
-    if ticket and snapshot.statuses[ticket.id] not in FINISHED:
+    if not ticket:
+        return problems + [it for it in cycles(store, snapshot, None) if it.path == path]
+    if snapshot.statuses[ticket.id] not in FINISHED:
         problems += _choices(store, settings, ticket)
         if way_back := paths.route(snapshot.edges(None), ticket.blocked_by, ticket.id):
             message = f"cycle: {paths.spell([ticket.id, *way_back])}"
@@ -81,8 +80,4 @@ def overlaps(store: Store, snapshot: Snapshot, spec: str | None) -> Iterator[Pro
 def _at(
     store: Store, ticket: Ticket, field: str, code: str, severity: Severity, message: str
 ) -> Problem:
-    found = None
-    # The file may have changed since it was read.
-    with suppress(TrackerError):
-        found = None if ticket.line else store.document(ticket.path).field(field)
-    return Problem(code, severity, ticket.path, found.line if found else ticket.line or 1, message)
+    return Problem(code, severity, ticket.path, store.line_of(ticket, field), message)

@@ -42,7 +42,7 @@ class Snapshot:
             landings = landed.into(catalog, self.ledger, spec, self.branches[spec], tip)
             self.merged |= landings
             self.landed_in |= dict.fromkeys(landings, spec)
-        if catalog.plans and self.merged and self.head:
+        if self.merged and self.head:
             for id_ in landed.unticked(catalog, self.ledger, self.merged, self.head):
                 del self.merged[id_]
             for id_ in landed.outdated(catalog, self.ledger, self.merged):
@@ -66,8 +66,8 @@ class Snapshot:
             )
             self.statuses |= {epic.id: "complete" for epic in self.finished_epics}
             self._also = implicit.stopped_ancestors(families, self.statuses)
-        for spec in (spec.name for spec in catalog.specs.values() if spec.plan):
-            self._also |= implicit.earlier_tasks(catalog.of(spec), self.statuses)
+        for tasks in catalog.sequences():
+            self._also |= implicit.earlier_tasks(tasks, self.statuses)
 
     def _is_at_its_gate(self, id_: str) -> bool:
         """A gate checks out a landing, whose file says complete before the ticket is."""

@@ -119,7 +119,9 @@ class WholePlan(NamedTuple):
         self, old: bytes, new: bytes | None, own: str | None, changed: Sequence[str]
     ) -> dict[str, bytes | None]:
         task = self.catalog.tickets.get(own or "")
-        key = PlanTask(self.store, self.catalog, task).key_in_plan if task else None
+        key = None
+        if task and task.path == self.path:
+            key = PlanTask(self.store, self.catalog, task).key_in_plan
         return {self.path: merging.guarded(self.path, old, new, key)}
 
     def before_landing(self, original: bytes, landed: bytes) -> bytes:

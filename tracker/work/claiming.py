@@ -27,8 +27,7 @@ def claim(
 ) -> list[tuple[Task, Attempt]]:
     """A task that may have been taken since the snapshot is passed over."""
     project.repository.record_identity()
-    if plans := {task.ticket.path for task in tasks if task.ticket and task.ticket.line}:
-        project.store.named.add(plans, is_started=True)
+    project.store.mark_started(task.ticket for task in tasks if task.ticket)
     now, clone = attempts.ledger.now(), attempts.ledger.clone
     limit = rules.run.attempts if rules.run.attempts > project.settings.run.attempts else None
     wanted = {}

@@ -7,13 +7,13 @@ from tracker.settings import Tier
 from tracker.settings.schema import Settings, Step
 from tracker.work.branch import Work
 from tracker.workflow import contract, steps, tiers
-from tracker.workflow.contract import Report
+from tracker.workflow.contract import StepReport
 
 _SUMMARY = 600
 
 
 def of_step(
-    settings: Settings, attempt: Attempt, step: Step, report: Report, context: Path, work: Work
+    settings: Settings, attempt: Attempt, step: Step, report: StepReport, context: Path, work: Work
 ) -> tuple[Tier, str]:
     """The attempt's tier once the step is complete, and the handoff."""
     assert attempt.tier

@@ -24,10 +24,6 @@ class StepReport(NamedTuple):
     escalate: Tier | None
 
 
-# The name that `work/handoffs.py` still imports.
-Report = StepReport
-
-
 class Incomplete(TrackerError):
     def __init__(self, step: Step, cause: str) -> None:
         hint = f"Write {SHAPE} there, once every artifact exists."

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from tracker import board, commands
-
-from tracker.board import Board, Log
+from tracker.board import Board, LogFile
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.views import plain
@@ -20,7 +19,7 @@ _MOST_TARGETS = 100
 def targets(shown: Board) -> list[str]:
     """Those that need a person come first."""
     cards = (card.view.view.id for card in (*shown.tickets, *shown.outside))
-    return [*dict.fromkeys([*(need.target for need in shown.needs), *shown.about, *cards])]
+    return [*dict.fromkeys([*(need.target for need in shown.view.needs), *shown.about, *cards])]
 
 
 def diff(project: Project, target: str, query: Query) -> object:
@@ -50,7 +49,7 @@ def saved(project: Project, shown: Board) -> dict[str, object]:
     """For a page with no server, by the words of each request. A file with a key is left out."""
     started = {card.view.view.id for card in shown.tickets if card.view.attempts}
     concerns = (it for card in shown.tickets for a in card.view.attempts for it in a.concerns)
-    unseen = (it for need in shown.needs for it in need.concerns)
+    unseen = (it for need in shown.view.needs for it in need.concerns)
     secret = {concern.path for concern in (*concerns, *unseen) if concern.code == "secret"}
 
     def replies(target: str) -> Iterator[tuple[str, object]]:
@@ -73,14 +72,14 @@ def saved(project: Project, shown: Board) -> dict[str, object]:
     return found
 
 
-def _logs(project: Project, target: str) -> dict[Log, Path]:
+def _logs(project: Project, target: str) -> dict[LogFile, Path]:
     tasks = [target] if "/" in target else [f"{target}/.{kind}" for kind in _OWN_TASKS]
     return {
         log: file for task in tasks for log, file in board.logs_of(project.repository, task).items()
     }
 
 
-def _name(log: Log) -> str:
+def _name(log: LogFile) -> str:
     own = log.task.partition("/.")[2]
     return f"{own}{log.attempt}-{log.stage}"
 

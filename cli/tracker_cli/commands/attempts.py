@@ -11,12 +11,10 @@ import click
 from tracker import commands
 from tracker.commands import reclaim as reclaiming
 from tracker.commands.accept import Accepted
-from tracker.views import RESULTS
 from tracker.commands.dispatch import Claim
 from tracker.commands.holding import Finish
-from tracker.views import Result
 from tracker.errors import command_line
-from tracker.views import Outcome
+from tracker.views import RESULTS, Outcome, Result
 from tracker_cli import output, signals
 from tracker_cli.options import (
     command,

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from tracker import hooks
-from tracker.hooks import CLOSING, Event, Installed
+from tracker.hooks import CLOSING, Installed, StopEvent
 from tracker.project import Project
 from tracker_cli import output
 from tracker_cli.commands.closing import print_closed
@@ -116,7 +116,7 @@ def stop() -> None:
         hooks.stopped(Project(folder))
 
 
-def _folder(event: Event) -> str:
+def _folder(event: StopEvent) -> str:
     """An agent's worktree may be gone by the time that it stops."""
     return event.cwd if event.cwd and os.path.isdir(event.cwd) else start_folder()
 

@@ -3,7 +3,6 @@
 import click
 
 from tracker import commands
-
 from tracker.commands.archive import Archived
 from tracker.commands.move import Moved
 from tracker.commands.remove import Removed

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from tracker import commands
-from tracker.commands.stop import Stopping
 from tracker.commands.diff import Diff
 from tracker.commands.revert import Reverted
+from tracker.commands.stop import Stopping
 from tracker_cli import output, signals
 from tracker_cli.options import (
     command,

@@ -3,7 +3,6 @@
 import click
 
 from tracker import commands
-
 from tracker.commands.clean import Cleaned
 from tracker.commands.sync import Synced
 from tracker_cli import output

@@ -11,9 +11,9 @@ from pydantic import BeforeValidator, Field
 from tracker import commands, edits, listing, queries
 from tracker.commands import reclaim as reclaiming
 from tracker.commands import reopen as reopening
-from tracker.views import Result
 from tracker.errors import TrackerError
 from tracker.project import Project
+from tracker.views import Result
 from tracker_cli.mcp.paging import CHARACTERS, ITEMS, Page
 
 

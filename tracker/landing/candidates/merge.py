@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tracker.checks.built import Built
 from tracker.checks.result import Rejection
-from tracker.edits.merge_file import merge_file, merge_ticket
+from tracker.edits.merge_file import merge_file, merge_versions
 from tracker.errors import InTheWay, some_of
 from tracker.git import history
 from tracker.git.names import HEADS, Move
@@ -16,6 +16,7 @@ from tracker.landing.candidate import Candidate
 from tracker.landing.routes import RouteName
 from tracker.landing.ticket_files import TicketFiles
 from tracker.system import disk
+from tracker.tickets.file_source import file_source
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Merge(Candidate):
 
     source: str
     tip: str
-    # For each task of a plan that has had a landing, whether that still counts.
+    # For each ticket that has had a landing, whether that still counts.
     is_done: Mapping[str, bool]
 
     @property
@@ -81,9 +82,7 @@ def _joined(files: TicketFiles, checkout: Worktree, path: str, move: Move) -> by
     if is_plain and staged.data in (old.data, file.read_bytes()):
         sides = old.data, file.read_bytes(), new.data
         if path in files.catalog.paths:
-            data, is_clean = merge_ticket(
-                files.store, path, *sides, is_plan=path in files.catalog.plans
-            )
+            data, is_clean = merge_versions(file_source(files.store, files.catalog, path), *sides)
         else:
             data, is_clean = merge_file(*sides)
         if is_clean:
