@@ -8,13 +8,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tracker.commands import dispatch as accept
-    from tracker.commands import dispatch as dispatch
-    from tracker.commands import dispatch as dispatch_next
-    from tracker.commands import dispatch as finish
-    from tracker.commands import dispatch as renew
-    from tracker.commands import dispatch as settle
-    from tracker.commands.dispatch import Claim
+    from tracker.commands.accept import accept
+    from tracker.commands.dispatch import Claim, dispatch, dispatch_next
+    from tracker.commands.holding import finish, renew, settle
     from tracker.commands.reclaim import reclaim
     from tracker.edits import set_fields
     from tracker.errors import Refused, TrackerError

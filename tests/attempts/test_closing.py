@@ -1,7 +1,8 @@
 import pytest
 
 import stored
-from tracker import commands, edits
+from tracker import edits
+from tracker.commands import close as closing
 from tracker.commands.reopen import reopen
 from tracker.errors import TrackerError
 from tracker.project import Project
@@ -43,7 +44,7 @@ def status(project):
 )
 def test_close_and_reopen_speak_the_file_s_own_words(repo, path, text, open_, closed):
     repo.write(path, text.format(open_))
-    commands.close(Project(repo.path), path)
+    closing.close(Project(repo.path), path)
     assert repo.read(path) == text.format(closed)
     reopen(Project(repo.path), path)
     assert repo.read(path) == text.format(open_)
@@ -52,7 +53,7 @@ def test_close_and_reopen_speak_the_file_s_own_words(repo, path, text, open_, cl
 def test_close_uses_the_word_that_the_neighbours_use(repo):
     repo.write(".scratch/s/issues/01-a.md", "Status: resolved (May)\n")
     repo.write(".scratch/s/issues/02-b.md", "Status: open\n")
-    commands.close(Project(repo.path), "02")
+    closing.close(Project(repo.path), "02")
     assert repo.read(".scratch/s/issues/02-b.md") == "Status: resolved\n"
 
 
@@ -66,7 +67,7 @@ def test_one_bad_name_closes_nothing_and_a_repeat_is_no_error(repo, project):
 
 def test_close_ends_an_open_attempt(project):
     attempt(project)
-    commands.close(project, ID)
+    closing.close(project, ID)
     assert project.snapshot().attempt(ID).ending.verdict == "accepted"
 
 

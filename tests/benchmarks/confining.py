@@ -1,11 +1,12 @@
 """What the sandbox adds to a command."""
 
 import time
+from contextlib import closing
 from statistics import median
 
 from benchmarks.measure import Figure
 from benchmarks.running import layered, project
-from tracker.attempts.lifecycle import Lifecycle
+from tracker.pools import open_pool
 from tracker.project import Project
 from tracker.system.cancel import Cancel
 from tracker.system.command import shell
@@ -13,10 +14,9 @@ from tracker.system.command import shell
 
 def milliseconds(repo, log, sandbox):
     found, times = Project(repo.path), []
-    lifecycle = Lifecycle(found, settings=found.rules(sandbox=sandbox))
     with (
-        lifecycle.pool("app", "run") as pool,
-        pool.use(repo.git("rev-parse", "HEAD"), "work") as space,
+        closing(open_pool(found, found.rules(sandbox=sandbox), "app", "run")) as pool,
+        pool.use(repo.git("rev-parse", "HEAD"), "ticket/app/work") as space,
     ):
         for _ in range(41):
             started = time.perf_counter()
@@ -27,7 +27,7 @@ def milliseconds(repo, log, sandbox):
 
 def measure(folder):
     repo = project(folder, layered(24, 6), files=5000)
-    repo.git("branch", "work")
+    repo.git("branch", "ticket/app/work")
     free, confined = (milliseconds(repo, folder / "log", sandbox) for sandbox in (False, True))
     how = f"{confined:.1f} against {free:.1f}"
     yield Figure("a confined command, milliseconds more", confined - free, how, at_most=50)

@@ -16,7 +16,7 @@ from boards import data_of, night
 from sandbox import PATIENCE, TOUCH, finish
 from tracker import folders
 from tracker.board import by_file, dashboard, markup, output
-from tracker.commands import dispatch as diff
+from tracker.commands.diff import diff
 from tracker.errors import TrackerError
 from tracker.ledger.attempt import StepRecord
 from tracker.project import Project

@@ -18,7 +18,7 @@ import pytest
 from rich.cells import cell_len
 
 from sandbox import PATIENCE, TOUCH, TRACKER, finish, wait_for
-from tracker.commands import dispatch as dispatch
+from tracker.commands.dispatch import dispatch
 from tracker.project import Project
 from tracker.queries.feed import Feed
 from tracker.queries.overview import overview
@@ -154,7 +154,7 @@ def test_a_save_behind_a_symlink_is_a_change(repo, following):
 
 
 def test_a_moved_ref_and_an_expired_lease_are_changes(repo, following):
-    dispatch.dispatch(Project(repo.path), "01", ttl=1)
+    dispatch(Project(repo.path), "01", ttl=1)
     assert following.until(lambda found: found.expired).expired == ["app/01"]
     landing = repo.git("commit-tree", "-pHEAD", "-mDo\n\nCloses-Ticket: app/01", "HEAD^{tree}")
     repo.git("branch", "integration/app", landing)
@@ -206,7 +206,7 @@ def test_a_frame_fits_any_terminal_and_keeps_every_section(repo):
     repo.ticket(f"app/02-{'long-' * 20}name", "99")
     repo.commit()
     project = Project(repo.path)
-    dispatch.dispatch(project, "月度报表/40")
+    dispatch(project, "月度报表/40")
     found = overview(project, project.snapshot(), None)
     for width, height in ((80, 24), (40, 14), (200, 50)):
         lines = [line.plain for line in screen(found, {}, (width, height))]

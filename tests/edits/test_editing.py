@@ -1,7 +1,8 @@
 import pytest
 
 from sandbox import finish
-from tracker import commands, edits
+from tracker import edits
+from tracker.commands import close as closing
 from tracker.commands.reopen import reopen
 from tracker.errors import Refused, TrackerError
 from tracker.project import Project
@@ -82,14 +83,14 @@ def test_a_label_or_a_triage_role_keeps_a_ticket_for_a_person(repo, project, mar
 
 def test_closing_keeps_comments_unknown_keys_line_ends_and_the_bom(repo, project):
     repo.write(PATH, HEADER)
-    commands.close(project, "03")
+    closing.close(project, "03")
     assert repo.read(PATH) == HEADER.replace("status: todo", "status: complete")
 
 
 def test_a_comment_typed_since_the_commit_survives_setting_a_field_back(repo, project):
     text = repo.read(PATH).replace("not-started", "not-started # ask first")
     repo.write(PATH, text)
-    commands.close(project, "03")
+    closing.close(project, "03")
     reopen(project, "03")
     assert repo.read(PATH) == text
 

@@ -5,7 +5,7 @@ import pytest
 import stored
 from merging import SPEC, A, complete, play
 from sandbox import TOUCH, finish, until, wait_for
-from tracker import commands
+from tracker.commands import close as closing
 from tracker.hooks import installation
 from tracker.project import Project
 
@@ -57,7 +57,7 @@ def test_a_live_run_keeps_its_attempt_and_lands_the_work(repo, home):
     try:
         wait_for(lambda: verdicts(repo))
         assert "closed" in play(repo, "put a.txt one 'Closes app/01-a'").err
-        commands.close(Project(repo.path), A)
+        closing.close(Project(repo.path), A)
         assert verdicts(repo) == [None]
     finally:
         (home / "go").touch()
@@ -70,5 +70,5 @@ def test_a_run_is_dead_if_its_lock_is_free_and_alive_if_it_is_another_clone_s(re
     repo.spec(SPEC)
     ledger = (project := Project(repo.path)).ledger
     stored.put(ledger, A, clone=ledger.clone * here, runner="run")
-    commands.close(project, A)
+    closing.close(project, A)
     assert verdicts(repo) == [verdict]

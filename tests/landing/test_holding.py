@@ -5,12 +5,10 @@ from types import SimpleNamespace
 import pytest
 
 from sandbox import TOUCH, finish, until, wait_for
-from tracker.attempts.lifecycle import Lifecycle
-from tracker.checks.gate import SETUP_FAILED
-from tracker.checks.proof import prove
+from tracker.checks.built import Built
+from tracker.checks.proof import Proof
 from tracker.checks.result import Rejection
 from tracker.project import Project
-from tracker.workflow.task import Task
 
 BRANCH = "integration/app"
 TESTS = "def test_one():\n    assert 1\n\n\ndef test_two():\n    assert 2\n"
@@ -157,11 +155,12 @@ def test_tests_that_cannot_be_set_up_without_their_code_prove_nothing(repo):
     tip, project = repo.git("rev-parse", "HEAD"), Project(repo.path)
     for path in ("app.c", "tests/new.sh"):
         repo.write(path, path)
-    files, task = Lifecycle(project).ticket_files(project.catalog()), Task("app/01", "")
-    verdicts = iter([None, Rejection(SETUP_FAILED)])
-    gate = SimpleNamespace(check=lambda *_, **__: next(verdicts))
+    built = Built(
+        "app/01", tip, repo.commit(), without_work=repo.git("rev-parse", f"{tip}^{{tree}}")
+    )
+    gate = SimpleNamespace(check=lambda *_, **__: Rejection("No", in_setup=True))
 
-    (found,) = prove(files, project.settings, gate, task, 1, (tip, repo.commit()), None)
+    (found,) = Proof(project.repository, (), project.settings, gate, built, None).of_new_tests()
 
     assert found.code == "tests-prove-nothing" and "could not be run" in found.message
 

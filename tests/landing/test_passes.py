@@ -1,14 +1,15 @@
 """What a remembered pass stands for."""
 
+from contextlib import closing
+
 import pytest
 
-from tracker.attempts.lifecycle import Lifecycle
+from tracker.checks.built import Built
 from tracker.checks.gate import Gate
+from tracker.checks.result import Passed
+from tracker.pools import open_pool
 from tracker.project import Project
 from tracker.system.cancel import Cancel
-from tracker.workflow.task import Task
-
-MERGE = Task.for_spec("app", "merge", "Merge")
 
 
 @pytest.fixture
@@ -17,10 +18,13 @@ def check(repo):
 
     def check(gate, afresh=False, **settings):
         project, head = Project(repo.path), repo.git("rev-parse", "HEAD")
-        lifecycle = Lifecycle(project, settings=project.rules(gate=gate, **settings))
-        with lifecycle.pool("app", "accept") as pool:
-            gate = Gate(pool, lifecycle.settings.run)
-            return not gate.check(MERGE, 1, head, Cancel(), afresh=afresh), bool(gate.flaky)
+        rules = project.rules(gate=gate, **settings)
+        with closing(open_pool(project, rules, "app", "accept")) as pool:
+            result = Gate(pool, rules.run).check(
+                Built("app/.merge", head, head), Cancel(), afresh=afresh
+            )
+        has_passed = isinstance(result, Passed)
+        return has_passed, has_passed and bool(result.concerns)
 
     return check
 

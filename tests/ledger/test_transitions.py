@@ -2,12 +2,14 @@
 
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
+import stored
 from tracker.errors import TrackerError
-from tracker.ledger import transitions
+from tracker.ledger import allowance, transitions
 from tracker.ledger.attempt import (
     RESULTS,
     Attempt,
@@ -18,7 +20,7 @@ from tracker.ledger.attempt import (
     later,
     timestamp,
 )
-from tracker.ledger.contents import Contents, encode
+from tracker.ledger.contents import Contents, encode, is_readable
 from tracker.ledger.reconcile import join
 from tracker.ledger.records import Record
 from tracker.ledger.usage import Usage
@@ -30,11 +32,9 @@ VERBS = {
     "submit": lambda r, n, now: transitions.submit(r, n, now, Submission("commit"), None, "Done"),
     "call": lambda r, n, now: transitions.record_call(r, n, now, Usage(1, 2), "s", ("Edit",)),
     "reclaim": lambda r, n, now: transitions.reclaim(r, n, now, Ending(response="Again"), 4),
-    "reject": lambda r, n, now: transitions.reject(
-        r, n, now, Ending(), 2, conflict=True, free=False
-    ),
+    "reject": lambda r, n, now: transitions.reject(r, n, now, Ending(cause="conflict"), 2),
     "accept": transitions.accept,
-    "release": lambda r, n, now: transitions.release(r, n, now, "Stopped"),
+    "release": lambda r, n, now: transitions.release(r, n, now, Ending(reason="Stopped")),
     **{v: lambda r, n, now, v=v: transitions.finish(r, n, now, v, None) for v in RESULTS},
 }
 
@@ -90,7 +90,9 @@ class Attempts(RuleBasedStateMachine):
 
     @invariant()
     def the_stored_form_loses_nothing(self):
-        assert Contents("commit", encode([self.record])).record("app/01") == self.record
+        files = encode([self.record])
+        assert Contents("commit", files).record("app/01") == self.record
+        assert all(is_readable(path, data) for path, data in files.items())
 
 
 TestAttempts = Attempts.TestCase
@@ -123,3 +125,27 @@ def test_joining_histories_that_diverged_loses_no_attempt_and_leaves_one_open(co
     assert len({attempt.number for attempt in joined.attempts}) == len(tokens)
     assert sum(attempt.is_open for attempt in joined.attempts) <= 1
     assert join(ours, joined, timestamp(2e6)) == joined
+
+
+@pytest.mark.parametrize(
+    ("fields", "previous", "counts"),
+    [
+        ({"verdict": "reclaimed", "cause": "gate-failed"}, None, True),
+        ({"verdict": "reclaimed", "cause": "conflict"}, None, True),
+        ({"verdict": "reclaimed", "cause": "conflict", "resolved": True}, None, False),
+        ({"verdict": "reclaimed", "cause": "gate-failed", "resolved": True}, None, True),
+        ({"verdict": "interrupted"}, None, False),
+        ({"verdict": "superseded"}, None, False),
+        ({"result": "needs-input"}, None, False),
+        ({"held": "gated"}, None, False),
+        ({"held": "gated", "runner": None}, None, True),
+        ({"verdict": "reclaimed", "counts": False}, None, False),
+        ({"verdict": "reclaimed"}, {"verdict": "interrupted", "red_tip": "t", "work": "w"}, False),
+        ({"verdict": "reclaimed"}, {"verdict": "reclaimed", "red_tip": "t", "work": "w"}, True),
+        ({"verdict": "reclaimed"}, {"verdict": "interrupted", "work": "w"}, True),
+    ],
+)
+def test_whether_an_attempt_counts_follows_from_why_it_ended(fields, previous, counts):
+    attempt = stored.attempt(**{"runner": "run"} | fields)
+
+    assert allowance.counts(attempt, previous and stored.attempt(**previous)) == counts

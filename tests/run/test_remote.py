@@ -98,7 +98,7 @@ def gated_by_the_second(repo, tmp_path, gate):
     gate = f'[ "$CLONE" != first ] || {{ touch {tmp_path}/up; {until(tmp_path / "go")}; }}; {gate}'
     options = ("run", *SHARED, "--json", "-j", 1, "--attempts", 1, "--worker", site.worker)
     hasty = Repo(tmp_path).write(
-        "hasty/sitecustomize.py", "from tracker.run import joint_queue\njoint_queue._SECONDS = 0"
+        "hasty/sitecustomize.py", "from tracker.run.policy import clones\nclones._SECONDS = 0"
     )
     first, second = site.clones(2)
     runs = [first.start(*options, "--gate", gate, env={"CLONE": "first"})]

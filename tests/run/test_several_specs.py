@@ -7,7 +7,7 @@ import pytest
 
 from sandbox import finish, wait_for
 from tracker.project import Project
-from tracker.run import updates
+from tracker.status import updates
 
 WORK = 'echo x > "$(echo $TRACKER_TICKET | tr / -)"'
 
@@ -163,12 +163,12 @@ def test_a_blocker_s_landing_is_no_longer_due_once_it_is_reverted(repo):
     repo.spec({"01": ["api/01"]}, "web")
     for spec, code in (("api", 0), ("web", 1)):
         repo.tracker("run", spec, "--worker", WORK, code=code)
-    update = updates.from_a_spec(before := Project(repo.path).snapshot(), "web", lambda _: True)
+    update = updates.for_a_blocker(before := Project(repo.path).snapshot(), "web", lambda _: True)
 
     repo.tracker("revert", "api/01", "--reason", "No.")
 
-    assert updates.stands(before, update)
-    assert not updates.stands(Project(repo.path).snapshot(), update)
+    assert updates.is_due(before, update)
+    assert not updates.is_due(Project(repo.path).snapshot(), update)
 
 
 def test_a_revert_is_refused_under_a_dependent_in_another_spec(two):

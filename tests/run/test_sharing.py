@@ -6,9 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 import stored
-from tracker.attempts.lifecycle import Lifecycle
-from tracker.landing.entry import Entry
-from tracker.landing.inspection import wording_of
+from tracker.checks import wording
+from tracker.landing.candidates.work import FinishedWork
+from tracker.landing.lander import Lander
+from tracker.landing.ticket_files import TicketFiles
+from tracker.landing.tip import Tip
 from tracker.project import Project
 from tracker.run.joint_queue import JointQueue
 from tracker.run.observer import Observer
@@ -28,24 +30,25 @@ def beside_another_clone(repo, **theirs):
     """Our queue has 02, and the other clone has finished 01. Gives it, and a way to update it."""
     repo.spec({"01": [], "02": []})
     repo.git("branch", "integration/app")
-    lifecycle = Lifecycle(project := Project(repo.path))
-    files = lifecycle.ticket_files(project.catalog())
-    one, two = map(Task.of, project.catalog().of("app"))
-    alike = {"terms": "ours", "wording": wording_of(files, one)}
+    project = Project(repo.path)
+    catalog, rules = project.catalog(), project.rules(gate="true")
+    one, two = catalog.of("app")
+    alike = {"terms": rules.checksum, "wording": wording.checksum(project.store, catalog, one)}
     finished = {"result": "complete", "work": repo.git("rev-parse", "HEAD"), "runner": "other"}
     stored.put(project.ledger, one.id, **finished, **alike | theirs)
-    entries = {two.id: Entry(two, stored.attempt(), "work")}
-    queue = SimpleNamespace(
-        entries=entries,
-        add=lambda entry: entries.update({entry.task.id: entry}),
-        gate=SimpleNamespace(width=1, longest=10),
+    tip, gate = (
+        Tip(project.repository, "app", "integration/app"),
+        SimpleNamespace(owner="run", longest=10),
     )
-    joint = JointQueue(queue, "app", "us", "ours")
-    return queue, lambda: joint.update(project.snapshot(), files)
+    lander = Lander(project.ledger, rules, tip, gate, lambda: None)
+    lander.add(FinishedWork(two.id, tip.branch, Task.of(two), stored.attempt(), "work"))
+    joint = JointQueue(lander, gate, rules, tip, "us")
+    files = TicketFiles(project.repository, project.store, catalog)
+    return lander.queue, lambda: joint.update(project.snapshot(), files)
 
 
 @pytest.mark.parametrize("theirs", [{}, {"terms": "a laxer gate"}, {"wording": "another text"}])
-def test_only_work_from_the_same_text_and_on_the_same_terms_is_taken_along(repo, theirs):
+def test_only_work_from_the_same_text_and_under_the_same_rules_is_taken_along(repo, theirs):
     queue, update = beside_another_clone(repo, **theirs)
 
     update()
@@ -68,12 +71,12 @@ def test_an_idle_run_fetches_less_and_less_often_until_something_happens(repo, c
     project, fetches = Project(repo.path), []
     ledger = SimpleNamespace(is_shared=True, repository=project.repository)
     ledger.refresh = lambda: fetches.append(clock.now)
-    observer = Observer(Lifecycle(project, ledger), "app", None, lambda _: False)
+    observer = Observer(project)
 
     for clock.now in range(62):
         if clock.now == 60:
             quiet = [later - earlier for earlier, later in pairwise(fetches)]
             stored.put(project.ledger, "app/01")
-        observer.look(thorough=False, frozen=False, is_busy=False)
+        observer.look({"app": ledger}, thorough=False, frozen=False, is_busy=False)
 
     assert quiet == sorted(quiet) and (quiet[0], quiet[-1], fetches[-1]) == (1, 10, 61)

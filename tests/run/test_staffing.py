@@ -9,21 +9,37 @@ from tracker.ledger.usage import Usage
 from tracker.run.policy import actions as do
 from tracker.run.policy import events as saw
 from tracker.run.policy.decide import decide
-from tracker.run.policy.state import Rules, State
+from tracker.run.policy.state import Limits, RunState
 from tracker.tickets.model import Ticket
+from tracker.work.outcomes import Done, Submitted, Unserved
 from tracker.workflow.task import Task
 
 
 class Run:
-    """Free tickets are claimed as `decide` asks, and time passes only when a test says."""
+    """Free tickets are claimed as `decide` asks, and time passes only when a test says.
 
-    def __init__(self, tickets="abcd", jobs=3, workers=("main",), patience=3600, **rules):
-        rules = Rules(jobs, 3, 300, workers=lambda _: workers, patience=patience, **rules)
-        self.state, self.attempt, self.actions = State(rules), stored.attempt(token="ours"), []
-        self.tasks = {id_: Task.of(Ticket(id_, "app", "", "")) for id_ in tickets}
-        self.paid_for = set()
+    Each ticket is named by its key, in the spec `app`.
+    """
+
+    def __init__(self, tickets="abcd", jobs=3, workers=("main",), patience=3600, **limits):
+        limits = Limits(jobs, 3, 300, workers=lambda _: workers, patience=patience, **limits)
+        self.state, self.attempt, self.actions = RunState(limits), stored.attempt(token="ours"), []
+        self.tasks = {key: Task.of(Ticket(f"app/{key}", "app", "", "")) for key in tickets}
+        # The last attempts of those whose work is finished.
+        self.last = {}
+        self.tell(saw.Opened("app"))
+
+    @property
+    def spec(self):
+        return self.state.specs["app"]
+
+    @property
+    def active(self):
+        return [id_.removeprefix("app/") for id_ in self.state.active]
 
     def tell(self, event):
+        if hasattr(event, "id"):
+            event = event._replace(id=f"app/{event.id}")
         self.state, actions = decide(self.state, event)
         self.actions += actions
         return actions
@@ -31,27 +47,27 @@ class Run:
     def at(self, time):
         """What starts at a time, and with which worker."""
         self.actions = []
-        self.tell(saw.Looked(time, dict.fromkeys(self.state.active, self.attempt), {}, ()))
-        while self.state.phase != "over":
-            free = [task for id_, task in self.tasks.items() if id_ not in self.state.active]
-            match self.tell(saw.Idle(free, is_thorough=True, paid_for=self.paid_for)):
-                case [do.Claim(tasks)]:
+        self.tell(saw.Looked("app", time, dict.fromkeys(self.state.active, self.attempt)))
+        while self.spec.phase != "over":
+            free = [task for task in self.tasks.values() if task.id not in self.state.active]
+            match self.tell(saw.Idle("app", free, is_thorough=True, last=self.last)):
+                case [do.ClaimTasks(_, tasks)]:
                     for task in tasks:
-                        work = self.attempt.submission._replace(work=task.id in self.paid_for)
-                        self.tell(saw.Claimed(task, self.attempt._replace(submission=work)))
-                case [do.Wait()]:
+                        self.tell(saw.Claimed(task, self.last.get(task.id, self.attempt)))
+                case [do.Sleep()]:
                     break
-        return {it.task.id: it.worker for it in self.actions if isinstance(it, do.Start)}
+        starts = (action for action in self.actions if isinstance(action, do.Start))
+        return {it.task.id.removeprefix("app/"): it.worker for it in starts}
 
-    def refuse(self, ids, reset=None, kind="outage", chance=1):
-        for id_ in ids:
-            actions = self.tell(saw.Returned(id_, saw.Unserved(Trouble(kind, "No", reset), chance)))
+    def refuse(self, keys, reset=None, kind="outage", chance=1):
+        for key in keys:
+            actions = self.tell(saw.Returned(key, Unserved(Trouble(kind, "No", reset), chance)))
             assert not any(isinstance(action, do.SendBack) for action in actions)
         return actions[-1]
 
-    def finish(self, id_):
-        del self.tasks[id_]
-        self.tell(saw.Returned(id_, saw.Done("")))
+    def finish(self, key):
+        del self.tasks[key]
+        self.tell(saw.Returned(key, Done("")))
 
 
 def test_an_outage_pauses_the_whole_worker_and_one_call_probes_it():
@@ -85,7 +101,7 @@ def test_with_no_stated_reset_it_backs_off_and_stops_at_its_patience(chance, fir
         now += pauses[-1] * (now < 3600)
 
     assert pauses[:3] == [first, first * 2, first * 4] and max(pauses) == first * 600
-    assert now == 3600 and run.state.stopped.code == "outage" and len(pauses) < 25
+    assert now == 3600 and run.spec.stopped.code == "outage" and len(pauses) < 25
     assert any(isinstance(action, do.Release) for action in run.actions)
 
 
@@ -95,9 +111,9 @@ def test_it_does_not_wait_for_what_its_patience_will_not_reach(patience, reset):
     run.at(0)
     run.refuse("a", reset)
 
-    assert run.at(0) == {} and list(run.state.active) == ["b"]
+    assert run.at(0) == {} and run.active == ["b"]
     run.finish("b")
-    assert run.at(0) == {} and run.state.stopped.code == "outage"
+    assert run.at(0) == {} and run.spec.stopped.code == "outage"
 
 
 def test_the_fallback_works_meanwhile_and_the_worker_takes_over_when_it_is_back():
@@ -119,7 +135,7 @@ def test_a_service_that_replies_and_fails_again_is_backed_off_from_all_the_same(
         run.tell(saw.Answered("a", "main"))
         now += run.refuse("a").seconds * (now < 60)
 
-    assert now == 60 and run.state.stopped.code == "outage"
+    assert now == 60 and run.spec.stopped.code == "outage"
 
 
 def test_a_broken_fallback_is_dropped_and_the_worker_is_waited_for():
@@ -140,7 +156,7 @@ def test_a_paused_attempt_keeps_its_lease():
 
     run.at(200)
 
-    assert do.Renew({"ours"}) in run.actions
+    assert do.Renew("app", {"ours"}) in run.actions
 
 
 def test_a_broken_worker_stops_the_run_and_lets_the_others_finish():
@@ -148,10 +164,13 @@ def test_a_broken_worker_stops_the_run_and_lets_the_others_finish():
     run.at(0)
     run.refuse("a", kind="broken")
 
-    assert run.at(1) == {} and list(run.state.active) == ["b", "c"]
+    assert run.at(1) == {} and run.active == ["b", "c"]
     run.finish("b")
     run.finish("c")
-    assert run.at(2) == {} and run.state.stopped == ("worker-broken", "`main` does not work: No")
+    assert run.at(2) == {} and (run.spec.stopped.code, run.spec.stopped.reason) == (
+        "worker-broken",
+        "`main` does not work: No",
+    )
 
 
 @pytest.mark.parametrize(
@@ -163,15 +182,15 @@ def test_what_shows_a_script_to_be_broken(order, is_broken):
     run = Run(jobs=4)
     for id_ in order.split():
         run.at(0)
-        outcome = saw.Submitted("work") if id_ == "!" else Rejection("Failed", symptom="Bad key")
+        outcome = Submitted("work") if id_ == "!" else Rejection("Failed", symptom="Bad key")
         last = run.tell(saw.Returned("d" if id_ == "!" else id_, outcome))
 
-    excused = [action.of.task for action in last if isinstance(action, do.Excuse)]
-    assert (bool(run.state.halt), excused) == (is_broken, ["a", "b"] * is_broken)
+    waived = [action.of.task for action in last if isinstance(action, do.Waive)]
+    assert (bool(run.spec.halt), waived) == (is_broken, ["app/a", "app/b"] * is_broken)
 
 
 @pytest.mark.parametrize(
-    ("rules", "calls", "halts"),
+    ("limits", "calls", "halts"),
     [
         ({"budget": 1}, [(Usage(cost=0.5), "succeeded")], False),
         ({"budget": 1}, [(Usage(cost=0.5), "failed")] * 2, True),
@@ -187,19 +206,27 @@ def test_what_shows_a_script_to_be_broken(order, is_broken):
         ({}, [(Usage(), "succeeded")], False),
     ],
 )
-def test_what_ends_a_budget(rules, calls, halts):
-    run = Run(**rules)
+def test_what_ends_a_budget(limits, calls, halts):
+    run = Run(**limits)
 
     for usage, how in calls:
         run.tell(saw.Called("a", "main", usage, how))
 
-    assert (run.at(0) == {}) == halts == bool(run.state.stopped)
+    assert (run.at(0) == {}) == halts == bool(run.spec.stopped)
 
 
-def test_work_that_was_paid_for_is_claimed_past_a_budget():
+def test_finished_work_is_claimed_past_a_budget():
     run = Run(budget=1)
-    run.paid_for = {"c"}
+    run.last = {"app/c": stored.attempt(token="ours", work="commit")}
 
     run.tell(saw.Called("a", "main", Usage(cost=2)))
 
     assert list(run.at(0)) == ["c"]
+
+
+@pytest.mark.parametrize(("cost", "is_allowed"), [(0.5, True), (1, False)])
+def test_an_attempt_makes_no_further_call_past_the_budget(cost, is_allowed):
+    run = Run(budget=1)
+    run.tell(saw.Called("b", "main", Usage(cost=cost)))
+
+    assert run.tell(saw.AsksToCall("a")) == [do.Allow("app/a", is_allowed)]

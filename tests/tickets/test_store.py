@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from sandbox import wait_for
-from tracker import commands, edits, listing
+from tracker import edits, listing
+from tracker.commands import close as closing
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.queries import checks
@@ -171,8 +172,8 @@ def test_no_edit_follows_a_link_out_of_the_repository(repo, tmp_path):
     (repo.path / "tickets/linked").symlink_to(outside)
     project = Project(repo.path)
     for edit in (
-        lambda: commands.close(project, "app/02"),
-        lambda: commands.close(project, "app/01", "linked/01"),
+        lambda: closing.close(project, "app/02"),
+        lambda: closing.close(project, "app/01", "linked/01"),
         lambda: edits.new(project, "New", "linked"),
         lambda: edits.new(project, "New", "../../outside"),
         lambda: edits.set_fields(project, "linked", {"context": "x"}),

@@ -7,9 +7,13 @@ from collections.abc import Container
 
 from msgspec import Struct
 
-from tracker import commands, edits
+from tracker import edits
+from tracker.commands.accept import accept
+from tracker.commands.close import close
 from tracker.commands.reclaim import reclaim
 from tracker.commands.reopen import reopen
+from tracker.commands.revert import revert
+from tracker.commands.stop import stop
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.system import typed
@@ -32,7 +36,7 @@ class Accept(Targeted):
     attempt: int
 
     def perform(self, project: Project) -> object:
-        return commands.accept(project, self.target, self.attempt or None)
+        return accept(project, self.target, self.attempt or None)
 
 
 class Reclaim(Targeted):
@@ -58,16 +62,14 @@ class Revert(Targeted):
     with_dependents: bool
 
     def perform(self, project: Project) -> object:
-        return commands.revert(
-            project, self.target, self.reason, with_dependents=self.with_dependents
-        )
+        return revert(project, self.target, self.reason, with_dependents=self.with_dependents)
 
 
 class Stop(Targeted):
     now: bool
 
     def perform(self, project: Project) -> object:
-        return commands.stop(project, self.target, now=self.now)
+        return stop(project, self.target, now=self.now)
 
 
 class New(Action):
@@ -118,7 +120,7 @@ class SetStatus(Targeted):
 
     def perform(self, project: Project) -> object:
         if self.status == "complete":
-            return commands.close(project, self.target)
+            return close(project, self.target)
         if self.status == "not-started":
             return reopen(project, self.target)
         return edits.set_fields(project, self.target, {"status": self.status})

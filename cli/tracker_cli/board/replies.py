@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from tracker import board, commands
+from tracker import board
 from tracker.board import Board, LogFile
+from tracker.commands import diff as diffing
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.views import plain
@@ -23,7 +24,7 @@ def targets(shown: Board) -> list[str]:
 
 
 def diff(project: Project, target: str, query: Query) -> object:
-    found = commands.diff(project, target)
+    found = diffing.diff(project, target)
     return board.by_file(found.files, found.patch, _number(query, "file"))
 
 
@@ -53,7 +54,7 @@ def saved(project: Project, shown: Board) -> dict[str, object]:
     secret = {concern.path for concern in (*concerns, *unseen) if concern.code == "secret"}
 
     def replies(target: str) -> Iterator[tuple[str, object]]:
-        found = commands.diff(project, target)
+        found = diffing.diff(project, target)
         files = board.by_file(found.files, found.patch)
         yield (
             f"diff {target}",

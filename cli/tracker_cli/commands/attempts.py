@@ -8,7 +8,9 @@ from typing import Any
 
 import click
 
-from tracker import commands
+from tracker.commands import accept as accepting
+from tracker.commands import dispatch as dispatching
+from tracker.commands import holding
 from tracker.commands import reclaim as reclaiming
 from tracker.commands.accept import Accepted
 from tracker.commands.dispatch import Claim
@@ -61,9 +63,9 @@ def _inherited(ticket: str) -> int | None:
 def dispatch(name: str | None, best: bool, **options: Any) -> None:
     """Open an attempt under a lease, and print its number."""
     if best:
-        claim = commands.dispatch_next(open_project(), name, **options)
+        claim = dispatching.dispatch_next(open_project(), name, **options)
     elif name:
-        claim = commands.dispatch(open_project(), name, **options)
+        claim = dispatching.dispatch(open_project(), name, **options)
     else:
         raise click.UsageError("give a TICKET, or --next")
     output.emit(claim, lambda claim: _claim(claim, best))
@@ -75,7 +77,7 @@ def dispatch(name: str | None, best: bool, **options: Any) -> None:
 @remote_option
 def renew(ticket: str | None, attempt: int | None, **options: Any) -> None:
     """Extend an attempt's lease."""
-    lease = commands.renew(open_project(), *_named(ticket, attempt), **options)
+    lease = holding.renew(open_project(), *_named(ticket, attempt), **options)
     said = f"{lease.ticket}, attempt {lease.attempt}: leased until {lease.expires}"
     output.emit(lease, lambda _: output.say(said))
 
@@ -95,7 +97,7 @@ def finish(ticket: str | None, attempt: int | None, result: Result | None, **opt
     if not result and not options["step"]:
         raise click.UsageError(f"give --result: one of {', '.join(RESULTS)}")
     named = _named(ticket, attempt)
-    finished = commands.finish(open_project(), *named, result or "complete", **options)
+    finished = holding.finish(open_project(), *named, result or "complete", **options)
     output.emit(finished, lambda it: _finish(it, options["step"]))
 
 
@@ -105,7 +107,7 @@ def finish(ticket: str | None, attempt: int | None, result: Result | None, **opt
 def settle(ticket: str | None, attempt: int | None, return_text: str) -> None:
     """Record that the launch ended. This changes no status."""
     text = sys.stdin.buffer.read().decode(errors="replace") if return_text == "-" else return_text
-    output.emit(commands.settle(open_project(), *_named(ticket, attempt), text), _outcome)
+    output.emit(holding.settle(open_project(), *_named(ticket, attempt), text), _outcome)
 
 
 @command()
@@ -127,7 +129,9 @@ def accept(ticket: str, attempt: int | None, **options: Any) -> None:
 
     # The gate may have the user's checkout, which must be given back.
     with signals.handled_by(signal.default_int_handler):
-        accepted = commands.accept(open_project(), ticket, attempt or _inherited(ticket), **options)
+        accepted = accepting.accept(
+            open_project(), ticket, attempt or _inherited(ticket), **options
+        )
     output.emit(accepted, render)
 
 

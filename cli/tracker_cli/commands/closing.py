@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import click
 
-from tracker import commands, hooks
+from tracker import hooks
+from tracker.commands import close as closing
 from tracker.commands import reopen as reopening
 from tracker.commands.close import Outcomes
 from tracker.hooks import Closed
@@ -22,7 +23,7 @@ def close(tickets: Sequence[str], merged: bool) -> None:
         raise click.UsageError("give either TICKETS or --merged")
     project = open_project()
     if not merged:
-        output.emit(commands.close(project, *tickets), _outcomes)
+        output.emit(closing.close(project, *tickets), _outcomes)
         return
     output.emit(hooks.close_merged(project), _caught_up)
     if project.repository.is_shallow:

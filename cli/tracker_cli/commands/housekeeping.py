@@ -2,7 +2,9 @@
 
 import click
 
-from tracker import commands
+from tracker.commands import archive as archiving
+from tracker.commands import move as moving
+from tracker.commands import remove as removing
 from tracker.commands.archive import Archived
 from tracker.commands.move import Moved
 from tracker.commands.remove import Removed
@@ -24,7 +26,7 @@ def mv(ticket: str, new_id: str) -> None:
         for path in it.edited:
             output.tell(f"Also changed {path}")
 
-    output.emit(commands.move(open_project(), ticket, new_id), render)
+    output.emit(moving.move(open_project(), ticket, new_id), render)
 
 
 @command()
@@ -37,7 +39,7 @@ def rm(ticket: str) -> None:
         if it.copy:
             output.tell(f"Its text was not committed, so it is kept as {it.copy}")
 
-    output.emit(commands.remove(open_project(), ticket), render)
+    output.emit(removing.remove(open_project(), ticket), render)
 
 
 @command()
@@ -49,4 +51,4 @@ def archive(spec: str) -> None:
         output.say(f"{it.spec}: {it.result.replace('-', ' ')}, in {it.path}")
         output.report(it.problems)
 
-    output.emit(commands.archive(open_project(), spec), render)
+    output.emit(archiving.archive(open_project(), spec), render)

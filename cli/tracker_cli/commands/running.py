@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tracker import commands
+from tracker.commands import merge as merging
 from tracker.commands.merge import Merged
 from tracker.run import PRESETS, Run, joined
 from tracker.settings import HOLDS, TIERS
@@ -177,5 +177,5 @@ def merge(spec: str | None, **options: Any) -> None:
             output.say(f"{it.base} already has {it.branch}.")
 
     with signals.handled_by(signal.default_int_handler):
-        merged = commands.merge(open_project(), spec, **options)
+        merged = merging.merge(open_project(), spec, **options)
     output.emit(merged, render)

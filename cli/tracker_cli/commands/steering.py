@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
-from tracker import commands
+from tracker.commands import diff as diffing
+from tracker.commands import revert as reverting
+from tracker.commands import stop as stopping
 from tracker.commands.diff import Diff
 from tracker.commands.revert import Reverted
 from tracker.commands.stop import Stopping
@@ -40,7 +42,7 @@ def diff(target: str, stat: bool) -> None:
         for line in found.patch.split("\n")[:-1]:
             output.say(line, _COLOURS.get(line[:1]) if sys.stdout.isatty() else None)
 
-    output.emit(commands.diff(open_project(), target, stat=stat), render)
+    output.emit(diffing.diff(open_project(), target, stat=stat), render)
 
 
 @command()
@@ -53,7 +55,7 @@ def stop(spec: str | None, **options: Any) -> None:
     def render(it: Stopping) -> None:
         output.say(f"Asked to stop: {', '.join(it.specs)}" if it.specs else "No run is active.")
 
-    output.emit(commands.stop(open_project(), spec, **options), render)
+    output.emit(stopping.stop(open_project(), spec, **options), render)
 
 
 @command()
@@ -69,5 +71,5 @@ def revert(ticket: str, reason: str, **options: Any) -> None:
         output.say(f"Reverted and reopened {', '.join(it.reverted)}, as {it.commit[:10]}")
 
     with signals.handled_by(signal.default_int_handler):
-        reverted = commands.revert(open_project(), ticket, reason, **options)
+        reverted = reverting.revert(open_project(), ticket, reason, **options)
     output.emit(reverted, render)

@@ -2,7 +2,8 @@
 
 import click
 
-from tracker import commands
+from tracker.commands import clean as cleaning
+from tracker.commands import sync as syncing
 from tracker.commands.clean import Cleaned
 from tracker.commands.sync import Synced
 from tracker_cli import output
@@ -17,7 +18,7 @@ def clean() -> None:
     worktrees of dispatched tickets that are not finished, are left alone. It also mends the
     damage that `tracker doctor` finds, and packs the ledger.
     """
-    output.emit(commands.clean(open_project()), _cleaned)
+    output.emit(cleaning.clean(open_project()), _cleaned)
 
 
 @command()
@@ -28,7 +29,7 @@ def sync(remote: str | None) -> None:
     REMOTE defaults to `remote` in tracker.toml, and then to origin. Histories that diverged
     offline are joined, and no attempt is lost.
     """
-    output.emit(commands.sync(open_project(), remote), _synced)
+    output.emit(syncing.sync(open_project(), remote), _synced)
 
 
 def _cleaned(cleaned: Cleaned) -> None:

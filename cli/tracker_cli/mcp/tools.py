@@ -8,9 +8,15 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from tracker import commands, edits, listing, queries
+from tracker import edits, listing, queries
+from tracker.commands import accept as accepting
+from tracker.commands import close as closing
+from tracker.commands import diff as diffing
+from tracker.commands import dispatch as dispatching
+from tracker.commands import holding
 from tracker.commands import reclaim as reclaiming
 from tracker.commands import reopen as reopening
+from tracker.commands import revert as reverting
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.views import Result
@@ -140,7 +146,7 @@ def note(project: Project, ticket: Ticket, text: str) -> object:
 
 def close(project: Project, tickets: OneOrMore) -> object:
     """Mark tickets complete in their files. To land an attempt's work, use `accept`."""
-    return commands.close(project, *tickets)
+    return closing.close(project, *tickets)
 
 
 def reopen(project: Project, tickets: OneOrMore) -> object:
@@ -173,15 +179,15 @@ def dispatch(
     if next == (ticket is not None):
         raise TrackerError("usage", "give either `ticket` or `next`", "`ready` lists the tickets.")
     if ticket is None:
-        return commands.dispatch_next(project, spec, ttl=ttl, worktree=worktree)
+        return dispatching.dispatch_next(project, spec, ttl=ttl, worktree=worktree)
     if spec is not None:
         raise TrackerError("usage", "`spec` goes only with `next`", _ID_HAS_SPEC)
-    return commands.dispatch(project, ticket, ttl=ttl, worktree=worktree)
+    return dispatching.dispatch(project, ticket, ttl=ttl, worktree=worktree)
 
 
 def renew(project: Project, ticket: Ticket, attempt: Number, ttl: Seconds = None) -> object:
     """Extend an attempt's lease."""
-    return commands.renew(project, ticket, attempt, ttl=ttl)
+    return holding.renew(project, ticket, attempt, ttl=ttl)
 
 
 def finish(
@@ -198,17 +204,17 @@ def finish(
     """
     if not result and not step:
         raise TrackerError("usage", "give a `result` or a `step`", "Say how the work went.")
-    return commands.finish(project, ticket, attempt, result or "complete", note=note, step=step)
+    return holding.finish(project, ticket, attempt, result or "complete", note=note, step=step)
 
 
 def settle(project: Project, ticket: Ticket, attempt: Number, return_text: str) -> object:
     """Record that a worker's launch ended, with its last message. This changes no status."""
-    return commands.settle(project, ticket, attempt, return_text)
+    return holding.settle(project, ticket, attempt, return_text)
 
 
 def accept(project: Project, ticket: Ticket, attempt: Number | None = None) -> object:
     """Land an attempt through the gate, and release its dependents."""
-    return commands.accept(project, ticket, attempt)
+    return accepting.accept(project, ticket, attempt)
 
 
 def reclaim(
@@ -224,12 +230,12 @@ def reclaim(
 
 def diff(project: Project, ticket: Target, stat: bool = False, offset: Offset = 0) -> Page:
     """Show a ticket's changes, landed or not, or a spec's. A long `patch` comes in pages."""
-    return Page(commands.diff(project, ticket, stat=stat), "patch", offset, CHARACTERS)
+    return Page(diffing.diff(project, ticket, stat=stat), "patch", offset, CHARACTERS)
 
 
 def revert(project: Project, ticket: Ticket, reason: str, with_dependents: bool = False) -> object:
     """Undo a landing through the gate, and reopen its ticket. Its next worker gets the `reason`."""
-    return commands.revert(project, ticket, reason, with_dependents=with_dependents)
+    return reverting.revert(project, ticket, reason, with_dependents=with_dependents)
 
 
 def edit(
