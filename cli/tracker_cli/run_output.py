@@ -1,6 +1,5 @@
 """What a run prints as plain lines: its journal, and how it ended."""
 
-import shlex
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -79,14 +78,17 @@ def _summary(job: SpecRun, report: Report) -> None:
 
 def _concerns(job: SpecRun, report: Report) -> None:
     for id_ in dict.fromkeys([*report.held, *report.concerns]):
-        is_held, name = id_ in report.held, shlex.quote(id_)
+        is_held = id_ in report.held
         output.say(f"{'Held' if is_held else 'Landed with concerns'}: {id_}", "yellow")
         for concern in report.concerns.get(id_, ()):
             output.say(f"    {concern}")
-        back = command_line("reclaim" if is_held else "revert", id_)
-        commands = [f"tracker diff {name}", command_line("accept", id_)]
-        # A fix or an update is no ticket that could be done again.
-        for command in commands + [f'{back} --reason "..."'] * ("/." not in id_):
+        commands = [command_line("diff", id_), command_line("accept", id_)]
+        # A fix or an update that has landed is no ticket that could be reverted and done again.
+        if is_held or "/." not in id_:
+            commands.append(
+                f'{command_line("reclaim" if is_held else "revert", id_)} --reason "..."'
+            )
+        for command in commands:
             output.say(f"    {command}")
 
 

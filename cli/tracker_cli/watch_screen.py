@@ -6,11 +6,12 @@ from datetime import date, datetime
 from rich.cells import cell_len
 from rich.text import Text
 
-from tracker.queries import Overview, SpecSummary, TicketHistory
+from tracker.queries import Need, Overview, SpecSummary, TicketHistory
 from tracker.views import FINISHED, MARKS, Problem
 from tracker_cli import output
 
 _BAR = 20
+_NEEDS = "Needs a person"
 # A mark, a ticket's name, its title and a remark.
 _Row = tuple[Text, str, str, Text]
 
@@ -25,6 +26,8 @@ def screen(
         title: [_row(entry, found, stages.get(entry.view.id)) for entry in entries]
         for title, entries in groups.items()
     }
+    tickets = {entry.view.id for entry in found.tickets}
+    rows[_NEEDS] += [_need(need) for need in found.needs if need.target not in tickets]
     names = max((cell_len(row[1]) for group in rows.values() for row in group), default=0)
     sections = {"": _specs(found.specs)}
     sections |= {title: _aligned(group, names, width) for title, group in rows.items()}
@@ -43,14 +46,22 @@ def screen(
 
 def _groups(found: Overview) -> dict[str, list[TicketHistory]]:
     by_id = {entry.view.id: entry for entry in found.tickets}
-    running = [e for e in found.tickets if e.view.status == "in-progress" and not e.view.held]
-    stopped = [e for e in found.tickets if e.view.status in ("failed", "blocked") or e.view.held]
-    lost = [*found.expired, *found.abandoned]
+    # A file may say that its ticket is blocked or has failed, with no attempt to show why.
+    stopped = (id_ for id_, entry in by_id.items() if entry.view.status in ("failed", "blocked"))
+    needed = (need.target for need in found.needs if need.target in by_id)
+    stuck = dict.fromkeys([*found.expired, *found.abandoned, *needed, *stopped])
+    running = (entry for entry in found.tickets if entry.view.status == "in-progress")
     return {
-        "Running": [entry for entry in running if entry.view.id not in lost],
-        "Needs a person": [*(by_id[id_] for id_ in lost), *stopped],
-        "Ready": [by_id[id_] for id_ in found.ready],
+        "Running": [entry for entry in running if entry.view.id not in stuck],
+        _NEEDS: [by_id[id_] for id_ in stuck],
+        "Ready": [by_id[id_] for id_ in found.ready if id_ not in stuck],
     }
+
+
+def _need(need: Need) -> _Row:
+    """For one that is about a whole spec."""
+    mark = Text(MARKS["blocked"], output.COLOURS["blocked"] or "")
+    return mark, _flat(need.target), _flat(need.cause), Text(_flat(need.command or ""), "dim")
 
 
 def _specs(specs: Sequence[SpecSummary]) -> list[Text]:
@@ -72,6 +83,8 @@ def _row(entry: TicketHistory, found: Overview, stage: str | None) -> _Row:
     lost = "lease expired" if ticket.id in found.expired else ""
     lost = "its run died" if ticket.id in found.abandoned else lost
     said = ": ".join(filter(None, (_remark(entry, stage), found.doing.get(ticket.id))))
+    if ticket.ready or ticket.status in FINISHED:
+        said = next((need.cause for need in found.needs if need.target == ticket.id), said)
     remark = Text(lost, "red") if lost else Text(_flat(said), "dim")
     name = ticket.id if len(found.specs) > 1 else ticket.id.partition("/")[2]
     return Text(MARKS[state], output.COLOURS[state] or ""), _flat(name), _flat(ticket.title), remark

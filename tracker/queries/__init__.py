@@ -17,6 +17,7 @@ from tracker.queries.summaries import (
     specs,
     status,
 )
+from tracker.status.needs import Need
 
 __all__ = [
     "Feed",

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import date, datetime
 
 from tracker import queries
+from tracker.errors import command_line
 from tracker.queries import Next, Specs, SpecStatus
 from tracker.views import Status
 from tracker_cli import output
@@ -54,21 +55,24 @@ def _specs(found: Specs) -> None:
 def _status(found: SpecStatus) -> None:
     def when(time: str | None) -> str:
         """Two whole dates do not fit on a terminal, and today's goes without saying."""
-        return local_time(time).removeprefix(f"{date.today()} " * sys.stdout.isatty())
+        whole = local_time(time)
+        return whole.removeprefix(f"{date.today()} ") if sys.stdout.isatty() else whole
 
     output.concerns(found.concerns)
-    for id_ in found.held:
-        name = shlex.quote(id_)
-        output.say(
-            f"Held: {id_}; see `tracker diff {name}`, then `tracker accept {name}`", "yellow"
-        )
+    for need in found.needs:
+        if need.kind == "held":
+            diff = command_line("diff", need.target)
+            output.say(f"Held: {need.target}; see `{diff}`, then `{need.command}`", "yellow")
+        elif need.kind == "expired":
+            output.say(f"Lease expired: {need.target}; `{need.command}` frees it", "red")
+        else:
+            cause = " ".join(need.cause.split())
+            output.say(f"Needs you: {need.target}: {cause}\n    {need.command}", "yellow")
     output.say(f"{found.spec}: {totals(found.counts)}")
     output.say(f"Branch: {found.branch}{output.lag(found.behind)}")
     output.say(f"Ready: {output.keys(found.ready, found.spec) or 'none'}")
     if usage := str(found.usage):
         output.say(f"Usage: {usage}")
-    for id_ in found.expired:
-        output.say(f"Lease expired: {id_}; `tracker reclaim {shlex.quote(id_)}` frees it", "red")
     head = ("TICKET", "STATUS", "PRIORITY", "AGENT", "COMPLEXITY", "STARTED", "COMPLETED", "USAGE")
     rows = []
     for t in found.tickets:
