@@ -8,7 +8,7 @@ from collections import Counter
 
 from tracker.checks.result import Passed, Rejection, Unknown
 from tracker.errors import TrackerError
-from tracker.landing.entry import Entry
+from tracker.landing.entry import QueueEntry
 from tracker.landing.queue import Build, Held, Leave, Publish, Queue, StartCheck
 from tracker.ledger.concern import Concern
 
@@ -32,7 +32,9 @@ class Lander:
 
     def add(self, id_, work=None, stages=STAGES, **facts):
         self.work[id_] = work or id_
-        self.queue.add(Entry(id_, stages if self.width else stages - {"batch"}, **facts), self.time)
+        self.queue.add(
+            QueueEntry(id_, stages if self.width else stages - {"batch"}, **facts), self.time
+        )
 
     def advance(self, expects_more=False):
         """Gives each `Leave`, and each `Publish` for the caller to `publish` or not."""

@@ -40,7 +40,7 @@ _Status = Literal["ok", "warning", "error"]
 _Verdict = tuple[_Status, str, str | None]
 
 
-class Check(NamedTuple):
+class Finding(NamedTuple):
     """An error stops something from working. A warning is a part not set up, or litter."""
 
     name: str
@@ -50,7 +50,7 @@ class Check(NamedTuple):
 
 
 class Diagnosis(NamedTuple):
-    checks: list[Check]
+    checks: list[Finding]
 
     @property
     def is_sound(self) -> bool:
@@ -73,15 +73,15 @@ def diagnose(folder: Path) -> Diagnosis:
         "leases": lambda: _leases(project()),
         "worktrees": lambda: _worktrees(project()),
     }
-    checks: list[Check] = []
+    checks: list[Finding] = []
     for name, examine in examinations.items():
         try:
-            checks += [Check(name, *verdict) for verdict in examine()]
+            checks += [Finding(name, *verdict) for verdict in examine()]
         except (TrackerError, OSError) as raised:
             error = TrackerError.of(raised)
             is_known = error.code == "bad-ledger" and any(c.name == "ledger" for c in checks)
             if not is_known and all(check.message != error.message for check in checks):
-                checks.append(Check(name, "error", error.message, error.hint))
+                checks.append(Finding(name, "error", error.message, error.hint))
     return Diagnosis(checks)
 
 

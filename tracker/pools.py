@@ -3,9 +3,9 @@
 from tracker import agents
 from tracker.git import stash
 from tracker.project import Project
+from tracker.runner import Runner
 from tracker.sandbox.runner import SandboxRunner
 from tracker.settings.rules import Rules
-from tracker.system.runner import Runner
 from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.pool import Pool
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tracker.errors import Refused, TrackerError
 from tracker.git.repository import Repository
 from tracker.ledger.store import Ledger
-from tracker.merges.landed import Landed
+from tracker.merges.landed import LandingCache
 from tracker.settings import FILE, last_run
 from tracker.settings.file import CheckedFile
 from tracker.status.snapshot import Snapshot
@@ -39,7 +39,7 @@ class Project:
         words = self._settings_file.statuses
         self.store = Store((self.top, repository.home), roots, words, files, self._borrow)
         self.ledger = Ledger(repository)
-        self._landed = Landed(repository, self.store, cache)
+        self._landed = LandingCache(repository, self.store, cache)
         self._reading = threading.Lock()
 
     @property

@@ -20,7 +20,8 @@ class _Command(click.Command):
         self._groups = groups
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        rows = {it.opts[-1]: row for it in self.get_params(ctx) if (row := it.get_help_record(ctx))}
+        records = {it.opts[-1]: it.get_help_record(ctx) for it in self.get_params(ctx)}
+        rows = {flag: row for flag, row in records.items() if row}
         for title, flags in self._groups.items():
             with formatter.section(title):
                 formatter.write_dl([rows.pop(f"--{flag}") for flag in flags.split()])

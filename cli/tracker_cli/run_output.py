@@ -47,7 +47,7 @@ def summaries(job: Run, whole: JointReport) -> None:
         _summary(job.parts[name], report)
     if job.is_joint:
         done = sum(report.done for report in whole.specs.values())
-        spent = f"; {usage}" if (usage := str(whole.view.usage)) else ""
+        spent = f"; {whole.view.usage}" if str(whole.view.usage) else ""
         landed = output.counted(len(whole.view.landed), "ticket")
         output.say(f"== {done} of {len(whole.specs)} specs are finished; landed {landed}{spent}")
 

@@ -138,7 +138,8 @@ def _key(id_: str, room: int) -> str:
 
 def _problem(problem: Problem, width: int | None) -> Text:
     """Where both do not fit, the path gives way to the message."""
-    if width and (excess := cell_len(str(problem)) + 2 - width) > 0:
+    excess = cell_len(str(problem)) + 2 - width if width else 0
+    if width and excess > 0:
         name = problem.path.rpartition("/")[2]
         room = max(cell_len(problem.path) - excess, width // 4)
         problem = problem._replace(path=_padded(name, room).rstrip())
@@ -148,7 +149,8 @@ def _problem(problem: Problem, width: int | None) -> Text:
 def _shares(wanted: Sequence[int], height: int | None) -> list[int]:
     """Lines for each section. A short one takes what it needs, and the long ones share the rest."""
     shares = list(wanted)
-    while height is not None and sum(shares) > height and (most := max(shares)) > 1:
+    while height is not None and sum(shares) > height and max(shares) > 1:
+        most = max(shares)
         shares[shares.index(most)] = min(most - 1, max(height, 1))
     return shares
 

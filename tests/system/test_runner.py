@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from sandbox import finish, until, wait_for
-from tracker.system import runner
+from tracker import runner
 from tracker.system.background import Background
 from tracker.system.cancel import Cancel
 from tracker.system.command import shell

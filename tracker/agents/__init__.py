@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from tracker.agents import aider, claude, codex, gemini, opencode
 from tracker.agents.agent import ANY_MODEL, Agent, Call
 from tracker.agents.calling import Reply, call
-from tracker.agents.progress import Progress, Trouble
+from tracker.agents.progress import CallProgress, Trouble
 from tracker.errors import TrackerError, suggest
 from tracker.settings import FILE
 from tracker.settings.schema import Preset, Settings
@@ -22,7 +22,7 @@ __all__ = [
     "PRESETS",
     "Agent",
     "Call",
-    "Progress",
+    "CallProgress",
     "Reply",
     "Trouble",
     "call",

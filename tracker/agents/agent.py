@@ -15,7 +15,7 @@ ANY_MODEL = (
     r"(ANTHROPIC|CLAUDE_CODE|OPENAI|AZURE(_OPENAI)?_API|CODEX|GEMINI|GOOGLE(_GENERATIVE_AI)?_API"
     r"|OPENROUTER|DEEPSEEK|GROQ|MISTRAL|XAI|COHERE|TOGETHER|FIREWORKS|OLLAMA|OPENCODE|AIDER)_\w+"
 )
-Cause = Literal["outage", "broken"]
+TroubleKind = Literal["outage", "broken"]
 
 
 class Call(NamedTuple):
@@ -81,7 +81,7 @@ class Agent(NamedTuple):
     # What it leaves in a worktree that is no part of its work.
     litter: tuple[str, ...] = ()
     # The exit codes that are no fault of the task.
-    exits: Mapping[int, Cause] = {75: "outage"}
+    exits: Mapping[int, TroubleKind] = {75: "outage"}
     has_cost: bool = True
     # Where it can continue a session, and the figures that it then counts from the start.
     resumes: Literal["nowhere", "same folder", "anywhere"] = "nowhere"
@@ -109,7 +109,7 @@ def tool(name: str, arguments: Mapping[str, object], id_: str = "") -> AgentEven
     return AgentEvent("tool", f"{name} {next(filter(None, subjects), '')}".strip(), id_)
 
 
-def error(words: str, causes: Mapping[Cause, str], status: object = None) -> AgentEvent:
+def error(words: str, causes: Mapping[TroubleKind, str], status: object = None) -> AgentEvent:
     """An error of the program's own, never a tool's. `causes` has a pattern for each cause."""
     if isinstance(status, int) and (status in (408, 429) or status >= 500):
         return AgentEvent("outage", words)
@@ -123,7 +123,7 @@ def error(words: str, causes: Mapping[Cause, str], status: object = None) -> Age
 
 def retry(event: AgentEvent, seconds: float | None = None) -> AgentEvent:
     """An error after which the program tries again, so it takes the service to be at fault."""
-    kind: Cause = "broken" if event.kind == "broken" else "outage"
+    kind: TroubleKind = "broken" if event.kind == "broken" else "outage"
     return AgentEvent(kind, event.text, seconds=seconds, will_retry=True)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from tracker import logs
-from tracker.agents.agent import ANY_MODEL, Agent, AgentEvent, Call, Cause, error
+from tracker.agents.agent import ANY_MODEL, Agent, AgentEvent, Call, TroubleKind, error
 from tracker.ledger.usage import Usage
 from tracker.system import disk
 from tracker.system.command import Access, Command
@@ -23,7 +23,7 @@ _PATTERNS = {
     "question": r"(?s)^[`*]*NEEDS-INPUT:[`*\s]*(\S.*)",
     "answer": r"(?s)<answer>\s*(?:```\w*\n((?:(?!```).)*)```|(.*?))\s*</answer>",
 }
-_CAUSES: Mapping[Cause, str] = {
+_CAUSES: Mapping[TroubleKind, str] = {
     "broken": r"^litellm\.(Authentication|NotFound|PermissionDenied)Error|LLM Provider NOT",
     "outage": r"^litellm\.(RateLimit|InternalServer|ServiceUnav|BadGateway|APIConn|Timeout)",
 }

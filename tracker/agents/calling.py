@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tracker import logs
 from tracker.agents.agent import Agent, AgentEvent, Call
-from tracker.agents.progress import Progress, Trouble, short
+from tracker.agents.progress import CallProgress, Trouble, short
 from tracker.agents.transcript import COLOUR, Transcript
 from tracker.ledger.usage import Usage
 from tracker.system.command import Command, Exit
@@ -37,7 +37,7 @@ class Reply(NamedTuple):
 
 
 def call(
-    agent: Agent, call: Call, run: RunCommand, log: Path, progress: Progress | None = None
+    agent: Agent, call: Call, run: RunCommand, log: Path, progress: CallProgress | None = None
 ) -> Reply:
     """Run one call of a worker.
 
@@ -45,7 +45,7 @@ def call(
 
     `progress` has what the call spent, even if this raises.
     """
-    progress = progress or Progress()
+    progress = progress or CallProgress()
     file = call.prompt.with_name("usage.json")
     file.unlink(missing_ok=True)
     call = call._replace(env={**call.env, "TRACKER_USAGE": str(file)}, options=agent.options)
@@ -63,7 +63,7 @@ def call(
     return _reply(agent, ended, progress, logs.tail(log, 2000))
 
 
-def _reply(agent: Agent, ended: Exit, progress: Progress, tail: str) -> Reply:
+def _reply(agent: Agent, ended: Exit, progress: CallProgress, tail: str) -> Reply:
     last = progress.last
     trouble = progress.trouble
     failure = short(last["failure"], 400) if "failure" in last else None
@@ -87,7 +87,7 @@ def _reply(agent: Agent, ended: Exit, progress: Progress, tail: str) -> Reply:
     )
 
 
-def _show_last_line(progress: Progress, data: bytes) -> bool:
+def _show_last_line(progress: CallProgress, data: bytes) -> bool:
     if lines := COLOUR.sub("", data[-1000:].decode(errors="replace")).strip().splitlines():
         progress.show(lines[-1])
     return False

@@ -3,11 +3,21 @@
 import time
 from collections.abc import Mapping
 
-from tracker.agents.agent import Agent, AgentEvent, Call, Cause, error, parsed, retry, sum_of, tool
+from tracker.agents.agent import (
+    Agent,
+    AgentEvent,
+    Call,
+    TroubleKind,
+    error,
+    parsed,
+    retry,
+    sum_of,
+    tool,
+)
 from tracker.ledger.usage import Usage
 from tracker.system.command import Access, Command
 
-_CAUSES: Mapping[Cause, str] = {
+_CAUSES: Mapping[TroubleKind, str] = {
     "broken": r"invalid api key|not logged in|run /login|credit balance|the selected model",
     "outage": r"usage limit|rate limit|(hit|reached) your .*limit|limit reached|overloaded"
     r"|API Error: (5\d\d|429|.*(connect|timed out|socket))|^Request timed out",

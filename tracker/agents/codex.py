@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from tracker.agents.agent import ANY_MODEL, Agent, AgentEvent, Call, Cause, error, retry
+from tracker.agents.agent import ANY_MODEL, Agent, AgentEvent, Call, TroubleKind, error, retry
 from tracker.ledger.usage import Usage
 from tracker.system import disk
 from tracker.system.command import Access, Command
@@ -12,7 +12,7 @@ from tracker.system.command import Access, Command
 _NO_COMMITS = "\nGit's own files are read-only, so do not stage or commit: your edits are saved.\n"
 _REFUSAL = re.compile(r"(?: recorded |router: error=)(sandbox violation.*|.*rejected: .*)")
 _READ_ONLY = re.compile(r"[:\]] Read-only file system")
-_CAUSES: Mapping[Cause, str] = {
+_CAUSES: Mapping[TroubleKind, str] = {
     "broken": r"status:? 40[1-4]\b|missing environment variable|(sign|log) ?in again"
     r"|model.* (does not exist|is not supported)|model_not_found",
     "outage": r"status:? (408|429|5\d\d)\b|usage limit|rate limit|quota exceeded|high demand"

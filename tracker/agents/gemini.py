@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from tracker.agents.agent import Agent, AgentEvent, Call, Cause, error, retry, tool
+from tracker.agents.agent import Agent, AgentEvent, Call, TroubleKind, error, retry, tool
 from tracker.ledger.usage import Usage
 from tracker.system import disk
 from tracker.system.command import Access, Command
@@ -22,13 +22,13 @@ _REFUSAL = re.compile(
     r"Tool execution (denied by policy|for .* (denied by policy|requires user confirmation))"
     r"|Path not in workspace|Blocked: command substitution"
 )
-_CAUSES: Mapping[Cause, str] = {
+_CAUSES: Mapping[TroubleKind, str] = {
     "broken": r"api key (not valid|expired)|API_KEY_INVALID|entity was not found"
     r"|model.* (is not found|does not exist)",
     "outage": r"quota|rate limit|resource.*exhausted|exhausted your|overloaded|fetch failed",
 }
 # Its exit code is the HTTP status modulo 256. 41 and 52 are its own, for a login and for settings.
-_EXITS: Mapping[int, Cause] = {
+_EXITS: Mapping[int, TroubleKind] = {
     **{status % 256: "outage" for status in (75, 429, 500, 502, 503, 504)},
     **{status % 256: "broken" for status in (41, 52, 401, 403, 404)},
 }

@@ -11,7 +11,7 @@ from tracker.agents.agent import (
     Agent,
     AgentEvent,
     Call,
-    Cause,
+    TroubleKind,
     error,
     retry,
     sum_of,
@@ -21,7 +21,7 @@ from tracker.ledger.usage import Usage
 from tracker.system.command import Access, Command
 
 _REFUSAL = re.compile(r"The user (rejected permission|has specified a rule)")
-_CAUSES: Mapping[Cause, str] = {
+_CAUSES: Mapping[TroubleKind, str] = {
     "broken": r"ProviderAuthError|ModelNotFound|model not found|api key",
     "outage": r"rate limit|usage limit|overloaded|(unable to|cannot) connect",
 }

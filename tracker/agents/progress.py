@@ -26,7 +26,7 @@ class Trouble(NamedTuple):
     reset: float | None = None
 
 
-class Progress:
+class CallProgress:
     """The state of a call, built up from its events.
 
     `show` is told what the worker is doing now, and `answered` that its model has replied.

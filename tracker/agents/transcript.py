@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from tracker.agents.agent import AgentEvent, EventParser, parsed
-from tracker.agents.progress import Progress
+from tracker.agents.progress import CallProgress
 from tracker.system import capped_log
 
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -14,7 +14,7 @@ _LABELS |= dict.fromkeys(("failure", "broken"), "Failed: ")
 
 
 class Transcript:
-    def __init__(self, parse: EventParser, log: Path, progress: Progress) -> None:
+    def __init__(self, parse: EventParser, log: Path, progress: CallProgress) -> None:
         self._parse = parse
         self._log = capped_log.Writer(log)
         self._progress = progress

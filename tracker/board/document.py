@@ -31,7 +31,8 @@ def _frame(live: bool) -> str:
     script = _joined("app.js", set())
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'" + "; connect-src 'self'" * live
+        "img-src data:; base-uri 'none'; form-action 'none'"
+        + ("; connect-src 'self'" if live else "")
     )
     parts = {"style": style, "script": script, "policy": policy, "live": json.dumps(live)}
     return Template(_static("index.html")).safe_substitute(parts)

@@ -26,7 +26,8 @@ def of_gate(log: Path) -> str:
     end = logs.tail(log, _END)
     lines = _COLOUR.sub("", logs.tail(log, capped_log.CAP * 2).removesuffix(end)).split("\n")
     found = (_failing(lines, re.compile(sign)) for sign in _SIGNS)
-    if not (failing := next(filter(None, found), "")):
+    failing = next(filter(None, found), "")
+    if not failing:
         return logs.excerpt(log)
     lead = f"The failing part of the output follows, and then its end. All of it is in {log}"
     return f"{lead}\n\n{failing}\n[...]\n{end}"
@@ -39,7 +40,8 @@ def _failing(lines: list[str], sign: re.Pattern[str]) -> str:
             break
         if sign.search(line[:_LONGEST_LINE]) and not _HARMLESS.search(line[:_LONGEST_LINE]):
             start, end = max(shown, at - _BEFORE), at + _AFTER
-            text += "[...]\n" * (start > shown)
+            if start > shown:
+                text += "[...]\n"
             text += "".join(f"{it[:_LONGEST_LINE]}\n" for it in lines[start:end])
             shown = end
     return text[: _ROOM - _END].rstrip()

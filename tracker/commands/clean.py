@@ -89,7 +89,8 @@ def tidy(ledger: Ledger, snapshot: Snapshot, spec: str) -> Cleaned:
     deleted = _delete_landed_branches(ledger, snapshot, spec)
     owners = ("run", "accept", "ticket")
     ours = (tree for owner in owners for tree in pool.left_by(repository, spec, owner))
-    kept = {str(tree.path): why for tree in ours if (why := why_set_aside(tree))}
+    reasons = {str(tree.path): why_set_aside(tree) for tree in ours}
+    kept = {path: why for path, why in reasons.items() if why}
     kept |= dict.fromkeys(map(str, pool.forgotten(repository, spec)), "git has lost track of it")
     return Cleaned(removed, deleted, kept, [], [])
 

@@ -43,7 +43,8 @@ def diff(project: Project, target: str, *, stat: bool = False) -> Diff:
 
 
 def _of_spec(repository: Repository, snapshot: Snapshot, spec: str) -> tuple[str, str] | None:
-    if not (tip := snapshot.tips.get(spec)):
+    tip = snapshot.tips.get(spec)
+    if not tip:
         return None
     record = snapshot.ledger.spec(spec)
     fork = history.merge_base(repository, base_of(snapshot, spec) or "HEAD", tip)

@@ -52,8 +52,12 @@ def move(project: Project, ticket: str, new_id: str) -> Moved:
             project.repository.database.delete({HEADS + ticket_branch(old.id): work})
         for folder in (logs.folder, folders.context, folders.brief):
             with suppress(OSError):
-                if (source := folder(project.repository, old.id)).exists():
-                    disk.make_folder((target := folder(project.repository, new.id)).parent)
+                source, target = (
+                    folder(project.repository, old.id),
+                    folder(project.repository, new.id),
+                )
+                if source.exists():
+                    disk.make_folder(target.parent)
                     source.rename(target)
     return Moved(old.id, "moved", new.id, new.path, edited)
 
@@ -62,6 +66,7 @@ def idle_file(project: Project, snapshot: Snapshot, name: str, what: str) -> Tic
     """The ticket with this name, if it is a file of its own and nobody is at work on it."""
     ticket = project.ticket(snapshot.catalog, name)
     require_own_files(ticket, what)
-    if (attempt := snapshot.attempt(ticket.id)) and attempt.is_live(snapshot.now):
+    attempt = snapshot.attempt(ticket.id)
+    if attempt and attempt.is_live(snapshot.now):
         raise snapshot.ledger.record(ticket.id).leased(attempt)
     return ticket

@@ -97,7 +97,8 @@ class Renaming:
 
     def _mend(self, ticket: Ticket, after: Catalog) -> None:
         now = self._rename.now(ticket.id)
-        if not (seen := after.tickets.get(now.id)):
+        seen = after.tickets.get(now.id)
+        if not seen:
             return
         self._files[now.path] = editor_of(ticket).with_names_mended(
             self._project, self._rename, ticket, self._data(now.path), Viewpoint(after.index, seen)

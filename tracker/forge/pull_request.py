@@ -72,14 +72,16 @@ def _state(top: Path, url: str) -> tuple[bool, str | None]:
 def _contains(remote: Remote, url: str, head: str, tip: str) -> bool:
     """Whether the pull request whose last commit is `head` has all of `tip`."""
     # A commit that was added on GitHub, as by "Update branch", is not here yet.
-    if not remote.repository.commit(head) and (pull := _PULL.fullmatch(url)):
+    pull = _PULL.fullmatch(url)
+    if pull and not remote.repository.commit(head):
         remote.fetch([f"refs/pull/{pull['number']}/head"])
     return history.is_ancestor(remote.repository, tip, head)
 
 
 def _set_body(top: Path, url: str, body: str) -> None:
     """Older releases of `gh pr edit` fail, because they ask for a field that GitHub has removed."""
-    if not (pull := _PULL.fullmatch(url)):
+    pull = _PULL.fullmatch(url)
+    if not pull:
         # `gh pr create` printed no URL, so the branch's name stands for it.
         gh(top, "pr", "edit", url, "--body-file", "-", stdin=body)
         return

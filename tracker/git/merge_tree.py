@@ -8,14 +8,14 @@ from tracker.git.program import failure, git
 from tracker.git.repository import Repository
 
 
-class Merge(NamedTuple):
+class MergedTree(NamedTuple):
     tree: str
     # For each conflicted path, the blob at each stage: 1 is the base, 2 ours, 3 theirs.
     conflicts: dict[str, dict[int, str]]
     clean: bool
 
 
-def merge(repository: Repository, ours: str, theirs: str) -> Merge:
+def merge(repository: Repository, ours: str, theirs: str) -> MergedTree:
     options = ("--write-tree", "--no-messages", "--allow-unrelated-histories", "-z")
     reply = git(repository.top, "merge-tree", *options, ours, theirs, ok=None)
     if reply.code not in (0, 1) or not reply.items:
@@ -26,7 +26,7 @@ def merge(repository: Repository, ours: str, theirs: str) -> Merge:
         about, _, path = entry.partition("\t")
         _, sha, stage = about.split()
         conflicts.setdefault(path, {})[int(stage)] = sha
-    return Merge(tree, conflicts, reply.code == 0)
+    return MergedTree(tree, conflicts, reply.code == 0)
 
 
 def absorbs(repository: Repository, commit: str, work: str) -> bool:

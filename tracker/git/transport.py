@@ -69,7 +69,8 @@ class Remote:
             message = f"the remote `{self.name}` refuses our refs: {refs} {cause(reply)}"
             hint = "It must accept atomic pushes to refs/tracker/* and to the run's branches."
             raise TrackerError("remote-refused", message, hint)
-        raise self._unreachable("the push was not taken: " * declined + cause(reply))
+        lead = "the push was not taken: " if declined else ""
+        raise self._unreachable(lead + cause(reply))
 
     def _exchange(self, *args: str, hooks: bool = False) -> GitResult:
         if self._failure and self.stop.is_set():

@@ -57,7 +57,8 @@ def close_merged(project: Project) -> Closed:
     branch = repository.branch()
     # CI often checks out a branch's commit and not the branch.
     here = [branch] if branch else _branches_at(repository, tip)
-    if not (shared := next(filter(partial(_is_shared, project), here), None)):
+    shared = next(filter(partial(_is_shared, project), here), None)
+    if not shared:
         message = f"{branch or 'HEAD'} is neither the default branch nor an integration branch"
         hint = f"Switch to the branch that the work is in. Is this the one? {NAME_THE_DEFAULT}"
         raise TrackerError("wrong-branch", message, hint)

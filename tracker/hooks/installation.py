@@ -44,7 +44,8 @@ def install(project: Project, *, claude: bool = False, pre_commit: bool = False)
         changed.append(repository.common / SCRIPT)
     changed += merge_driver.install(project)
     installed = _report(project.top, changed, "installed", "already-installed")
-    if not (manager := owner or hook_managers.configured(top)):
+    manager = owner or hook_managers.configured(top)
+    if not manager:
         return installed
     lacking = manager.lacks(top, wanted if manager.closes else [CHECK])
     result = "needs-lines" if uncalled(repository, wanted) else installed.result

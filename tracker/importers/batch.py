@@ -14,7 +14,7 @@ from tracker.edits import creating
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.queries import checks
-from tracker.tickets import drafts, edits, words
+from tracker.tickets import edits, slugs, words
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.dialects import DIALECTS
 from tracker.tickets.model import Problem, Spec, Ticket
@@ -127,7 +127,7 @@ def _placed(
     taken = {t.key.casefold() for t in catalog.of(spec.name)}
     for one in fresh:
         name = re.sub(r"[^\w.]+|\.\.+", "-", one.name).strip(".-")[:40] or "ticket"
-        key = f"{name}-{drafts.slug(one.title)}"
+        key = f"{name}-{slugs.slug(one.title)}"
         while key.casefold() in taken:
             key += "-2"
         taken.add(key.casefold())

@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote
 from tracker.errors import TrackerError
 from tracker.forge.gh import gh
 from tracker.importers.batch import Incoming, IncomingSpec, bad_source
-from tracker.tickets import drafts, edits, labels, words
+from tracker.tickets import edits, labels, slugs, words
 from tracker.tickets.lines import prose
 from tracker.tickets.references import references
 
@@ -55,7 +55,7 @@ def read(folder: Path, source: str, label: str | None = None) -> IncomingSpec:
     graph = _Graph(api, [issue for issue, _ in issues])
     tickets = [graph.ticket(issue, parent) for issue, parent in issues]
     about = about and f"# {edits.one_line(title)}\n\n{about}".rstrip() + "\n"
-    return IncomingSpec(drafts.slug(title), about, tickets, graph.lost)
+    return IncomingSpec(slugs.slug(title), about, tickets, graph.lost)
 
 
 class _Api:

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from tracker.importers.batch import Incoming, IncomingSpec, bad_source, read_source, sections
-from tracker.tickets import drafts, edits, header, words
+from tracker.tickets import edits, header, slugs, words
 from tracker.tickets.model import Unreadable
 
 _PROSE = frozenset({"description", "body", "objective", "context", "notes", "handoff"})
@@ -26,7 +26,7 @@ def read(file: Path, spec: str | None = None) -> IncomingSpec:
         raise bad_source(f"{file} has no `tasks:` list")
     feature = _markdown(plan.get("feature") or plan.get("slug") or "") or file.stem
     # Every plan has a T1, so a task is known by its spec too.
-    spec = spec or drafts.slug(feature)
+    spec = spec or slugs.slug(feature)
     lost: list[str] = []
     names = [_name(file, number, task) for number, task in enumerate(tasks, 1)]
     origins = {name.casefold(): f"sam:{spec}/{name}" for name in names}

@@ -32,7 +32,8 @@ def find(top: Path) -> Found:
         bubblewrap.require()
     except TrackerError as error:
         no_sandbox = f"{error.message}. {error.hint}"
-    if not (tools := toolchains.find(top)):
+    tools = toolchains.find(top)
+    if not tools:
         return Found(agents, None, None, None, (), no_sandbox)
     return Found(agents, tools.gate, tools.setup, tools.source, tools.caches, no_sandbox)
 

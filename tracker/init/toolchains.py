@@ -92,7 +92,8 @@ def _node(top: Path) -> Iterator[Toolchain]:
 
 def _python(top: Path) -> Iterator[Toolchain]:
     patterns = ("test*.py", "test*/**/test*.py", "test*/**/*_test.py", "*/test*/test*.py")
-    if not (test := next((file for it in patterns for file in top.glob(it)), None)):
+    test = next((file for it in patterns for file in top.glob(it)), None)
+    if not test:
         return
     files = [name for name in _PYTHON_FILES if (top / name).exists()]
     source = next(iter(files), str(test.relative_to(top)))

@@ -13,7 +13,7 @@ _OWN_STAGES: tuple[Stage, ...] = ("build", "last", "work")
 
 
 @dataclass(eq=False)
-class Entry:
+class QueueEntry:
     """Candidates that land together or not at all share one entry."""
 
     id: str
@@ -54,7 +54,7 @@ class Entry:
         result = self.results.get(stage)
         return result.concerns if isinstance(result, Passed) else ()
 
-    def concerns(self, gated: "Entry") -> tuple[Concern, ...]:
+    def concerns(self, gated: "QueueEntry") -> tuple[Concern, ...]:
         """Its own, and those that the gate raised on the entry that ends its batch."""
         own = (concern for stage in _OWN_STAGES for concern in self.concerns_at(stage))
         return (*own, *gated.concerns_at("batch"))

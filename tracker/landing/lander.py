@@ -14,7 +14,7 @@ from tracker.checks.table import CHECKS, Check, Context
 from tracker.errors import InTheWay, Refused, TrackerError
 from tracker.git.names import HEADS, Move, safe
 from tracker.landing.candidate import Candidate
-from tracker.landing.entry import Entry
+from tracker.landing.entry import QueueEntry
 from tracker.landing.outcomes import InLine, Landed, LandingOutcome
 from tracker.landing.publish import publish
 from tracker.landing.queue import Build, Held, Leave, Publish, Queue, StartCheck
@@ -51,7 +51,7 @@ class _Parts:
 class _Withdrawn(Exception):
     """One entry of a batch cannot land after all, so nothing has."""
 
-    def __init__(self, entry: Entry, refusal: Refused) -> None:
+    def __init__(self, entry: QueueEntry, refusal: Refused) -> None:
         self.entry, self.refusal = entry, refusal
 
 
@@ -73,17 +73,17 @@ class Lander:
         self.queue = Queue(width if rules.run.gate else 0, rules.run.batch)
         # Whether the last `advance` ended because somebody else moved the branch.
         self.has_lost_a_race = False
-        self._parts: dict[Entry, _Parts] = {}
-        self._checks: dict[tuple[Entry, Stage], Background[CheckResult]] = {}
+        self._parts: dict[QueueEntry, _Parts] = {}
+        self._checks: dict[tuple[QueueEntry, Stage], Background[CheckResult]] = {}
         self._cancelled: list[Background[CheckResult]] = []
 
-    def add(self, *together: Candidate, is_own: bool = True) -> Entry:
+    def add(self, *together: Candidate, is_own: bool = True) -> QueueEntry:
         """Queue candidates of one route that land together, in this order, or not at all."""
         first, ids = together[0], {it.id for it in together}
         stages = {check.stage for check in self._checks_of(first)}
         if all(it.is_work_checked(self._rules) for it in together):
             stages.discard("work")
-        entry = Entry(
+        entry = QueueEntry(
             first.id,
             stages,
             needs={id_ for it in together for id_ in it.needs} - ids,
@@ -100,7 +100,7 @@ class Lander:
         self.queue.remove(id_)
         self._cancel_unwanted()
 
-    def candidate(self, entry: Entry) -> Candidate:
+    def candidate(self, entry: QueueEntry) -> Candidate:
         return self._parts[entry].candidates[0]
 
     def advance(self, files: TicketFiles, *, expects_more: bool = False) -> Iterator[News]:
@@ -141,7 +141,7 @@ class Lander:
             if pinned := self._database.ref(self._pin):
                 self._database.delete({self._pin: pinned})
 
-    def _build(self, entry: Entry, files: TicketFiles, parent: str) -> str | Rejection:
+    def _build(self, entry: QueueEntry, files: TicketFiles, parent: str) -> str | Rejection:
         builds: list[Built] = []
         for candidate in self._parts[entry].candidates:
             built = candidate.build(files, parent)
@@ -159,7 +159,7 @@ class Lander:
         checks = (CHECKS[name] for name in ROUTES[candidate.route].checks)
         return [check for check in checks if check.is_on(self._rules)]
 
-    def _start(self, entry: Entry, stage: Stage, files: TicketFiles) -> None:
+    def _start(self, entry: QueueEntry, stage: Stage, files: TicketFiles) -> None:
         checks = [it for it in self._checks_of(self.candidate(entry)) if it.stage == stage]
         builds = self._parts[entry].builds[-1:] if stage == "batch" else self._parts[entry].builds
         # A new worktree would need `setup`, and those of cancelled gates are about to be free.
@@ -194,7 +194,7 @@ class Lander:
                 check.stop()
                 self._cancelled = [it for it in self._cancelled if not it.is_done] + [check]
 
-    def _left(self, entry: Entry, why: Rejection | Unknown | Held) -> Iterator[News]:
+    def _left(self, entry: QueueEntry, why: Rejection | Unknown | Held) -> Iterator[News]:
         for candidate in self._parts.pop(entry).candidates:
             outcome: LandingOutcome = why.error if isinstance(why, Unknown) else why
             if isinstance(why, Held) and entry.is_own:
@@ -204,7 +204,7 @@ class Lander:
                     outcome = refusal
             yield News(candidate, outcome, entry.is_own)
 
-    def _publish(self, batch: Sequence[Entry], files: TicketFiles) -> Iterator[News]:
+    def _publish(self, batch: Sequence[QueueEntry], files: TicketFiles) -> Iterator[News]:
         try:
             self._move(batch, files)
         except _Withdrawn as withdrawn:
@@ -222,7 +222,7 @@ class Lander:
                 self._parts.pop(entry, None)
                 yield News(candidate, Landed(built.commit, entry.concerns(batch[-1])), entry.is_own)
 
-    def _move(self, batch: Sequence[Entry], files: TicketFiles) -> None:
+    def _move(self, batch: Sequence[QueueEntry], files: TicketFiles) -> None:
         parts = [*self._each(batch)]
         first, last = parts[0][1], parts[-1][2]
         move = Move(HEADS + self._tip.branch, batch[0].parent, last.commit)
@@ -245,7 +245,7 @@ class Lander:
                 edited += stack.enter_context(candidate.publishing(files, built, move))
             publish(self._ledger, first.route, move, why, effect, edited)
 
-    def _each(self, batch: Sequence[Entry]) -> Iterator[tuple[Entry, Candidate, Built]]:
+    def _each(self, batch: Sequence[QueueEntry]) -> Iterator[tuple[QueueEntry, Candidate, Built]]:
         for entry in batch:
             parts = self._parts[entry]
             for candidate, built in zip(parts.candidates, parts.builds, strict=True):

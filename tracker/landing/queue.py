@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tracker.checks.result import CheckResult, Rejection, Unknown
 from tracker.checks.stage import Stage
 from tracker.errors import Refused
-from tracker.landing.entry import Entry
+from tracker.landing.entry import QueueEntry
 from tracker.ledger.concern import Concern
 
 # In seconds: how long a batch that is not full waits for each further entry.
@@ -28,34 +28,34 @@ class Held(NamedTuple):
 class Build(NamedTuple):
     """Answer with `built`."""
 
-    entry: Entry
+    entry: QueueEntry
     parent: str
 
 
 class StartCheck(NamedTuple):
     """Answer with `checked`, unless the entry no longer `is_running` that stage."""
 
-    entry: Entry
+    entry: QueueEntry
     stage: Stage
 
 
 class Publish(NamedTuple):
     """Answer with `landed`, `remove` or `split`, or with nothing if the tip has moved."""
 
-    batch: Sequence[Entry]
+    batch: Sequence[QueueEntry]
 
 
 class Leave(NamedTuple):
     """The entry has left the queue without landing."""
 
-    entry: Entry
+    entry: QueueEntry
     why: Rejection | Unknown | Held
 
 
 QueueStep = Build | StartCheck | Publish | Leave
 
 
-def first_half(batch: Sequence[Entry]) -> Sequence[Entry]:
+def first_half(batch: Sequence[QueueEntry]) -> Sequence[QueueEntry]:
     """What to gate next of a batch that has failed. If that passes, the fault is in the rest."""
     return batch[: len(batch) // 2]
 
@@ -64,7 +64,7 @@ class Queue:
     def __init__(self, width: int, batch_size: int) -> None:
         """`width` is how many gates may run at once. With no gate it is 0."""
         self._width, self._batch_size = width, batch_size
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, QueueEntry] = {}
         # False while it is another clone's turn to start gates.
         self.leads = True
         self._leaving: deque[Leave] = deque()
@@ -73,7 +73,7 @@ class Queue:
         self._suspects: set[str] = set()
         self._failures = 0
 
-    def add(self, entry: Entry, now: float) -> None:
+    def add(self, entry: QueueEntry, now: float) -> None:
         if entry.id in self._suspects:
             entry.is_alone = True
         self.entries.pop(entry.id, None)
@@ -87,21 +87,21 @@ class Queue:
             why = Refused("not-ready", f"it needs {id_}, which has not landed")
             self._leaving.append(self._leave(entry, Unknown(why)))
 
-    def built(self, entry: Entry, result: str | Rejection) -> None:
+    def built(self, entry: QueueEntry, result: str | Rejection) -> None:
         entry.built = result
 
-    def checked(self, entry: Entry, stage: Stage, result: CheckResult) -> None:
+    def checked(self, entry: QueueEntry, stage: Stage, result: CheckResult) -> None:
         entry.results[stage] = result
         if stage == "work":
             # It joins the line at the back, so that no gate under way is in vain.
             self.entries[entry.id] = self.entries.pop(entry.id)
 
-    def landed(self, batch: Sequence[Entry]) -> None:
+    def landed(self, batch: Sequence[QueueEntry]) -> None:
         self._failures = 0
         for entry in batch:
             del self.entries[entry.id]
 
-    def split(self, batch: Sequence[Entry]) -> None:
+    def split(self, batch: Sequence[QueueEntry]) -> None:
         """Have each entry of a batch that could not be published try alone."""
         for entry in batch:
             entry.is_alone = True
@@ -125,7 +125,7 @@ class Queue:
                 return _start(entry, "work") if entry.built else _build(entry, tip)
         return None
 
-    def _line(self) -> Iterator[Entry]:
+    def _line(self) -> Iterator[QueueEntry]:
         """In the order that they would land. One that cannot yet is passed over."""
         ahead: set[str] = set()
         for entry in self.entries.values():
@@ -137,7 +137,7 @@ class Queue:
 
     def _decide(self, tip: str) -> QueueStep | None:
         """The fate of the first entry or the first batch, if that is known."""
-        parent, batch = tip, list[Entry]()
+        parent, batch = tip, list[QueueEntry]()
         for entry in self._line():
             if entry.parent != parent:
                 return None
@@ -152,7 +152,7 @@ class Queue:
             parent = entry.built
         return None
 
-    def _conclude(self, batch: Sequence[Entry]) -> QueueStep | None:
+    def _conclude(self, batch: Sequence[QueueEntry]) -> QueueStep | None:
         """A batch that has a failure or a hold is left for `_look_ahead` to divide."""
         last, is_one = batch[-1], len(batch) == 1
         if failure := last.failure_at("batch"):
@@ -172,7 +172,7 @@ class Queue:
         """Build the line in order, and start a gate wherever a batch ends."""
         if not self.leads:
             return None
-        parent, batch, running = tip, list[Entry](), 0
+        parent, batch, running = tip, list[QueueEntry](), 0
         for entry in self._line():
             if running and running >= self._width:
                 return None
@@ -204,26 +204,26 @@ class Queue:
             return self._gate(batch)
         return None
 
-    def _is_full(self, batch: Sequence[Entry]) -> bool:
+    def _is_full(self, batch: Sequence[QueueEntry]) -> bool:
         size = 1 if self._failures >= _PROBABLY_RED else self._batch_size
         return bool(self._width) and len(batch) >= size
 
-    def _gate(self, batch: Sequence[Entry]) -> QueueStep:
+    def _gate(self, batch: Sequence[QueueEntry]) -> QueueStep:
         batch[-1].covers = len(batch)
         return _start(batch[-1], "batch")
 
-    def _failed_gate(self, entry: Entry, why: Rejection | Unknown) -> Leave:
+    def _failed_gate(self, entry: QueueEntry, why: Rejection | Unknown) -> Leave:
         if isinstance(why, Rejection):
             self._suspects.add(entry.id)
             self._failures += 1
             why = why._replace(tip=entry.parent)
         return self._leave(entry, why)
 
-    def _leave(self, entry: Entry, why: Rejection | Unknown | Held) -> Leave:
+    def _leave(self, entry: QueueEntry, why: Rejection | Unknown | Held) -> Leave:
         self.remove(entry.id)
         return Leave(entry, why)
 
-    def _forget_behind(self, entry: Entry) -> None:
+    def _forget_behind(self, entry: QueueEntry) -> None:
         for behind in reversed(self.entries.values()):
             if behind is entry:
                 return
@@ -231,12 +231,12 @@ class Queue:
                 behind.forget_build()
 
 
-def _build(entry: Entry, parent: str) -> Build:
+def _build(entry: QueueEntry, parent: str) -> Build:
     entry.forget_build()
     entry.parent = parent
     return Build(entry, parent)
 
 
-def _start(entry: Entry, stage: Stage) -> StartCheck:
+def _start(entry: QueueEntry, stage: Stage) -> StartCheck:
     entry.results[stage] = None
     return StartCheck(entry, stage)

@@ -66,7 +66,8 @@ class Tip:
         strays: list[tuple[Workspace, str]] = []
         for sha, why in moves:
             makers = (s for s in spaces if sha in visited(s) and self._is_news(sha, s))
-            if why.startswith(OURS) or sha in by_hand or not (maker := next(makers, None)):
+            maker = None if why.startswith(OURS) or sha in by_hand else next(makers, None)
+            if not maker:
                 break
             strays.append((maker, sha))
         if not 0 < len(strays) < len(moves):

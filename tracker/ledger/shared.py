@@ -63,8 +63,8 @@ class SharedLedger(Ledger):
         with disk.locked(self.repository.lock("ledger")):
             before = database.ref(REF)
             self._patiently(self._pull)
-            while (ours := database.ref(REF)) and ours != self.theirs(REF):
-                sent = True
+            while database.ref(REF) not in (None, self.theirs(REF)):
+                ours, sent = database.ref(REF) or "", True
                 self._push([f"{ours}:{REF}"], ours)
                 self._patiently(self._pull)
             return database.ref(REF) != before, sent

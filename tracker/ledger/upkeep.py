@@ -18,7 +18,8 @@ _DEPTH = 200
 
 def require_whole(repository: Repository) -> None:
     """Every object of its history counts: without one, `git gc` and `sync` fail."""
-    if not (tip := repository.database.ref(REF)):
+    tip = repository.database.ref(REF)
+    if not tip:
         return
     if complaint := packing.damage(repository, tip):
         raise damaged(f"an object is lost ({complaint})")
@@ -66,8 +67,8 @@ def _salvaged(repository: Repository, commit: str) -> dict[str, bytes]:
             with suppress(TrackerError):
                 if is_folder:
                     collect(sha, f"{folder}{name}/")
-                elif is_readable(folder + name, data := database.blob(sha)):
-                    files[folder + name] = data
+                elif is_readable(folder + name, database.blob(sha)):
+                    files[folder + name] = database.blob(sha)
 
     with suppress(TrackerError, IndexError):
         for _ in range(_DEPTH):
@@ -79,12 +80,15 @@ def _salvaged(repository: Repository, commit: str) -> dict[str, bytes]:
 
 
 def _opened(repository: Repository) -> list[SpecRecord]:
-    """A branch's reflog says which spec it was started for, and so where the landings are."""
-    started = re.compile(rf"{OURS}(.+): start \S+")
-    return [
-        SpecRecord(match[1], branch, sha)
-        for branch in (ref.removeprefix(HEADS) for ref in repository.refs(HEADS))
-        if not branch.startswith("ticket/")
-        for sha, why in history.reflog(repository, branch)[-1:]
-        if (match := started.fullmatch(why))
-    ]
+    """A branch's reflog says which spec it was started for, and so where the landings are.
+
+    Once the ledger is lost, that line is the only record of it.
+    """
+    found = []
+    for ref in repository.refs(HEADS):
+        branch = ref.removeprefix(HEADS)
+        moves = [] if branch.startswith("ticket/") else history.reflog(repository, branch)
+        started = re.fullmatch(rf"{OURS}(.+): start \S+", moves[-1][1]) if moves else None
+        if started:
+            found.append(SpecRecord(started[1], branch, moves[-1][0]))
+    return found

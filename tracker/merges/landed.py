@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tracker.merges.landed_search import Landings, Search
 
 
-class Landed:
+class LandingCache:
     def __init__(self, repository: Repository, store: Store, cache: Path) -> None:
         self._repository = repository
         self._store = store

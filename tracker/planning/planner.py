@@ -56,7 +56,8 @@ def plan(
         raise TrackerError("bad-document", message, "Check it.")
     worker = _worker(settings)
     project.repository.require_commits()
-    catalog = (probe := Project(project.cwd).include(file)).catalog()
+    probe = Project(project.cwd).include(file)
+    catalog = probe.catalog()
     if found := _plan_at(probe, catalog, document, spec):
         project = probe
     goal = Ordering(project, catalog, found) if found else Splitting(project, document, spec)
@@ -65,7 +66,8 @@ def plan(
         partial(_work, project, settings, worker, goal, document, brief, tell), lambda: None
     )
     try:
-        if isinstance(spent := job.outcome(), TrackerError):
+        spent = job.outcome()
+        if isinstance(spent, TrackerError):
             raise spent
         with project.store.locked():
             written = goal.bring()
@@ -127,7 +129,8 @@ def _work(
         closing(open_pool(project, settings, spec, "plan")) as pool,
     ):
         retire_all(repository, left_by(repository, spec, "plan"))
-        disk.replace(copy := brief / "document" / document.name, document.read_bytes())
+        copy = brief / "document" / document.name
+        disk.replace(copy, document.read_bytes())
         with pool.use(repository.commit("HEAD") or "") as space:
             instruction, reading = goal.begin(space.path), {"Document": copy}
             env = {"TRACKER_STEP": "plan", "TRACKER_SPEC": spec, "TRACKER_SPEC_FILE": str(copy)}
@@ -140,7 +143,7 @@ def _work(
                 call = call._replace(idle=settings.run.idle)
                 log = logs.file(repository, task_id(spec, "plan"), number, "plan")
                 tell(f"attempt {number}; its output is in {log}")
-                progress = agents.Progress()
+                progress = agents.CallProgress()
                 reply = call_in(pool, space, settings.run, agent, call, log, cancel, progress)
                 spent.append(progress.usage)
                 faults = goal.faults(space.path)

@@ -8,7 +8,7 @@ from tracker.errors import Refused
 from tracker.project import Project
 from tracker.queries import check
 from tracker.system import disk
-from tracker.tickets import drafts, layout
+from tracker.tickets import layout, slugs
 
 _INSTRUCTION = """\
 Read the document, and explore the code as far as you need. Then split the work into tickets for
@@ -45,7 +45,7 @@ class Splitting:
         self._is_named = name is not None
         snapshot = project.snapshot()
         is_generic = document.stem.casefold() in (*layout.SPEC_FILES, "readme", "tasks")
-        default = document.parent.name if is_generic else drafts.slug(document.stem)
+        default = document.parent.name if is_generic else slugs.slug(document.stem)
         spec = spec_for(project, snapshot, name or default)
         if snapshot.catalog.of(spec.name):
             message = f"the spec {spec.name} has tickets already"
@@ -68,7 +68,8 @@ class Splitting:
         specs = {catalog.spec_at(path) for path in new} - {None, *self._used}
         if not self._is_named and self.spec not in specs and len(specs) == 1:
             self.spec = specs.pop() or ""
-        if not (spec := catalog.specs.get(self.spec)):
+        spec = catalog.specs.get(self.spec)
+        if not spec:
             return [f"there are no tickets in {self._folder}"]
         own = (path for path in sorted(new) if catalog.spec_at(path) == spec.name)
         own = (it for it in own if not (worktree / it).is_symlink() and (worktree / it).is_file())

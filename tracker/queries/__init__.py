@@ -25,7 +25,7 @@ __all__ = [
     "Graph",
     "Log",
     "Moment",
-    "Next",
+    "Need", "Next",
     "Overview",
     "SpecDetail",
     "SpecStatus",

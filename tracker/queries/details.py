@@ -129,7 +129,8 @@ def _chain(snapshot: Snapshot, ticket: Ticket) -> list[Blocker]:
     chain: dict[str, Blocker] = {}
     queue = deque(snapshot.waiting_on(ticket))
     while queue and len(chain) < _LONGEST_CHAIN:
-        if (id_ := queue.popleft()) not in chain:
+        id_ = queue.popleft()
+        if id_ not in chain:
             blocker = snapshot.catalog.tickets[id_]
             waits = snapshot.waiting_on(blocker)
             chain[id_] = Blocker(id_, blocker.title, snapshot.statuses[id_], waits)

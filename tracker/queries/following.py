@@ -21,7 +21,8 @@ def follow(project: Project, ticket: str) -> Iterator[tuple[Path, str]]:
     """Each piece of each log, from its current attempt on, until nothing more will come."""
     repository, snapshot = project.repository, project.snapshot()
     id_ = ticket if ticket in snapshot.ledger.records else project.task_id(ticket)
-    first = attempt.number if (attempt := snapshot.attempt(id_)) else 1
+    attempt = snapshot.attempt(id_)
+    first = attempt.number if attempt else 1
     read: dict[Path, tuple[int, codecs.IncrementalDecoder]] = {}
     is_live, looked = True, 0.0
     while is_live:

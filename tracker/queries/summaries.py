@@ -138,7 +138,8 @@ def _next_step(project: Project, snapshot: Snapshot, ticket: Ticket) -> tuple[st
     rules, status = project.rules(), snapshot.statuses[ticket.id]
     if status in FINISHED:
         return None, f"it is {status}"
-    if not (choice := tier_of(rules, project.top, snapshot, ticket)):
+    choice = tier_of(rules, project.top, snapshot, ticket)
+    if not choice:
         return None, "tracker.toml has no [steps], so an attempt is one worker call"
     due = due_steps(rules, choice.tier, carried_over(rules, snapshot.attempt(ticket.id)))
     if not due:

@@ -8,6 +8,7 @@ from tracker import logs
 from tracker.errors import TrackerError
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree
+from tracker.runner import Runner
 from tracker.sandbox import advice, bubblewrap, git_drivers, paths, private_git, secrets, view
 from tracker.sandbox.after_command import collect, drop_links
 from tracker.sandbox.bubblewrap import Mount
@@ -16,7 +17,6 @@ from tracker.system import disk
 from tracker.system.cancel import Cancel
 from tracker.system.command import Command, Exit
 from tracker.system.output import OutputListener
-from tracker.system.runner import Runner
 
 
 class SandboxRunner(Runner):

@@ -8,7 +8,7 @@ from tracker.graph import frontier, implicit, paths
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.contents import REF
 from tracker.ledger.store import Ledger
-from tracker.merges.landed import Landed
+from tracker.merges.landed import LandingCache
 from tracker.settings import last_run
 from tracker.status.rule import status_of
 from tracker.tickets.catalog import Catalog
@@ -16,7 +16,7 @@ from tracker.tickets.model import FINISHED, Problem, Ticket
 
 
 class Snapshot:
-    def __init__(self, catalog: Catalog, ledger: Ledger, landed: Landed) -> None:
+    def __init__(self, catalog: Catalog, ledger: Ledger, landed: LandingCache) -> None:
         self.catalog = catalog
         self.now = ledger.now()
         self._landed, self.repository = landed, ledger.repository
@@ -171,7 +171,8 @@ class Snapshot:
         doubtful: dict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
         statuses, merged, landed_in = self.statuses, dict(self.merged), dict(self.landed_in)
         for epic in (epic for epic in self.finished_epics if epic.id not in merged):
-            if last := max(merged.keys() & epic.blocked_by, key=lambda i: merged[i][1], default=""):
+            last = max(merged.keys() & epic.blocked_by, key=lambda id_: merged[id_][1], default="")
+            if last:
                 merged[epic.id], landed_in[epic.id] = merged[last], landed_in[last]
         for ticket in self.unfinished(None):
             for id_ in ticket.blocked_by:
@@ -181,10 +182,10 @@ class Snapshot:
                     doubtful[ticket.spec][id_] = merged[id_]
                 elif id_ not in merged and ticket.spec in self.tips:
                     doubtful[ticket.spec][id_] = "", 0
-        known = self.catalog, self.ledger
-        return {
-            (spec, id_)
-            for spec, blockers in doubtful.items()
-            if (start := self.tips.get(spec, self.head))
-            for id_ in self._landed.lacking(*known, spec, (start, self.head or start), blockers)
-        }
+        absent = set()
+        for spec, blockers in doubtful.items():
+            if start := self.tips.get(spec, self.head):
+                tips = start, self.head or start
+                lacking = self._landed.lacking(self.catalog, self.ledger, spec, tips, blockers)
+                absent |= {(spec, id_) for id_ in lacking}
+        return absent

@@ -3,7 +3,6 @@
 import posixpath
 import re
 import secrets
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -13,9 +12,8 @@ from tracker.tickets.catalog import Catalog
 from tracker.tickets.dialects import DIALECTS, ROOTS
 from tracker.tickets.document import Document
 from tracker.tickets.layout import ENDINGS, stem
+from tracker.tickets.slugs import slug
 from tracker.tickets.store import Store
-
-_MAX_SLUG_BYTES = 60
 
 
 class Form(NamedTuple):
@@ -42,14 +40,6 @@ _FORMS = {
     "sam": Form("{prefix}{count}", "{key}-{slug}", ("task", "title", "status", "dependencies")),
     "beans": Form("{prefix}{random}", "{key}--{slug}", ("title", "status", "created_at"), "bean-"),
 }
-
-
-def slug(title: str) -> str:
-    """Letters and digits of any script, joined by dashes."""
-    text = unicodedata.normalize("NFC", title).lower()
-    kept = "".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in text)
-    short = "-".join(kept.split()).encode()[:_MAX_SLUG_BYTES].decode(errors="ignore")
-    return short.strip("-") or "ticket"
 
 
 def root_for(store: Store, catalog: Catalog, name: str | None) -> str:

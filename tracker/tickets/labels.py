@@ -73,7 +73,8 @@ def read(lines: list[Line]) -> list[Field]:
     fallbacks: list[Field] = []
     margin = None
     for index, line in enumerate(lines):
-        if not (text := line.text):
+        text = line.text
+        if not text:
             continue
         heading = titles.get(line.number)
         if heading and not (notes and (line.text[0] == " " or heading.level > notes)):
@@ -159,7 +160,8 @@ def _subsections(lines: list[Line], index: int, top: Heading, section: Field) ->
         if heading and len(heading[1]) <= top.level:
             return
         bold = None if section.items else _BOLD_LINE.match(line.text)
-        if not (title := heading[2] if heading else bold and bold[1]):
+        title = heading[2] if heading else bold and bold[1]
+        if not title:
             continue
         if _section_label(title) or (_LABEL.match(line.text) and not title.endswith(":")):
             return
@@ -217,7 +219,8 @@ def _next_label(text: str, previous: re.Match[str]) -> re.Match[str] | None:
     if not _COLON.search(text, previous.end()):
         return None
     for gap in _NEXT_LABEL.finditer(text, previous.end()):
-        if not (label := _LABEL.match(text, gap.end())):
+        label = _LABEL.match(text, gap.end())
+        if not label:
             continue
         name = field_name(label["name"])
         if gap["weak"]:

@@ -122,7 +122,8 @@ def _identify(
     tickets: dict[str, Ticket] = {}
     sources: dict[str, Reading] = {}
     for reading in sorted(readings, key=_is_archived):
-        if not (ticket := reading.ticket):
+        ticket = reading.ticket
+        if not ticket:
             continue
         if twin := tickets.get(ticket.id):
             # Archiving frees an id, in the tools that archive.

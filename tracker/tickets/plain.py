@@ -31,7 +31,8 @@ def read(text: str, start: int, end: int) -> list[Field] | None:
     fields = []
     line = text.count("\n", 0, start) + 1
     while start < end:
-        if not (entry := _ENTRY.match(text, start, end)):
+        entry = _ENTRY.match(text, start, end)
+        if not entry:
             return None
         key = entry["key"]
         kind = entry.lastgroup or ""

@@ -191,7 +191,8 @@ class PlanTask(NamedTuple):
 
     def with_status(self, data: bytes, status: Status) -> bytes:
         plan = Plan.decode(self.ticket.path, data)
-        if not (item := plan.by_key.get(self.key_in_plan)):
+        item = plan.by_key.get(self.key_in_plan)
+        if not item:
             return data
         if status not in item.values:
             raise not_in_format(self.ticket, f"the status {status}")

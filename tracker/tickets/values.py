@@ -24,7 +24,8 @@ def parse(key: str, typed: Typed, dialect: str, is_list: bool = False) -> edits.
     name = words.field_name(key)
     if not isinstance(typed, str):
         return None if typed is None else [require_text(item).strip() for item in typed]
-    if not (text := require_text(typed).strip()):
+    text = require_text(typed).strip()
+    if not text:
         return None
     number = words.priority_of(text) if name == "priority" else None
     if number is not None:

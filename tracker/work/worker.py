@@ -39,7 +39,7 @@ def call_in(
     call: agents.Call,
     log: Path,
     cancel: Cancel,
-    progress: agents.Progress | None = None,
+    progress: agents.CallProgress | None = None,
 ) -> agents.Reply:
     """Make one call in a worktree. Every worker, step and planner is started by this."""
     space.marker.extras += agent.litter
@@ -133,7 +133,7 @@ class Worker:
         call: agents.Call,
         space: Workspace,
         log: Path,
-        progress: agents.Progress | None = None,
+        progress: agents.CallProgress | None = None,
     ) -> agents.Reply:
         self.journal.add("working", self.task.id, call.env.get("TRACKER_STEP", ""), log)
         try:
@@ -171,7 +171,7 @@ class Worker:
             raise JobEnded(Unserved())
         self._has_called = True
         agent, reply = self.agent, None
-        progress = agents.Progress(partial(self._show, agent), self._answered)
+        progress = agents.CallProgress(partial(self._show, agent), self._answered)
         try:
             reply = self.run(agent, call._replace(idle=self.rules.run.idle), space, log, progress)
         finally:
@@ -205,7 +205,7 @@ class Worker:
     def _account(
         self,
         number: int | None,
-        progress: agents.Progress,
+        progress: agents.CallProgress,
         usage: Usage,
         reply: agents.Reply | None,
         *,

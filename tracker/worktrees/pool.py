@@ -19,6 +19,7 @@ from tracker.errors import TrackerError
 from tracker.git import submodules
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, sweep, worktrees
+from tracker.runner import Runner
 from tracker.settings.schema import RunSettings
 from tracker.system import disk
 from tracker.system.background import Background
@@ -26,7 +27,6 @@ from tracker.system.cancel import Cancel, Cancelled
 from tracker.system.command import Command, Exit, shell
 from tracker.system.output import OutputListener
 from tracker.system.ports import Slot
-from tracker.system.runner import Runner
 from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.copying import copy_into
 from tracker.worktrees.redirects import Redirects

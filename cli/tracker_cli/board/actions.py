@@ -19,27 +19,27 @@ from tracker.project import Project
 from tracker.system import typed
 
 
-class Action(Struct, forbid_unknown_fields=True):
-    """A request from the page."""
+class PageRequest(Struct, forbid_unknown_fields=True):
+    """A request to act. Its fields are all that the page may send."""
 
     def perform(self, project: Project) -> object:
         raise NotImplementedError
 
 
-class Targeted(Action):
+class TargetedRequest(PageRequest):
     """An action on one of the board's tickets or specs."""
 
     target: str
 
 
-class Accept(Targeted):
+class AcceptRequest(TargetedRequest):
     attempt: int
 
     def perform(self, project: Project) -> object:
         return accept(project, self.target, self.attempt or None)
 
 
-class Reclaim(Targeted):
+class ReclaimRequest(TargetedRequest):
     attempt: int
     reason: str
     response: str
@@ -57,7 +57,7 @@ class Reclaim(Targeted):
         )
 
 
-class Revert(Targeted):
+class RevertRequest(TargetedRequest):
     reason: str
     with_dependents: bool
 
@@ -65,14 +65,14 @@ class Revert(Targeted):
         return revert(project, self.target, self.reason, with_dependents=self.with_dependents)
 
 
-class Stop(Targeted):
+class StopRequest(TargetedRequest):
     now: bool
 
     def perform(self, project: Project) -> object:
         return stop(project, self.target, now=self.now)
 
 
-class New(Action):
+class NewRequest(PageRequest):
     title: str
     spec: str
     body: str
@@ -88,7 +88,7 @@ class New(Action):
         )
 
 
-class Edit(Targeted):
+class EditRequest(TargetedRequest):
     version: str
     # Empty if it stays as it is.
     body: list[str]
@@ -101,21 +101,21 @@ class Edit(Targeted):
         return edits.revise(project, self.target, self.version, body, self.fields)
 
 
-class Block(Targeted):
+class BlockRequest(TargetedRequest):
     by: str
 
     def perform(self, project: Project) -> object:
         return edits.block(project, self.target, *_ids(project, [self.by]))
 
 
-class Unblock(Targeted):
+class UnblockRequest(TargetedRequest):
     by: str
 
     def perform(self, project: Project) -> object:
         return edits.unblock(project, self.target, *_ids(project, [self.by]))
 
 
-class SetStatus(Targeted):
+class MoveRequest(TargetedRequest):
     status: str
 
     def perform(self, project: Project) -> object:
@@ -126,16 +126,16 @@ class SetStatus(Targeted):
         return edits.set_fields(project, self.target, {"status": self.status})
 
 
-_ACTIONS: dict[str, type[Action]] = {
-    "accept": Accept,
-    "reclaim": Reclaim,
-    "revert": Revert,
-    "stop": Stop,
-    "new": New,
-    "edit": Edit,
-    "block": Block,
-    "unblock": Unblock,
-    "move": SetStatus,
+_ACTIONS: dict[str, type[PageRequest]] = {
+    "accept": AcceptRequest,
+    "reclaim": ReclaimRequest,
+    "revert": RevertRequest,
+    "stop": StopRequest,
+    "new": NewRequest,
+    "edit": EditRequest,
+    "block": BlockRequest,
+    "unblock": UnblockRequest,
+    "move": MoveRequest,
 }
 
 
@@ -150,7 +150,7 @@ def perform(project: Project, request: object, targets: Container[str]) -> objec
         key = ".".join(invalid.keys)
         fault = f"`{key}` must be {invalid.expected}" if invalid.expected else f"`{key}` is unknown"
         raise TrackerError("usage", f"in `{name}`, {fault}", "Reload the page.") from None
-    if isinstance(action, Targeted) and action.target not in targets:
+    if isinstance(action, TargetedRequest) and action.target not in targets:
         raise TrackerError("unknown-ticket", f"`{action.target}` is not on this board")
     return action.perform(project)
 

@@ -33,7 +33,7 @@ _HEARTBEAT = 30
 _LONGEST_REQUEST = 4 << 20
 
 
-class Server(ThreadingHTTPServer):
+class BoardServer(ThreadingHTTPServer):
     """Listens at once. `publish` a first moment before serving."""
 
     request_queue_size = 64
@@ -76,7 +76,7 @@ class Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Server
+    server: BoardServer
 
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")

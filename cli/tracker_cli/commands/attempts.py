@@ -38,9 +38,11 @@ def _own_attempt(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _named(ticket: str | None, attempt: int | None) -> tuple[str, int]:
-    if not (ticket := ticket or os.environ.get("TRACKER_TICKET")):
+    ticket = ticket or os.environ.get("TRACKER_TICKET")
+    if not ticket:
         raise click.UsageError("give a TICKET, or run this inside a worker")
-    if not (attempt := attempt or _inherited(ticket)):
+    attempt = attempt or _inherited(ticket)
+    if not attempt:
         raise click.UsageError("give --attempt N, the number that `dispatch` printed")
     return ticket, attempt
 

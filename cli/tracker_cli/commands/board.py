@@ -13,7 +13,7 @@ from tracker.queries import Feed
 from tracker.system import disk
 from tracker_cli import output
 from tracker_cli.board import replies
-from tracker_cli.board.server import Server
+from tracker_cli.board.server import BoardServer
 from tracker_cli.options import command, open_project, spec_argument
 
 
@@ -57,7 +57,7 @@ def _serve(project: Project, spec: str | None, port: int, can_act: bool) -> None
     if can_act:
         project.require_a_person("open a board that can act")
     moments = iter(Feed(project, spec, is_eager=True))
-    with Server(port, can_act=can_act) as server:
+    with BoardServer(port, can_act=can_act) as server:
         try:
             url = f"{server.url}?key={server.key}" if server.key else server.url
             output.emit({"url": url}, lambda _: output.say(url))

@@ -46,7 +46,8 @@ def log(ticket: str, follow: bool) -> None:
             output.json({"log": file, "text": text})
             continue
         if file != shown:
-            output.tell(f"== {(shown := file).stem}")
+            shown = file
+            output.tell(f"== {file.stem}")
         click.echo(output.clean(text), nl=False)
 
 
@@ -58,7 +59,8 @@ def _detail(found: TicketDetail | SpecDetail) -> None:
         output.say(f"{about.spec}  {found.title}", "bright_white")
         output.concerns(found.concerns)
         facts = {"Tickets": totals(about.counts), "Branch": about.branch, "File": about.path}
-        facts |= {"Usage": usage} if (usage := str(found.usage)) else {}
+        if usage := str(found.usage):
+            facts["Usage"] = usage
         _facts(facts | {name.capitalize(): value for name, value in found.fields.items()})
         _markdown(found.body)
         output.say()
@@ -99,7 +101,8 @@ def _facts(facts: dict[str, str]) -> None:
 
 def _markdown(body: str) -> None:
     """Rendered on a terminal. A pipe gets the text as it was written."""
-    if not (text := output.clean(body).strip("\n")):
+    text = output.clean(body).strip("\n")
+    if not text:
         return
     output.say()
     if not sys.stdout.isatty():

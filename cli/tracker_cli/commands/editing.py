@@ -100,7 +100,8 @@ def _is_piped() -> bool:
     """Agents' shells often leave stdin open and silent, which must not hang the command."""
     if not sys.stdin or sys.stdin.isatty():
         return False
-    if not (spoke := bool(select([sys.stdin], [], [], 0.25)[0])):
+    spoke = bool(select([sys.stdin], [], [], 0.25)[0])
+    if not spoke:
         output.tell("Nothing came on stdin, so there is no body. `--body -` waits for one.")
     return spoke
 

@@ -63,7 +63,8 @@ class Node:
         return "" if isinstance(value, dict | list | None) else str(value).strip()
 
     def required(self, key: str) -> str:
-        if not (word := self.word(key)):
+        word = self.word(key)
+        if not word:
             raise Unreadable(f"this task has no `{key}`", self.line)
         return word
 

@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 
-from tracker.tickets import drafts, words
+from tracker.tickets import slugs, words
 from tracker.tickets.plans.model import PlanItem
 
 _SIGN = r"[\u2190-\u2bff\U0001f000-\U0001faff]"
@@ -52,7 +52,7 @@ def _subject(item: PlanItem) -> str:
 def _slug(item: PlanItem) -> str:
     """A task's key, from its title. A heading may be a number and no more."""
     subject = next(filter(words.squash, (_subject(item), *wording(item)[1:2])), item.subject)
-    slug = drafts.slug(subject)
+    slug = slugs.slug(subject)
     is_whole = words.squash(slug) == words.squash(subject)
     return slug if is_whole else f"{slug[:48].strip('-')}-{_digest(subject)}"
 
