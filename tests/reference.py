@@ -20,7 +20,7 @@ failure prints `{"error": {"code", "message", "hint"}}`. Objects may gain fields
 | 0 | Done, or already done |
 | 1 | Failed, or a run or a check found work unfinished or wrong |
 | 2 | Usage |
-| 3 | Refused: [an attempt's codes](attempts.md#refusals), [those of `merge`](stopped.md#when-merge-refuses), `run-active` or `cycle` |
+| 3 | Refused: [an attempt's codes](attempts.md#refusals), [and others](stopped.md#errors) |
 | 130 | Interrupted |
 """
 

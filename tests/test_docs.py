@@ -4,12 +4,14 @@ import os
 import re
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 import tracker
 from reference import reference
 from sandbox import Repo
+from tracker.journal.entry import HaltCode
 from tracker.ledger.transitions import NEXT
 from tracker.settings.schema import RunSettings, Settings
 
@@ -169,7 +171,10 @@ def test_the_python_example(repo):
 
 def test_every_public_name_and_setting_is_documented():
     assert all(getattr(tracker, name).__doc__ for name in tracker.__all__)
-    for page, names in {"attempts": tracker.__all__, "settings": RunSettings._fields}.items():
+    for page, names in {
+        "attempts": tracker.__all__,
+        "settings": RunSettings.__struct_fields__,
+    }.items():
         text = (TOP / f"docs/{page}.md").read_text()
         assert [name for name in names if f"`{name}`" not in text] == []
 
@@ -198,11 +203,10 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_reason_for_a_run_to_stop_is_explained():
-    source = "".join(file.read_text() for file in (TOP / "tracker/run").glob("*.py"))
     section = (TOP / "docs/stopped.md").read_text().split("\n## ")[1]
 
     explained = re.findall(r"(?m)^\| `([\w-]+)`", section)
-    assert set(explained) == set(re.findall(r'\bStop\(\s*"([\w-]+)"', source))
+    assert set(explained) == set(get_args(HaltCode))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

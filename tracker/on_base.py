@@ -12,8 +12,8 @@ from tracker.project import Project
 from tracker.settings import FILE
 from tracker.settings.reading import parse
 from tracker.settings.schema import Settings
-from tracker.status.base import local_base
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.base import local_base
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 
 

@@ -13,7 +13,7 @@ from tracker.ledger.store import Ledger
 from tracker.merges.landed import LandingCache
 from tracker.settings import FILE, last_run
 from tracker.settings.file import CheckedFile
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Spec, Ticket
 from tracker.tickets.store import Files, Store
@@ -21,7 +21,7 @@ from tracker.tickets.store import Files, Store
 if TYPE_CHECKING:
     from tracker.settings.rules import Rules
     from tracker.settings.schema import Settings
-    from tracker.status.progress import Progress
+    from tracker.statuses.progress import Progress
 
 
 class Project:
@@ -56,7 +56,7 @@ class Project:
 
     def progress(self, snapshot: Snapshot, spec: str) -> "Progress":
         """How far a spec has come, under the rules of its last run."""
-        from tracker.status.progress import Progress
+        from tracker.statuses.progress import Progress
 
         return Progress(self.store, self.rules(spec), snapshot, spec)
 

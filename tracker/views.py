@@ -10,7 +10,7 @@ from tracker.ledger.attempt import Result as Result
 from tracker.ledger.concern import Concern as Concern
 from tracker.ledger.usage import Usage as Usage
 from tracker.settings import Tier
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED as FINISHED
 from tracker.tickets.model import STATUSES, Ticket
 from tracker.tickets.model import Problem as Problem

@@ -19,7 +19,7 @@ def _applying(plan: DryRun) -> dict[str, str | None]:
 
     def listed(*facts: tuple[object, str]) -> str:
         return "; ".join(
-            text.format(f"{it:,g}" if isinstance(it, float) else it) for it, text in facts if it
+            text.format(f"{it:g}" if isinstance(it, float) else it) for it, text in facts if it
         )
 
     return {

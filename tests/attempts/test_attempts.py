@@ -70,7 +70,7 @@ def test_accept_lands_a_worktree_and_its_dependents_start_from_it(repo):
     repo.spec({"01": [], "02": ["01"]})
     first = worked(repo, "01")
 
-    landed = first.json("accept", "app/01", "--gate", "test -f 01.txt")["landed"]
+    landed = repo.json("accept", "app/01", "--gate", "test -f 01.txt")["landed"]
 
     assert landed == repo.git("rev-parse", BRANCH) and not first.path.exists()
     assert "Closes-Ticket: app/01" in repo.git("log", "-1", BRANCH)

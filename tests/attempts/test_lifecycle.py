@@ -90,7 +90,9 @@ def test_work_that_is_called_off_during_accepts_gate_does_not_land(repo, verdict
     repo.spec({"01": []})
     Repo(repo.json("dispatch", "01", "--worktree")["worktree"]).write("work", "")
 
-    repo.tracker("accept", "01", "--gate", f"tracker -C {repo.path} {verdict}", code=3)
+    repo.tracker(
+        "accept", "01", "--gate", f"env -u TRACKER_TICKET tracker -C {repo.path} {verdict}", code=3
+    )
 
     assert landed_files(repo) == []
 

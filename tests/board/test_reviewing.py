@@ -18,7 +18,7 @@ def test_what_needs_a_person_comes_with_its_evidence_live_and_in_a_file(repo, pa
     for show in (serve, lambda: open_as_file(repo, page)):
         show()
         expect(need(page, "question")).to_contain_text("Which zone?")
-        expect(need(page, "held")).to_contain_text("tracker accept app/held --gate")
+        expect(need(page, "held")).to_contain_text("tracker accept app/held")
         expect(card(page, "app/asks")).to_contain_text("Question")
         expect(page.get_by_role("button", name="Accept")).to_have_count(0)
 

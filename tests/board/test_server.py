@@ -253,6 +253,6 @@ def test_work_that_a_person_sends_back_gets_another_attempt_whatever_the_allowan
     repo.spec({"01": []})
     repo.tracker("dispatch", "01")
 
-    actions.reclaim(Project(repo.path), "app/01", 1, "Once more.", "")
+    actions.ReclaimRequest("app/01", 1, "Once more.", "").perform(Project(repo.path))
 
     assert repo.ready() == ["app/01"]

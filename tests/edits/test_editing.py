@@ -6,7 +6,7 @@ from tracker.commands import close as closing
 from tracker.commands.reopen import reopen
 from tracker.errors import Refused, TrackerError
 from tracker.project import Project
-from tracker.status.reasons import why_not_for_a_worker
+from tracker.statuses.reasons import why_not_for_a_worker
 
 PATH = "tickets/app/03-c.md"
 HEADER = (

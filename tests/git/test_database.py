@@ -9,7 +9,7 @@ from tracker.git.repository import Repository
 
 def test_a_ref_moves_only_from_where_it_was_thought_to_be(repo):
     first, second = repo.commit(), repo.commit()
-    database, ref = Repository(repo.path).database, "refs/heads/topic"
+    database, ref = Repository(repo.path).database, "refs/heads/ticket/topic"
 
     assert database.swap(Move(ref, None, first), "start")
     assert not database.swap(Move(ref, None, second), "start again")
@@ -18,18 +18,25 @@ def test_a_ref_moves_only_from_where_it_was_thought_to_be(repo):
     assert database.swap(Move(ref, first, second), "forward")
 
 
+def test_a_shared_branch_does_not_move_as_other_refs_do(repo):
+    first, second = repo.commit(), repo.commit()
+
+    with pytest.raises(AssertionError, match="main"):
+        Repository(repo.path).database.swap(Move("refs/heads/main", second, first), "back")
+
+
 def test_a_packed_ref_and_a_symbolic_one_move_like_any_other(repo):
     first, second = repo.commit(), repo.commit()
-    repo.git("branch", "topic", first)
-    repo.git("symbolic-ref", "refs/heads/alias", "refs/heads/topic")
+    repo.git("branch", "ticket/topic", first)
+    repo.git("symbolic-ref", "refs/heads/ticket/alias", "refs/heads/ticket/topic")
     repo.git("pack-refs", "--all")
     database = Repository(repo.path).database
 
-    assert not database.swap(Move("refs/heads/topic", None, second), "start again")
-    assert database.swap(Move("refs/heads/alias", first, second), "forward")
-    assert repo.git("rev-parse", "topic", "topic@{1}").split() == [second, first]
+    assert not database.swap(Move("refs/heads/ticket/topic", None, second), "start again")
+    assert database.swap(Move("refs/heads/ticket/alias", first, second), "forward")
+    assert repo.git("rev-parse", "ticket/topic", "ticket/topic@{1}").split() == [second, first]
     with pytest.raises(NotADirectoryError):
-        database.swap(Move("refs/heads/topic/part", None, first), "start")
+        database.swap(Move("refs/heads/ticket/topic/part", None, first), "start")
 
 
 @contextmanager
@@ -47,7 +54,7 @@ def no_room():
 def test_a_write_that_finds_no_room_releases_its_lock(repo, what):
     commit, database = repo.commit(), Repository(repo.path).database
     writes = {
-        "ref": lambda: database.swap(Move("refs/heads/topic", None, commit), "start"),
+        "ref": lambda: database.swap(Move("refs/heads/ticket/topic", None, commit), "start"),
         "object": lambda: database.add_blob(bytes(range(256))),
     }
 
@@ -55,6 +62,6 @@ def test_a_write_that_finds_no_room_releases_its_lock(repo, what):
         writes[what]()
 
     assert not [it for top in ("refs", "objects") for it in repo.path.glob(f".git/{top}/**/*.lock")]
-    assert repo.git("branch", "--list", "topic") == ""
+    assert repo.git("branch", "--list", "ticket/topic") == ""
     assert writes[what]()
     repo.git("fsck", "--strict")

@@ -2,7 +2,7 @@ import pytest
 
 import stored
 from tracker.graph import frontier, overlap
-from tracker.status.rule import status_of
+from tracker.statuses.rule import status_of
 from tracker.tickets.model import STATUSES, Ticket
 
 

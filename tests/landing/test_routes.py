@@ -350,3 +350,18 @@ def test_an_update_s_worker_cannot_close_a_ticket_whose_file_was_in_conflict(rep
 
     assert repo.git("merge-base", "main", BRANCH) == repo.git("rev-parse", "main")
     assert "status: not-started" in repo.git("show", f"{BRANCH}:tickets/later/01.md")
+
+
+def test_a_worker_keeps_no_tick_on_a_task_of_the_same_name_in_another_plan(repo):
+    for name in "ab":
+        repo.write(f"{name}/tasks.md", "- [ ] Setup\n")
+    repo.commit()
+    worker = f"{HONEST}; sed -i 's/\\[ \\]/[x]/' b/tasks.md"
+    repo.write("tracker.toml", '[tickets]\nroots = ["a/tasks.md", "b/tasks.md"]\n')
+
+    branch = repo.json("run", "a/tasks.md", "--worker", worker)["branch"]
+
+    assert [repo.git("show", f"{branch}:{it}/tasks.md") for it in "ab"] == [
+        "- [x] Setup",
+        "- [ ] Setup",
+    ]

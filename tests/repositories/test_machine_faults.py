@@ -180,7 +180,8 @@ def test_a_dispatched_worktree_follows_its_repository(repo, tmp_path):
 
     follow(moved, faults(moved)[0]["hint"])
 
-    worktree.tracker("accept", "01")
+    worktree.tracker("finish", "01", "--attempt", 1, "--result", "complete")
+    moved.tracker("accept", "01")
     assert "work" in files(moved)
 
 

@@ -75,7 +75,8 @@ def test_accept_uses_the_dispatchers_gate_and_lands_no_skipped_ticket(repo):
     tree = Repo(repo.json("dispatch", "01", "--worktree")["worktree"])
     tree.write("tracker.toml", "")
 
-    assert tree.error("accept", "01")["code"] == "gate-failed"
+    assert tree.error("accept", "01", code=3)["code"] == "needs-a-person"
+    assert repo.error("accept", "01")["code"] == "gate-failed"
     repo.ticket("app/01", status="skipped")
     assert repo.error("accept", "01", "--gate", "true", code=3)["code"] == "not-ready"
 

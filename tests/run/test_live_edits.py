@@ -130,7 +130,7 @@ def test_a_worker_cannot_set_the_status_of_an_untracked_ticket(repo):
 
 def test_a_ticket_closed_from_outside_whose_work_fails_the_gate_is_pointed_out(repo):
     repo.ticket("app/a")
-    worker = f'tracker -C "{repo.path}" set app/a status=complete; {TOUCH}'
+    worker = f'sed -i s/not-started/complete/ "{repo.path}/tickets/app/a.md"; {TOUCH}'
 
     done = repo.tracker("run", "--worker", worker, "--gate", "false", code=1)
 

@@ -7,7 +7,7 @@ import pytest
 
 from sandbox import finish, wait_for
 from tracker.project import Project
-from tracker.status import updates
+from tracker.statuses import updates
 
 WORK = 'echo x > "$(echo $TRACKER_TICKET | tr / -)"'
 

@@ -26,7 +26,7 @@ from tracker.run.policy import actions as do
 from tracker.run.policy import events as saw
 from tracker.run.policy.decide import decide
 from tracker.run.policy.state import Limits, RunState
-from tracker.status.rule import status_of
+from tracker.statuses.rule import status_of
 from tracker.tickets.model import FINISHED, Ticket
 from tracker.work.outcomes import Done, JobOutcome, Parked, Submitted, Unserved
 from tracker.workflow.task import Task, spec_of

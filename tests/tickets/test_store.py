@@ -10,7 +10,7 @@ from tracker.commands import close as closing
 from tracker.errors import TrackerError
 from tracker.project import Project
 from tracker.queries import checks
-from tracker.status import problems
+from tracker.statuses import problems
 from tracker.tickets import layout, store
 
 

@@ -16,9 +16,9 @@ from tracker.journal import reader
 from tracker.journal.latest_run import latest
 from tracker.project import Project
 from tracker.queries.overview import Overview, TicketHistory, overview
-from tracker.status.base import base_of
-from tracker.status.reasons import why_not_ready
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.base import base_of
+from tracker.statuses.reasons import why_not_ready
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.document import Document
 from tracker.tickets.model import Problem, Spec, Ticket
 from tracker.tickets.source import text_of

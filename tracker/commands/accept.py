@@ -27,8 +27,8 @@ from tracker.on_base import on_base
 from tracker.pools import checkout_of
 from tracker.project import Project
 from tracker.settings.rules import Rules
-from tracker.status.reasons import why_unwanted
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.reasons import why_unwanted
+from tracker.statuses.snapshot import Snapshot
 from tracker.system import disk
 from tracker.work.branch import TicketBranch
 from tracker.work.recovery import follow_the_branch

@@ -19,8 +19,8 @@ from tracker.ledger.store import Ledger
 from tracker.merges import messages
 from tracker.pools import checkout_of
 from tracker.project import Project
-from tracker.status.progress import Progress
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.progress import Progress
+from tracker.statuses.snapshot import Snapshot
 from tracker.system import capped_log, disk
 from tracker.tickets.model import FINISHED
 from tracker.work.recovery import recover, sole_run

@@ -12,7 +12,7 @@ from tracker.git.worktrees import holder
 from tracker.journal import stop_requests
 from tracker.ledger.attempts import Attempts
 from tracker.project import Project
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Problem, Ticket
 from tracker.views import Outcome
 from tracker.workflow.task import spec_of

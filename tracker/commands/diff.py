@@ -12,8 +12,8 @@ from tracker.git.patches import FileChange
 from tracker.git.repository import Repository
 from tracker.git.worktrees import holder
 from tracker.project import Project
-from tracker.status.base import base_of
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.base import base_of
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Spec
 from tracker.workflow.task import spec_of
 from tracker.worktrees.workspace import Workspace

@@ -20,8 +20,8 @@ from tracker.project import Project
 from tracker.settings import Tier
 from tracker.settings.rules import Rules
 from tracker.settings.schema import RunSettings
-from tracker.status.reasons import why_not_for_a_worker, why_not_ready
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.reasons import why_not_for_a_worker, why_not_ready
+from tracker.statuses.snapshot import Snapshot
 from tracker.system.cancel import Cancel
 from tracker.tickets.model import Ticket
 from tracker.work import prompts

@@ -16,10 +16,10 @@ from tracker.on_base import on_base
 from tracker.pools import checkout_of
 from tracker.project import Project
 from tracker.settings.rules import Rules
-from tracker.status.base import base_of, local_base
-from tracker.status.carried import carried, missed_undoing
-from tracker.status.progress import Progress
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.base import base_of, local_base
+from tracker.statuses.carried import carried, missed_undoing
+from tracker.statuses.progress import Progress
+from tracker.statuses.snapshot import Snapshot
 from tracker.work.recovery import sole_run
 from tracker.workflow.task import spec_of, task_id
 

@@ -9,7 +9,7 @@ from tracker.errors import Refused
 from tracker.git.names import HEADS, Move, ticket_branch
 from tracker.ledger.attempts import Attempts
 from tracker.project import Project
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.system import disk
 from tracker.tickets.model import Ticket
 from tracker.tickets.source import require_own_files

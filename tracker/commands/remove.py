@@ -11,7 +11,7 @@ from tracker.edits.creating import remember_names
 from tracker.errors import Refused
 from tracker.git.names import safe
 from tracker.project import Project
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.system import disk
 from tracker.tickets.model import Ticket
 

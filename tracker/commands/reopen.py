@@ -7,7 +7,7 @@ from tracker.landing.waiting import land
 from tracker.ledger.attempt import LEASED
 from tracker.ledger.attempts import Attempts
 from tracker.project import Project
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED, Ticket
 from tracker.tickets.source import source_of
 

@@ -14,7 +14,7 @@ from tracker.landing.waiting import land, sole_command
 from tracker.ledger.attempt import Ending
 from tracker.on_base import on_base
 from tracker.project import Project
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Ticket
 
 

@@ -12,7 +12,7 @@ from tracker.git import history
 from tracker.git.names import safe
 from tracker.git.repository import Repository
 from tracker.project import Project
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.system import disk
 from tracker.tickets import blockers, drafts, edits, layout, values, words
 from tracker.tickets.catalog import Catalog

@@ -8,7 +8,7 @@ from tracker.edits.edited import Edited
 from tracker.edits.editor import editor_of
 from tracker.errors import Refused, TrackerError
 from tracker.project import Project
-from tracker.status.problems import of_file
+from tracker.statuses.problems import of_file
 from tracker.tickets import values
 from tracker.tickets.catalog import BrokenTicket, Catalog
 from tracker.tickets.model import Spec, Ticket

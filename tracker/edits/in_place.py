@@ -2,7 +2,7 @@
 
 from tracker.edits.editor import editor_of
 from tracker.git.repository import Repository
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Status, Ticket
 from tracker.tickets.source import source_of

@@ -9,7 +9,7 @@ from tracker.edits.edges import Rename
 from tracker.edits.editor import editor_of
 from tracker.errors import Refused, TrackerError
 from tracker.project import Project
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets import edits, layout
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.dialects import DIALECTS

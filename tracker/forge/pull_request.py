@@ -13,8 +13,8 @@ from tracker.landing.publish import push
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import SpecRecord
 from tracker.ledger.store import Change, Ledger
-from tracker.status.open_concerns import open_concerns
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.open_concerns import open_concerns
+from tracker.statuses.snapshot import Snapshot
 
 _ISSUE = re.compile(r"https://[\w.-]+/[\w.-]+/[\w.-]+/issues/\d+")
 # gh takes no port in a host's name.

@@ -55,6 +55,8 @@ class Worktree:
             "commondir": "../..\n",
             "gitdir": f"{path / '.git'}\n",
             HOME_FILE: str(repository.top),
+            # Until its folder is there, `git gc` would take the entry for a stale one.
+            "locked": "initializing",
         }
         with disk.locked(repository.lock("worktrees")):
             erase(draft)
@@ -71,6 +73,7 @@ class Worktree:
         tree = cls(path, git_dir)
         tree.seal.touch()
         tree.link(repository)
+        (git_dir / "locked").unlink()
         return tree
 
     def link(self, repository: Repository) -> None:

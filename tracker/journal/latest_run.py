@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tracker.git.repository import Repository
 from tracker.journal import reader, stop_requests
-from tracker.journal.entry import Entry, Halt
+from tracker.journal.entry import Entry, EntryKind, Halt
 
 
 class LatestRun(NamedTuple):
@@ -22,11 +22,10 @@ class LatestRun(NamedTuple):
                 return entry.halt
         return None
 
-    @property
-    def paused(self) -> list[Entry]:
-        """The last entry of each task that waits for its worker's service."""
+    def left_at(self, kind: EntryKind) -> list[Entry]:
+        """The last entry of each task whose last entry is of this kind."""
         last = {entry.ticket: entry for entry in self.entries}
-        return [entry for entry in last.values() if entry.kind == "paused"]
+        return [entry for entry in last.values() if entry.kind == kind]
 
 
 def latest(repository: Repository, spec: str) -> LatestRun:

@@ -12,7 +12,7 @@ from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record, SpecRecord
 from tracker.ledger.store import BranchMoved, Ledger
 from tracker.ledger.usage import total
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import task_id
 
 

@@ -5,7 +5,7 @@ from tracker.checks.gate import Gate
 from tracker.checks.result import Rejection
 from tracker.ledger.attempts import Attempts
 from tracker.merges import messages
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.system.cancel import Cancel
 from tracker.workflow.task import task_id
 

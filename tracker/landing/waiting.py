@@ -19,7 +19,7 @@ from tracker.ledger.store import Ledger
 from tracker.pools import open_pool
 from tracker.project import Project
 from tracker.settings.rules import Rules
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.system import disk
 from tracker.worktrees.environment import require_own_code
 from tracker.worktrees.pool import left_by

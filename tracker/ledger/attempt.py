@@ -31,7 +31,6 @@ Cause = Literal[
     "gate-failed",
     "conflict",
     "unreadable",  # Its ticket's status could not be set.
-    "error",  # Something failed that is no fault of the work.
     "red-tip",  # The gate fails without it too, so it waits.
 ]
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tracker.project import Project
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Problem, Ticket
 from tracker.views import TicketView, ticket_view
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 
 from tracker.errors import TrackerError, suggest
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets import words
 from tracker.tickets.index import Viewpoint
 from tracker.tickets.model import STATUSES, Ticket

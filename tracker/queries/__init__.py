@@ -17,7 +17,7 @@ from tracker.queries.summaries import (
     specs,
     status,
 )
-from tracker.status.needs import Need
+from tracker.statuses.needs import Need
 
 __all__ = [
     "Feed",

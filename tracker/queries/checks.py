@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tracker.project import Project
-from tracker.status.problems import faults, overlaps
+from tracker.statuses.problems import faults, overlaps
 from tracker.tickets.model import Problem
 
 

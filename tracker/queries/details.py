@@ -8,10 +8,10 @@ from tracker import logs
 from tracker.project import Project
 from tracker.queries.summaries import SpecSummary, summary
 from tracker.settings import Tier
-from tracker.status.open_concerns import open_concerns
-from tracker.status.reasons import why_not_ready
-from tracker.status.snapshot import Snapshot
-from tracker.status.tiering import tier_of
+from tracker.statuses.open_concerns import open_concerns
+from tracker.statuses.reasons import why_not_ready
+from tracker.statuses.snapshot import Snapshot
+from tracker.statuses.tiering import tier_of
 from tracker.tickets.model import Problem, Spec, Status, Ticket
 from tracker.tickets.source import text_of
 from tracker.views import AttemptView, Concern, TicketView, Usage, attempt_views, ticket_view

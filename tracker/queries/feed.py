@@ -17,7 +17,7 @@ from tracker.journal import reader, stop_requests
 from tracker.journal.latest_run import latest
 from tracker.project import Project
 from tracker.queries.overview import Overview, overview
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets import layout
 from tracker.tickets.model import MAX_BYTES, Problem
 from tracker.watching.watcher import Signal, Watcher

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tracker.graph import paths
 from tracker.project import Project
-from tracker.status.problems import cycles
+from tracker.statuses.problems import cycles
 from tracker.tickets.model import Problem
 from tracker.views import TicketView, ticket_view
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from tracker.journal.latest_run import LatestRun, latest
 from tracker.project import Project
 from tracker.queries.summaries import SpecSummary, summary
-from tracker.status.needs import Need, needs
-from tracker.status.problems import faults
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.needs import Need, needs
+from tracker.statuses.problems import faults
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Problem
 from tracker.views import AttemptView, TicketView, attempt_views, ticket_view
 

@@ -7,10 +7,10 @@ from tracker.graph.frontier import urgency
 from tracker.journal.latest_run import latest
 from tracker.on_base import on_base
 from tracker.project import Project
-from tracker.status.base import behind
-from tracker.status.needs import Need, needs
-from tracker.status.snapshot import Snapshot
-from tracker.status.tiering import carried_over, due_steps, tier_of
+from tracker.statuses.base import behind
+from tracker.statuses.needs import Need, needs
+from tracker.statuses.snapshot import Snapshot
+from tracker.statuses.tiering import carried_over, due_steps, tier_of
 from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Status, Ticket
 from tracker.views import Concern, TicketView, Usage, ticket_view
 

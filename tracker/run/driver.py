@@ -26,8 +26,8 @@ from tracker.run.policy import events as saw
 from tracker.run.policy.decide import decide
 from tracker.run.policy.state import Limits, RunState
 from tracker.settings.rules import Rules
-from tracker.status.progress import Progress
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.progress import Progress
+from tracker.statuses.snapshot import Snapshot
 from tracker.system.background import Background
 from tracker.system.cancel import Cancel
 from tracker.work.claiming import claim

@@ -10,9 +10,9 @@ from tracker.run.policy import scheduler
 from tracker.settings import Tier
 from tracker.settings.rules import Rules
 from tracker.settings.schema import RunSettings, SandboxSettings
-from tracker.status.reasons import why_not_for_a_worker, why_not_ready
-from tracker.status.snapshot import Snapshot
-from tracker.status.tiering import due_steps, tier_of
+from tracker.statuses.reasons import why_not_for_a_worker, why_not_ready
+from tracker.statuses.snapshot import Snapshot
+from tracker.statuses.tiering import due_steps, tier_of
 from tracker.tickets.model import Ticket
 
 # The tickets that a run would get to, and why it would not get to each of the others.

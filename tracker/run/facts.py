@@ -7,9 +7,9 @@ from tracker.graph import frontier
 from tracker.journal import stop_requests
 from tracker.landing.ungated import ungated
 from tracker.run.policy.events import Idle, Looked
-from tracker.status.progress import Progress
-from tracker.status.reasons import why_unwanted
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.progress import Progress
+from tracker.statuses.reasons import why_unwanted
+from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import Task
 
 

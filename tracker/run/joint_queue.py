@@ -12,8 +12,8 @@ from tracker.landing.tip import Tip
 from tracker.ledger.attempt import Attempt
 from tracker.run.policy import clones
 from tracker.settings.rules import Rules
-from tracker.status.reasons import why_unwanted
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.reasons import why_unwanted
+from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import Task
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tracker.ledger.usage import total
 from tracker.run.report import Report
-from tracker.status.reviews import ReviewState
+from tracker.statuses.reviews import ReviewState
 
 # Where specs differ, the first of these stands for them all.
 _REVIEWS: tuple[ReviewState, ...] = ("failed", "findings", "due", "fixed", "passed")

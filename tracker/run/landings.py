@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tracker.git import patches
 from tracker.git.repository import Repository
 from tracker.ledger.usage import Usage, total
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 
 
 class LandingSize(NamedTuple):

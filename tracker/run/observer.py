@@ -7,7 +7,7 @@ from tracker.ledger.store import Ledger
 from tracker.project import Project
 from tracker.run.policy import clones
 from tracker.run.policy.idle import POLL
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 
 # With no hint of an edit, looking at the files takes at most one part in this of a run's time.

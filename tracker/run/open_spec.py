@@ -15,7 +15,7 @@ from tracker.pools import open_pool
 from tracker.project import Project
 from tracker.run.joint_queue import JointQueue
 from tracker.settings.rules import Rules
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Spec
 from tracker.work.recovery import runner_names
 from tracker.worktrees.pool import Pool

@@ -17,8 +17,8 @@ from tracker.sandbox import bubblewrap
 from tracker.sandbox.runner import not_in_checkout
 from tracker.settings.rules import Rules
 from tracker.settings.schema import WORKERS, Settings
-from tracker.status import problems
-from tracker.status.snapshot import Snapshot
+from tracker.statuses import problems
+from tracker.statuses.snapshot import Snapshot
 from tracker.system.programs import is_relative, missing_program, program_of
 from tracker.tickets.model import Ticket
 from tracker.tickets.store import Store

@@ -16,10 +16,10 @@ from tracker.run.landings import LandingSize, landings
 from tracker.run.policy.state import RunState, SpecState
 from tracker.settings.last_run import LastRun
 from tracker.settings.schema import RunSettings
-from tracker.status import reviews
-from tracker.status.base import base_of, behind
-from tracker.status.progress import Progress
-from tracker.status.snapshot import Snapshot
+from tracker.statuses import reviews
+from tracker.statuses.base import base_of, behind
+from tracker.statuses.progress import Progress
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Problem
 from tracker.workflow.task import spec_of, task_id
 

@@ -21,8 +21,8 @@ from tracker.run.preflight import Options
 from tracker.run.report import Report
 from tracker.run.spec_run import SpecRun, WholeRun
 from tracker.settings.rules import Rules
-from tracker.status.progress import Progress
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.progress import Progress
+from tracker.statuses.snapshot import Snapshot
 from tracker.system.flag import Flag
 from tracker.watching.watcher import Watcher
 from tracker.work.choosing import workers_for

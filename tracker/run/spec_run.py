@@ -28,10 +28,10 @@ from tracker.run.report import Report
 from tracker.settings import last_run
 from tracker.settings.last_run import LastRun
 from tracker.settings.rules import Rules
-from tracker.status import updates
-from tracker.status.base import base_of
-from tracker.status.progress import Progress
-from tracker.status.snapshot import Snapshot
+from tracker.statuses import updates
+from tracker.statuses.base import base_of
+from tracker.statuses.progress import Progress
+from tracker.statuses.snapshot import Snapshot
 from tracker.system.background import Background
 from tracker.system.flag import Flag
 from tracker.tickets.model import Spec

@@ -9,8 +9,8 @@ from tracker.ledger.attempt import Attempt, Lease, later
 from tracker.ledger.attempts import Attempts
 from tracker.project import Project
 from tracker.settings.rules import Rules
-from tracker.status import tiering
-from tracker.status.snapshot import Snapshot
+from tracker.statuses import tiering
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Ticket
 from tracker.workflow import contract
 from tracker.workflow.task import Task

@@ -16,7 +16,7 @@ from tracker.ledger.attempt import Attempt
 from tracker.ledger.attempts import Attempts
 from tracker.ledger.store import Ledger
 from tracker.project import Project
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.system import disk
 from tracker.worktrees.pool import left_by
 from tracker.worktrees.workspace import retire_all

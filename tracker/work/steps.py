@@ -8,7 +8,7 @@ from tracker.ledger.attempt import AttemptId, StepRecord
 from tracker.ledger.attempts import Attempts
 from tracker.project import Project
 from tracker.settings.schema import Step
-from tracker.status import tiering
+from tracker.statuses import tiering
 from tracker.system import disk
 from tracker.work import handoffs
 from tracker.work.branch import Work

@@ -9,7 +9,7 @@ from tracker.run.policy import red_tip, scheduler, staffing
 from tracker.run.policy.events import Idle
 from tracker.run.policy.returns import call_off
 from tracker.run.policy.state import REQUESTED, Active, Decision, RunState
-from tracker.status.reasons import why_not_for_a_worker
+from tracker.statuses.reasons import why_not_for_a_worker
 from tracker.workflow.task import Task, spec_of
 
 # In seconds: how often to look, since other processes move refs unannounced, and how long a run

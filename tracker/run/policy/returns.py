@@ -48,7 +48,7 @@ def returned(state: RunState, one: Active, outcome: JobOutcome | LandingOutcome)
             return state, _stopped(one, outcome.message)
         case TrackerError():
             told = do.Tell("error", task.id, outcome.message)
-            release = do.Release(one.id, outcome.message, "error")
+            release = do.Release(one.id, outcome.message)
             return state._replace(errors={**state.errors, task.id: outcome}), [told, release]
         case _:
             assert_never(outcome)

@@ -6,7 +6,7 @@ from tracker import folders, logs
 from tracker.errors import TrackerError
 from tracker.git import history
 from tracker.ledger.attempt import Attempt, AttemptId
-from tracker.status.open_concerns import open_concerns
+from tracker.statuses.open_concerns import open_concerns
 from tracker.work import prompts
 from tracker.work.jobs.job import ReadingJob
 from tracker.work.outcomes import Done

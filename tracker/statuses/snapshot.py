@@ -10,7 +10,7 @@ from tracker.ledger.contents import REF
 from tracker.ledger.store import Ledger
 from tracker.merges.landed import LandingCache
 from tracker.settings import last_run
-from tracker.status.rule import status_of
+from tracker.statuses.rule import status_of
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Problem, Ticket
 

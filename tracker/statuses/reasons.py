@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from tracker.errors import command_line
 from tracker.ledger.attempt import CUT_SHORT, Attempt
 from tracker.settings.last_run import LastRun
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED, Ticket
 from tracker.tickets.words import is_for_human
 from tracker.workflow.task import spec_of
@@ -86,9 +86,6 @@ def why_still_free(snapshot: Snapshot, id_: str) -> Reason:
     attempt = snapshot.attempt(id_)
     if not attempt or attempt.ending.verdict not in CUT_SHORT:
         return Reason("it is ready for the next run")
-    if attempt.ending.cause == "error":
-        again = snapshot.last_run(spec_of(id_)).command()
-        return Reason(attempt.ending.reason or "", again, "failed")
     if attempt.ending.cause == "red-tip":
         return Reason("its work is finished, and waits for a tip that passes the gate")
     return Reason(f"attempt {attempt.number} was interrupted, and its work is kept")

@@ -1,7 +1,7 @@
 """A spec's base: the branch that its integration branch began from, and will be merged into."""
 
 from tracker.git import history
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 
 
 def base_of(snapshot: Snapshot, spec: str) -> str | None:

@@ -9,9 +9,9 @@ from tracker.errors import command_line
 from tracker.journal.entry import HaltCode
 from tracker.journal.latest_run import LatestRun
 from tracker.ledger.concern import Concern
-from tracker.status import reviews
-from tracker.status.progress import Progress
-from tracker.status.reasons import NeedKind
+from tracker.statuses import reviews
+from tracker.statuses.progress import Progress
+from tracker.statuses.reasons import NeedKind
 from tracker.workflow.task import task_id
 
 _OF_A_HALT: dict[HaltCode, NeedKind] = {"outage": "outage", "gate-red": "gate-red"}
@@ -30,7 +30,8 @@ class Need(NamedTuple):
 
 
 def needs(progress: Progress, run: LatestRun) -> list[Need]:
-    found = [*_of_the_run(progress, run), *_of_tasks(progress, run), *_of_the_review(progress, run)]
+    sources = (_of_the_run, _of_errors, _of_tasks, _of_the_review)
+    found = [need for source in sources for need in source(progress, run)]
     order = get_args(NeedKind)
     return sorted(found, key=lambda need: order.index(need.kind))
 
@@ -38,7 +39,7 @@ def needs(progress: Progress, run: LatestRun) -> list[Need]:
 def _of_tasks(progress: Progress, run: LatestRun) -> Iterator[Need]:
     spec, concerns = progress.spec, dict(progress.concerns)
     for id_, (cause, command, kind) in progress.left.items():
-        if not kind or id_ == task_id(spec, "review"):
+        if not kind:
             continue
         attempt = progress.snapshot.attempt(id_)
         if attempt and kind == "question":
@@ -55,20 +56,32 @@ def _of_tasks(progress: Progress, run: LatestRun) -> Iterator[Need]:
 
 def _of_the_run(progress: Progress, run: LatestRun) -> Iterator[Need]:
     spec, last_run = progress.spec, progress.snapshot.last_run
+    paused = run.left_at("paused")
     if run.is_dead:
         end = run.entries[-1]
         evidence = f"Its last record, at {end.time}: {end.kind} {end.ticket} {end.detail}"
         cause = "the run died; its work is kept"
         yield Need("dead", spec, spec, cause, evidence, last_run(spec).command())
-    elif run.is_live and run.paused:
-        evidence = f"Waiting: {', '.join(entry.ticket for entry in run.paused)}"
-        cause = run.paused[-1].detail
+    elif run.is_live and paused:
+        evidence = f"Waiting: {', '.join(entry.ticket for entry in paused)}"
+        cause = paused[-1].detail
         yield Need("outage", spec, spec, cause, evidence, command_line("stop", spec))
     elif run.halt and (progress.tickets or run.is_live):
         # A red tip is most often mended on the base.
         flags = ["--update"] if run.halt.code == "gate-red" else []
         kind, command = _OF_A_HALT.get(run.halt.code, "stopped"), last_run(spec).command(*flags)
         yield Need(kind, spec, spec, run.halt.reason, run.halt.evidence, command)
+
+
+def _of_errors(progress: Progress, run: LatestRun) -> Iterator[Need]:
+    """An error uses no attempt, so only the journal has it."""
+    snapshot, spec = progress.snapshot, progress.spec
+    for entry in run.left_at("error"):
+        attempt = snapshot.attempt(entry.ticket)
+        is_as_left = attempt and attempt.started <= entry.time and entry.ticket in progress.left
+        if is_as_left and entry.ticket != task_id(spec, "review"):
+            again = snapshot.last_run(spec).command()
+            yield Need("failed", spec, entry.ticket, entry.detail, "", again)
 
 
 def _of_the_review(progress: Progress, run: LatestRun) -> Iterator[Need]:

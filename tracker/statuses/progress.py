@@ -7,16 +7,16 @@ from functools import cached_property
 
 from tracker.ledger.concern import Concern
 from tracker.settings.rules import Rules
-from tracker.status import problems, reviews, updates
-from tracker.status.open_concerns import open_concerns
-from tracker.status.reasons import (
+from tracker.statuses import problems, reviews, updates
+from tracker.statuses.open_concerns import open_concerns
+from tracker.statuses.reasons import (
     Reason,
     why_not_for_a_worker,
     why_not_ready,
     why_still_free,
     why_taken,
 )
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Problem, Ticket
 from tracker.tickets.store import Store
 from tracker.workflow.task import Task

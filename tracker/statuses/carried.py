@@ -6,8 +6,8 @@ from typing import NamedTuple
 from tracker.git import history
 from tracker.git.repository import Repository
 from tracker.merges import messages
-from tracker.status.base import base_of
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.base import base_of
+from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import spec_of
 
 

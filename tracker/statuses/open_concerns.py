@@ -5,8 +5,8 @@ from tracker.ledger.attempt import Attempt
 from tracker.ledger.concern import Concern
 from tracker.ledger.records import Record
 from tracker.merges import messages
-from tracker.status.carried import unmerged_commits
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.carried import unmerged_commits
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED
 from tracker.workflow.task import spec_of, task_id
 

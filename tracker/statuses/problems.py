@@ -6,7 +6,7 @@ from tracker.errors import suggest
 from tracker.graph import overlap, paths
 from tracker.settings import TIERS
 from tracker.settings.schema import Settings
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED, Problem, Severity, Ticket
 from tracker.tickets.store import Store
 from tracker.workflow.validation import validate

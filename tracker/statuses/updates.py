@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from tracker.git import history
-from tracker.status.carried import missed_undoing
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.carried import missed_undoing
+from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import Task, task_id
 
 

@@ -7,7 +7,7 @@ from tracker.ledger.attempt import CUT_SHORT, Attempt, StepRecord
 from tracker.settings import TIERS, Tier
 from tracker.settings.rules import Rules
 from tracker.settings.schema import Settings, Step
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED, Ticket
 from tracker.workflow import steps, tiers
 from tracker.workflow.tiers import Choice

@@ -7,7 +7,7 @@ from typing import Literal
 
 from tracker.git import history
 from tracker.ledger.attempt import Attempt, timestamp
-from tracker.status.snapshot import Snapshot
+from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import Task, task_id
 
 ReviewState = Literal["due", "passed", "findings", "fixed", "failed"]
