@@ -57,7 +57,8 @@ def check(entry: Record | SpecRecord) -> None:
     import msgspec
 
     try:
-        msgspec.convert(entry, type(entry))
+        # Given the named tuple itself, msgspec would take its fields on trust.
+        msgspec.convert(msgspec.to_builtins(entry), type(entry))
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from error
 

@@ -58,10 +58,9 @@ def _error(invalid: typed.Invalid, line: int) -> FileError:
     name, key = ".".join(invalid.keys), invalid.keys[-1]
     if invalid.expected:
         return FileError("bad-settings", FILE, line, f"`{name}` must be {invalid.expected}", _MEND)
-    otherwise = f"Known: {', '.join(invalid.known)}."
+    hint = suggest(key, invalid.known, f"Known: {', '.join(invalid.known)}.")
     if key in RunSettings.__struct_fields__:
-        otherwise = "Move it under [run]."
-    hint = suggest(key, invalid.known, otherwise)
+        hint = "Move it under [run]."
     return FileError("bad-settings", FILE, line, f"unknown key `{name}`", hint)
 
 
