@@ -4,6 +4,7 @@ import os
 import shlex
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from tracker.ledger.store import Ledger
 from tracker.merges.landed import LandingCache
 from tracker.settings import FILE, last_run
 from tracker.settings.file import CheckedFile
+from tracker.settings.last_run import LastRun
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Spec, Ticket
@@ -51,7 +53,11 @@ class Project:
         """What applies to a command that starts work, or to one that comes `after` a spec's run."""
         from tracker.settings.rules import resolve
 
-        last = last_run.recall(self.repository, after) if after else None
+        if not after:
+            return resolve(self.settings, **flags)
+        last, record = last_run.recall(self.repository, after), self.ledger.read().spec(after)
+        if record and last == LastRun(after):
+            last = last_run.in_another_clone(after, record.gated, record.prove, record.hold)
         return resolve(self.settings, last, **flags)
 
     def progress(self, snapshot: Snapshot, spec: str) -> "Progress":
@@ -69,6 +75,10 @@ class Project:
         """The tickets as their files are now."""
         with self._reading:
             return self.store.load()
+
+    def text_at(self, path: str) -> bytes:
+        """The file of a ticket, as the catalog has read it."""
+        return self.store.data(path)
 
     def snapshot(self, catalog: Catalog | None = None) -> Snapshot:
         """The state of every ticket now. With a `catalog`, the files are not looked at again."""
@@ -122,7 +132,13 @@ class Project:
     def is_worker(self) -> bool:
         """Whether a worker of any kind has started us, as its worktree or its variables show."""
         is_briefed = "TRACKER_TICKET" in os.environ or "TRACKER_STEP" in os.environ
-        return is_briefed or self.repository.is_managed
+        if is_briefed or self.repository.is_managed:
+            return True
+        # It may have named the checkout with `-C`.
+        with suppress(TrackerError, OSError):
+            started_in = Repository(Path.cwd())
+            return started_in.is_managed and started_in.common == self.repository.common
+        return False
 
     def require_a_person(self, what: str) -> None:
         """This keeps an honest worker from passing its own work. It is no sandbox."""

@@ -40,6 +40,14 @@ def test_no_more_gates_run_at_once_than_its_width():
     assert not list(lander.advance()) and lander.gated == ["start a", "start a b"]
 
 
+def test_no_more_proofs_run_at_once_than_its_width():
+    lander = Lander(width=2)
+    for id_ in "abc":
+        lander.add(id_, stages=PROVED)
+
+    assert not list(lander.advance()) and len(lander.running) == 2
+
+
 def test_after_two_failures_in_a_row_each_entry_is_gated_alone():
     lander = queued(*"abcdef", batch=6, tip="bad")
 

@@ -4,6 +4,7 @@ The gate and the checks are given only as a run's flags, so each later command m
 """
 
 import json
+import shlex
 import signal
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -52,6 +53,15 @@ def dispatched(repo, change):
     worktree = Repo(repo.json("dispatch", "app/01", "--worktree")["worktree"])
     assert worktree.run(["sh", "-ec", change]).code == 0
     repo.tracker("finish", "app/01", "--attempt", 1, "--result", "complete")
+
+
+def shared_with(repo):
+    """Give the repository a remote, and that another clone."""
+    folder = repo.path.parent
+    repo.git("clone", "-q", "--bare", ".", folder / "remote.git")
+    repo.git("clone", "-q", folder / "remote.git", folder / "other")
+    repo.git("remote", "add", "origin", folder / "remote.git")
+    return Repo(folder / "other")
 
 
 # Each route takes a change as far as it goes, and gives the task that carries it.
@@ -114,6 +124,17 @@ def an_update(repo, change):
     return "app/.update"
 
 
+def accept_in_another_clone(repo, change):
+    """The work failed in a run elsewhere, so only the ledger tells of that run's checks."""
+    other = shared_with(repo)
+    run(other, f"{change}; exit 1", *STRICT, "--remote", "origin")
+    repo.write("tracker.toml", '[run]\nremote = "origin"\n')
+    assert repo.error("accept", "app/01")["code"] == "no-gate"
+    repo.write("tracker.toml", f'[run]\nremote = "origin"\ngate = {json.dumps(GATE)}\n')
+    assert repo.error("accept", "app/01")["code"] in ("gate-failed", "held")
+    return "app/01"
+
+
 def another_spec(repo, change):
     """Its own run let it land, and our ticket is built on it."""
     repo.spec({"01": []}, "api")
@@ -130,15 +151,13 @@ def another_clone(repo, change):
     folder = repo.path.parent
     repo.ticket("app/02")
     repo.commit()
-    repo.git("clone", "-q", "--bare", ".", folder / "remote.git")
-    repo.git("clone", "-q", folder / "remote.git", folder / "other")
-    repo.git("remote", "add", "origin", folder / "remote.git")
+    other = shared_with(repo)
     is_theirs = "ls broken.md || { grep two app.c && grep two tests/one.sh; }"
     hang = f'[ "$HANGS" ] && {{ {is_theirs}; }} && touch {folder}/up && {until(folder / "go")}'
     command = ("run", "app", *STRICT, "--gate", f"{hang}; {GATE}", "--remote", "origin", "-j", 1)
     hasty = "from tracker.run.policy import clones\nclones._SECONDS = clones._GATES = 0"
     env = {"PYTHONPATH": str(Repo(folder).write("hasty/sitecustomize.py", hasty).parent)}
-    theirs = Repo(folder / "other").start(*command, "--worker", change, env={"HANGS": "1"})
+    theirs = other.start(*command, "--worker", change, env={"HANGS": "1"})
     wait_for((folder / "up").exists)
     ours = repo.start(*command, "--worker", HONEST, env=env)
     wait_for(lambda: repo.statuses()["app/02"] == "complete")
@@ -169,7 +188,7 @@ def merge(repo, change):
 
 
 OF_WORKERS = [a_run, accept, accept_after_a_failure, mcp, the_board, the_fix, an_update]
-ROUTES = [*OF_WORKERS, another_clone, another_spec, merge]
+ROUTES = [*OF_WORKERS, another_clone, accept_in_another_clone, another_spec, merge]
 
 
 def files(repo, branch):
@@ -215,7 +234,9 @@ def test_no_kind_of_worker_can_do_what_only_a_person_may(repo, kind, tmp_path):
     repo.tracker("dispatch", "later/01")
     tries = ["accept later/01", "merge app --force", "rm later/02", "close later/02"]
     tries += ["set later/02 status=skipped"]
-    outside = "" if kind == "a dispatched" else f"cd {repo.path};"
+    outside = f"tracker() {{ command tracker -C {repo.path} $@; }};"
+    if kind != "a dispatched":
+        outside = f"cd {repo.path};"
     script = tmp_path / "overstep.sh"
     script.write_text(
         outside + "".join(f"tracker {it}; echo $? >> {tmp_path}/codes;" for it in tries)
@@ -299,6 +320,12 @@ def test_accept_lands_nothing_that_a_run_would_call_off(repo, change):
     repo.tracker(*change.split())
 
     assert repo.error("accept", "app/01", code=3)["code"] == "not-ready"
+    (need,) = repo.json("status", "app")["needs"]
+    repo.tracker(*shlex.split(need["command"])[1:], code=None)
+    if "block " in change:
+        repo.tracker("accept", "later/01")
+        repo.tracker(*shlex.split(need["command"])[1:], code=None)
+    assert repo.json("accept", "app/01")["landed"]
 
 
 def test_concerns_stay_with_the_branch_when_their_ticket_moves_to_another_spec(repo):
@@ -324,6 +351,8 @@ def test_another_branch_in_the_checkout_does_not_make_a_spec_finished(repo, ther
 
     assert "app/02 is not-started" in repo.error("merge", "app", code=3)["message"]
     assert repo.json("status", "app")["finished"] is False
+    (left,) = repo.json("run", "app", "--worker", HONEST, code=1)["unfinished"]
+    assert (left["ticket"], left["remedy"]) == ("app/02", "git switch main")
 
 
 def test_work_is_not_judged_by_the_settings_on_its_own_branch(repo):

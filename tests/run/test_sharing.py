@@ -33,7 +33,7 @@ def beside_another_clone(repo, **theirs):
     project = Project(repo.path)
     catalog, rules = project.catalog(), project.rules(gate="true")
     one, two = catalog.of("app")
-    alike = {"terms": rules.checksum, "wording": wording.checksum(project.store, catalog, one)}
+    alike = {"terms": rules.checksum, "wording": wording.checksum(project, catalog, one)}
     finished = {"result": "complete", "work": repo.git("rev-parse", "HEAD"), "runner": "other"}
     stored.put(project.ledger, one.id, **finished, **alike | theirs)
     tip, gate = (
@@ -43,7 +43,7 @@ def beside_another_clone(repo, **theirs):
     lander = Lander(project.ledger, rules, tip, gate, lambda: None)
     lander.add(FinishedWork(two.id, tip.branch, Task.of(two), stored.attempt(), "work"))
     joint = JointQueue(lander, gate, rules, tip, "us")
-    files = TicketFiles(project.repository, project.store, catalog)
+    files = TicketFiles(project, catalog)
     return lander.queue, lambda: joint.update(project.snapshot(), files)
 
 

@@ -8,12 +8,11 @@ from tracker.checks.built import Built
 from tracker.checks.gate import Gate
 from tracker.checks.result import CheckResult, Passed
 from tracker.checks.stage import Stage
-from tracker.git.repository import Repository
 from tracker.ledger.concern import Concern
+from tracker.project import Project
 from tracker.settings.rules import Rules
 from tracker.system.cancel import Cancel
 from tracker.tickets.catalog import Catalog
-from tracker.tickets.store import Store
 
 CheckName = Literal["old-tests", "new-tests", "diff", "gate", "wording"]
 
@@ -21,8 +20,7 @@ CheckName = Literal["old-tests", "new-tests", "diff", "gate", "wording"]
 class Context(NamedTuple):
     """What a check may use."""
 
-    repository: Repository
-    store: Store
+    project: Project
     catalog: Catalog
     rules: Rules
     gate: Gate
@@ -45,10 +43,15 @@ def _gate(built: Built, it: Context) -> CheckResult:
 
 def _diff(built: Built, it: Context) -> CheckResult:
     assert built.without_work
-    tree = it.repository.database.tree_of(built.commit)
+    tree = it.project.repository.database.tree_of(built.commit)
     scope = built.ticket.values("files") if built.ticket else ()
     found = diff.of_change(
-        it.repository, built.without_work, tree, it.rules, scope=scope, skip=it.catalog.paths
+        it.project.repository,
+        built.without_work,
+        tree,
+        it.rules,
+        scope=scope,
+        skip=it.catalog.paths,
     )
     return _raising(found)
 
@@ -62,11 +65,11 @@ def _new_tests(built: Built, it: Context) -> CheckResult:
 
 
 def _wording(built: Built, it: Context) -> CheckResult:
-    return _raising(wording.changes(it.repository, it.store, it.catalog, built))
+    return _raising(wording.changes(it.project, it.catalog, built))
 
 
 def _proof(built: Built, it: Context) -> proof.Proof:
-    return proof.Proof(it.repository, it.catalog.paths, it.rules, it.gate, built, it.cancel)
+    return proof.Proof(it.project.repository, it.catalog.paths, it.rules, it.gate, built, it.cancel)
 
 
 def _raising(concerns: Iterable[Concern]) -> Passed:

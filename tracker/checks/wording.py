@@ -1,38 +1,65 @@
-"""Whether a ticket still asks for what its work was built from."""
+"""Whether the tickets still ask for what they did when a worker began."""
 
 from collections.abc import Iterator
 
 from tracker.checks.built import Built
 from tracker.errors import TrackerError
-from tracker.git.repository import Repository
 from tracker.ledger.concern import Concern
+from tracker.project import Project
 from tracker.tickets import wording
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import Ticket
 from tracker.tickets.source import source_of
-from tracker.tickets.store import Store
 
 
-def changes(
-    repository: Repository, store: Store, catalog: Catalog, built: Built
+def changes(project: Project, catalog: Catalog, built: Built) -> Iterator[Concern]:
+    if built.ticket:
+        yield from _to_its_own(project, catalog, built, catalog.tickets.get(built.id, built.ticket))
+    yield from _to_others(project, catalog, built)
+
+
+def _to_its_own(
+    project: Project, catalog: Catalog, built: Built, ticket: Ticket
 ) -> Iterator[Concern]:
-    if not built.ticket:
-        return
-    ticket = catalog.tickets.get(built.id, built.ticket)
-    source, database = source_of(store, catalog, ticket), repository.database
+    repository, database = project.repository, project.repository.database
+    source = source_of(project.store, catalog, ticket)
     old = source.wording(repository.read(database.tree_of(built.parent), ticket.path))
     new = source.wording(repository.read(database.tree_of(built.commit), ticket.path))
     if new and not all(line in " ".join(new) for line in old):
         yield Concern("ticket-changed", ticket.path, "the worker reworded its own ticket")
-    elif built.wording and built.wording != checksum(store, catalog, ticket):
+    elif built.wording and built.wording != checksum(project, catalog, ticket):
         message = "the ticket has been reworded since its worker read it"
         yield Concern("ticket-changed", ticket.path, message)
 
 
-def checksum(store: Store, catalog: Catalog, ticket: Ticket) -> str | None:
+def _to_others(project: Project, catalog: Catalog, built: Built) -> Iterator[Concern]:
+    """An epic closes with no worker, and a ticket that loses a blocker starts without its code."""
+    assert built.without_work
+    repository = project.repository
+    trees = built.without_work, repository.database.tree_of(built.commit)
+    for path, _ in repository.database.changes(*trees):
+        ticket = catalog.by_path.get(path)
+        if not ticket or ticket.id == built.id or path in built.conflicts:
+            continue
+        old, new = (project.store.read(path, repository.read(tree, path) or b"") for tree in trees)
+        if not (old.ticket and new.ticket):
+            continue
+        if {it.text for it in old.mentions} - {it.text for it in new.mentions}:
+            yield Concern("ticket-changed", path, "the worker removed a blocker of another ticket")
+        if _family(old.ticket) != _family(new.ticket):
+            yield Concern(
+                "ticket-changed", path, "the worker changed another ticket's parent or type"
+            )
+
+
+def _family(ticket: Ticket) -> tuple[bool, str | None]:
+    return ticket.is_epic, ticket.value("parent")
+
+
+def checksum(project: Project, catalog: Catalog, ticket: Ticket) -> str | None:
     """Of what a ticket's file asks for now. None if it cannot be read."""
     try:
-        lines = source_of(store, catalog, ticket).wording(store.data(ticket.path))
+        lines = source_of(project.store, catalog, ticket).wording(project.text_at(ticket.path))
     except TrackerError:
         return None
     return wording.checksum(lines)

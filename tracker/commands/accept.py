@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracker.checks.result import Rejection
+from tracker.commands.after_run import after_run
 from tracker.commands.clean import tidy
 from tracker.edits.in_place import close_in_place
 from tracker.errors import Refused, TrackerError, command_line
@@ -14,16 +15,19 @@ from tracker.landing import integration
 from tracker.landing.candidate import Candidate
 from tracker.landing.candidates.work import FinishedWork
 from tracker.landing.queue import Held
-from tracker.landing.sharing import ledger_for
 from tracker.landing.ticket_files import TicketFiles
-from tracker.landing.tip import Tip
-from tracker.landing.waiting import land, landing_lock, sole_command
+from tracker.landing.waiting import (
+    land,
+    landing_lock,
+    sole_command,
+    unknown_gate,
+    without_workers_moves,
+)
 from tracker.ledger.attempt import CUT_SHORT, Attempt, AttemptId
 from tracker.ledger.attempts import Attempts
 from tracker.ledger.concern import Concern
 from tracker.ledger.records import Record
 from tracker.ledger.store import Ledger
-from tracker.on_base import on_base
 from tracker.pools import checkout_of
 from tracker.project import Project
 from tracker.settings.rules import Rules
@@ -34,7 +38,7 @@ from tracker.work.branch import TicketBranch
 from tracker.work.recovery import follow_the_branch
 from tracker.work.steps import Steps, refresh_dashboard
 from tracker.work.submitting import require_work
-from tracker.workflow.task import Task, spec_of
+from tracker.workflow.task import Task, is_for_a_spec, spec_of
 
 
 class Accepted(NamedTuple):
@@ -67,14 +71,17 @@ def accept(
         project = Project(project.cwd)
     id_ = project.task_id(ticket)
     spec = spec_of(id_)
-    judge = on_base(project, project.snapshot(), spec)
-    rules = judge.rules(spec, gate=gate, remote=remote)
-    attempts = Attempts(ledger_for(project.ledger, rules, spec))
+    judge, rules, ledger = after_run(project, spec, gate=gate, remote=remote)
+    attempts = Attempts(ledger)
+    # Concerns that come up while this waits for its turn are not those that the verdict was for.
+    shown = tuple(judge.progress(judge.snapshot(), spec).concerns.get(id_, ()))
     with sole_command(project, spec):
-        before = _snapshot(judge, spec)
+        before = without_workers_moves(judge, spec)
         record = before.ledger.record(id_)
         number = record.current.number if record.current else None
-        if not record.is_taken and id_ in judge.progress(before, spec).concerns:
+        raised = judge.progress(before, spec).concerns.get(id_)
+        is_over = not record.is_taken or (id_ in before.merged and not is_for_a_spec(id_))
+        if is_over and raised and {*raised} <= {*shown}:
             attempts.accept_concerns(id_)
             return Accepted(id_, "accepted", number, _landing(before, id_), [])
         task = _due(judge, before, id_)
@@ -83,7 +90,7 @@ def accept(
                 attempt or _meant(attempts.ledger, record), attempts.ledger.clone
             )
             _require_acceptable(attempts.ledger, rules, before, record, current)
-            _conclude(judge, rules, attempts, before, task, current)
+            _conclude(judge, rules, attempts, before, task, current, shown)
         elif attempt and record.attempts:
             # A stale holder is refused even now.
             record.holder(attempt, attempts.ledger.clone)
@@ -98,22 +105,17 @@ def accept(
     return Accepted(id_, result, number, _landing(after, id_), released, concerns)
 
 
-def _snapshot(project: Project, spec: str) -> Snapshot:
-    """Once any move that a dispatched worker made of the integration branch is undone."""
-    snapshot = project.snapshot()
-    tip = snapshot.tips.get(spec)
-    if tip and tip != Tip(project.repository, spec, snapshot.branches[spec], "ticket").read():
-        return project.snapshot()
-    return snapshot
-
-
 def _due(project: Project, snapshot: Snapshot, id_: str) -> Task | None:
     """What there is to land under an id. None if it has been accepted already."""
     record, own = snapshot.ledger.record(id_), project.progress(snapshot, spec_of(id_)).task
-    if own and own.id == id_ and record.current and record.current.is_stopped:
-        return own
-    if id_ not in snapshot.catalog.tickets and record.current and record.current.ending.landing:
-        return None
+    attempt = record.current
+    if attempt and is_for_a_spec(id_):
+        if own and own.id == id_ and own.traits.worker == "worker" and attempt.is_stopped:
+            return own
+        if attempt.ending.verdict == "accepted":
+            return None
+        hint = f"See `{command_line('status', spec_of(id_))}`."
+        raise Refused("not-ready", f"{id_} has no work that is due to land", hint)
     ticket = project.ticket(snapshot.catalog, id_)
     is_closed = snapshot.statuses[id_] == "complete" and not record.is_taken
     return None if is_closed or id_ in snapshot.merged else Task.of(ticket)
@@ -160,10 +162,7 @@ def _require_acceptable(
         it.held == "gated" or it.ending.cause == "gate-failed" for it in record.since_accepted
     )
     if has_met_a_gate and rules.run.gate is None:
-        message = f"{id_} comes from a run whose gate is not known on this machine"
-        raise TrackerError(
-            "no-gate", message, f"Give it: `{command_line('accept', id_)} --gate CMD`."
-        )
+        raise unknown_gate(id_)
 
 
 def _require_wanted(snapshot: Snapshot, id_: str) -> None:
@@ -178,6 +177,7 @@ def _conclude(
     snapshot: Snapshot,
     task: Task,
     attempt: Attempt,
+    shown: tuple[Concern, ...],
 ) -> None:
     repository, ledger, catalog = project.repository, attempts.ledger, snapshot.catalog
     branch, tip = TicketBranch(ledger, task.id), snapshot.tips.get(task.spec)
@@ -186,7 +186,7 @@ def _conclude(
         Steps(project, attempts, of).require_done(work)
     # With no integration branch, one that changes nothing may have been merged by hand.
     if tip or work.changed:
-        require_work(TicketFiles(repository, project.store, catalog), task.id, attempt, work)
+        require_work(TicketFiles(project, catalog), task.id, attempt, work)
     # Only a landing is seen from other worktrees and clones, so with those even a close is one.
     if not (work.commit or tip or ledger.is_shared or repository.home != repository.top):
         close_in_place(repository, project.store, catalog, task.id, None)
@@ -195,7 +195,7 @@ def _conclude(
     repository.require_commits()
     integration.require_branches(repository, snapshot.branches[task.spec], [])
     name = integration.open_branch(ledger, task.spec, branch.base)
-    candidate = FinishedWork(task.id, name, task, attempt, work.commit, is_accepted=True)
+    candidate = FinishedWork(task.id, name, task, attempt, work.commit, shown)
 
     def propose(now: Snapshot) -> list[Candidate]:
         _require_wanted(now, task.id)

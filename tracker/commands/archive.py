@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tracker.edits.in_place import StatusChange
 from tracker.errors import Refused, command_line
 from tracker.git import history
+from tracker.on_base import progress_of
 from tracker.project import Project
 from tracker.system import disk
 from tracker.tickets.model import ARCHIVE, Problem
@@ -39,12 +40,10 @@ def archive(project: Project, spec: str) -> Archived:
         )
     with sole_run(repository, found.name), store.locked():
         snapshot = project.snapshot()
-        progress = project.progress(snapshot, found.name)
-        left = [f"{ticket.id} is {snapshot.statuses[ticket.id]}" for ticket in progress.tickets]
-        left += map(str, progress.problems)
-        if left:
+        (progress,) = progress_of(project, snapshot, [found.name])
+        if progress.tickets or progress.problems:
             hint = f"See `tracker list {shlex.quote(found.name)}`."
-            raise Refused("unfinished", f"{found.name} is not finished: {left[0]}", hint)
+            raise Refused("unfinished", progress.summary, hint)
         # The files must say so themselves, since the integration branch will be deleted.
         open_ = (t for t in snapshot.catalog.of(found.name) if t.status != snapshot.statuses[t.id])
         for change in [

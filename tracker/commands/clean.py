@@ -17,6 +17,7 @@ from tracker.ledger import upkeep
 from tracker.ledger.attempts import Attempts
 from tracker.ledger.store import Ledger
 from tracker.merges import messages
+from tracker.on_base import progress_of
 from tracker.pools import checkout_of
 from tracker.project import Project
 from tracker.statuses.progress import Progress
@@ -59,7 +60,7 @@ def clean(project: Project) -> Cleaned:
                 left = pool.left_by(repository, spec, "accept")
                 cleaned.worktrees.extend(retire_all(repository, left))
                 repository.database.delete(repository.refs(QUEUED + safe(spec)))
-                if _free(project.progress(snapshot, spec)):
+                if _free(*progress_of(project, snapshot, [spec])):
                     cleaned.freed.append(spec)
     project.ledger.pack()
     erase(passes.folder(repository))

@@ -163,7 +163,7 @@ def _hand_out(
     project: Project, rules: Rules, ledger: Ledger, snapshot: Snapshot, task: Task, number: int
 ) -> Workspace:
     tip = integration.tip_of(project.repository, integration.open_branch(ledger, task.spec))
-    files = TicketFiles(project.repository, project.store, snapshot.catalog)
+    files = TicketFiles(project, snapshot.catalog)
     with (
         closing(open_pool(project, rules, task.spec, "ticket")) as pool,
         prepared(pool, ledger, files, task, number, tip, Cancel()) as space,

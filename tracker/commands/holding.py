@@ -117,7 +117,7 @@ def _submit(
         steps.escalate(work)
         if due := steps.due():
             return is_new, due[0].name
-        files = TicketFiles(project.repository, project.store, snapshot.catalog)
+        files = TicketFiles(project, snapshot.catalog)
         try:
             require_work(files, of.task, attempts.holder(of), work)
         except NoWork:

@@ -11,8 +11,8 @@ from tracker.git.transport import Unreachable
 from tracker.landing.candidates.merge import Merge
 from tracker.landing.outcomes import Landed
 from tracker.landing.sharing import ledger_for
-from tracker.landing.waiting import land, sole_command
-from tracker.on_base import on_base
+from tracker.landing.waiting import land, sole_command, without_workers_moves
+from tracker.on_base import on_base, other_base
 from tracker.pools import checkout_of
 from tracker.project import Project
 from tracker.settings.rules import Rules
@@ -22,8 +22,6 @@ from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
 from tracker.work.recovery import sole_run
 from tracker.workflow.task import spec_of, task_id
-
-_LEFT = {"review": "it has had no review", "fix": "its review has findings"}
 
 
 class Merged(NamedTuple):
@@ -45,11 +43,10 @@ def merge(
     project.require_a_person("merge")
     repository.require_commits()
     checkout_of(project).recover(wait=False)
-    snapshot = project.snapshot()
-    name = _meant(project, snapshot, spec)
-    judge = on_base(project, snapshot, name)
+    name = _meant(project, project.snapshot(), spec)
+    judge = on_base(project, without_workers_moves(project, name), name)
+    _fetch(project, judge.rules(name), name, force)
     rules = judge.rules(name, gate=gate)
-    _fetch(project, rules, name, force)
 
     def propose(now: Snapshot) -> list[Merge]:
         _require_mergeable(judge.progress(now, name), force)
@@ -122,17 +119,11 @@ def _require_mergeable(progress: Progress, force: bool) -> None:
 
 def _unfinished(progress: Progress, run: str) -> Refused:
     snapshot, spec = progress.snapshot, progress.spec
-    left = [f"{ticket.id} is {snapshot.statuses[ticket.id]}" for ticket in progress.tickets]
-    left += map(str, progress.problems)
-    if task := progress.task:
-        left.append(_LEFT.get(task.kind, f"{task.id} has not landed"))
-    more = f" (and {len(left) - 1} more)" if left[1:] else ""
     step = next((reason.remedy for reason in progress.left.values() if reason.need), run)
     hint = f"Go on with `{step}`, or merge what has landed: `{_forced(spec)}`."
-    base = local_base(snapshot, spec)
-    if base and base != snapshot.repository.branch():
+    if base := other_base(snapshot, spec):
         hint = f"Its tickets count as {base} has them, which is not checked out. {hint}"
-    return Refused("unfinished", f"{spec} is not finished: {left[0]}{more}", hint)
+    return Refused("unfinished", progress.summary, hint)
 
 
 def _forced(spec: str) -> str:

@@ -4,15 +4,14 @@ import shlex
 from typing import NamedTuple
 
 from tracker.checks.result import Rejection
+from tracker.commands.after_run import after_run
 from tracker.commands.reopen import reopen
 from tracker.errors import Refused, TrackerError
 from tracker.graph import paths
 from tracker.landing.candidates.undoing import Revert
 from tracker.landing.outcomes import Landed
-from tracker.landing.sharing import ledger_for
 from tracker.landing.waiting import land, sole_command
 from tracker.ledger.attempt import Ending
-from tracker.on_base import on_base
 from tracker.project import Project
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Ticket
@@ -44,9 +43,7 @@ def revert(
             "bad-text", "the reason is empty", "Say what its next worker should know."
         )
     project.repository.require_commits()
-    judge = on_base(project, project.snapshot(), found.spec)
-    rules = judge.rules(found.spec, gate=gate, remote=remote)
-    ledger = ledger_for(project.ledger, rules, found.spec)
+    judge, rules, ledger = after_run(project, found.spec, gate=gate, remote=remote)
     reverts: list[Revert] = []
 
     def propose(now: Snapshot) -> list[Revert]:

@@ -25,6 +25,8 @@ class Halt(Struct, frozen=True):
     code: HaltCode
     reason: str
     evidence: str = ""
+    # The tip, if a person made it and the gate fails on it.
+    tip: str | None = None
 
     def __str__(self) -> str:
         return f"{self.reason}. {self.evidence}" if self.evidence else self.reason

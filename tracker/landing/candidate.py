@@ -63,6 +63,9 @@ class Candidate(ABC):
         """Its effect on the ledger. It may raise `Refused`, and then nothing moves."""
         return ()
 
+    def flag(self, attempts: Attempts, concerns: tuple[Concern, ...]) -> None:  # noqa: B027
+        """Record the concerns that it is about to land with."""
+
     def hold(self, attempts: Attempts, rules: Rules, concerns: tuple[Concern, ...]) -> None:
         """Record that it waits for a person. Only a route that can be held needs this."""
         raise NotImplementedError

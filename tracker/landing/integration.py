@@ -12,18 +12,30 @@ from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record, SpecRecord
 from tracker.ledger.store import BranchMoved, Ledger
 from tracker.ledger.usage import total
+from tracker.settings.schema import RunSettings
 from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import task_id
 
 
-def open_branch(ledger: Ledger, spec: str, base: str | None = None, name: str | None = None) -> str:
-    """Create the integration branch, or find it where it was left. Gives its name."""
+def open_branch(
+    ledger: Ledger,
+    spec: str,
+    base: str | None = None,
+    name: str | None = None,
+    run: RunSettings | None = None,
+) -> str:
+    """Create the integration branch, or find it where it was left. Gives its name.
+
+    A `run` that opens it leaves word of its safeguards.
+    """
     while True:
         with suppress(BranchMoved):
-            return _open(ledger, spec, base, name)
+            return _open(ledger, spec, base, name, run)
 
 
-def _open(ledger: Ledger, spec: str, base: str | None, name: str | None) -> str:
+def _open(
+    ledger: Ledger, spec: str, base: str | None, name: str | None, run: RunSettings | None
+) -> str:
     repository, seen = ledger.repository, ledger.read().spec(spec)
     branch = name or (seen.branch if seen else integration_branch(spec))
     ref, tip = HEADS + branch, repository.tip(branch)
@@ -33,6 +45,8 @@ def _open(ledger: Ledger, spec: str, base: str | None, name: str | None) -> str:
     if seen and is_known:
         is_new_base = base and base != branch and repository.is_branch(base)
         record = seen._replace(base_branch=base) if is_new_base else seen
+    if run:
+        record = record._replace(gated=bool(run.gate), prove=run.prove, hold=run.hold)
     if record == seen and ledger.theirs(ref) == tip:
         return branch
 

@@ -138,7 +138,8 @@ class Lander:
             check.join()
         # If this fails, the next lander takes the ref over.
         with suppress(TrackerError, OSError):
-            if pinned := self._database.ref(self._pin):
+            pinned = self._database.ref(self._pin) if self._rules.run.gate else None
+            if pinned:
                 self._database.delete({self._pin: pinned})
 
     def _build(self, entry: QueueEntry, files: TicketFiles, parent: str) -> str | Rejection:
@@ -164,7 +165,7 @@ class Lander:
         builds = self._parts[entry].builds[-1:] if stage == "batch" else self._parts[entry].builds
         # A new worktree would need `setup`, and those of cancelled gates are about to be free.
         ending = list(self._cancelled) if self._rules.run.setup else []
-        given = files.repository, files.store, files.catalog, self._rules, self._gate
+        given = files.project, files.catalog, self._rules, self._gate
         covers = entry.covers
 
         def in_background(cancel: Cancel) -> CheckResult:
@@ -239,6 +240,10 @@ class Lander:
                     raise _Withdrawn(entry, refusal) from refusal
             return records
 
+        # Without a remote the branch moves first, and a kill just then must not lose a concern.
+        for entry, candidate, _ in [] if self._ledger.is_shared else parts:
+            if concerns := entry.concerns(batch[-1]):
+                candidate.flag(Attempts(self._ledger), concerns)
         with ExitStack() as stack:
             edited: list[str] = []
             for _, candidate, built in parts:

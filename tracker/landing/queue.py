@@ -115,13 +115,14 @@ class Queue:
         return self._check_work(tip) or self._decide(tip) or self._look_ahead(tip, may_linger)
 
     def _check_work(self, tip: str) -> QueueStep | None:
-        """The checks that come before an entry joins the line."""
+        """The checks that come before an entry joins the line. They have a width of their own."""
+        running = sum(entry.is_running("work") for entry in self.entries.values())
         for entry in self.entries.values():
             if entry.has_passed("work") or entry.is_running("work"):
                 continue
             if failure := entry.own_failure:
                 return self._leave(entry, failure)
-            if self.entries.keys().isdisjoint(entry.needs):
+            if running < max(self._width, 1) and self.entries.keys().isdisjoint(entry.needs):
                 return _start(entry, "work") if entry.built else _build(entry, tip)
         return None
 

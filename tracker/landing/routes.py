@@ -26,7 +26,7 @@ ROUTES: dict[RouteName, Route] = {
     "ticket": Route(_EVERY_CHECK, hold="all"),
     "fix": Route(_EVERY_CHECK, hold="all"),
     # Only its worker's part is read, and resolving a conflict calls for no new test.
-    "update": Route(("old-tests", "diff", "gate"), hold="concerns"),
+    "update": Route(("old-tests", "diff", "gate", "wording"), hold="concerns"),
     # No worker has had a part in these.
     "epic": Route(("gate",)),
     "revert": Route(("gate",)),

@@ -5,21 +5,19 @@ from collections.abc import Container, Mapping, Sequence
 
 from tracker.edits.merge_file import merge_versions
 from tracker.git import history, merge_tree
-from tracker.git.repository import Repository
 from tracker.merges import messages
+from tracker.project import Project
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.file_source import FileSource, file_source
 from tracker.tickets.model import FINISHED, Ticket
 from tracker.tickets.source import TicketSource, source_of
-from tracker.tickets.store import Store
 
 
 class TicketFiles:
-    def __init__(self, repository: Repository, store: Store, catalog: Catalog) -> None:
-        self.repository = repository
-        self.catalog = catalog
-        self.store = store
-        self._database = repository.database
+    def __init__(self, project: Project, catalog: Catalog) -> None:
+        self.project, self.catalog = project, catalog
+        self.repository, self.store = project.repository, project.store
+        self._database = project.repository.database
 
     def source(self, ticket: Ticket) -> TicketSource:
         return source_of(self.store, self.catalog, ticket)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from msgspec import structs
+
 from tracker.checks.gate import Gate
 from tracker.checks.result import Rejection
 from tracker.errors import TrackerError
@@ -13,6 +15,7 @@ from tracker.landing.candidate import Candidate
 from tracker.landing.lander import Lander
 from tracker.landing.outcomes import InLine, Landed
 from tracker.landing.queue import Held
+from tracker.landing.routes import ROUTES
 from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import Tip
 from tracker.ledger.store import Ledger
@@ -38,9 +41,24 @@ def sole_command(project: Project, spec: str) -> Iterator[None]:
         yield
 
 
+def without_workers_moves(project: Project, spec: str) -> Snapshot:
+    """The state once any move that a worker made of the integration branch is undone."""
+    snapshot = project.snapshot()
+    if spec not in snapshot.tips:
+        return snapshot
+    for owner in ("ticket", "run"):
+        tip = Tip(project.repository, spec, snapshot.branches[spec], owner).read()
+    return snapshot if tip == snapshot.tips[spec] else project.snapshot()
+
+
 def landing_lock(repository: Repository, id_: str) -> Path:
     """Held while `accept` has the task in its queue."""
     return repository.lock(f"landing-{id_}")
+
+
+def unknown_gate(name: str) -> TrackerError:
+    message = f"{name} comes from a run whose gate is not known on this machine"
+    return TrackerError("no-gate", message, 'Give it with --gate CMD, or go without: --gate "".')
 
 
 def land(
@@ -58,9 +76,19 @@ def land(
     queued = propose(snapshot)
     if not queued:
         return None
+    is_gated = "gate" in ROUTES[queued[0].route].checks
+    if is_gated and rules.lacks_a_gate:
+        raise unknown_gate(spec)
+    if not (is_gated and rules.run.gate):
+        # No command will run, so nothing that a command needs may stand in the way.
+        rules = structs.replace(rules, run=structs.replace(rules.run, gate=None, sandbox=False))
     require_own_code(project.repository, rules.run)
     woken = threading.Event()
-    tip = Tip(project.repository, spec, queued[0].branch, owner=None)
+    # A move of the base is never undone.
+    branch = queued[0].branch
+    tip = Tip(
+        project.repository, spec, branch, "run" if branch == snapshot.branches[spec] else None
+    )
     with (
         closing(open_pool(project, rules, spec, OWNER)) as pool,
         closing(Lander(ledger, rules, tip, Gate(pool, rules.run), woken.set)) as lander,
@@ -68,7 +96,7 @@ def land(
         lander.add(*queued)
         while queued:
             woken.clear()
-            files = TicketFiles(project.repository, project.store, snapshot.catalog)
+            files = TicketFiles(project, snapshot.catalog)
             for _, outcome, _ in reversed([*lander.advance(files)]):
                 if isinstance(outcome, TrackerError):
                     raise outcome

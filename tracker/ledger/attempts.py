@@ -108,6 +108,9 @@ class Attempts:
     def offer(self, of: AttemptId, checked_under: str) -> None:
         self._note(of, "may be taken along", transitions.offer, checked_under)
 
+    def flag(self, of: AttemptId, concerns: tuple[Concern, ...]) -> None:
+        self._note(of, "has concerns", transitions.flag, concerns)
+
     def hold(
         self,
         of: AttemptId,
@@ -129,9 +132,9 @@ class Attempts:
         self._move(of, "reviewed", transitions.conclude_review, tip, findings)
 
     def make_way(self, id_: str) -> None:
-        """End an attempt that failed or asked, where the work that it was for is no longer due."""
+        """End an attempt that waits for a person, where what it was for is no longer due."""
         attempt = self.record(id_).current
-        if attempt and attempt.state in ("failed", "parked"):
+        if attempt and attempt.is_stopped:
             self._note(AttemptId(id_, attempt.number), "makes way", transitions.retry)
 
     def send_back(self, of: AttemptId, why: Ending, limit: int, red_tip: str | None) -> Attempt:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tracker.errors import Refused, TrackerError
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.usage import Usage, total
+from tracker.settings import Hold
 
 
 class AlreadyLanded(Refused):
@@ -91,4 +92,8 @@ class SpecRecord(NamedTuple):
     usage: Usage = Usage()
     # The latest request that every clone's run stop: `soon` or `now`, and a word of its own.
     stop: str | None = None
+    # The safeguards of its last run in any clone, for a clone that has had none. No command is here.
+    gated: bool = False
+    prove: bool = False
+    hold: Hold = "none"
     unknown: Mapping[str, Any] = {}

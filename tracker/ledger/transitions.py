@@ -144,13 +144,25 @@ def accept(record: Record, number: int, now: str, why: Ending = _NO_REASON) -> R
     return _forgive(_end(record, attempt, why._replace(ended=now, verdict="accepted")))
 
 
+def flag(record: Record, number: int, now: str, concerns: tuple[Concern, ...]) -> Record:
+    attempt = next((it for it in record.attempts if it.number == number), None)
+    if not attempt or attempt.ending.landing:
+        return record
+    return _with(record, attempt, concerns=tuple(dict.fromkeys(attempt.concerns + concerns)))
+
+
 def land(
-    record: Record, queued: Attempt, now: str, landing: str, concerns: tuple[Concern, ...]
+    record: Record,
+    queued: Attempt,
+    now: str,
+    landing: str,
+    concerns: tuple[Concern, ...],
+    shown: tuple[Concern, ...] = (),
 ) -> Record:
+    """A person's verdict accepts the concerns that they had been `shown`, and no others."""
     attempt = _still_queued(record, queued.number, queued.state)
-    # To accept held work is to accept what it was held for, but not what has come up since.
-    has_seen = queued.state == "held" and {*concerns} <= {*queued.concerns}
     concerns = tuple(dict.fromkeys(attempt.concerns + concerns))
+    has_seen = concerns and {*concerns} <= {*shown}
     record = _with(record, attempt, concerns=concerns, concerns_accepted=now if has_seen else None)
     return accept(record, queued.number, now, Ending(landing=landing))
 

@@ -118,7 +118,10 @@ def spec_detail(project: Project, snapshot: Snapshot, spec: Spec) -> SpecDetail:
         title = fields.get("title") or (document.heading.text if document.heading else title)
     tickets = [ticket_view(snapshot, ticket) for ticket in snapshot.catalog.of(spec.name)]
     problems = snapshot.problems(spec.name)
-    usage, concerns = snapshot.ledger.usage(spec.name), open_concerns(snapshot, spec.name)
+    usage, concerns = (
+        snapshot.ledger.usage(spec.name),
+        project.progress(snapshot, spec.name).concerns,
+    )
     return SpecDetail(
         summary(snapshot, spec), title, body, fields, tickets, problems, usage, concerns
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from tracker.journal.latest_run import LatestRun, latest
+from tracker.on_base import progress_of
 from tracker.project import Project
 from tracker.queries.summaries import SpecSummary, summary
 from tracker.statuses.needs import Need, needs
@@ -41,7 +42,7 @@ def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview
     problems = faults(project.store, project.settings, snapshot, spec)
     specs = [it for it in catalog.specs.values() if it.name == spec or not (spec or it.is_archived)]
     runs = {it.name: latest(project.repository, it.name) for it in specs}
-    waiting = [needs(project.progress(snapshot, name), run) for name, run in runs.items()]
+    waiting = [needs(it, runs[it.spec]) for it in progress_of(project, snapshot, runs)]
     return Overview(
         [summary(snapshot, it) for it in specs],
         [ticket.id for ticket in snapshot.ranked(snapshot.frontier(spec))],

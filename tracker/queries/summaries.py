@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tracker.graph.frontier import urgency
 from tracker.journal.latest_run import latest
-from tracker.on_base import on_base
+from tracker.on_base import progress_of
 from tracker.project import Project
 from tracker.statuses.base import behind
 from tracker.statuses.needs import Need, needs
@@ -85,13 +85,9 @@ def status(project: Project, spec: str | None = None) -> SpecStatus:
     """One spec's totals, frontier, expired leases and tickets."""
     snapshot = project.snapshot()
     name = project.spec(snapshot, spec).name
-    judge = on_base(project, snapshot, name)
-    if judge is not project:
-        snapshot = judge.snapshot()
-    about, progress = (
-        summary(snapshot, snapshot.catalog.specs[name]),
-        judge.progress(snapshot, name),
-    )
+    (progress,) = progress_of(project, snapshot, [name])
+    snapshot = progress.snapshot
+    about = summary(snapshot, snapshot.catalog.specs[name])
     spent = {
         ticket.id: snapshot.ledger.record(ticket.id).usage for ticket in snapshot.catalog.of(name)
     }

@@ -66,6 +66,6 @@ class JointQueue:
                 continue
             if attempt.submission.checked_under != self._rules.checksum:
                 continue
-            is_current = attempt.wording == wording.checksum(files.store, files.catalog, ticket)
+            is_current = attempt.wording == wording.checksum(files.project, files.catalog, ticket)
             if is_current and not why_unwanted(snapshot, ticket.id):
                 yield ticket.id, attempt

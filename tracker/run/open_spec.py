@@ -41,7 +41,7 @@ class OpenSpec:
         """If its files have gone or broken, work that is under way lands by what they last said."""
         if snapshot.catalog.of(self.spec.name):
             self.spec = snapshot.catalog.specs[self.spec.name]
-            self.files = TicketFiles(self.files.repository, self.files.store, snapshot.catalog)
+            self.files = TicketFiles(self.files.project, snapshot.catalog)
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def open_spec(
         with closing(Lander(ledger, rules, tip, gate, wake)) as lander:
             yield OpenSpec(
                 spec,
-                TicketFiles(repository, project.store, snapshot.catalog),
+                TicketFiles(project, snapshot.catalog),
                 attempts,
                 journal,
                 tip,

@@ -12,6 +12,8 @@ from tracker.git.names import ticket_branch
 from tracker.landing.ungated import ungated
 from tracker.ledger.concern import Concern
 from tracker.ledger.usage import Usage, total
+from tracker.on_base import other_base, progress_of
+from tracker.project import Project
 from tracker.run.landings import LandingSize, landings
 from tracker.run.policy.state import RunState, SpecState
 from tracker.settings.last_run import LastRun
@@ -156,7 +158,7 @@ def _review(progress: Progress, state: RunState) -> reviews.ReviewState:
     is_broken = id_ in progress.left and halt and halt.code == "worker-broken"
     if is_broken or id_ in state.errors:
         return "failed"
-    return reviews.state(progress.snapshot, progress.spec)
+    return progress.review
 
 
 def closed_unlanded(before: Snapshot, after: Snapshot, spec: str) -> list[Unfinished]:
@@ -175,6 +177,19 @@ def closed_unlanded(before: Snapshot, after: Snapshot, spec: str) -> list[Unfini
             remedy = f"If it is not done: `{command_line('reopen', ticket.id)}`."
             found.append(Unfinished(ticket.id, reason, remedy, None))
     return found
+
+
+def left_on_the_base(project: Project, snapshot: Snapshot, spec: str) -> list[Unfinished]:
+    """A run does the checkout's tickets, and another branch may lack some that the base has."""
+    base = other_base(snapshot, spec)
+    if not base:
+        return []
+    (progress,) = progress_of(project, snapshot, [spec])
+    switch = shlex.join(["git", "switch", base])
+    return [
+        Unfinished(it.id, f"it is unfinished on {base}, which is not checked out", switch, None)
+        for it in progress.tickets
+    ]
 
 
 def next_command(snapshot: Snapshot, last: LastRun, ended: Report, wants_the_base: bool) -> str:

@@ -21,6 +21,7 @@ from tracker.project import Project
 from tracker.run import dry_run, preflight, report
 from tracker.run.dry_run import DryRun
 from tracker.run.open_spec import OpenSpec, open_spec
+from tracker.run.policy import red_tip
 from tracker.run.policy.events import Opened
 from tracker.run.policy.state import RunState
 from tracker.run.preflight import Options
@@ -124,7 +125,9 @@ class SpecRun:
         self._journal.begin()
         ledger = ledger_for(project.ledger, run.rules, name, run.options.branch, run.stop)
         attempts = self._attempts = Attempts(ledger)
-        branch = integration.open_branch(ledger, name, run.options.base, run.options.branch)
+        branch = integration.open_branch(
+            ledger, name, run.options.base, run.options.branch, run.rules.run
+        )
         recovery.recover(project, attempts, name)
         if run.options.retry:
             attempts.retry(name)
@@ -147,13 +150,17 @@ class SpecRun:
             self._journal.add("note", left.ticket, left.reason)
         refresh_dashboard(self._project, name)
         ended = self.report(snapshot, state)._replace(kept=kept)
+        if ended.done:
+            unlanded += report.left_on_the_base(self._project, snapshot, name)
         if unlanded:
             ended = ended._replace(done=False, unfinished=ended.unfinished + unlanded)
         if self._draft and not stop.is_set():
             self._draft.outcome()
         if self._run.options.pull_request and not stop.is_set():
             ended = ended._replace(pull_request=self._publish(ready=ended.done))
-        self._ended, self._halt = ended, state.specs[name].stopped if ended.stopped else None
+        spec = state.specs[name]
+        self._ended = ended
+        self._halt = spec.stopped if ended.stopped else red_tip.of_a_person(spec)
         return ended
 
     def report(self, snapshot: Snapshot, state: RunState) -> Report:
@@ -189,7 +196,10 @@ class SpecRun:
             commit = integration.require_base(repository, base)
             self._update = Task.update(name, f"Merge {base} into {branch}", commit)
         self.progress(snapshot)
-        if not self._update:
+        # An earlier update stays only while it is due: if it is held, or this run wants one too.
+        earlier = snapshot.attempt(task_id(name, "update"))
+        is_wanted = self._update or (earlier and earlier.state == "held")
+        if not (is_wanted and updates.stopped(snapshot, name)):
             self._attempts.make_way(task_id(name, "update"))
 
     def _retried_on_red(self, snapshot: Snapshot, branch: str) -> str | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tracker.git.names import safe
 from tracker.git.repository import Repository
+from tracker.settings import Hold
 from tracker.system import disk
 
 
@@ -22,6 +23,8 @@ class LastRun(NamedTuple):
     is_confined: bool = False
     # The specs that were named, this one among them.
     specs: Sequence[str] = ()
+    # Whether it had a gate whose command only another clone knows.
+    has_unknown_gate: bool = False
 
     def command(self, *more: str) -> str:
         """The command that carries this run on, with `more` flags."""
@@ -39,6 +42,9 @@ class LastRun(NamedTuple):
             yield f"there is no gate, though the last run had one: {flag}"
         if self.is_confined and not now.is_confined:
             yield "there is no sandbox, though the last run had one: --sandbox"
+        if self.flags.get("--review") and "--review" not in now.flags:
+            flag = shlex.join(["--review", self.flags["--review"] or ""])
+            yield f"the last run's review is not asked for again: {flag}"
 
 
 def recall(repository: Repository, spec: str) -> LastRun:
@@ -48,6 +54,16 @@ def recall(repository: Repository, spec: str) -> LastRun:
         specs = stored.get("specs", ())
         return LastRun(spec, dict(stored["flags"]), stored["gate"], is_confined, specs)
     return LastRun(spec)
+
+
+def in_another_clone(spec: str, gated: bool, prove: bool, hold: Hold) -> LastRun:
+    """What the ledger says of a run that was not made here."""
+    flags: dict[str, str | None] = {}
+    if prove:
+        flags["--prove"] = None
+    if hold != "none":
+        flags["--hold"] = hold
+    return LastRun(spec, flags, has_unknown_gate=gated)
 
 
 def remember(repository: Repository, run: LastRun) -> None:

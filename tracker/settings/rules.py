@@ -17,6 +17,8 @@ class Rules(Settings, frozen=True):
 
     # The tier that a flag gives every ticket.
     tier: Tier | None = None
+    # Whether the spec's run had a gate, and none is known here.
+    lacks_a_gate: bool = False
 
     @property
     def checksum(self) -> str:
@@ -40,8 +42,10 @@ def resolve(file: Settings, last: LastRun | None = None, /, **flags: Any) -> Rul
     if last:
         given = _inherited(last, file.run) | given
     tier = given.pop("tier", None)
-    rules = Rules(**structs.asdict(file), tier=tier)
-    return structs.replace(rules, run=structs.replace(file.run, **given))
+    run = structs.replace(file.run, **given)
+    lacks_a_gate = bool(last and last.has_unknown_gate and run.gate is None)
+    rules = Rules(**structs.asdict(file), tier=tier, lacks_a_gate=lacks_a_gate)
+    return structs.replace(rules, run=run)
 
 
 def _inherited(last: LastRun, file: RunSettings) -> dict[str, Any]:

@@ -66,7 +66,10 @@ def _of_the_run(progress: Progress, run: LatestRun) -> Iterator[Need]:
         evidence = f"Waiting: {', '.join(entry.ticket for entry in paused)}"
         cause = paused[-1].detail
         yield Need("outage", spec, spec, cause, evidence, command_line("stop", spec))
-    elif run.halt and (progress.tickets or run.is_live):
+    elif progress.red_tip:
+        halt = progress.red_tip
+        yield Need("gate-red", spec, spec, halt.reason, halt.evidence, last_run(spec).command())
+    elif run.halt and not run.halt.tip and (progress.tickets or run.is_live):
         # A red tip is most often mended on the base.
         flags = ["--update"] if run.halt.code == "gate-red" else []
         kind, command = _OF_A_HALT.get(run.halt.code, "stopped"), last_run(spec).command(*flags)
@@ -90,7 +93,9 @@ def _of_the_review(progress: Progress, run: LatestRun) -> Iterator[Need]:
     if not review or run.is_live or not progress.is_built or progress.held:
         return
     again = snapshot.last_run(spec).command()
-    if reviews.state(snapshot, spec) == "findings":
+    if progress.review == "findings":
+        fix = progress.left.get(task_id(spec, "fix"))
+        again = (fix and fix.remedy) or again
         findings = reviews.findings(snapshot, spec)
         yield Need("review", spec, spec, "the review's findings are not fixed", findings, again)
     elif id_ in progress.left and review.ending.verdict not in (None, "accepted"):

@@ -1,4 +1,4 @@
-"""The concerns that wait for a person: those of held work, and of landings that nobody accepted."""
+"""The concerns that wait for a person: those of held tickets, and of unaccepted landings."""
 
 from tracker.git import history
 from tracker.ledger.attempt import Attempt
@@ -8,7 +8,7 @@ from tracker.merges import messages
 from tracker.statuses.carried import unmerged_commits
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED
-from tracker.workflow.task import spec_of, task_id
+from tracker.workflow.task import is_for_a_spec, spec_of
 
 
 def open_concerns(snapshot: Snapshot, spec: str) -> dict[str, list[Concern]]:
@@ -25,22 +25,23 @@ def open_concerns(snapshot: Snapshot, spec: str) -> dict[str, list[Concern]]:
 
 
 def _stands(snapshot: Snapshot, id_: str, attempt: Attempt) -> bool:
-    """Reopening or deleting a ticket leaves its code on the branch. Only `revert` takes it off."""
-    if attempt.state == "held":
-        if attempt.brings or id_ == task_id(spec_of(id_), "fix"):
-            return True
-        return snapshot.statuses.get(id_, "skipped") not in FINISHED
-    if attempt.ending.verdict != "accepted":
+    """Reopening or deleting a ticket leaves its code on the branch. Only `revert` takes it off.
+
+    After a kill, the attempt of work that has landed may still be open.
+    """
+    if attempt.state == "held" and snapshot.statuses.get(id_, "skipped") not in FINISHED:
+        return True
+    if attempt.state == "ended" and attempt.ending.verdict != "accepted":
         return False
+    if id_ in snapshot.merged and (attempt.state == "ended" or not is_for_a_spec(id_)):
+        return True
     commit, tip = attempt.submission.work or attempt.ending.landing, snapshot.tips.get(spec_of(id_))
-    return id_ in snapshot.merged or bool(
-        commit and tip and history.is_ancestor(snapshot.repository, commit, tip)
-    )
+    return bool(commit and tip and history.is_ancestor(snapshot.repository, commit, tip))
 
 
 def _is_carried(snapshot: Snapshot, spec: str, record: Record, attempt: Attempt) -> bool:
     """Whether a merge of the spec would bring its landing. `mv` may have renamed it since."""
-    if attempt.ending.verdict != "accepted":
+    if attempt.ending.verdict not in (None, "accepted"):
         return False
     names = {record.ticket, *(former[0] for former in record.former)}
     own = (attempt.submission.work, attempt.ending.landing)

@@ -5,6 +5,8 @@ A run, its report, `status`, `merge`, `watch` and the board all ask this, and no
 
 from functools import cached_property
 
+from tracker.journal.entry import Halt
+from tracker.journal.latest_run import latest
 from tracker.ledger.concern import Concern
 from tracker.settings.rules import Rules
 from tracker.statuses import problems, reviews, updates
@@ -21,6 +23,8 @@ from tracker.tickets.model import Problem, Ticket
 from tracker.tickets.store import Store
 from tracker.workflow.task import Task
 
+_LEFT = {"review": "its last landing has had no review", "fix": "its review has findings"}
+
 
 class Progress:
     """Of one spec at one moment. Each part is worked out when it is first asked for."""
@@ -35,7 +39,7 @@ class Progress:
     @property
     def is_finished(self) -> bool:
         """A finished spec may still have `concerns`, which `merge` waits for."""
-        return self.is_built and not self.task and not self.problems
+        return self.is_built and not (self.task or self.problems or self.red_tip)
 
     @property
     def is_built(self) -> bool:
@@ -64,6 +68,10 @@ class Progress:
             return self.update
         return reviews.outstanding(self.snapshot, self.spec, bool(self._rules.run.review))
 
+    @property
+    def review(self) -> reviews.ReviewState:
+        return reviews.state(self.snapshot, self.spec, bool(self._rules.run.review))
+
     @cached_property
     def problems(self) -> list[Problem]:
         """The errors in its files, any of which may hide a ticket."""
@@ -78,7 +86,31 @@ class Progress:
     @cached_property
     def concerns(self) -> dict[str, list[Concern]]:
         """Those that nobody has accepted, of held work and of what a merge would bring."""
-        return open_concerns(self.snapshot, self.spec)
+        found = open_concerns(self.snapshot, self.spec)
+        attempt = self.snapshot.attempt(self.task.id) if self.task else None
+        if self.task and attempt and attempt.state == "held" and attempt.concerns:
+            found[self.task.id] = [
+                *dict.fromkeys([*found.get(self.task.id, ()), *attempt.concerns])
+            ]
+        return found
+
+    @cached_property
+    def red_tip(self) -> Halt | None:
+        """What the last run here said of a tip that a person made, if that is still the tip."""
+        halt = latest(self.snapshot.repository, self.spec).halt
+        return halt if halt and halt.tip and halt.tip == self.snapshot.tips.get(self.spec) else None
+
+    @property
+    def summary(self) -> str:
+        """The first thing that keeps it from being finished, and how many more there are."""
+        left = [f"{ticket.id} is {self.snapshot.statuses[ticket.id]}" for ticket in self.tickets]
+        left += map(str, self.problems)
+        if self.task:
+            left.append(_LEFT.get(self.task.kind, f"{self.task.id} has not landed"))
+        if self.red_tip:
+            left.append(self.red_tip.reason)
+        more = f" (and {len(left) - 1} more)" if left[1:] else ""
+        return f"{self.spec} is not finished: {left[0]}{more}"
 
     @property
     def held(self) -> list[str]:

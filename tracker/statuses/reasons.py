@@ -54,7 +54,9 @@ def why_unwanted(snapshot: Snapshot, id_: str) -> Reason | None:
         return Reason(f"it is {ticket.status} now", command_line("set", id_, "status=not-started"))
     if blockers := snapshot.waiting_on(ticket):
         cause = f"it is blocked now, by {', '.join(blockers)}"
-        return Reason(cause, command_line("show", id_))
+        last = snapshot.last_run(ticket.spec)
+        specs = dict.fromkeys([*map(spec_of, blockers), *(last.specs or [ticket.spec])])
+        return Reason(cause, last._replace(specs=[*specs]).command())
     return None
 
 
@@ -62,11 +64,15 @@ def why_taken(snapshot: Snapshot, id_: str, attempt: Attempt) -> Reason:
     """What an attempt that has not ended is waiting for."""
     holder, note = f"attempt {attempt.number}", attempt.report.note
     accept, reclaim = command_line("accept", id_), command_line("reclaim", id_)
+    # `accept` would refuse work that is not wanted, so the way to mend that comes first.
+    but = ""
+    if unwanted := why_unwanted(snapshot, id_):
+        but, accept = f", but {unwanted.cause}", unwanted.remedy or accept
     if attempt.state == "parked":
         question = f"{attempt.report.result}: {note or 'the worker gave no question'}"
         return Reason(question, f'{reclaim} --response "..."', "question")
     if attempt.state == "held":
-        return Reason(f"{holder} is finished, and is held for you", accept, "held")
+        return Reason(f"{holder} is finished, and is held for you{but}", accept, "held")
     if attempt.state == "failed":
         cause = attempt.ending.reason or note or "the worker gave no reason"
         retry = snapshot.last_run(spec_of(id_)).command("--retry")
@@ -74,7 +80,7 @@ def why_taken(snapshot: Snapshot, id_: str, attempt: Attempt) -> Reason:
             f"{holder} failed: {cause}", retry if attempt.lease.runner else reclaim, "failed"
         )
     if attempt.state == "finished" and not attempt.lease.runner:
-        return Reason(f"{holder} has finished, and awaits its verdict", accept, "verdict")
+        return Reason(f"{holder} has finished, and awaits its verdict{but}", accept, "verdict")
     if attempt.has_expired(snapshot.now):
         cause = f"the lease of {holder} expired at {attempt.lease.expires}"
         return Reason(cause, reclaim, "expired")

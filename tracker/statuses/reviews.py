@@ -13,10 +13,18 @@ from tracker.workflow.task import Task, task_id
 ReviewState = Literal["due", "passed", "findings", "fixed", "failed"]
 
 
-def state(snapshot: Snapshot, spec: str) -> ReviewState:
-    review, fix = (snapshot.attempt(task_id(spec, kind)) for kind in ("review", "fix"))
-    if not review or review.ending.verdict != "accepted" or _is_stale(snapshot, spec, review):
+def state(snapshot: Snapshot, spec: str, is_wanted: bool) -> ReviewState:
+    """Findings that nobody has fixed give way only to a new review, if one `is_wanted`."""
+    review = snapshot.attempt(task_id(spec, "review"))
+    if not review or review.ending.verdict != "accepted":
         return "due"
+    found = _outcome(review, snapshot.attempt(task_id(spec, "fix")))
+    if found == "findings" and not is_wanted:
+        return found
+    return "due" if _is_stale(snapshot, spec, review) else found
+
+
+def _outcome(review: Attempt, fix: Attempt | None) -> ReviewState:
     if review.report.result == "complete":
         return "passed"
     is_fixed = fix and fix.ending.verdict == "accepted" and fix.started >= review.started
@@ -34,7 +42,7 @@ def outstanding(snapshot: Snapshot, spec: str, is_wanted: bool) -> Task | None:
         return None
     if any(problem.severity == "error" for problem in snapshot.problems(spec)):
         return None
-    found = state(snapshot, spec)
+    found = state(snapshot, spec, is_wanted)
     if found == "findings":
         return Task.for_spec(spec, "fix", "Fix the review's findings", findings(snapshot, spec))
     return Task.for_spec(spec, "review", "Review") if found == "due" and is_wanted else None

@@ -46,7 +46,7 @@ def claim(
 def _for_ticket(
     project: Project, rules: Rules, snapshot: Snapshot, ticket: Ticket, attempt: Attempt
 ) -> Attempt:
-    attempt = attempt._replace(wording=wording.checksum(project.store, snapshot.catalog, ticket))
+    attempt = attempt._replace(wording=wording.checksum(project, snapshot.catalog, ticket))
     choice = tiering.tier_of(rules, project.top, snapshot, ticket)
     if not choice:
         return attempt

@@ -24,7 +24,10 @@ def require_work(files: TicketFiles, id_: str, attempt: Attempt, work: Work) -> 
     if not files.is_change(id_, work.tip, work.commit, work.changed):
         message = f"the worker changed nothing on {ticket_branch(id_)}"
         finish = command_line("finish", id_, "--attempt", str(attempt.number))
-        raise NoWork("no-work", message, f"If that is right, say so: `{finish} --result complete`.")
+        hint = f"If that is right, say so: `{finish} --result complete`."
+        if attempt.state != "working":
+            hint = f"Send it back: `{command_line('reclaim', id_)}`."
+        raise NoWork("no-work", message, hint)
 
 
 def submit(

@@ -71,5 +71,9 @@ def task_id(spec: str, name: str) -> str:
     return f"{spec}/.{name}"
 
 
+def is_for_a_spec(id_: str) -> bool:
+    return id_.partition("/")[2].startswith(".")
+
+
 def spec_of(id_: str) -> str:
     return id_.partition("/")[0]

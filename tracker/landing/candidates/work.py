@@ -43,8 +43,8 @@ class FinishedWork(Candidate):
     task: Task
     attempt: Attempt
     work: str | None
-    # Whether a person has asked for it to land.
-    is_accepted: bool = False
+    # If a person has asked for it to land, the concerns that they had been shown.
+    shown: tuple[Concern, ...] | None = None
 
     @property
     def route(self) -> RouteName:
@@ -64,7 +64,7 @@ class FinishedWork(Candidate):
 
     @property
     def accepted(self) -> Sequence[Concern] | None:
-        return self.attempt.concerns if self.is_accepted else None
+        return self.shown
 
     def is_work_checked(self, rules: Rules) -> bool:
         submission = self.attempt.submission
@@ -107,7 +107,13 @@ class FinishedWork(Candidate):
     def records(
         self, ledger: Contents, now: str, built: Built, concerns: tuple[Concern, ...]
     ) -> Sequence[Record]:
-        return [transitions.land(ledger.record(self.id), self.attempt, now, built.commit, concerns)]
+        record = ledger.record(self.id)
+        return [
+            transitions.land(record, self.attempt, now, built.commit, concerns, self.shown or ())
+        ]
+
+    def flag(self, attempts: Attempts, concerns: tuple[Concern, ...]) -> None:
+        attempts.flag(AttemptId(self.id, self.attempt.number), concerns)
 
     def hold(self, attempts: Attempts, rules: Rules, concerns: tuple[Concern, ...]) -> None:
         of = AttemptId(self.id, self.attempt.number)

@@ -37,3 +37,12 @@ def halt(spec: SpecState) -> Halt | None:
     if not why or not (spec.retries_on_red or spec.tip in spec.waiting.values()):
         return None
     return Halt("gate-red", f"on the integration tip alone, {why.reason}", why.evidence)
+
+
+def of_a_person(spec: SpecState) -> Halt | None:
+    """That the gate fails on a tip which no landing made, if so."""
+    why = spec.verdicts.get(spec.ungated or "")
+    if not why:
+        return None
+    reason = f"the integration branch was moved by hand, and on its tip {why.reason}"
+    return Halt("gate-red", reason, why.evidence, spec.ungated)

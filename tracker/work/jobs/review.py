@@ -26,7 +26,7 @@ class ReviewJob(ReadingJob):
     def work(self) -> Done:
         worker = self.worker
         findings = self._findings(worker.log(self._of.number, "review"))
-        # An earlier round's fix that failed or asked must not stand in the way of this one's.
+        # An earlier round's fix that waits for a person must not stand in the way of this one's.
         worker.attempts.make_way(task_id(worker.task.spec, "fix"))
         worker.attempts.conclude_review(self._of, worker.tip, findings)
         return Done("it has findings" if findings else "no findings")
