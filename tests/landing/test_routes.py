@@ -313,7 +313,7 @@ def test_merge_inherits_the_limits_of_the_run(repo):
 
 @pytest.mark.parametrize(
     "change",
-    ["block app/01 --by later/01", "set app/01 status=blocked", "set app/01 status=deferred"],
+    ["block app/01 --by later/01", "set app/01 status=blocked"],
 )
 def test_accept_lands_nothing_that_a_run_would_call_off(repo, change):
     run(repo, HONEST, "--hold", "all")

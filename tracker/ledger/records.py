@@ -92,7 +92,7 @@ class SpecRecord(NamedTuple):
     usage: Usage = Usage()
     # The latest request that every clone's run stop: `soon` or `now`, and a word of its own.
     stop: str | None = None
-    # The safeguards of its last run in any clone, for a clone that has had none. No command is here.
+    # The safeguards of its last run in any clone, for a clone that has had none.
     gated: bool = False
     prove: bool = False
     hold: Hold = "none"
