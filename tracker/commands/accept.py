@@ -71,36 +71,34 @@ def accept(
         project = Project(project.cwd)
     id_ = project.task_id(ticket)
     spec = spec_of(id_)
-    judge, rules, ledger = after_run(project, spec, gate=gate, remote=remote)
+    base_view, rules, ledger = after_run(project, spec, gate=gate, remote=remote)
     attempts = Attempts(ledger)
     # Concerns that come up while this waits for its turn are not those that the verdict was for.
-    shown = tuple(judge.progress(judge.snapshot(), spec).concerns.get(id_, ()))
+    shown = tuple(base_view.progress(base_view.snapshot(), spec).concerns.get(id_, ()))
     with sole_command(project, spec):
-        before = without_workers_moves(judge, spec)
+        before = without_workers_moves(base_view, spec)
         record = before.ledger.record(id_)
         number = record.current.number if record.current else None
-        raised = judge.progress(before, spec).concerns.get(id_)
+        raised = base_view.progress(before, spec).concerns.get(id_)
         is_over = not record.is_taken or (id_ in before.merged and not is_for_a_spec(id_))
         if is_over and raised and {*raised} <= {*shown}:
             attempts.accept_concerns(id_)
             return Accepted(id_, "accepted", number, _landing(before, id_), [])
-        task = _due(judge, before, id_)
+        task = _due(base_view, before, id_)
         if task:
-            current = record.holder(
-                attempt or _meant(attempts.ledger, record), attempts.ledger.clone
-            )
-            _require_acceptable(attempts.ledger, rules, before, record, current)
-            _conclude(judge, rules, attempts, before, task, current, shown)
+            current = record.holder(attempt or _meant(ledger, record), ledger.clone)
+            _require_acceptable(ledger, rules, before, record, current)
+            _conclude(base_view, rules, attempts, before, task, current, shown)
         elif attempt and record.attempts:
             # A stale holder is refused even now.
-            record.holder(attempt, attempts.ledger.clone)
-        after = judge.snapshot()
+            record.holder(attempt, ledger.clone)
+        after = base_view.snapshot()
         follow_the_branch(project, attempts, project.snapshot(), spec)
         refresh_dashboard(project, spec)
-        tidy(attempts.ledger, after, spec)
+        tidy(ledger, after, spec)
     was_ready = {it.id for it in before.frontier(None)}
     released = [it.id for it in after.frontier(None) if it.id not in was_ready]
-    concerns = judge.progress(after, spec).concerns.get(id_, ())
+    concerns = base_view.progress(after, spec).concerns.get(id_, ())
     result = "accepted" if task else "already-accepted"
     return Accepted(id_, result, number, _landing(after, id_), released, concerns)
 

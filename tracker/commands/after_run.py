@@ -11,7 +11,7 @@ from tracker.settings.rules import Rules
 
 def after_run(project: Project, spec: str, **flags: Any) -> tuple[Project, Rules, Ledger]:
     """The project as the spec's base has it, the rules that apply, and the ledger to write to."""
-    judge = on_base(project, project.snapshot(), spec)
-    ledger = ledger_for(project.ledger, judge.rules(spec, **flags), spec)
+    base_view = on_base(project, project.snapshot(), spec)
+    ledger = ledger_for(project.ledger, base_view.rules(spec, **flags), spec)
     # The fetch may have brought the first word of the run, and of its safeguards.
-    return judge, judge.rules(spec, **flags), ledger
+    return base_view, base_view.rules(spec, **flags), ledger

@@ -44,12 +44,12 @@ def merge(
     repository.require_commits()
     checkout_of(project).recover(wait=False)
     name = _meant(project, project.snapshot(), spec)
-    judge = on_base(project, without_workers_moves(project, name), name)
-    _fetch(project, judge.rules(name), name, force)
-    rules = judge.rules(name, gate=gate)
+    base_view = on_base(project, without_workers_moves(project, name), name)
+    _fetch(project, base_view.rules(name), name, force)
+    rules = base_view.rules(name, gate=gate)
 
     def propose(now: Snapshot) -> list[Merge]:
-        _require_mergeable(judge.progress(now, name), force)
+        _require_mergeable(base_view.progress(now, name), force)
         base, tip = _base(now, name), now.tips[name]
         if history.is_ancestor(repository, tip, repository.tip(base) or ""):
             return []
@@ -59,11 +59,11 @@ def merge(
         return [Merge(task_id(name, "merge"), base, now.branches[name], tip, is_done)]
 
     # What is unfinished is a better reason than that its run is still active.
-    propose(judge.snapshot())
+    propose(base_view.snapshot())
     with sole_run(repository, name), sole_command(project, name):
-        snapshot = judge.snapshot()
+        snapshot = base_view.snapshot()
         base, branch, along = _base(snapshot, name), snapshot.branches[name], _along(snapshot, name)
-        outcome = land(judge, project.ledger, rules, name, propose)
+        outcome = land(base_view, project.ledger, rules, name, propose)
     if isinstance(outcome, Rejection):
         raise _advice(snapshot, name, base, outcome)
     if not isinstance(outcome, Landed):

@@ -43,7 +43,7 @@ def revert(
             "bad-text", "the reason is empty", "Say what its next worker should know."
         )
     project.repository.require_commits()
-    judge, rules, ledger = after_run(project, found.spec, gate=gate, remote=remote)
+    base_view, rules, ledger = after_run(project, found.spec, gate=gate, remote=remote)
     reverts: list[Revert] = []
 
     def propose(now: Snapshot) -> list[Revert]:
@@ -52,7 +52,7 @@ def revert(
         return [*reverts]
 
     with sole_command(project, found.spec):
-        outcome = land(judge, ledger, rules, found.spec, propose)
+        outcome = land(base_view, ledger, rules, found.spec, propose)
     if isinstance(outcome, Rejection):
         raise _advice(found, outcome)
     assert isinstance(outcome, Landed)

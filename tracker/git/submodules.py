@@ -103,7 +103,7 @@ def _not_ignored(folder: Path, paths: Iterable[str]) -> set[str]:
 
 
 def _has_own_commits(repository: Path) -> bool:
-    """Whether a commit is on no remote. A tag excuses it, unless it was made here."""
+    """Whether a commit is on no remote. A fetched tag counts as a remote."""
     log = partial(git, repository, "log", "--format=%H", "--no-show-signature", ok=None)
     if log("-1", "--all", "--not", "--remotes", "--tags").data:
         return True

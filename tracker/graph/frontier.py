@@ -9,27 +9,27 @@ _UNSET_PRIORITY = 2.5
 
 
 def waiting_on(
-    ticket: Ticket, statuses: Mapping[str, Status], elsewhere: Container[tuple[str, str]]
+    ticket: Ticket, statuses: Mapping[str, Status], absent: Container[tuple[str, str]]
 ) -> list[str]:
     """The blockers that hold a ticket back.
 
-    `elsewhere` has (spec, blocker) where the blocker is complete, but its work is not in the
+    `absent` has (spec, blocker) where the blocker is complete, but its work is not in the
     branch that the spec's tickets start from.
     """
     return [
         blocker
         for blocker in ticket.blocked_by
-        if statuses[blocker] not in FINISHED or (ticket.spec, blocker) in elsewhere
+        if statuses[blocker] not in FINISHED or (ticket.spec, blocker) in absent
     ]
 
 
 def is_ready(
-    ticket: Ticket, statuses: Mapping[str, Status], elsewhere: Container[tuple[str, str]]
+    ticket: Ticket, statuses: Mapping[str, Status], absent: Container[tuple[str, str]]
 ) -> bool:
     return (
         statuses[ticket.id] == "not-started"
         and not ticket.is_faulty
-        and not (ticket.blocked_by and waiting_on(ticket, statuses, elsewhere))
+        and not (ticket.blocked_by and waiting_on(ticket, statuses, absent))
     )
 
 

@@ -76,19 +76,12 @@ def land(
     queued = propose(snapshot)
     if not queued:
         return None
-    is_gated = "gate" in ROUTES[queued[0].route].checks
-    if is_gated and rules.lacks_a_gate:
-        raise unknown_gate(spec)
-    if not (is_gated and rules.run.gate):
-        # No command will run, so nothing that a command needs may stand in the way.
-        rules = structs.replace(rules, run=structs.replace(rules.run, gate=None, sandbox=False))
+    rules = _rules_for(queued[0], rules, spec)
     require_own_code(project.repository, rules.run)
-    woken = threading.Event()
+    woken, branch = threading.Event(), queued[0].branch
     # A move of the base is never undone.
-    branch = queued[0].branch
-    tip = Tip(
-        project.repository, spec, branch, "run" if branch == snapshot.branches[spec] else None
-    )
+    owner = "run" if branch == snapshot.branches[spec] else None
+    tip = Tip(project.repository, spec, branch, owner)
     with (
         closing(open_pool(project, rules, spec, OWNER)) as pool,
         closing(Lander(ledger, rules, tip, Gate(pool, rules.run), woken.set)) as lander,
@@ -111,3 +104,13 @@ def land(
                 if queued:
                     lander.add(*queued)
     return None
+
+
+def _rules_for(candidate: Candidate, rules: Rules, spec: str) -> Rules:
+    """Where no command will run, nothing that a command needs may stand in the way."""
+    is_gated = "gate" in ROUTES[candidate.route].checks
+    if is_gated and rules.lacks_a_gate:
+        raise unknown_gate(spec)
+    if is_gated and rules.run.gate:
+        return rules
+    return structs.replace(rules, run=structs.replace(rules.run, gate=None, sandbox=False))
