@@ -13,12 +13,17 @@ import tempfile
 from pathlib import Path
 
 import tracker
+import tracker_cli.commands
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
     [
-        *(module.name for module in pkgutil.walk_packages(tracker.__path__, "tracker.")),
-        *("tracker_cli.main", "tracker_cli.commands.running", "forked", "yaml", "frontmatter"),
+        *(
+            module.name
+            for package in (tracker, tracker_cli.commands)
+            for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+        ),
+        *("tracker_cli.main", "forked", "yaml", "frontmatter", "filelock"),
     ]
 )
 

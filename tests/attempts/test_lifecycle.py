@@ -91,7 +91,11 @@ def test_work_that_is_called_off_during_accepts_gate_does_not_land(repo, verdict
     Repo(repo.json("dispatch", "01", "--worktree")["worktree"]).write("work", "")
 
     repo.tracker(
-        "accept", "01", "--gate", f"cd {repo.path}; env -u TRACKER_TICKET tracker {verdict}", code=3
+        "accept",
+        "01",
+        "--gate",
+        f"cd /; env -u TRACKER_TICKET tracker -C {repo.path} {verdict}",
+        code=3,
     )
 
     assert landed_files(repo) == []
