@@ -13,6 +13,7 @@ from tracker.git.names import HEADS, safe, ticket_branch
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase, worktrees
 from tracker.landing.lander import QUEUED
+from tracker.landing.waiting import sole_command
 from tracker.ledger import upkeep
 from tracker.ledger.attempts import Attempts
 from tracker.ledger.store import Ledger
@@ -22,7 +23,7 @@ from tracker.pools import checkout_of
 from tracker.project import Project
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
-from tracker.system import capped_log, disk
+from tracker.system import capped_log
 from tracker.tickets.model import FINISHED
 from tracker.work.recovery import recover, sole_run
 from tracker.workflow.task import task_id
@@ -56,9 +57,8 @@ def clean(project: Project) -> Cleaned:
             cleaned.worktrees.extend(tidied.worktrees)
             cleaned.branches.extend(tidied.branches)
             cleaned.kept.update(tidied.kept)
-            with suppress(TimeoutError), disk.locked(repository.lock(f"accept-{spec}"), timeout=0):
-                left = pool.left_by(repository, spec, "accept")
-                cleaned.worktrees.extend(retire_all(repository, left))
+            with suppress(TimeoutError), sole_command(project, spec, timeout=0) as cleared:
+                cleaned.worktrees.extend(cleared)
                 repository.database.delete(repository.refs(QUEUED + safe(spec)))
                 if _free(*progress_of(project, snapshot, [spec])):
                     cleaned.freed.append(spec)

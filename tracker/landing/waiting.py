@@ -33,12 +33,14 @@ OWNER = "accept"
 
 
 @contextmanager
-def sole_command(project: Project, spec: str) -> Iterator[None]:
-    """Commands that may gate take turns at a spec. This clears up after one that was killed."""
+def sole_command(project: Project, spec: str, timeout: float = -1) -> Iterator[list[Path]]:
+    """Commands that may gate take turns at a spec. Gives the worktrees cleared after a killed one.
+
+    May raise `TimeoutError`.
+    """
     repository = project.repository
-    with disk.locked(repository.lock(f"{OWNER}-{spec}")):
-        retire_all(repository, left_by(repository, spec, OWNER))
-        yield
+    with disk.locked(repository.lock(f"{OWNER}-{spec}"), timeout=timeout):
+        yield retire_all(repository, left_by(repository, spec, OWNER))
 
 
 def without_workers_moves(project: Project, spec: str) -> Snapshot:
