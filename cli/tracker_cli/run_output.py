@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tracker.errors import command_line
-from tracker.run import Entry, EntryKind, JointReport, Listener, Report, Run, SpecRun
+from tracker.run import Entry, EntryKind, JointReport, Listener, Report, Run, SpecRun, is_for_a_spec
 from tracker_cli import output
 
 COLOURS: dict[EntryKind, str] = {
@@ -84,7 +84,7 @@ def _concerns(job: SpecRun, report: Report) -> None:
             output.say(f"    {concern}")
         commands = [command_line("diff", id_), command_line("accept", id_)]
         # A fix or an update that has landed is no ticket that could be reverted and done again.
-        if is_held or "/." not in id_:
+        if is_held or not is_for_a_spec(id_):
             commands.append(
                 f'{command_line("reclaim" if is_held else "revert", id_)} --reason "..."'
             )

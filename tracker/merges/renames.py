@@ -21,6 +21,7 @@ from tracker.tickets.model import Ticket
 from tracker.tickets.source import source_of
 from tracker.tickets.store import Store
 from tracker.tickets.words import squash
+from tracker.workflow.task import is_for_a_spec
 
 _ALIKE = 0.8
 
@@ -77,7 +78,8 @@ class Renames:
         landings = {messages.landed_by(commit.message) or "": commit for commit in commits}
         moved = {old: new for new, old, _, _ in self._moves}
         gone = {moved.get(id_, id_): commit for id_, commit in landings.items() if "/" in id_}
-        gone = {i: c for i, c in gone.items() if i not in self._catalog.tickets and "/." not in i}
+        gone = {id_: commit for id_, commit in gone.items() if not is_for_a_spec(id_)}
+        gone = {id_: commit for id_, commit in gone.items() if id_ not in self._catalog.tickets}
         gone = {id_: commit for id_, commit in gone.items() if not self._ledger.record(id_).spent}
         if not gone:
             return {}

@@ -8,8 +8,9 @@ from tracker.run.joint_report import JointReport, joined
 from tracker.run.report import Report
 from tracker.run.run import Run
 from tracker.run.spec_run import SpecRun
+from tracker.workflow.task import is_for_a_spec
 
 __all__ = [
     "PRESETS", "DryRun", "Entry", "EntryKind", "JointReport", "Listener", "Report", "Run",
-    "SpecRun", "joined",
+    "SpecRun", "is_for_a_spec", "joined",
 ]  # fmt: skip

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from tracker import board
-from tracker.board import Board, LogFile
+from tracker.board import Board, LogFile, is_for_a_spec
 from tracker.commands import diff as diffing
 from tracker.errors import TrackerError
 from tracker.project import Project
@@ -65,7 +65,7 @@ def saved(project: Project, shown: Board) -> dict[str, object]:
             yield f"output {target} {_name(log)}", board.page(file)
 
     found, room = {}, _MOST_SAVED
-    worked_on = [it for it in targets(shown) if it in started or "/" not in it or "/." in it]
+    worked_on = [it for it in targets(shown) if it in started or "/" not in it or is_for_a_spec(it)]
     for target in worked_on[:_MOST_TARGETS]:
         for request, reply in replies(target) if room > 0 else ():
             found[request] = plain(reply)
