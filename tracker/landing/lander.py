@@ -60,13 +60,11 @@ class Lander:
         self, ledger: Ledger, rules: Rules, tip: Tip, gate: Gate, wake: Callable[[], None]
     ) -> None:
         """`wake` is called, from any thread, when `advance` may have something new to do."""
-        self._ledger, self._rules, self._tip, self._gate, self._wake = (
-            ledger,
-            rules,
-            tip,
-            gate,
-            wake,
-        )
+        self._ledger = ledger
+        self._rules = rules
+        self._tip = tip
+        self._gate = gate
+        self._wake = wake
         self._database = ledger.repository.database
         self._pin = f"{QUEUED}{safe(tip.spec)}/{gate.owner}"
         width = 1 if rules.run.serial_gate else rules.run.jobs
@@ -100,7 +98,7 @@ class Lander:
         self.queue.remove(id_)
         self._cancel_unwanted()
 
-    def candidate(self, entry: QueueEntry) -> Candidate:
+    def _first_of(self, entry: QueueEntry) -> Candidate:
         return self._parts[entry].candidates[0]
 
     def advance(self, files: TicketFiles, *, expects_more: bool = False) -> Iterator[News]:
@@ -161,7 +159,7 @@ class Lander:
         return [check for check in checks if check.is_on(self._rules)]
 
     def _start(self, entry: QueueEntry, stage: Stage, files: TicketFiles) -> None:
-        checks = [it for it in self._checks_of(self.candidate(entry)) if it.stage == stage]
+        checks = [it for it in self._checks_of(self._first_of(entry)) if it.stage == stage]
         builds = self._parts[entry].builds[-1:] if stage == "batch" else self._parts[entry].builds
         # A new worktree would need `setup`, and those of cancelled gates are about to be free.
         ending = list(self._cancelled) if self._rules.run.setup else []
@@ -186,7 +184,7 @@ class Lander:
             result = Unknown(outcome) if isinstance(outcome, TrackerError) else outcome
             self.queue.checked(entry, stage, result)
             if stage == "work" and isinstance(result, Passed):
-                yield News(self.candidate(entry), InLine(result.concerns), entry.is_own)
+                yield News(self._first_of(entry), InLine(result.concerns), entry.is_own)
 
     def _cancel_unwanted(self) -> None:
         for entry, stage in list(self._checks):
@@ -221,7 +219,7 @@ class Lander:
             self.queue.landed(batch)
             for entry, candidate, built in [*self._each(batch)]:
                 self._parts.pop(entry, None)
-                yield News(candidate, Landed(built.commit, entry.concerns(batch[-1])), entry.is_own)
+                yield News(candidate, Landed(built.commit), entry.is_own)
 
     def _move(self, batch: Sequence[QueueEntry], files: TicketFiles) -> None:
         parts = [*self._each(batch)]

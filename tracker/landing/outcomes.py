@@ -16,7 +16,6 @@ class InLine(NamedTuple):
 
 class Landed(NamedTuple):
     commit: str
-    concerns: tuple[Concern, ...] = ()
 
 
 # An error is no fault of the candidate.

@@ -148,7 +148,7 @@ def flag(record: Record, number: int, now: str, concerns: tuple[Concern, ...]) -
     attempt = next((it for it in record.attempts if it.number == number), None)
     if not attempt or attempt.ending.landing:
         return record
-    return _with(record, attempt, concerns=tuple(dict.fromkeys(attempt.concerns + concerns)))
+    return _with(record, attempt, concerns=_all_concerns(attempt, concerns))
 
 
 def land(
@@ -161,7 +161,7 @@ def land(
 ) -> Record:
     """A person's verdict accepts the concerns that they had been `shown`, and no others."""
     attempt = _still_queued(record, queued.number, queued.state)
-    concerns = tuple(dict.fromkeys(attempt.concerns + concerns))
+    concerns = _all_concerns(attempt, concerns)
     has_seen = concerns and {*concerns} <= {*shown}
     record = _with(record, attempt, concerns=concerns, concerns_accepted=now if has_seen else None)
     return accept(record, queued.number, now, Ending(landing=landing))
@@ -182,7 +182,7 @@ def hold(
         record,
         attempt,
         held="gated" if is_gated else "ungated",
-        concerns=tuple(dict.fromkeys(attempt.concerns + concerns)),
+        concerns=_all_concerns(attempt, concerns),
         submission=work,
         ending=Ending(),
     )
@@ -301,6 +301,10 @@ def _open(record: Record, number: int) -> Attempt:
     if not attempt.is_open:
         raise _closed(record, attempt)
     return attempt
+
+
+def _all_concerns(attempt: Attempt, more: tuple[Concern, ...]) -> tuple[Concern, ...]:
+    return tuple(dict.fromkeys(attempt.concerns + more))
 
 
 def _with(record: Record, attempt: Attempt, **changes: Any) -> Record:
