@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
+from math import inf
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Literal
@@ -19,6 +20,8 @@ Signal = Literal["changed", "wake", "stop"]
 # events can put a look off.
 _POLL = 0.5
 _LONGEST_DELAY = 1.0
+# Python runs the handler of a signal that comes just as a wait begins only when that wait ends.
+_LONGEST_SLEEP = 1.0
 
 
 class Watcher:
@@ -55,7 +58,7 @@ class Watcher:
         if not self._events and (timeout is None or timeout > _POLL):
             timeout = _POLL
         with suppress(Empty):
-            signals.add(self._signals.get(timeout=timeout))
+            signals.add(self._next(inf if timeout is None else timeout))
             deadline = time.monotonic() + _LONGEST_DELAY
             while "stop" not in signals and time.monotonic() < deadline:
                 signals.add(self._signals.get(timeout=quiet))
@@ -65,6 +68,13 @@ class Watcher:
         except OSError:
             self.close()
         return signals
+
+    def _next(self, timeout: float) -> Signal:
+        deadline = time.monotonic() + timeout
+        while deadline - time.monotonic() > _LONGEST_SLEEP:
+            with suppress(Empty):
+                return self._signals.get(timeout=_LONGEST_SLEEP)
+        return self._signals.get(timeout=max(deadline - time.monotonic(), 0))
 
     def close(self) -> None:
         if events := self._events:

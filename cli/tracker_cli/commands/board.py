@@ -1,7 +1,6 @@
 """`board`."""
 
 import os
-import sys
 import threading
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from tracker.board import of_spec, render
 from tracker.project import Project
 from tracker.queries import Feed
 from tracker.system import disk
-from tracker_cli import output
+from tracker_cli import output, signals
 from tracker_cli.board import replies
 from tracker_cli.board.server import BoardServer
 from tracker_cli.options import command, open_project, spec_argument
@@ -56,15 +55,13 @@ def _write(project: Project, spec: str | None, file: str) -> None:
 def _serve(project: Project, spec: str | None, port: int, can_act: bool) -> None:
     if can_act:
         project.require_a_person("open a board that can act")
-    moments = iter(Feed(project, spec, is_eager=True))
-    with BoardServer(port, can_act=can_act) as server:
-        try:
-            url = f"{server.url}?key={server.key}" if server.key else server.url
-            output.emit({"url": url}, lambda _: output.say(url))
-            output.tell("The board follows your files. Press Ctrl-C to stop.")
-            server.publish(next(moments))
-            threading.Thread(target=server.serve_forever, args=[60], daemon=True).start()
-            for moment in moments:
-                server.publish(moment)
-        except KeyboardInterrupt:
-            sys.exit(130)
+    feed = Feed(project, spec, is_eager=True)
+    moments = iter(feed)
+    with BoardServer(port, can_act=can_act) as server, signals.until_interrupted(feed.stop):
+        url = f"{server.url}?key={server.key}" if server.key else server.url
+        output.emit({"url": url}, lambda _: output.say(url))
+        output.tell("The board follows your files. Press Ctrl-C to stop.")
+        server.publish(next(moments))
+        threading.Thread(target=server.serve_forever, args=[60], daemon=True).start()
+        for moment in moments:
+            server.publish(moment)

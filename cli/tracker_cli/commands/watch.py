@@ -12,7 +12,7 @@ import click
 from rich.console import Console, Group
 
 from tracker.queries import Feed
-from tracker_cli import output
+from tracker_cli import output, signals
 from tracker_cli.options import open_project, spec_argument
 from tracker_cli.watch_screen import screen
 
@@ -25,16 +25,13 @@ def watch(spec: str | None, as_json: bool) -> None:
     feed = Feed(open_project(), spec)
     signal.signal(signal.SIGTERM, lambda *_: feed.stop())
     threading.Thread(target=_stop_when_unread, args=[feed], daemon=True).start()
-    try:
+    with signals.until_interrupted(feed.stop):
         if as_json:
             _print_json(feed)
         elif sys.stdout.isatty():
             _draw(feed)
         else:
             _print_screens(feed)
-    except KeyboardInterrupt:
-        # This is the way to leave, so it is no failure to report.
-        sys.exit(130)
 
 
 def _stop_when_unread(feed: Feed) -> None:
