@@ -9,6 +9,8 @@ from collections import Counter
 import pytest
 
 from sandbox import TOUCH, Repo, finish, until, wait_for
+from tracker import Project
+from tracker.landing.sharing import ledger_for
 
 BRANCH = "integration/app"
 LEDGER = "refs/tracker/ledger"
@@ -90,6 +92,20 @@ def test_three_clones_build_each_ticket_once_and_review_once(repo, tmp_path, req
     assert len({one.git("rev-parse", BRANCH) for one in (site.remote, *clones)}) == 1
     assert site.remote.git("branch", "--list", "ticket/*") == ""
     site.remote.git("fsck", "--strict")
+
+
+def test_a_fetch_that_sees_the_ledger_of_a_landing_without_its_branch_is_repeated(repo, tmp_path):
+    site = Site(repo, {"01": []})
+    one, other = site.clones(2)
+    one.tracker("run", *SHARED, "--worker", site.worker)
+    tip, move = site.remote.git("rev-parse", BRANCH), f"git -C $1 update-ref refs/heads/{BRANCH}"
+    torn = f'! mkdir {tmp_path}/once || {move} main; git upload-pack "$1"; {move} {tip}'
+    other.git("config", "remote.origin.uploadpack", f"sh {Repo(tmp_path).write('torn', torn)}")
+    project = Project(other.path)
+
+    ledger_for(project.ledger, project.rules(remote="origin"), "app")
+
+    assert other.statuses() == {"app/01": "complete"}
 
 
 def gated_by_the_second(repo, tmp_path, gate):

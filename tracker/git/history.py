@@ -47,10 +47,14 @@ def merge_base(repository: Repository, one: str, other: str) -> str | None:
 
 
 def missing_from(repository: Repository, tip: str, commits: Iterable[str]) -> set[str]:
-    """Those of the commits that `tip` does not contain."""
+    """Those of the commits that `tip` does not contain, which may not be in this clone at all."""
     wanted = set(commits)
-    asked = "\n".join([f"^{tip}", *wanted]).encode()
-    return wanted & set(git(repository.top, "rev-list", "--stdin", stdin=asked).text.split())
+    known = set(repository.resolve([*wanted])) if wanted else set()
+    if not known:
+        return wanted
+    asked = "\n".join([f"^{tip}", *known]).encode()
+    outside = git(repository.top, "rev-list", "--stdin", stdin=asked).text.split()
+    return (wanted - known) | known.intersection(outside)
 
 
 def on_no_branch(repository: Repository, commits: set[str]) -> set[str]:

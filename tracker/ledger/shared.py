@@ -25,6 +25,9 @@ _T = TypeVar("_T")
 # The pauses between tries at a remote that does not answer: half a minute in all.
 OUTAGE_PAUSES = (0.1, 0.2, 0.4, 0.8, 1.5, 2, 2, 3, 4, 4, 6, 6)
 _MAX_LOST_RACES = 200
+# The pauses before fetching again, when the remote's branch lacks a landing that its ledger has.
+# They end, because a person may have moved the branch back.
+_TORN_PAUSES = (0, 0.05, 0.5)
 
 
 class Followed(NamedTuple):
@@ -139,14 +142,22 @@ class SharedLedger(Ledger):
             self._join(theirs)
 
     def _fetch_with_branches(self, followed: Followed) -> None:
-        branch = _branch(followed, self.read())
-        self.remote.fetch([REF, HEADS + branch, f"{HEADS}ticket/{safe(followed.spec)}/"])
-        theirs = self.theirs(REF)
-        named = _branch(followed, self.at(theirs)) if theirs else branch
-        if named != branch:
-            self._followed = followed._replace(branch=named)
-            self._fetch_with_branches(self._followed)
-        elif tip := self.theirs(HEADS + branch):
+        """A remote lists its refs one by one, so a fetch can see half of an atomic push."""
+        ours = self.read()
+        branch = _branch(followed, ours)
+        for pause in (*_TORN_PAUSES, 0):
+            self.remote.fetch([REF, HEADS + branch, f"{HEADS}ticket/{safe(followed.spec)}/"])
+            commit, tip = self.theirs(REF), self.theirs(HEADS + branch)
+            theirs = self.at(commit) if commit else ours
+            if (named := _branch(followed, theirs)) != branch:
+                self._followed = followed._replace(branch=named)
+                self._fetch_with_branches(self._followed)
+                return
+            landings = {*_new_landings(followed.spec, ours, theirs)} - {tip}
+            if not (tip and history.missing_from(self.repository, tip, landings)):
+                break
+            time.sleep(pause)
+        if tip:
             self._catch_up(followed, branch, tip)
 
     def _catch_up(self, followed: Followed, branch: str, theirs: str) -> None:
@@ -184,3 +195,15 @@ class SharedLedger(Ledger):
 def _branch(followed: Followed, contents: Contents) -> str:
     record = contents.spec(followed.spec)
     return followed.branch or (record.branch if record else integration_branch(followed.spec))
+
+
+def _new_landings(spec: str, ours: Contents, theirs: Contents) -> Iterator[str]:
+    """The spec's landings that only their ledger records."""
+    if ours.commit == theirs.commit:
+        return
+    for id_, record in theirs.records.items():
+        attempt = record.current
+        if attempt and attempt.ending.landing and id_.startswith(f"{spec}/"):
+            known = ours.record(id_).current
+            if not known or known.ending.landing != attempt.ending.landing:
+                yield attempt.ending.landing
