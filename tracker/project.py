@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tracker.errors import Refused, TrackerError
 from tracker.git.repository import Repository
 from tracker.ledger.store import Ledger
-from tracker.merges.landed import LandingCache
+from tracker.merges.landing_cache import LandingCache
 from tracker.settings import FILE, last_run
 from tracker.settings.file import CheckedFile
 from tracker.settings.last_run import LastRun
@@ -41,7 +41,7 @@ class Project:
         words = self._settings_file.statuses
         self.store = Store((self.top, repository.home), roots, words, files, self._borrow)
         self.ledger = Ledger(repository)
-        self._landed = LandingCache(repository, self.store, cache)
+        self._landed = LandingCache(self.ledger, self.store, cache)
         self._reading = threading.Lock()
 
     @property
@@ -84,7 +84,7 @@ class Project:
         """The state of every ticket now. With a `catalog`, the files are not looked at again."""
         catalog = catalog or self.catalog()
         with self._reading:
-            return Snapshot(catalog, self.ledger, self._landed)
+            return Snapshot(catalog, self.text_at, self.ledger, self._landed)
 
     def ticket(self, catalog: Catalog, name: str) -> Ticket:
         """The ticket with this id, unique shorthand or path."""

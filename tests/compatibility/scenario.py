@@ -226,7 +226,7 @@ def _maintain(do, repo):
     do("hooks uninstall")
     do("dispatch late/02 --worktree")
     do("close late/02")
-    repo.git("branch", "ticket/app/01-parse", "integration/app^2")
+    repo.git("branch", "ticket/app/01-parse", "integration/app")
     do("clean")
 
 

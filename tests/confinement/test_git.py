@@ -33,7 +33,7 @@ def test_a_workers_commits_land_in_every_kind_of_repository(repo, monkeypatch, k
     run(repo, worker, "--gate", "git log -1 && grep more README.md")
 
     assert repo.git("diff", "--name-only", "main", BRANCH, ":!tickets") == "01.txt\nREADME.md"
-    assert repo.git("log", "--format=%G?", "--grep=^Mine", BRANCH) == "NG"[kind is kinds.signed]
+    assert repo.git("log", "--format=%G?", "--grep=^Mine", "--all") == "NG"[kind is kinds.signed]
     assert repo.json("log", "01")["attempts"][0]["note"] == "Done."
 
 
@@ -59,7 +59,7 @@ def test_a_conflict_is_resolved_and_committed_there(repo):
     run(repo, worker, "--attempts", 2)
 
     assert repo.git("show", f"{BRANCH}:shared") == "both"
-    assert repo.git("log", "--merges", "--format=%s", "--grep=Resolved", BRANCH) == "Resolved"
+    assert repo.git("log", "--merges", "--format=%s", "--grep=Resolved", "--all") == "Resolved"
 
 
 @pytest.mark.parametrize(

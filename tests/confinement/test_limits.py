@@ -174,7 +174,7 @@ def test_nothing_outlives_it_and_its_commits_outlive_a_kill(repo, home, confined
             os.kill(pid, signal.SIGKILL)
 
     repo.tracker("run", "--worker", "true", *flags)
-    assert "Mine" in repo.git("log", "--format=%s", BRANCH).split("\n")
+    assert "Mine" in repo.git("log", "--format=%s", "--all").split("\n")
 
 
 INNER = "git init -q inner; cd inner; echo x > x; echo '* filter=f' > .gitattributes; git add ."

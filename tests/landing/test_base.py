@@ -46,7 +46,7 @@ def test_an_update_brings_the_base_in_through_the_gate_with_no_worker(repo, tmp_
     report = repo.json("run", flag, "--worker", worker, "--gate", f"ls >> {tmp_path}/gated")
 
     assert (report["behind"], report["landed"]) == (0, ["app/b"])
-    assert repo.git("rev-parse", f"{BRANCH}~^2^") == main
+    assert repo.git("rev-parse", f"{BRANCH}~^2") == main
     assert (tmp_path / "gated").read_text().count("two") == 2
     assert "status: complete" in repo.git("show", f"{BRANCH}:tickets/app/old.md")
     assert repo.git("branch", "--list", "ticket/*") == "" and repo.json("run", flag)["done"]

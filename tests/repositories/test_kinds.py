@@ -190,7 +190,7 @@ def test_every_commit_that_reaches_a_branch_is_signed(repo, request, signer):
     repo.tracker("reopen", "03")
 
     verdicts = repo.git("log", "--format=%G?", f"main..{BRANCH}").split()
-    assert len(verdicts) >= 7 and set(verdicts) == {"G"}
+    assert verdicts == ["G"] * 4
 
 
 def test_a_signer_that_cannot_work_is_found_before_any_worker(repo, tmp_path):

@@ -115,7 +115,7 @@ def test_a_ref_lock_that_a_kill_left_is_recovered(repo):
 def test_a_lock_from_a_kill_in_the_very_last_ref_update_is_recovered(repo, command):
     repo.spec({"01": []})
     repo.tracker("run", "--worker", TOUCH)
-    repo.git("branch", "ticket/app/01", "integration/app^2")
+    repo.git("branch", "ticket/app/01", repo.git("rev-list", "-1", "--all", "--grep=^Work on"))
     lock = repo.write(".git/refs/heads/ticket/app/01.lock", "")
     repo.write(".git/tracker/locks/refs.pending", "refs/heads/ticket/app/01")
 

@@ -33,7 +33,7 @@ def beside_another_clone(repo, **theirs):
     project = Project(repo.path)
     catalog, rules = project.catalog(), project.rules(gate="true")
     one, two = catalog.of("app")
-    alike = {"terms": rules.checksum, "wording": wording.checksum(project, catalog, one)}
+    alike = {"terms": rules.checksum, "wording": wording.fingerprint_of(project, catalog, one)}
     finished = {"result": "complete", "work": repo.git("rev-parse", "HEAD"), "runner": "other"}
     stored.put(project.ledger, one.id, **finished, **alike | theirs)
     tip, gate = (

@@ -239,7 +239,7 @@ class World:
             try:
                 queued = self.queued[entry.id]
                 records[entry.id] = transitions.land(
-                    self.records[entry.id], queued, now, entry.built, ()
+                    self.records[entry.id], queued, now, queued.submission.work, entry.built, ()
                 )
             except Refused as refusal:
                 lander.queue.remove(entry.id)

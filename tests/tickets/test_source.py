@@ -54,9 +54,3 @@ def test_a_status_that_another_tickets_worker_set_is_undone(found):
 def test_a_file_that_another_tickets_worker_deleted_is_put_back(found):
     _, file, data = found
     assert file.undo_statuses(data, None, None, [file.path]) == {file.path: data}
-
-
-def test_a_ticket_that_an_old_version_has_was_not_renamed_since(found):
-    source, _, data = found
-    assert source.is_in(data)
-    assert not source.may_be_renamed_since(data, source.wording(data))

@@ -6,7 +6,7 @@ from tracker.checks.built import Built
 from tracker.errors import TrackerError
 from tracker.ledger.concern import Concern
 from tracker.project import Project
-from tracker.tickets import wording
+from tracker.tickets import fingerprint
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import Ticket
 from tracker.tickets.source import source_of
@@ -27,7 +27,9 @@ def _to_its_own(
     new = source.wording(repository.read(database.tree_of(built.commit), ticket.path))
     if new and not all(line in " ".join(new) for line in old):
         yield Concern("ticket-changed", ticket.path, "the worker reworded its own ticket")
-    elif built.wording and built.wording != checksum(project, catalog, ticket):
+    elif built.wording and not fingerprint.is_alike(
+        built.wording, fingerprint_of(project, catalog, ticket)
+    ):
         message = "the ticket has been reworded since its worker read it"
         yield Concern("ticket-changed", ticket.path, message)
 
@@ -56,10 +58,10 @@ def _family(ticket: Ticket) -> tuple[bool, str | None]:
     return ticket.is_epic, ticket.value("parent")
 
 
-def checksum(project: Project, catalog: Catalog, ticket: Ticket) -> str | None:
+def fingerprint_of(project: Project, catalog: Catalog, ticket: Ticket) -> str | None:
     """Of what a ticket's file asks for now. None if it cannot be read."""
     try:
         lines = source_of(project.store, catalog, ticket).wording(project.text_at(ticket.path))
     except TrackerError:
         return None
-    return wording.checksum(lines)
+    return fingerprint.of(lines)

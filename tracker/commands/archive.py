@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tracker.edits.in_place import StatusChange
 from tracker.errors import Refused, command_line
-from tracker.git import history
 from tracker.on_base import progress_of
 from tracker.project import Project
+from tracker.statuses.base import is_merged
 from tracker.system import disk
 from tracker.tickets.model import ARCHIVE, Problem
 from tracker.tickets.source import require_own_files
@@ -52,8 +52,8 @@ def archive(project: Project, spec: str) -> Archived:
             change.save()
         disk.make_folder(store.writable(target).parent)
         store.file(found.folder).rename(store.file(target))
-    tip, problems = snapshot.tips.get(found.name), []
-    if tip and snapshot.head and not history.is_ancestor(repository, tip, snapshot.head):
+    problems = []
+    if not is_merged(snapshot, found.name):
         merge = command_line("merge", found.name)
         message = f"{snapshot.branches[found.name]} is not merged; commit this, then `{merge}`"
         problems.append(Problem("unmerged-work", "warning", target, 1, message))

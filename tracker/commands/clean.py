@@ -12,12 +12,12 @@ from tracker.git import history
 from tracker.git.names import HEADS, safe, ticket_branch
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase, worktrees
+from tracker.landing import landed_work
 from tracker.landing.lander import QUEUED
 from tracker.landing.waiting import sole_command
 from tracker.ledger import upkeep
 from tracker.ledger.attempts import Attempts
 from tracker.ledger.store import Ledger
-from tracker.merges import messages
 from tracker.on_base import progress_of
 from tracker.pools import checkout_of
 from tracker.project import Project
@@ -26,7 +26,6 @@ from tracker.statuses.snapshot import Snapshot
 from tracker.system import capped_log
 from tracker.tickets.model import FINISHED
 from tracker.work.recovery import recover, sole_run
-from tracker.workflow.task import task_id
 from tracker.worktrees import pool
 from tracker.worktrees.workspace import Workspace, retire_all, why_set_aside
 
@@ -57,6 +56,7 @@ def clean(project: Project) -> Cleaned:
             cleaned.worktrees.extend(tidied.worktrees)
             cleaned.branches.extend(tidied.branches)
             cleaned.kept.update(tidied.kept)
+            landed_work.forget(repository, spec)
             with suppress(TimeoutError), sole_command(project, spec, timeout=0) as cleared:
                 cleaned.worktrees.extend(cleared)
                 repository.database.delete(repository.refs(QUEUED + safe(spec)))
@@ -109,20 +109,24 @@ def _finished_worktrees(
 
 
 def _delete_landed_branches(ledger: Ledger, snapshot: Snapshot, spec: str) -> list[str]:
+    """A branch that was merged by hand is the person's, and stays."""
     repository, tip = ledger.repository, snapshot.tips.get(spec)
-    # A branch that was merged by hand stays: it may be all that shows that it was.
-    landed = {
-        HEADS + ticket_branch(id_)
-        for id_, (commit, _) in snapshot.merged.items()
-        if id_.startswith(f"{spec}/")
-        and messages.landed_by(repository.database.parents_and_message(commit)[1]) == id_
-    }
-    landed.add(HEADS + ticket_branch(task_id(spec, "update")))
-    landed -= {HEADS + tree.branch for tree in worktrees(repository) if tree.branch}
-    refs = {ref: sha for ref, sha in repository.refs(f"{HEADS}ticket/").items() if ref in landed}
-    ahead = history.missing_from(repository, tip, refs.values()) if tip and refs else set()
-    refs = {ref: sha for ref, sha in refs.items() if sha not in ahead}
-    repository.database.delete(refs)
+    in_use = {tree.branch for tree in worktrees(repository)}
+    tips = repository.refs(f"{HEADS}ticket/{safe(spec)}/")
+    landed, empty, done = {}, {}, []
+    for id_, record in ledger.read().of_spec(spec).items():
+        ref, attempt = HEADS + ticket_branch(id_), record.current
+        if not (attempt and attempt.ending.landing) or ticket_branch(id_) in in_use:
+            continue
+        done.append(ref)
+        if tips.get(ref) in record.landed_work:
+            landed[id_] = tips[ref], record.landed_work[tips[ref]]
+        elif ref in tips:
+            empty[ref] = tips[ref]
+    landed_work.set_aside(repository, landed)
+    ahead = history.missing_from(repository, tip, empty.values()) if tip else {*empty.values()}
+    empty = {ref: sha for ref, sha in empty.items() if sha not in ahead}
+    repository.database.delete(empty)
     with suppress(TrackerError):
-        ledger.withdraw(landed)
-    return [ref.removeprefix(HEADS) for ref in refs]
+        ledger.withdraw(done)
+    return sorted([*map(ticket_branch, landed), *(ref.removeprefix(HEADS) for ref in empty)])

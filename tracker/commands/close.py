@@ -44,6 +44,9 @@ def close(project: Project, *tickets: str) -> Outcomes:
         }
         changed = {t.id: t.id in changes and changes[t.id].save() for t in found}
         for id_ in changed:
+            if landing := snapshot.landed.overruled.get(id_):
+                Attempts(project.ledger).settle_file(id_, landing)
+                changed[id_] = True
             attempt = snapshot.attempt(id_)
             # On its own branch a ticket is closed only there, so its lease lasts until the merge.
             if attempt and attempt.is_open and repository.branch() != ticket_branch(id_):

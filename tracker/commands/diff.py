@@ -11,8 +11,11 @@ from tracker.git.names import ticket_branch
 from tracker.git.patches import FileChange
 from tracker.git.repository import Repository
 from tracker.git.worktrees import holder
+from tracker.landing.replay import replay
+from tracker.landing.ticket_files import TicketFiles
 from tracker.project import Project
-from tracker.statuses.base import base_of
+from tracker.statuses.base import base_of, unmerged
+from tracker.statuses.carried import landing_of
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Spec
 from tracker.workflow.task import spec_of
@@ -31,7 +34,7 @@ def diff(project: Project, target: str, *, stat: bool = False) -> Diff:
     repository, snapshot = project.repository, project.snapshot()
     found = None if target in snapshot.ledger.records else project.target(snapshot.catalog, target)
     if isinstance(found, Spec):
-        name, span = found.name, _of_spec(repository, snapshot, found.name)
+        name, span = found.name, _of_spec(project, snapshot, found.name)
     else:
         name = found.id if found else target
         span = _of_task(repository, snapshot, name)
@@ -42,10 +45,14 @@ def diff(project: Project, target: str, *, stat: bool = False) -> Diff:
     )
 
 
-def _of_spec(repository: Repository, snapshot: Snapshot, spec: str) -> tuple[str, str] | None:
-    tip = snapshot.tips.get(spec)
+def _of_spec(project: Project, snapshot: Snapshot, spec: str) -> tuple[str, str] | None:
+    repository, tip, work = project.repository, snapshot.tips.get(spec), unmerged(snapshot, spec)
     if not tip:
         return None
+    if work and work.own and not work.is_plain:
+        replayed = replay(TicketFiles(project, snapshot.catalog), work)
+        if not replayed.conflicts:
+            return work.base, replayed.stand_in
     record = snapshot.ledger.spec(spec)
     fork = history.merge_base(repository, base_of(snapshot, spec) or "HEAD", tip)
     # Once it has been merged, its base has all of it.
@@ -57,12 +64,11 @@ def _of_task(repository: Repository, snapshot: Snapshot, id_: str) -> tuple[str,
         return f"{snapshot.merged[id_][0]}^", snapshot.merged[id_][0]
     work, tip = repository.tip(ticket_branch(id_)), snapshot.tips.get(spec_of(id_)) or snapshot.head
     attempt = snapshot.attempt(id_)
-    if tip and attempt and attempt.ending.verdict == "accepted" and attempt.submission.work:
+    is_accepted = attempt and attempt.ending.verdict == "accepted"
+    landing = landing_of(snapshot, spec_of(id_), attempt) if attempt and is_accepted else None
+    if landing:
         # It is an update, or a ticket that was reopened and whose code has stayed.
-        line = history.log(repository, tip, attempt.submission.work, "--first-parent")
-        landings = (it for it in line if attempt.submission.work in it.parents[1:])
-        if landing := next(landings, None):
-            return landing.parents[0], landing.sha
+        return f"{landing}^", landing
     if not (work and tip):
         return None
     tree = holder(repository, ticket_branch(id_))

@@ -141,6 +141,7 @@ def _open(
         repository.require_commits()
         integration.require_branches(repository, snapshot.branches[task.spec], [task.id])
         TicketBranch(attempts.ledger, task.id).require_free()
+    integration.catch_up(attempts.ledger, snapshot, task.spec)
     claimed = claim(project, rules, attempts, snapshot, [task], seconds)
     if not claimed:
         return None

@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracker.checks.result import Rejection
-from tracker.edits.in_place import close_in_place
+from tracker.edits.in_place import close_in_place, close_untracked
 from tracker.errors import Refused, TrackerError, command_line
-from tracker.git import history
 from tracker.git.transport import Unreachable
 from tracker.landing.candidates.merge import Merge
 from tracker.landing.outcomes import Landed
 from tracker.landing.sharing import ledger_for
+from tracker.landing.statuses import Statuses
+from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.waiting import land, sole_command, without_workers_moves
 from tracker.on_base import on_base, other_base
 from tracker.pools import checkout_of
 from tracker.project import Project
 from tracker.settings.rules import Rules
-from tracker.statuses.base import base_of, local_base
-from tracker.statuses.carried import carried, missed_undoing
+from tracker.statuses.base import is_merged, local_base, no_base
+from tracker.statuses.carried import carried, missed_undoing, unmerged_commits
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
 from tracker.work.recovery import sole_run
@@ -50,38 +51,36 @@ def merge(
 
     def propose(now: Snapshot) -> list[Merge]:
         _require_mergeable(base_view.progress(now, name), force)
-        base, tip = _base(now, name), now.tips[name]
-        if history.is_ancestor(repository, tip, repository.tip(base) or ""):
-            return []
-        is_done = {
-            it.id: it.id in now.merged for it in now.catalog.of(name) if it.id in now.landed_in
-        }
-        return [Merge(task_id(name, "merge"), base, now.branches[name], tip, is_done)]
+        base = _base(now, name)
+        candidate = Merge(
+            task_id(name, "merge"), base, now.branches[name], name, _statuses(now, name)
+        )
+        files = TicketFiles(base_view, now.catalog)
+        return [candidate] if candidate.would_change(files, repository.tip(base) or "") else []
 
     # What is unfinished is a better reason than that its run is still active.
     propose(base_view.snapshot())
     with sole_run(repository, name), sole_command(project, name):
         snapshot = base_view.snapshot()
         base, branch, along = _base(snapshot, name), snapshot.branches[name], _along(snapshot, name)
+        # Once the base has a ticket's work, its file decides.
+        close_untracked(repository, project.store, project.snapshot(), name)
         outcome = land(base_view, project.ledger, rules, name, propose)
     if isinstance(outcome, Rejection):
         raise _advice(snapshot, name, base, outcome)
     if not isinstance(outcome, Landed):
         return Merged("already-merged", branch, base, repository.tip(base) or "", False)
-    _close_landed(project, name, base)
+    _close_landed(project, snapshot, name, base)
     return Merged("merged", branch, base, outcome.commit, bool(rules.run.gate), along)
 
 
 def _meant(project: Project, snapshot: Snapshot, spec: str | None) -> str:
     """With no name, the only spec that has something to merge."""
     if spec is None:
-        repository, head = project.repository, snapshot.head or ""
-        due = [
-            s for s, tip in snapshot.tips.items() if not history.is_ancestor(repository, tip, head)
-        ]
+        due = [name for name in snapshot.tips if not is_merged(snapshot, name)]
         if len(due) == 1:
             return due[0]
-    return project.spec(snapshot, spec).name
+    return spec if spec and spec in snapshot.tips else project.spec(snapshot, spec).name
 
 
 def _fetch(project: Project, rules: Rules, spec: str, force: bool) -> None:
@@ -133,19 +132,24 @@ def _forced(spec: str) -> str:
 def _base(snapshot: Snapshot, spec: str) -> str:
     if base := local_base(snapshot, spec):
         return base
-    hint = f"Name it: `{snapshot.last_run(spec).command('--base', 'BRANCH')}`."
-    raise TrackerError("unknown-base", f"{snapshot.branches[spec]} has no base branch here", hint)
+    raise no_base(snapshot, spec)
+
+
+def _statuses(snapshot: Snapshot, spec: str) -> Statuses:
+    along = _along(snapshot, spec)
+    merged = {
+        id_: commit
+        for id_, (commit, _) in snapshot.merged.items()
+        if snapshot.landed_in[id_] == spec or id_ in along
+    }
+    return Statuses(snapshot.tips[spec], merged, snapshot.landed.misnamed)
 
 
 def _along(snapshot: Snapshot, spec: str) -> list[str]:
-    """The tickets of other specs whose landings the branch has, and its base lacks."""
-    theirs = {id_: it[0] for id_, it in snapshot.merged.items() if snapshot.landed_in[id_] != spec}
-    base = base_of(snapshot, spec) if theirs else None
-    if not base:
-        return []
-    new = history.missing_from(snapshot.repository, base, theirs.values())
-    absent = history.missing_from(snapshot.repository, snapshot.tips[spec], new)
-    return sorted(id_ for id_, commit in theirs.items() if commit in new - absent)
+    """The tickets of other specs whose work the branch has, and its base lacks."""
+    commits = {it.sha for it in unmerged_commits(snapshot, spec)}
+    theirs = (id_ for id_, name in snapshot.landed_in.items() if name != spec)
+    return sorted(id_ for id_ in theirs if snapshot.merged[id_][0] in commits)
 
 
 def _advice(snapshot: Snapshot, spec: str, base: str, why: Rejection) -> TrackerError:
@@ -156,9 +160,8 @@ def _advice(snapshot: Snapshot, spec: str, base: str, why: Rejection) -> Tracker
     return TrackerError(why.cause, message, f"Have a worker mend that: `{update}`.")
 
 
-def _close_landed(project: Project, spec: str, base: str) -> None:
+def _close_landed(project: Project, before: Snapshot, spec: str, base: str) -> None:
     """`revert` may have opened a ticket in the checkout, and it has landed again since."""
-    snapshot = project.snapshot()
-    for ticket in snapshot.catalog.of(spec):
-        if ticket.id in snapshot.merged:
-            close_in_place(project.repository, project.store, snapshot.catalog, ticket.id, base)
+    catalog = project.catalog()
+    for id_ in (id_ for id_, name in before.landed_in.items() if name == spec):
+        close_in_place(project.repository, project.store, catalog, id_, base)

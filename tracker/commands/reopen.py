@@ -36,12 +36,9 @@ def reopen(project: Project, *tickets: str) -> Outcomes:
 
 
 def _open_on_its_branch(project: Project, snapshot: Snapshot, ticket: Ticket) -> None:
-    branch = snapshot.branches[ticket.spec]
-    if project.repository.tip(branch):
-        reopening = Reopening(ticket.id, branch, ticket, snapshot.merged[ticket.id][0])
-        land(
-            project, project.ledger, project.rules(ticket.spec), ticket.spec, lambda _: [reopening]
-        )
+    commit, _, spec, id_ = snapshot.landed.merged[ticket.id]
+    reopening = Reopening(ticket.id, snapshot.branches[spec], ticket, commit, id_)
+    land(project, project.ledger, project.rules(spec), spec, lambda _: [reopening])
 
 
 def _free(project: Project, snapshot: Snapshot, ticket: Ticket) -> bool:

@@ -89,11 +89,11 @@ def _to_undo(
 
 
 def _revert(snapshot: Snapshot, ticket: Ticket, cause: Ticket, reason: str) -> Revert:
-    landing = snapshot.merged[ticket.id][0]
+    landing, _, spec, id_ = snapshot.landed.merged[ticket.id]
     whose = "its landing" if ticket.id == cause.id else f"its landing, with that of {cause.id},"
     evidence = f"`git show --first-parent {landing}` has what was undone."
     feedback = Ending(reason=f"{whose} was reverted: {reason}", evidence=evidence)
-    return Revert(ticket.id, snapshot.branches[cause.spec], ticket, landing, reason, feedback)
+    return Revert(ticket.id, snapshot.branches[spec], ticket, landing, id_, reason, feedback)
 
 
 def _advice(ticket: Ticket, why: Rejection) -> TrackerError:

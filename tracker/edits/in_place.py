@@ -48,3 +48,17 @@ def close_untracked(repository: Repository, store: Store, snapshot: Snapshot, sp
     for ticket in landed:
         if source_of(store, catalog, ticket).may_be_untracked(untracked):
             close_in_place(repository, store, catalog, ticket.id, snapshot.branches[spec])
+
+
+def reopen_untracked(
+    repository: Repository, store: Store, snapshot: Snapshot, spec: str
+) -> list[str]:
+    """Open each ticket whose landing has been undone, where git could not undo its status too."""
+    catalog, reopened = snapshot.catalog, []
+    for ticket in (catalog.tickets[id_] for id_ in snapshot.landed.overruled):
+        committed = repository.committed(ticket.path)
+        if ticket.spec == spec and not source_of(store, catalog, ticket).status(committed):
+            with store.locked():
+                StatusChange(repository, store, catalog, ticket, "not-started").save()
+            reopened.append(ticket.id)
+    return reopened

@@ -64,7 +64,9 @@ def commit_beside(
     tree = database.tree_of(tip)
     files = {path: change(repository.read(tree, path) or b"") for path, change in changes.items()}
     # A hook inherits the author of the commit that it follows, who may be someone else.
-    commit = database.commit(repository.write(tree, files), [tip], message, author="COMMITTER")
+    commit = database.commit(
+        repository.write(tree, files), [tip], message, author=database.author_now("COMMITTER")
+    )
     files = {p: changes[p](repository.content(p, sha)) for p, (_, sha) in before.items()}
     stored = repository.filters.cleaned(files)
     after = {p: (before[p][0], database.add_blob(data or b"")) for p, data in stored.items()}

@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from dulwich.config import ConfigFile
 from dulwich.file import adjust_shared_perm
 from dulwich.object_format import get_object_format
 from dulwich.object_store import DiskObjectStore
-from dulwich.objects import Commit, ObjectID, parse_timezone
+from dulwich.objects import Commit, ObjectID, format_timezone, parse_timezone
 from dulwich.repo import parse_shared_repository
 
 from tracker.errors import TrackerError
@@ -29,6 +30,12 @@ _KNOWN_EXTENSIONS = frozenset(
 )
 # Seconds for a signer, which may be asking for a passphrase or a touch.
 _SIGNING_PATIENCE = 120.0
+
+
+class Author(NamedTuple):
+    name: bytes
+    time: int
+    zone: int
 
 
 class Database(Objects):
@@ -77,16 +84,28 @@ class Database(Objects):
         asked = ("config", "--type=bool", "--get", "commit.gpgSign")
         return git(self._top, *asked, ok=(0, 1)).text == "true"
 
+    def author_of(self, commit: str) -> Author:
+        found = self._commit(commit)
+        return Author(found.author, found.author_time, found.author_timezone)
+
     def commit(
-        self, tree: str, parents: Sequence[str], message: str, *, author: str = "AUTHOR"
+        self, tree: str, parents: Sequence[str], message: str, *, author: Author | None = None
     ) -> str:
-        """A commit for a branch, signed if git would sign it. `author` is a role."""
+        """A commit for a branch, signed if git would sign it. Its author is by default ours."""
         make = self._signed_commit if self.signs else self.unsigned_commit
         return make(tree, parents, message, author)
 
-    def _signed_commit(self, tree: str, parents: Sequence[str], message: str, author: str) -> str:
-        name, _, email = self.identity(role=author).decode(errors="replace").partition(" <")
+    def author_now(self, role: str = "AUTHOR") -> Author:
+        zone = parse_timezone(time.strftime("%z").encode())[0]
+        return Author(self.identity(role=role), int(time.time()), zone)
+
+    def _signed_commit(
+        self, tree: str, parents: Sequence[str], message: str, author: Author | None
+    ) -> str:
+        who, seconds, zone = author or self.author_now()
+        name, _, email = who.decode(errors="replace").partition(" <")
         env = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email.removesuffix(">")}
+        env["GIT_AUTHOR_DATE"] = f"@{seconds} {format_timezone(zone).decode()}"
         command = ["-c", "i18n.commitEncoding=UTF-8", "commit-tree", "-S", tree]
         command += [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
         text = _encoded(message)
@@ -100,16 +119,13 @@ class Database(Objects):
         return reply.text
 
     def unsigned_commit(
-        self, tree: str, parents: Sequence[str], message: str, author: str = "AUTHOR"
+        self, tree: str, parents: Sequence[str], message: str, author: Author | None = None
     ) -> str:
         commit = Commit()
         commit.tree = ObjectID(tree.encode())
         commit.parents = [ObjectID(parent.encode()) for parent in dict.fromkeys(parents)]
-        commit.author = self.identity(role=author)
-        commit.committer = self.identity()
-        commit.author_time = commit.commit_time = int(time.time())
-        zone = parse_timezone(time.strftime("%z").encode())[0]
-        commit.author_timezone = commit.commit_timezone = zone
+        commit.author, commit.author_time, commit.author_timezone = author or self.author_now()
+        commit.committer, commit.commit_time, commit.commit_timezone = self.author_now("COMMITTER")
         commit.message = _encoded(message)
         return self.add(commit)
 

@@ -1,11 +1,14 @@
 """Questions about history."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from tracker.git.names import HEADS
 from tracker.git.program import git
 from tracker.git.repository import Repository
+
+# More would make git slower, and might not fit on a command line.
+_MOST_PATHS = 500
 
 
 class Commit(NamedTuple):
@@ -46,6 +49,15 @@ def merge_base(repository: Repository, one: str, other: str) -> str | None:
     return git(repository.top, "merge-base", one, other, ok=(0, 1)).text or None
 
 
+def common_ancestor(repository: Repository, commits: Sequence[str]) -> str | None:
+    return git(repository.top, "merge-base", "--octopus", *commits, ok=None).text or None
+
+
+def once_in(repository: Repository, branch: str, tip: str) -> str | None:
+    """The latest commit of `tip` that a branch's reflog says it has had."""
+    return git(repository.top, "merge-base", "--fork-point", branch, tip, ok=None).text or None
+
+
 def missing_from(repository: Repository, tip: str, commits: Iterable[str]) -> set[str]:
     """Those of the commits that `tip` does not contain, which may not be in this clone at all."""
     wanted = set(commits)
@@ -83,6 +95,15 @@ def reflog(repository: Repository, branch: str) -> list[tuple[str, str]]:
     return moves(repository, HEADS + branch)
 
 
+def renamed(repository: Repository, branch: str) -> str | None:
+    """What a branch is called now, if the reflog of just one says that it had this name."""
+    said = f"--grep-reflog=Branch: renamed {HEADS}{branch} to "
+    options = ("-g", "-F", "--no-show-signature", "--format=%gD", said, "--branches", "--")
+    found = git(repository.top, "log", *options, ok=None).text.split()
+    names = {it.rpartition("@{")[0].removeprefix(HEADS) for it in found}
+    return names.pop() if len(names) == 1 else None
+
+
 def moves(repository: Repository, ref: str) -> list[tuple[str, str]]:
     options = ("--no-show-signature", "--format=%H %gs")
     listed = git(repository.top, "reflog", "show", *options, ref, "--", ok=None).text
@@ -91,22 +112,35 @@ def moves(repository: Repository, ref: str) -> list[tuple[str, str]]:
 
 def paths_ever(repository: Repository, folder: str) -> list[str]:
     """Every path that any branch has ever had under a folder."""
-    return _paths(repository, "--ignore-missing", "--all", *touching([folder]))
-
-
-def paths_edited(
-    repository: Repository, tip: str, since: str | None, folders: Iterable[str]
-) -> set[str]:
-    """The paths under some folders that commits other than merges changed."""
-    span = [tip, f"^{since}"] if since else [tip]
-    options = ("--no-merges", "--full-history", "--ignore-missing", "--diff-filter=M", *span)
-    return set(_paths(repository, *options, *touching(folders)))
-
-
-def _paths(repository: Repository, *options: str) -> list[str]:
     shape = ("--format=", "--name-only", "--no-renames", "--no-show-signature", "-z")
+    options = ("--ignore-missing", "--all", *touching([folder]))
     listed = git(repository.top, "log", *shape, *options, ok=None)
     return [path.strip("\n") for path in listed.items]
+
+
+def changes(
+    repository: Repository, commits: Iterable[Commit], paths: Collection[str] = ()
+) -> dict[str, dict[str, tuple[str, str]]]:
+    """What each commit changes in its first parent: each path, with its old and its new id.
+
+    Given `paths`, it may leave out the others.
+    """
+    asked = "".join(f"{' '.join([it.sha, *it.parents[:1]])}\n" for it in commits)
+    options = ("--stdin", "-r", "--root", "--raw", "--no-renames", "-z")
+    limit = touching(paths) if len(paths) <= _MOST_PATHS else []
+    found: dict[str, dict[str, tuple[str, str]]] = {}
+    items = iter(
+        git(repository.top, "diff-tree", *options, *limit, stdin=asked.encode()).items
+        if asked
+        else ()
+    )
+    for item in items:
+        if item.startswith(":"):
+            _, _, old, new, _ = item.split()
+            found[next(reversed(found))][next(items)] = old, new
+        else:
+            found[item] = {}
+    return found
 
 
 def lines_added(repository: Repository, tip: str, work: str) -> set[bytes]:
@@ -114,3 +148,7 @@ def lines_added(repository: Repository, tip: str, work: str) -> set[bytes]:
     options = ("--no-ext-diff", "--no-color", "-U0", "--output-indicator-new=>")
     patch = git(repository.top, "diff", *options, f"{tip}...{work}", "--", ok=None).data
     return {line[1:].strip() for line in patch.split(b"\n") if line.startswith(b">")} - {b""}
+
+
+def lines_added_by(repository: Repository, commit: str) -> set[bytes]:
+    return lines_added(repository, f"{commit}^", commit)

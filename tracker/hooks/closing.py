@@ -1,6 +1,6 @@
 """Closing the tickets whose work a person has merged: after a git command, or to catch up."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from itertools import dropwhile
 from typing import NamedTuple
@@ -12,10 +12,13 @@ from tracker.git.names import HEADS
 from tracker.git.repository import Repository
 from tracker.git.worktrees import current
 from tracker.hooks import squashes
+from tracker.ledger.contents import Contents
 from tracker.merges import messages
-from tracker.merges.closing_commits import ClosingCommits
-from tracker.merges.commit_range import CommitRange
+from tracker.merges.arrivals import Arrival, Arrivals
+from tracker.merges.commit_range import CommitRange, RangeLog
 from tracker.merges.near_misses import near_misses
+from tracker.merges.owners import Owners
+from tracker.merges.versions import Versions
 from tracker.project import Project
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Ticket
@@ -112,9 +115,9 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
         contents = project.ledger.read()
         leased = {id_ for id_, record in contents.records.items() if record.is_taken}
         due = {t.id: t for t in catalog.of(None) if t.status not in FINISHED or t.id in leased}
-        closing = ClosingCommits(repository, store, catalog, contents, span) if due else None
-        found = closing.of(due) if closing else {}
-        arrived = [t for id_, t in due.items() if id_ in found and not found[id_].inherited]
+        log = RangeLog(repository, span) if due else None
+        found = _arrived(project, catalog, contents, log, due) if log else {}
+        arrived = [t for id_, t in due.items() if id_ in found and found[id_].is_in_range]
         saved = {t.id: repository.read(database.tree_of(span.tip), t.path) for t in arrived}
         # A file that only the working tree calls open has been reopened, and not yet committed.
         unclosed = (t for t in arrived if t.status not in FINISHED)
@@ -138,8 +141,18 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
             end_attempt(project, ticket.id, "merged by hand", spent)
     closed = [ticket.id for ticket in tickets]
     still_open = {id_ for id_, t in due.items() if t.status not in FINISHED} - found.keys()
-    notes = [*near_misses(catalog, closing.by_hand, still_open)] if closing else []
+    notes = [*near_misses(catalog, log.by_hand, still_open)] if log else []
     return Closed(closed, _released_by(project, closed), commit, notes)
+
+
+def _arrived(
+    project: Project, catalog: Catalog, ledger: Contents, log: RangeLog, due: Collection[str]
+) -> dict[str, Arrival]:
+    repository, store = project.repository, project.store
+    arrivals = Arrivals(repository, store, catalog, ledger, log).of(due)
+    owners = Owners(catalog, Versions(repository, store, catalog, store.data), arrivals)
+    own = ((id_, it) for id_, some in owners.by_ticket.items() for it in reversed(some))
+    return {id_: arrival for id_, arrival in own if arrival.fate == "stands"}
 
 
 def _commit(project: Project, catalog: Catalog, tickets: list[Ticket], ref: str, tip: str) -> str:

@@ -13,6 +13,7 @@ from tracker.ledger.records import Record, SpecRecord
 from tracker.ledger.store import BranchMoved, Ledger
 from tracker.ledger.usage import total
 from tracker.settings.schema import RunSettings
+from tracker.statuses.base import base_of, local_base, unmerged
 from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import task_id
 
@@ -71,27 +72,48 @@ def _afresh(contents: Contents, record: SpecRecord) -> list[Record | SpecRecord]
     return [record._replace(usage=total(spent)), *cleared]
 
 
-def catch_up(ledger: Ledger, snapshot: Snapshot, spec: str, *, pinned: bool) -> bool:
-    """Bring the integration branch up to the one that it began on, if that has all of its work.
+def catch_up(ledger: Ledger, snapshot: Snapshot, spec: str, *, pinned: bool = False) -> bool:
+    """Bring the integration branch up to its base, if that has all of its work.
 
-    A `pinned` branch follows only for the sake of a blocker's work.
+    A branch with no work yet follows only a base that is checked out. A `pinned` one follows only
+    for the sake of a blocker's work.
     """
+    repository, record, tip = ledger.repository, snapshot.ledger.spec(spec), snapshot.tips.get(spec)
+    if not (record and tip and snapshot.unfinished(spec)):
+        return False
+    is_first_round = tip == record.base
+    if is_first_round and record.base_branch != repository.branch():
+        return False
+    is_needed = any(name == spec for name, _ in snapshot.absent_blockers)
+    if not is_needed and (pinned or (is_first_round and ledger.is_shared)):
+        return False
+    for base in filter(None, dict.fromkeys([base_of(snapshot, spec), local_base(snapshot, spec)])):
+        work = unmerged(snapshot, spec, base)
+        if work and not work.own and not history.is_ancestor(repository, work.base, tip):
+            return _follow(ledger, record, tip, base, work.base)
+    return False
+
+
+def _follow(ledger: Ledger, record: SpecRecord, tip: str, base: str, head: str) -> bool:
     repository, database = ledger.repository, ledger.repository.database
-    record, tip, head = snapshot.ledger.spec(spec), snapshot.tips[spec], snapshot.head
-    if pinned:
-        is_wanted = any(name == spec for name, _ in snapshot.absent_blockers)
-    else:
-        is_wanted = bool(snapshot.unfinished(spec))
-    if not (is_wanted and head and head != tip and record and record.base_branch):
-        return False
-    if record.base_branch != repository.branch() or not history.is_ancestor(repository, tip, head):
-        return False
     if tip not in history.first_parents(repository, head):
-        # A fast-forward would move the landings off the branch's own line.
-        message = f"Merge {record.base_branch} into {record.branch}"
-        head = database.commit(database.tree_of(head), [tip, head], message)
+        # The branch moves only forward, and its landings stay on its own line.
+        head = database.commit(
+            database.tree_of(head), [tip, head], f"Merge {base} into {record.branch}"
+        )
+
+    def effect(contents: Contents) -> list[SpecRecord]:
+        known = contents.spec(record.spec) or record
+        return [known._replace(caught_up=(*known.caught_up, (tip, head)))]
+
     try:
-        publish(ledger, "catch-up", Move(HEADS + record.branch, tip, head), "catch up")
+        publish(
+            ledger,
+            "catch-up",
+            Move(HEADS + record.branch, tip, head),
+            f"{record.spec}: catch up",
+            effect,
+        )
     except (InTheWay, BranchMoved):
         return False
     return True

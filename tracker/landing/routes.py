@@ -35,7 +35,7 @@ ROUTES: dict[RouteName, Route] = {
     "reopening": Route(is_pushed=False),
     # These make no new tree. The first two take the base's, which a person has chosen.
     "start": Route(),
-    "catch-up": Route(is_pushed=False),
+    "catch-up": Route(),
     # The clone that made the move has checked it.
     "fetch": Route(is_pushed=False),
 }

@@ -9,7 +9,7 @@ from tracker.merges import messages
 from tracker.project import Project
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.file_source import FileSource, file_source
-from tracker.tickets.model import FINISHED, Ticket
+from tracker.tickets.model import Ticket
 from tracker.tickets.source import TicketSource, source_of
 
 
@@ -34,11 +34,13 @@ class TicketFiles:
         merged = merge_tree.merge(repository, ours, theirs)
         mended: dict[str, bytes | None] = {}
         for path, stages in merged.conflicts.items():
-            if path not in self.catalog.paths:
+            if not self.store.may_hold_tickets(path):
                 continue
             resolved = self._resolve(path, stages, ours, theirs)
             if resolved is not None:
                 mended[path] = resolved
+            elif replaced := self._replaced(path, stages):
+                mended |= replaced
             elif tip and self._file(path).is_shared:
                 mended[path] = repository.read(database.tree_of(tip), path)
         conflicts = [path for path in merged.conflicts if path not in mended]
@@ -60,30 +62,6 @@ class TicketFiles:
                 return tree
             data = self._file(ticket.path).caught_up(data, committed)
         return repository.write(tree, {path or ticket.path: source.with_status(data, "complete")})
-
-    def with_ticks(self, tree: str, base: str, is_done: Mapping[str, bool]) -> str:
-        """The tree with one plan's tasks that `base` has open: ticked, or else as they are.
-
-        A ticket in `is_done` that has a file of its own is left alone.
-        """
-        tasks = self.catalog.tasks_among(is_done)
-        if not tasks:
-            return tree
-        path = tasks[0].path
-        old = self.repository.file_at(base, path)
-        data = self.repository.read(tree, path)
-        if not old or not data:
-            return tree
-        for task in tasks:
-            source = self.source(task)
-            status = source.status(data)
-            if not status or source.status(old) in (None, *FINISHED):
-                continue
-            if not is_done[task.id]:
-                data = source.with_status_of(old, data)
-            elif status not in FINISHED:
-                data = source.with_status(data, "complete")
-        return self.repository.write(tree, {path: data})
 
     def guard(self, own: str | None, before: str, tree: str, changed: Sequence[str]) -> str:
         """The tree without the changes to tickets that are not a worker's to make."""
@@ -131,7 +109,7 @@ class TicketFiles:
         self, path: str, stages: Mapping[int, str], ours: str, theirs: str
     ) -> bytes | None:
         """Merge a ticket file that git could not. Gives None if it still conflicts."""
-        if not {2, 3} <= stages.keys():
+        if path not in self.catalog.paths or not {2, 3} <= stages.keys():
             return None
         versions = {n: self.repository.content(path, blob) for n, blob in stages.items()}
         base = versions.get(1) or self._first_version(path, ours, theirs)
@@ -139,6 +117,17 @@ class TicketFiles:
             return None
         data, is_clean = merge_versions(self._file(path), base, versions[2], versions[3])
         return data if is_clean else None
+
+    def _replaced(self, path: str, stages: Mapping[int, str]) -> dict[str, bytes | None]:
+        """Where one side only closed a ticket, and the other removed or replaced it, that one."""
+        data = {n: self.repository.content(path, blob) for n, blob in stages.items()}
+        was, *sides = (self._file(path).tickets_in(data.get(n)) for n in (1, 2, 3))
+        asked = [[it.wording for it in some] for some in (was, *sides)]
+        for closer, other in ((1, 2), (2, 1)):
+            has_closed = any(it.status == "complete" for it in sides[closer - 1])
+            if was and has_closed and asked[closer] == asked[0] != asked[other]:
+                return {path: data.get(other + 1)}
+        return {}
 
     def _first_version(self, path: str, one: str, other: str) -> bytes | None:
         """What two sides had in common of a ticket that is new on both.

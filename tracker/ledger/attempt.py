@@ -127,11 +127,12 @@ class Attempt(NamedTuple):
     concerns_accepted: str | None = None
     # If it has been held: whether a gate had passed on it.
     held: Literal["gated", "ungated"] | None = None
-    # A checksum of what the ticket asked for when its work began.
+    # The fingerprint of what the ticket asked for when its work began.
     wording: str | None = None
-    # For an update: the commit that it merges in, and the message of that merge.
+    # For an update: the commit that it merges in, the message of that merge, and whose it is.
     brings: str | None = None
     title: str | None = None
+    is_from_base: bool = False
     # Its agent changed nothing, and had something to say.
     only_talked: bool = False
     # The tip on which its gate failed, if that tip fails by itself too.

@@ -180,6 +180,10 @@ class Attempts:
 
         return self._apply([id_], f"{id_}: reopened", reopened)
 
+    def settle_file(self, id_: str, landing: str) -> None:
+        """From now on the ticket's file is believed, whatever has become of this landing."""
+        self._apply([id_], f"{id_}: its file decides", lambda it, _: it._replace(settled=landing))
+
     def rename(self, old: str, new: str, tip: str, landing: str) -> None:
         """Give a ticket's attempts, and what landed under its old id up to `tip`, to a new id."""
 
@@ -213,8 +217,17 @@ class Attempts:
         why = Ending(reason="the run died")
         self._move_all(spec, "recover from a dead run", is_dead, transitions.release, why)
 
-    def accept_merged(self, spec: str, has_merged: Callable[[str, Attempt], bool]) -> None:
-        self._move_all(spec, "accept what has merged", has_merged, transitions.accept)
+    def accept_merged(self, spec: str, ending_of: Callable[[str, Attempt], Ending | None]) -> None:
+        """End each open attempt whose work is on the branch, which is where there is an ending."""
+
+        def accepted(record: Record, number: int, now: str) -> Record:
+            why = ending_of(record.ticket, record.attempt(number))
+            return transitions.accept(record, number, now, why or Ending())
+
+        def has_merged(id_: str, attempt: Attempt) -> bool:
+            return ending_of(id_, attempt) is not None
+
+        self._move_all(spec, "accept what has merged", has_merged, accepted)
 
     def _move(
         self, of: AttemptId, what: str, move: _Transition[_P], *args: _P.args, **kw: _P.kwargs

@@ -39,14 +39,18 @@ def encode(entry: Record | SpecRecord) -> bytes:
 def record(data: bytes) -> Record:
     stored = json.loads(data)
     attempts = tuple(map(_attempt, stored.pop("attempts", ())))
-    former = tuple(map(tuple, stored.pop("former", ())))
-    return Record(**_take(Record, stored), attempts=attempts, former=former, unknown=stored)
+    own = _take(Record, stored)
+    own |= {
+        name: tuple(map(tuple, own[name])) for name in ("former", "merged_by_hand") if name in own
+    }
+    return Record(**own, attempts=attempts, unknown=stored)
 
 
 def spec(data: bytes) -> SpecRecord:
     stored = json.loads(data)
     usage = Usage(**_take(Usage, stored))
-    return SpecRecord(**_take(SpecRecord, stored), usage=usage, unknown=stored)
+    caught_up = tuple(map(tuple, stored.pop("caught_up", ())))
+    return SpecRecord(**_take(SpecRecord, stored), usage=usage, caught_up=caught_up, unknown=stored)
 
 
 def check(entry: Record | SpecRecord) -> None:

@@ -65,6 +65,24 @@ class Contents:
             if attempt.concerns and not attempt.concerns_accepted
         ]
 
+    @cached_property
+    def on_history(self) -> list[tuple[object, ...]]:
+        """All that it says of the commits on branches, as plain values."""
+        specs = ((it.spec, it.branch, it.base, it.base_branch, it.caught_up) for it in self.specs)
+        said = ((id_, it.spent, it.former, it.merged_by_hand) for id_, it in self.records.items())
+        return [*specs, *(row for row in said if row[1] or row[2] or row[3])]
+
+    @property
+    def on_landings(self) -> tuple[object, ...]:
+        """All that it says of what has landed, as plain values."""
+        records = self.records.values()
+        landings = [attempt.ending.landing for it in records for attempt in it.attempts]
+        return (
+            self.on_history,
+            [*filter(None, landings)],
+            [it.settled for it in records if it.settled],
+        )
+
     def of_spec(self, spec: str) -> dict[str, Record]:
         """The records of a spec's tickets and of its own tasks."""
         return {id_: it for id_, it in self.records.items() if id_.partition("/")[0] == spec}

@@ -21,9 +21,14 @@ def join(ours: Record, theirs: Record, now: str) -> Record:
             attempt = attempt._replace(state="ended", ending=ending)
             attempt = attempt._replace(counts=allowance.counts(attempt, None))
         attempts.append(attempt)
-    unknown = {**ours.unknown, **theirs.unknown}
-    former = tuple(dict.fromkeys(theirs.former + ours.former))
-    return Record(theirs.ticket, tuple(attempts), theirs.spent or ours.spent, former, unknown)
+    return theirs._replace(
+        attempts=tuple(attempts),
+        spent=theirs.spent or ours.spent,
+        former=tuple(dict.fromkeys(theirs.former + ours.former)),
+        merged_by_hand=tuple(dict.fromkeys(theirs.merged_by_hand + ours.merged_by_hand)),
+        settled=ours.settled or theirs.settled,
+        unknown={**ours.unknown, **theirs.unknown},
+    )
 
 
 def _join(ours: Attempt, theirs: Attempt) -> Attempt:

@@ -24,6 +24,10 @@ class Record(NamedTuple):
     # For each id that `mv` took from it: that id, its integration branch's tip then, and the commit
     # that had brought its work in, if any.
     former: tuple[tuple[str, str, str], ...] = ()
+    # Each commit that was seen to merge its branch, with the fingerprint of its text then.
+    merged_by_hand: tuple[tuple[str, str], ...] = ()
+    # The landing that had closed its file wrongly, once that is put right or a person has agreed.
+    settled: str | None = None
     unknown: Mapping[str, Any] = {}
 
     @property
@@ -46,6 +50,26 @@ class Record(NamedTuple):
         """The attempts that went into the current one's work, and that one."""
         done = (n for n, a in enumerate(self.attempts[:-1], 1) if a.ending.verdict == "accepted")
         return self.attempts[max(done, default=0) :]
+
+    @property
+    def summary(self) -> str:
+        """What its worker said of the current work. One who only resolved a conflict did not."""
+        finished = (
+            it
+            for it in reversed(self.since_accepted)
+            if it.report.result == "complete" or it.is_open
+        )
+        for attempt in sorted(finished, key=lambda it: it.submission.resolved):
+            said = (attempt.report.note, attempt.launch.return_text)
+            if text := "\n\n".join(dict.fromkeys(it.strip() for it in said if it and it.strip())):
+                return text
+        return ""
+
+    @property
+    def landed_work(self) -> dict[str, str]:
+        """Each commit of a worker's that has landed, with its landing."""
+        pairs = ((it.submission.work, it.ending.landing) for it in self.attempts)
+        return {work: landing for work, landing in pairs if work and landing}
 
     @property
     def is_taken(self) -> bool:
@@ -96,4 +120,6 @@ class SpecRecord(NamedTuple):
     gated: bool = False
     prove: bool = False
     hold: Hold = "none"
+    # Each move by which the branch caught up with its base: from which commit, and to which.
+    caught_up: tuple[tuple[str, str], ...] = ()
     unknown: Mapping[str, Any] = {}

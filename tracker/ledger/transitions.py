@@ -155,6 +155,7 @@ def land(
     record: Record,
     queued: Attempt,
     now: str,
+    work: str | None,
     landing: str,
     concerns: tuple[Concern, ...],
     shown: tuple[Concern, ...] = (),
@@ -163,7 +164,13 @@ def land(
     attempt = _still_queued(record, queued.number, queued.state)
     concerns = _all_concerns(attempt, concerns)
     has_seen = concerns and {*concerns} <= {*shown}
-    record = _with(record, attempt, concerns=concerns, concerns_accepted=now if has_seen else None)
+    record = _with(
+        record,
+        attempt,
+        submission=attempt.submission._replace(work=work),
+        concerns=concerns,
+        concerns_accepted=now if has_seen else None,
+    )
     return accept(record, queued.number, now, Ending(landing=landing))
 
 

@@ -1,5 +1,6 @@
 """A range of a branch's history, and the commit of its own line that brought each other one."""
 
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from tracker.git import history
@@ -40,25 +41,55 @@ class RangeLog:
         self.by_hand = [c for c in map(self.commits.__getitem__, self.via) if not is_landing(c)]
         self.undone = self._reverted()
 
+    @property
+    def line(self) -> list[Commit]:
+        """The branch's own line, oldest first."""
+        return [self.commits[sha] for sha, via in self.via.items() if sha == via]
+
     def _reverted(self) -> dict[str, str]:
         """Each commit that a revert still undoes, with that revert."""
         undone: dict[str, str] = {}
         for commit in reversed(self.by_hand):
-            if commit.sha in undone:
-                continue
-            if named := tuple(messages.reverted(commit.message)):
-                for sha, via in self.via.items():
-                    if sha.startswith(named) or via.startswith(named):
-                        undone[sha] = commit.sha
+            if commit.sha not in undone:
+                for target in self._targets(commit):
+                    undone |= dict.fromkeys(self._brought_by(target), commit.sha)
         return undone
+
+    def _targets(self, revert: Commit) -> list[Commit]:
+        """The commits that a revert names. After a rebase only its subject still does."""
+        named = tuple(messages.reverted(revert.message))
+        found = [it for sha, it in self.commits.items() if sha.startswith(named)] if named else []
+        subject = messages.reverted_subject(revert.subject)
+        if found or not subject:
+            return found
+        before = ancestry(self.commits, revert.parents)
+        return [it for it in self.commits.values() if it.subject == subject and it.sha in before][
+            :1
+        ]
+
+    def _brought_by(self, commit: Commit) -> set[str]:
+        if len(commit.parents) < 2:
+            return {commit.sha}
+        return ancestry(self.commits, [commit.sha]) - ancestry(self.commits, commit.parents[:1])
 
 
 def is_landing(commit: Commit) -> bool:
     return messages.landed_by(commit.message) is not None
 
 
+def ancestry(commits: Mapping[str, Commit], heads: Iterable[str]) -> set[str]:
+    """Those of the commits that can be reached from the heads without leaving them."""
+    found, todo = set(), list(heads)
+    while todo:
+        sha = todo.pop()
+        if sha in commits and sha not in found:
+            found.add(sha)
+            todo += commits[sha].parents
+    return found
+
+
 def _main_line_of(commits: dict[str, Commit], tip: str) -> dict[str, str]:
-    """What a worker wrote in its own commits closes nothing, so a landing's side is left out."""
+    """A landing of an earlier release has its worker's commits on its side. They are left out."""
     line = [tip] if tip in commits else []
     while line:
         parents = commits[line[-1]].parents

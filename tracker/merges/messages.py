@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
 
 from tracker.workflow.task import Task, task_id
 
 CLOSES = "Closes-Ticket"
 REOPENS = "Reopens-Ticket"
 FIXES_REVIEW = "Fixes-Review"
+# The same in every copy of a landing, and the fingerprint of the text that it was built from.
+LANDING_ID = "Landing-Id"
+TICKET_TEXT = "Ticket-Text"
+REOPENS_LANDING = "Reopens-Landing"
 
 _WORK = "Work on "
 _LEAD = r"^[ \t*>-]*"
@@ -16,28 +21,54 @@ _SAID = (
     r"(?i)(?<![\w-])(?<!\bnot )(?<!never )(?<!partly )(?<!partially )(?<!almost )(?<!longer )"
     r"closes:?[ \t]+"
 )
+_LANDING = re.compile(
+    rf"(?m){_LEAD}{LANDING_ID}: (?P<id>\w+)\s*"
+    rf"(?:{_LEAD}{TICKET_TEXT}: (?P<text>[0-9a-f]{{8}}(?:-[0-9a-f]+)*)\s*)?"
+    rf"(?:{_LEAD}{CLOSES}: (?P<ticket>.*\S))?"
+)
+# What we, git, a forge or its CI would obey in a message.
+_ORDERS = re.compile(
+    rf"""(?ix) \b(?: {CLOSES} | {REOPENS} | {FIXES_REVIEW} | {LANDING_ID} | {TICKET_TEXT}
+        | {REOPENS_LANDING} | [a-z]+(?:-[a-z]+)*-by | skip-checks )(?=:)
+    | \bcloses(?=:?[ \t].*(?:[/\#]|\d-\w|\w-\d))
+    | \b(?:clos|fix|resolv|implement)(?:e[sd]?|s|ed|ing)?
+        (?=:?[ \t]+(?:issues?[ ])?(?:\S*\#\d|https?:))
+    | \breverts(?=[ ]commit) | \bcommit(?=[ ][0-9a-f]{{40}})
+    | (?<=\[)(?:skip|no|ci|actions)(?=[ -](?:ci|skip|actions)\])"""
+)
+_SUMMARY_CHARACTERS = 2000
 
 
-def landing(task: Task) -> str:
+class Landing(NamedTuple):
+    """The trailers of a landing. An update and a fix close no `ticket`."""
+
+    id: str
+    text: str = ""
+    ticket: str = ""
+
+
+def landing(task: Task, summary: str, id_: str, text: str | None) -> str:
     """The title stays on the subject line, where git never looks for a trailer."""
-    if task.brings:
-        return task.title
-    trailer = f"{CLOSES}: {task.id}" if task.ticket else f"{FIXES_REVIEW}: {task.spec}"
-    return f"{_subject(task)}\n\n{trailer}"
+    values = {LANDING_ID: id_, TICKET_TEXT: text}
+    if not task.brings:
+        values |= {CLOSES: task.id} if task.ticket else {FIXES_REVIEW: task.spec}
+    trailers = "\n".join(f"{key}: {value}" for key, value in values.items() if value)
+    subject = task.title if task.brings else _subject(task)
+    return "\n\n".join(filter(None, (subject, _as_body(summary), trailers)))
 
 
-def revert(id_: str, reason: str) -> str:
-    """The message of a revert.
-
-    The reason is quoted on one line, with the words that close a ticket made harmless.
-    """
-    text = "".join(char if char.isprintable() else " " for char in reason)
-    text = re.sub(r"(?i)(close|reopen)(s)", r"\1(\2)", text)
-    return f'Revert {id_}\n\nReason: "{text[:1000]}"\n\n{REOPENS}: {id_}'
+def revert(id_: str, reason: str, landing_id: str) -> str:
+    said = _as_text(reason[:1000])
+    return f'Revert {id_}\n\nReason: "{said}"\n\n{_reopens(id_, landing_id)}'
 
 
-def reopening(id_: str) -> str:
-    return f"Reopen {id_}\n\n{REOPENS}: {id_}"
+def reopening(id_: str, landing_id: str) -> str:
+    return f"Reopen {id_}\n\n{_reopens(id_, landing_id)}"
+
+
+def _reopens(id_: str, landing_id: str) -> str:
+    """The ticket may have had another name when it landed, so the landing is named too."""
+    return f"{REOPENS_LANDING}: {landing_id}\n{REOPENS}: {id_}"
 
 
 def work(task: Task) -> str:
@@ -46,16 +77,41 @@ def work(task: Task) -> str:
 
 
 def _subject(task: Task) -> str:
-    title = "".join(char if char.isprintable() else " " for char in task.title)
-    title = re.sub(rf"(?i)({CLOSES}|{REOPENS}):", r"\1", title)
+    title = re.sub(rf"(?i)({CLOSES}|{REOPENS}):", r"\1", _one_line(task.title))
     return f"{task.id}: {title[:100]}"
+
+
+def _one_line(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def _as_text(line: str) -> str:
+    """One line that nothing obeys: each word that would be an order is put in quotes."""
+    return _ORDERS.sub(r'"\g<0>"', _one_line(line))
+
+
+def _as_body(summary: str) -> str:
+    if len(summary) > _SUMMARY_CHARACTERS:
+        summary = summary[:_SUMMARY_CHARACTERS] + " [...]"
+    plain = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", summary)
+    lines = "\n".join(_as_text(line).rstrip() for line in plain.strip().splitlines())
+    # Git drops a line that starts like a comment, and ends a message at one that starts a patch.
+    return re.sub(r"(?m)^(?=#|---|diff -|Index: )", " ", lines)
+
+
+def landings(message: str) -> list[Landing]:
+    """The one that a landing's own message has, or all that a squash quotes."""
+    return [Landing(*found.groups("")) for found in _LANDING.finditer(message)]
 
 
 def landed_by(message: str) -> str | None:
     """The ticket whose landing this is, if it is one."""
-    key, _, value = message.rstrip().rpartition("\n")[2].partition(": ")
-    ticket = {CLOSES: value, FIXES_REVIEW: task_id(value, "fix")}.get(key)
-    return ticket if ticket and message.startswith(f"{ticket}: ") else None
+    found = re.findall(rf"(?m)^({CLOSES}|{FIXES_REVIEW}): (.*)", message)
+    if len(found) != 1:
+        return None
+    key, value = found[0]
+    ticket = value if key == CLOSES else task_id(value, "fix")
+    return ticket if message.startswith(f"{ticket}: ") else None
 
 
 def follow_up(ids: Sequence[str]) -> str:
@@ -119,3 +175,26 @@ def merged_branches(subject: str) -> list[str]:
         return []
     sources = subject.split(" into ")[0]
     return re.findall(r"(?<![\w-])ticket/[^\s/'\":]+/[^\s/'\":]*[^\s/'\":.,)]", sources)
+
+
+def merges_one_of(subject: str, branches: Container[str]) -> bool:
+    """Whether a merge's subject says that it took one of these branches, from here or a remote."""
+    found = re.match(r"Merge (?:branch '|(remote-tracking) branch ')?([^\s']+)", subject)
+    if not found:
+        return False
+    return found[2] in branches or bool(found[1] and found[2].partition("/")[2] in branches)
+
+
+def squashed(message: str) -> list[str]:
+    """The commits that git's own message for a squash lists."""
+    is_squash = "Squashed commit of the following:" in message
+    return re.findall(r"(?m)^commit ([0-9a-f]{40,64})", message) if is_squash else []
+
+
+def reverted_subject(subject: str) -> str | None:
+    found = re.match(r'Revert "(.*)"', subject)
+    return found[1] if found else None
+
+
+def may_land_or_undo(message: str) -> bool:
+    return bool(re.search(rf"(?i){LANDING_ID}|{CLOSES}|revert|squashed commit", message))

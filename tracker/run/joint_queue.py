@@ -14,6 +14,7 @@ from tracker.run.policy import clones
 from tracker.settings.rules import Rules
 from tracker.statuses.reasons import why_unwanted
 from tracker.statuses.snapshot import Snapshot
+from tracker.tickets import fingerprint
 from tracker.workflow.task import Task
 
 
@@ -66,6 +67,6 @@ class JointQueue:
                 continue
             if attempt.submission.checked_under != self._rules.checksum:
                 continue
-            is_current = attempt.wording == wording.checksum(files.project, files.catalog, ticket)
-            if is_current and not why_unwanted(snapshot, ticket.id):
+            now = wording.fingerprint_of(files.project, files.catalog, ticket)
+            if fingerprint.is_same(attempt.wording, now) and not why_unwanted(snapshot, ticket.id):
                 yield ticket.id, attempt

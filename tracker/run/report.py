@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from tracker import logs
 from tracker.errors import command_line
-from tracker.git import history
 from tracker.git.names import ticket_branch
 from tracker.landing.ungated import ungated
 from tracker.ledger.concern import Concern
@@ -19,7 +18,7 @@ from tracker.run.policy.state import RunState, SpecState
 from tracker.settings.last_run import LastRun
 from tracker.settings.schema import RunSettings
 from tracker.statuses import reviews
-from tracker.statuses.base import base_of, behind
+from tracker.statuses.base import behind, is_merged
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Problem
@@ -200,8 +199,7 @@ def next_command(snapshot: Snapshot, last: LastRun, ended: Report, wants_the_bas
         return _carrying_on(snapshot, last, ended, wants_the_base)
     if ended.pull_request:
         return f"gh pr view {shlex.quote(ended.branch)} --web"
-    base, tip = base_of(snapshot, last.spec), snapshot.tips.get(last.spec)
-    if base and tip and not history.is_ancestor(snapshot.repository, tip, base):
+    if not is_merged(snapshot, last.spec):
         return command_line("merge", last.spec)
     return f"git log --first-parent --oneline {shlex.quote(ended.branch)}"
 

@@ -30,7 +30,7 @@ from tracker.settings import last_run
 from tracker.settings.last_run import LastRun
 from tracker.settings.rules import Rules
 from tracker.statuses import updates
-from tracker.statuses.base import base_of
+from tracker.statuses.base import base_of, local_base, no_base, unmerged
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
 from tracker.system.background import Background
@@ -180,7 +180,7 @@ class SpecRun:
     def _begin(self, snapshot: Snapshot, branch: str) -> None:
         repository, name, rules = self._repository, self.spec.name, self._run.rules
         base = self._run.options.base
-        pinned = bool(base or rules.run.update or rules.run.remote)
+        pinned = bool(base or rules.run.update)
         has_caught_up = integration.catch_up(self._attempts.ledger, snapshot, name, pinned=pinned)
         self._journal.add("opened", "", branch)
         if rules.run.model and not choosing.has_a_preset(rules):
@@ -190,17 +190,30 @@ class SpecRun:
         last_run.remember(repository, self.flags)
         if has_caught_up:
             self._journal.add("note", "", f"{branch} was behind HEAD, and has caught up")
-        if rules.run.update and not base:
-            base = base_of(snapshot, name)
+        if not (base or has_caught_up):
+            base = self._base_to_take_in(snapshot)
         if base:
             commit = integration.require_base(repository, base)
-            self._update = Task.update(name, f"Merge {base} into {branch}", commit)
+            update = Task.update(name, f"Merge {base} into {branch}", commit)
+            self._update = update._replace(is_from_base=repository.is_branch(base))
         self.progress(snapshot)
         # An earlier update stays only while it is due: if it is held, or this run wants one too.
         earlier = snapshot.attempt(task_id(name, "update"))
         is_wanted = self._update or (earlier and earlier.state == "held")
         if not (is_wanted and updates.stopped(snapshot, name)):
             self._attempts.make_way(task_id(name, "update"))
+
+    def _base_to_take_in(self, snapshot: Snapshot) -> str | None:
+        """A later round starts from today's base, even if nobody has asked for that."""
+        name = self.spec.name
+        if self._run.rules.run.update:
+            base = base_of(snapshot, name)
+            if not base:
+                raise no_base(snapshot, name)
+            return base
+        work = unmerged(snapshot, name) if snapshot.unfinished(name) else None
+        is_due = work and work.is_a_round_behind
+        return local_base(snapshot, name) or base_of(snapshot, name) if is_due else None
 
     def _retried_on_red(self, snapshot: Snapshot, branch: str) -> str | None:
         """Only one ticket may retry on a red tip. If one already has, no other does."""

@@ -1,14 +1,24 @@
 """A spec's base: the branch that its integration branch began from, and will be merged into."""
 
+from tracker.errors import TrackerError
 from tracker.git import history
+from tracker.merges import unmerged as _unmerged
+from tracker.merges.unmerged import Unmerged
 from tracker.statuses.snapshot import Snapshot
 
 
 def base_of(snapshot: Snapshot, spec: str) -> str | None:
-    """A branch here or on a remote. One that began on a tag or a bare commit has the default."""
+    """A branch here or on a remote. One that began on a tag or a bare commit has the default.
+
+    None if it has been deleted: no other branch may stand in for it.
+    """
     repository, record = snapshot.repository, snapshot.ledger.spec(spec)
     named = record.base_branch if record else None
-    return named if named and repository.is_branch(named) else repository.default_branch()
+    if named and repository.is_branch(named):
+        return named
+    if named and not repository.commit(named):
+        return history.renamed(repository, named)
+    return repository.default_branch()
 
 
 def local_base(snapshot: Snapshot, spec: str) -> str | None:
@@ -18,6 +28,34 @@ def local_base(snapshot: Snapshot, spec: str) -> str | None:
         if name and snapshot.repository.tip(name) and name != snapshot.branches[spec]:
             return name
     return None
+
+
+def no_base(snapshot: Snapshot, spec: str) -> TrackerError:
+    record, branch = snapshot.ledger.spec(spec), snapshot.branches[spec]
+    message = f"{branch} has no base branch here"
+    if record and record.base_branch:
+        message = f"{branch} began on {record.base_branch}, which is no branch here any more"
+    command = snapshot.last_run(spec).command(
+        "--base", snapshot.repository.default_branch() or "BRANCH"
+    )
+    return TrackerError("unknown-base", message, f"Name its base, as in `{command}`.")
+
+
+def unmerged(snapshot: Snapshot, spec: str, base: str | None = None) -> Unmerged | None:
+    """The spec's branch beside `base`, or else the one that `merge` moves. None without both."""
+    tip = snapshot.tips.get(spec)
+    base = base or (tip and (local_base(snapshot, spec) or base_of(snapshot, spec)))
+    commit = base and snapshot.repository.commit(base)
+    if not (tip and commit):
+        return None
+    given = snapshot.repository, snapshot.ledger, spec, tip, commit, snapshot.may_hold_tickets
+    return _unmerged.unmerged(*given, base_name=base)
+
+
+def is_merged(snapshot: Snapshot, spec: str) -> bool:
+    """Whether the base has all of the branch's work, however it got there."""
+    work = unmerged(snapshot, spec)
+    return not work.own if work else spec not in snapshot.tips
 
 
 def behind(snapshot: Snapshot, spec: str) -> int:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from tracker.git import history
 from tracker.git.repository import Repository
+from tracker.ledger.attempt import Attempt
 from tracker.merges import messages
-from tracker.statuses.base import base_of
+from tracker.statuses.base import unmerged
 from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import spec_of
 
@@ -20,10 +21,22 @@ class Undoing(NamedTuple):
 
 def unmerged_commits(snapshot: Snapshot, spec: str) -> list[history.Commit]:
     """What a merge of the spec would bring into its base."""
-    if spec not in snapshot.tips:
-        return []
-    base = base_of(snapshot, spec)
-    return _log(snapshot.repository, snapshot.tips[spec], base and snapshot.repository.commit(base))
+    work = _unmerged(snapshot, spec)
+    return work.own if work else []
+
+
+def landing_of(snapshot: Snapshot, spec: str, attempt: Attempt) -> str | None:
+    """The commit that brought an attempt's work into a spec's branch, if that has one."""
+    record, tip = snapshot.ledger.spec(spec), snapshot.tips.get(spec)
+    commits = _log(snapshot.repository, tip, record and record.base) if tip else []
+    return next((it.sha for it in reversed(commits) if lands(it, attempt)), None)
+
+
+def lands(commit: history.Commit, attempt: Attempt) -> bool:
+    """A landing of an earlier release has no id, and has the work as a parent."""
+    if commit.sha == attempt.ending.landing or attempt.submission.work in commit.parents[1:]:
+        return True
+    return any(it.id == attempt.lease.token for it in messages.landings(commit.message))
 
 
 def carried(snapshot: Snapshot, spec: str) -> dict[str, str]:
@@ -50,6 +63,9 @@ def missed_undoing(snapshot: Snapshot, spec: str) -> Undoing | None:
             if id_ in reopened or sha.startswith(reverted):
                 return Undoing(id_, commit.sha)
     return None
+
+
+_unmerged = lru_cache(4)(unmerged)
 
 
 @lru_cache(1)

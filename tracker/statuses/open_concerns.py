@@ -5,7 +5,7 @@ from tracker.ledger.attempt import Attempt
 from tracker.ledger.concern import Concern
 from tracker.ledger.records import Record
 from tracker.merges import messages
-from tracker.statuses.carried import unmerged_commits
+from tracker.statuses.carried import landing_of, lands, unmerged_commits
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED
 from tracker.workflow.task import is_for_a_spec, spec_of
@@ -35,8 +35,15 @@ def _stands(snapshot: Snapshot, id_: str, attempt: Attempt) -> bool:
         return False
     if id_ in snapshot.merged and (attempt.state == "ended" or not is_for_a_spec(id_)):
         return True
-    commit, tip = attempt.submission.work or attempt.ending.landing, snapshot.tips.get(spec_of(id_))
-    return bool(commit and tip and history.is_ancestor(snapshot.repository, commit, tip))
+    spec, work = spec_of(id_), attempt.submission.work
+    if landing_of(snapshot, spec, attempt):
+        return True
+    # A person may have merged its branch.
+    return bool(
+        work
+        and spec in snapshot.tips
+        and history.is_ancestor(snapshot.repository, work, snapshot.tips[spec])
+    )
 
 
 def _is_carried(snapshot: Snapshot, spec: str, record: Record, attempt: Attempt) -> bool:
@@ -44,8 +51,9 @@ def _is_carried(snapshot: Snapshot, spec: str, record: Record, attempt: Attempt)
     if attempt.ending.verdict not in (None, "accepted"):
         return False
     names = {record.ticket, *(former[0] for former in record.former)}
-    own = (attempt.submission.work, attempt.ending.landing)
     return any(
-        commit.sha in own or messages.landed_by(commit.message) in names
+        commit.sha == attempt.submission.work
+        or lands(commit, attempt)
+        or messages.landed_by(commit.message) in names
         for commit in unmerged_commits(snapshot, spec)
     )

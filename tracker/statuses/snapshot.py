@@ -1,58 +1,48 @@
 """Every ticket's status at one moment: its file, the integration branch and the ledger, joined."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 
-from tracker.git.names import HEADS, integration_branch
 from tracker.graph import frontier, implicit, paths
 from tracker.ledger.attempt import Attempt
-from tracker.ledger.contents import REF
 from tracker.ledger.store import Ledger
-from tracker.merges.landed import LandingCache
+from tracker.merges.landed import Merged
+from tracker.merges.landing_cache import LandingCache
 from tracker.settings import last_run
+from tracker.statuses.refs import read_refs
 from tracker.statuses.rule import status_of
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Problem, Ticket
 
 
 class Snapshot:
-    def __init__(self, catalog: Catalog, ledger: Ledger, landed: LandingCache) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        content: Callable[[str], bytes],
+        ledger: Ledger,
+        landed: LandingCache,
+    ) -> None:
+        """`content` gives a ticket's file as the catalog has it."""
         self.catalog = catalog
         self.now = ledger.now()
         self._landed, self.repository = landed, ledger.repository
-        # A landing moves the branch and then the ledger. Reading them the other way round, we
-        # can never see an attempt that has ended without the landing that ended it.
-        self.branches = {spec: integration_branch(spec) for spec in catalog.specs}
-        usual = (HEADS + branch for branch in self.branches.values())
-        found = ledger.repository.read_refs([REF, "HEAD", *usual])
-        self.ledger = ledger.at(found.get(REF))
-        # A ticket that was moved may have landed in a spec that has no files left.
-        left = {it[0].partition("/")[0] for r in self.ledger.records.values() for it in r.former}
-        asked, wanted = set(self.branches.values()), self.branches.keys() | left
-        self.branches |= {r.spec: r.branch for r in self.ledger.specs if r.spec in wanted}
-        if named := [HEADS + branch for branch in self.branches.values() if branch not in asked]:
-            found |= ledger.repository.read_refs(named)
-        self.head = found.get("HEAD")
-        self.tips = {s: found[HEADS + b] for s, b in self.branches.items() if HEADS + b in found}
+        self.may_hold_tickets = landed.store.may_hold_tickets
+        self.ledger, self.bases = read_refs(ledger, catalog)
+        self.branches, self.tips, self.head = self.bases.branches, self.bases.tips, self.bases.head
+        self.landed = landed.landed(catalog, content, self.ledger, self.bases)
         # For each ticket that has merged, the commit that brought it in and that commit's time.
-        self.merged: dict[str, tuple[str, int]] = {}
+        self.merged = {id_: it[:2] for id_, it in self.landed.merged.items()}
         # The spec whose branch has each, which is its own unless it has been moved since.
-        self.landed_in: dict[str, str] = {}
-        for spec, tip in self.tips.items():
-            landings = landed.into(catalog, self.ledger, spec, self.branches[spec], tip)
-            self.merged |= landings
-            self.landed_in |= dict.fromkeys(landings, spec)
-        if self.merged and self.head:
-            for id_ in landed.unticked(catalog, self.ledger, self.merged, self.head):
-                del self.merged[id_]
-            for id_ in landed.outdated(catalog, self.ledger, self.merged):
-                del self.merged[id_]
+        self.landed_in = {id_: it[2] for id_, it in self.landed.merged.items()}
         self.statuses = {id_: ticket.status for id_, ticket in catalog.tickets.items()}
-        for id_ in (self.merged.keys() | self.ledger.records.keys()) & self.statuses.keys():
+        built, overruled = self.merged.keys() | self.landed.misfiled, self.landed.overruled
+        for id_ in (built | overruled.keys() | self.ledger.records.keys()) & self.statuses.keys():
             in_file = self.statuses[id_]
-            if in_file == "complete" and self._is_at_its_gate(id_):
+            if in_file == "complete" and (id_ in overruled or self._is_at_its_gate(id_)):
                 in_file = "not-started"
-            self.statuses[id_] = status_of(in_file, id_ in self.merged, self.attempt(id_))
+            self.statuses[id_] = status_of(in_file, id_ in built, self.attempt(id_))
         # The epics that are complete only because their children are finished.
         self.finished_epics: list[Ticket] = []
         # What tickets wait on beside their blockers.
@@ -168,24 +158,23 @@ class Snapshot:
         """Each (spec, blocker) where the blocker is complete, but not where that spec starts."""
         if not self.tips:
             return set()
-        doubtful: dict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
-        statuses, merged, landed_in = self.statuses, dict(self.merged), dict(self.landed_in)
+        doubtful: dict[str, Merged] = defaultdict(dict)
+        statuses, merged = self.statuses, dict(self.landed.merged)
         for epic in (epic for epic in self.finished_epics if epic.id not in merged):
             last = max(merged.keys() & epic.blocked_by, key=lambda id_: merged[id_][1], default="")
             if last:
-                merged[epic.id], landed_in[epic.id] = merged[last], landed_in[last]
+                merged[epic.id] = merged[last]
         for ticket in self.unfinished(None):
             for id_ in ticket.blocked_by:
                 if statuses[id_] != "complete":
                     continue
-                if id_ in merged and landed_in[id_] != ticket.spec:
+                if id_ in merged and merged[id_][2] != ticket.spec:
                     doubtful[ticket.spec][id_] = merged[id_]
                 elif id_ not in merged and ticket.spec in self.tips:
-                    doubtful[ticket.spec][id_] = "", 0
+                    doubtful[ticket.spec][id_] = "", 0, "", ""
         absent = set()
         for spec, blockers in doubtful.items():
             if start := self.tips.get(spec, self.head):
-                tips = start, self.head or start
-                lacking = self._landed.lacking(self.catalog, self.ledger, spec, tips, blockers)
-                absent |= {(spec, id_) for id_ in lacking}
+                given = self.catalog, self.ledger, spec, start, self.bases, blockers
+                absent |= {(spec, id_) for id_ in self._landed.lacking(*given)}
         return absent

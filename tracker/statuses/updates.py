@@ -24,6 +24,7 @@ def stopped(snapshot: Snapshot, spec: str) -> Task | None:
     if not (attempt and attempt.is_stopped and attempt.brings):
         return None
     update = Task.update(spec, attempt.title or "", attempt.brings)
+    update = update._replace(is_from_base=attempt.is_from_base)
     return update if is_due(snapshot, update) else None
 
 

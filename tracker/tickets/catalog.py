@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import zlib
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
@@ -53,6 +54,12 @@ class Catalog:
         self._words: dict[tuple[str, str, Status], str] = {}
 
     @cached_property
+    def version(self) -> tuple[int, int]:
+        """Differs if any ticket's id or file does."""
+        versions = hash(tuple([ticket.version for ticket in self.tickets.values()]))
+        return versions, zlib.crc32("\0".join(self.tickets).encode(errors="replace"))
+
+    @cached_property
     def by_path(self) -> dict[str, Ticket]:
         """The tickets that have a file of their own."""
         return {ticket.path: ticket for ticket in self.tickets.values() if not ticket.line}
@@ -97,12 +104,6 @@ class Catalog:
     def sequences(self) -> list[list[Ticket]]:
         """The tickets of each spec in which a ticket may wait for those written before it."""
         return [self.of(spec.name) for spec in self.specs.values() if spec.plan]
-
-    def tasks_among(self, ids: Iterable[str]) -> list[Ticket]:
-        """Those of these tickets that share a file, and so are known only by their titles."""
-        if not self.plans:
-            return []
-        return [ticket for ticket in map(self.tickets.get, ids) if ticket and ticket.line]
 
     def problems_of(self, spec: str | None) -> list[Problem]:
         return [p for p in self.problems if spec in (None, self.spec_of(p))]

@@ -4,21 +4,31 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
-from tracker.tickets import merge_fields
+from tracker.tickets import merge_fields, wording
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.document import Document
 from tracker.tickets.merge_fields import TextMerge
-from tracker.tickets.model import Unreadable
-from tracker.tickets.plans import merging
+from tracker.tickets.model import Status, Unreadable
+from tracker.tickets.plans import keys, merging, reading
 from tracker.tickets.plans.plan import Plan
 from tracker.tickets.source import OwnFile, PlanTask
 from tracker.tickets.store import Store
+
+
+class TicketVersion(NamedTuple):
+    id: str
+    title: str
+    status: Status | None
+    wording: list[str]
 
 
 class FileSource(Protocol):
     @property
     def is_shared(self) -> bool:
         """Whether many workers' tickets lie in it, so that editing it is no worker's job."""
+
+    def tickets_in(self, data: bytes | None) -> list[TicketVersion]:
+        """What one version of it holds. The file need not be there now."""
 
     def merge(
         self, base: bytes, ours: bytes, theirs: bytes, merge_text: TextMerge
@@ -52,6 +62,12 @@ class OneTicket(NamedTuple):
     @property
     def is_shared(self) -> bool:
         return False
+
+    def tickets_in(self, data: bytes | None) -> list[TicketVersion]:
+        found = self.store.read(self.path, data).ticket if data else None
+        if not found:
+            return []
+        return [TicketVersion(found.id, found.title, found.status, wording.lines(data))]
 
     def merge(
         self, base: bytes, ours: bytes, theirs: bytes, merge_text: TextMerge
@@ -105,6 +121,23 @@ class WholePlan(NamedTuple):
     @property
     def is_shared(self) -> bool:
         return True
+
+    def tickets_in(self, data: bytes | None) -> list[TicketVersion]:
+        names = {it.tag: it.name for it in self.catalog.specs.values() if it.folder == self.path}
+        try:
+            items = Plan.decode(self.path, data or b"").items
+        except Unreadable:
+            return []
+        return [
+            TicketVersion(
+                f"{names[item.spec]}/{item.key}",
+                item.title,
+                reading.status_of(item, self.store.team_words),
+                keys.wording(item),
+            )
+            for item in items
+            if item.spec in names
+        ]
 
     def merge(
         self, base: bytes, ours: bytes, theirs: bytes, merge_text: TextMerge

@@ -44,6 +44,8 @@ class Ticket(NamedTuple):
     line: int | None = None
     turn: int = 0
     is_in_order: bool = False
+    # A checksum of its file.
+    version: int = 0
 
     @property
     def key(self) -> str:

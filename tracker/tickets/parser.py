@@ -1,5 +1,6 @@
 """Reading all of a checkout's files, and each again only once it has changed."""
 
+import zlib
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -89,7 +90,8 @@ class CatalogParser:
         self, path: str, is_named: bool, content: _Content, taken: set[str]
     ) -> tuple[list[Spec], list[Reading]]:
         try:
-            plan = Plan.decode(path, content(path))
+            data = content(path)
+            plan = Plan.decode(path, data)
         except Unreadable as error:
             return plan_reading.broken(path, error, taken)
         # Design documents lie among these plans, and need no tasks.
@@ -98,11 +100,14 @@ class CatalogParser:
         if format_at(path) and not plan.items:
             message = "this plan has no tasks, such as `- [ ] Title`"
             return [], [Reading(None, (Problem("no-tasks", "warning", path, 1, message),))]
-        return plan_reading.read(plan, self.team_words, taken)
+        specs, readings = plan_reading.read(plan, self.team_words, taken)
+        version = zlib.crc32(data)
+        return specs, [_of_version(it, version) for it in readings]
 
     def _parse(self, path: str, place: Place, content: _Content) -> Reading:
         try:
-            return reader.read(content(path), path, place, self.team_words)
+            data = content(path)
+            return _of_version(reader.read(data, path, place, self.team_words), zlib.crc32(data))
         except Unreadable as error:
             return Reading(None, (Problem(error.code, "error", path, error.line, error.message),))
 
@@ -110,6 +115,11 @@ class CatalogParser:
         rules, rows = (self._cache and disk.recall(self._cache)) or (None, {})
         kept: dict[str, Any] = rows if rules == self._rules else {}
         return {path: (s, Place._make(p), _unflatten(*r)) for path, (s, p, r) in kept.items()}
+
+
+def _of_version(reading: Reading, version: int) -> Reading:
+    ticket = reading.ticket
+    return Reading(ticket._replace(version=version), *reading[1:]) if ticket else reading
 
 
 def _format(content: _Content, path: str) -> str:

@@ -21,10 +21,6 @@ from tracker.tickets.store import Store
 
 class TicketSource(Protocol):
     @property
-    def is_known_by_title(self) -> bool:
-        """Whether another title or another spec would make it another ticket."""
-
-    @property
     def can_name_dependents(self) -> bool:
         """Whether it can have a `blocking` list."""
 
@@ -39,9 +35,6 @@ class TicketSource(Protocol):
 
     def is_in(self, data: bytes) -> bool:
         """Whether this version of its file holds it."""
-
-    def may_be_renamed_since(self, old: bytes | None, lines: list[str]) -> bool:
-        """Whether `old` lacks it, and leaves no doubt which ticket asked for `lines` then."""
 
     def status(self, data: bytes | None) -> Status | None:
         """Its status, or None if this version does not have the ticket."""
@@ -95,10 +88,6 @@ class OwnFile(NamedTuple):
     ticket: Ticket
 
     @property
-    def is_known_by_title(self) -> bool:
-        return False
-
-    @property
     def can_name_dependents(self) -> bool:
         return True
 
@@ -116,9 +105,6 @@ class OwnFile(NamedTuple):
 
     def is_in(self, data: bytes) -> bool:
         return True
-
-    def may_be_renamed_since(self, old: bytes | None, lines: list[str]) -> bool:
-        return self.status(old) is None
 
     def status(self, data: bytes | None) -> Status | None:
         found = self.store.read(self.ticket.path, data).ticket if data else None
@@ -140,10 +126,6 @@ class PlanTask(NamedTuple):
     store: Store
     catalog: Catalog
     ticket: Ticket
-
-    @property
-    def is_known_by_title(self) -> bool:
-        return True
 
     @property
     def can_name_dependents(self) -> bool:
@@ -171,15 +153,6 @@ class PlanTask(NamedTuple):
 
     def is_in(self, data: bytes) -> bool:
         return self.item(data) is not None
-
-    def may_be_renamed_since(self, old: bytes | None, lines: list[str]) -> bool:
-        try:
-            plan = Plan.decode(self.ticket.path, old or b"")
-        except Unreadable:
-            return False
-        # If two tasks asked for the same, nothing says which of them is left.
-        alike = [item for item in plan.items if keys.wording(item) == lines]
-        return len(alike) == 1 and self.key_in_plan not in plan.by_key
 
     def status(self, data: bytes | None) -> Status | None:
         item = self.item(data)

@@ -83,6 +83,10 @@ class Store:
         """The roots, and the plans that were last read."""
         return *self.roots, *self._plans
 
+    def may_hold_tickets(self, path: str) -> bool:
+        is_in_a_root = path.startswith(tuple(f"{root}/" for root in self.roots))
+        return path in self._plans or (is_in_a_root and path.endswith(layout.ENDINGS))
+
     def file(self, path: str) -> Path:
         return self._borrowed.get(path, self.top) / path
 

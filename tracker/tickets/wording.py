@@ -2,11 +2,13 @@
 
 import re
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 
 from tracker.tickets import words
 from tracker.tickets.document import Document
+from tracker.tickets.fields import Field
 from tracker.tickets.model import Unreadable
 
 
@@ -16,7 +18,7 @@ def lines(data: bytes | None) -> list[str]:
         document = Document.decode(data or b"")
         notes = (h for h in document.outline if words.squash(h.text) in words.NOTE_HEADINGS)
         cuts = [(heading.line.start, document.end_of(heading)) for heading in notes]
-        cuts += [(field.start, field.end) for field in document.labels]
+        cuts += [(field.start, field.end) for field in document.labels if not _is_prose(field)]
         title = document.field("title")
         at = document.body_start
         text = f"{title.text}\n" if title else ""
@@ -28,7 +30,13 @@ def lines(data: bytes | None) -> list[str]:
     return []
 
 
-def checksum(lines: list[str]) -> str:
+def _is_prose(field: Field) -> bool:
+    """Whether a label opens a sentence of the request, as `What to build:` does."""
+    is_known = field.name in words.KNOWN_FIELDS
+    return not is_known and len(f"{field.label} {field.text}".split()) > 4
+
+
+def checksum(lines: Sequence[str]) -> str:
     return f"{zlib.crc32(' '.join(lines).encode()):08x}"
 
 

@@ -1,12 +1,14 @@
 """A ticket's branch: finding its latest work, and bringing it to where work starts."""
 
 import shlex
+from collections.abc import Callable
 from typing import NamedTuple
 
-from tracker.errors import TrackerError
+from tracker.errors import TrackerError, some_of
 from tracker.git import history
 from tracker.git.names import HEADS, OURS, Move, ticket_branch
 from tracker.git.worktrees import holder
+from tracker.landing import landed_work
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger.store import Ledger
 from tracker.workflow.task import spec_of
@@ -59,7 +61,7 @@ class TicketBranch:
             if not space or space.marker.branch != self.name:
                 continue
             if left := space.unresolved():
-                message = f"{tree.path} has unresolved conflicts in {', '.join(left[:5])}"
+                message = f"{tree.path} has unresolved conflicts in {some_of(left)}"
                 raise TrackerError("conflict", message, "Resolve them there, then try again.")
             space.save()
             space.mark()
@@ -94,8 +96,8 @@ class TicketBranch:
             return self.start(files, tip, tip_wins=tip_wins)
         return commit, False
 
-    def begin_at(self, commit: str, tip: str) -> bool:
-        """Make sure that it has a commit, and say whether it had to start again there."""
+    def begin_with(self, commit: str, start: Callable[[], str], tip: str) -> bool:
+        """Make sure that it has a commit, and say whether it had to `start` again for that."""
         repository, work = self._repository, self.take_over()
         if work and history.is_ancestor(repository, commit, work):
             return False
@@ -104,14 +106,22 @@ class TicketBranch:
         is_somebodys = any(why != f"{OURS}start" for _, why in moves)
         if work and is_somebodys and not history.is_ancestor(repository, work, tip):
             keep(repository, self.name, work)
-        repository.database.swap(Move(self._ref, work, commit), "start")
+        repository.database.swap(Move(self._ref, work, start()), "start")
         return True
 
     def _latest(self) -> str | None:
-        """Its tip, brought up to what another clone pushed, if one did."""
+        """Its tip, brought up to what another clone pushed. Work that has landed is set aside."""
         repository = self._repository
         ours, theirs = repository.database.ref(self._ref), self._ledger.theirs(self._ref)
-        if not theirs or (ours and history.is_ancestor(repository, theirs, ours)):
+        landed = self._ledger.read().record(self._id).landed_work
+        if ours and ours in landed and not holder(repository, self.name):
+            landed_work.set_aside(repository, {self._id: (ours, landed[ours])})
+            ours = None
+        if (
+            not theirs
+            or theirs in landed
+            or (ours and history.is_ancestor(repository, theirs, ours))
+        ):
             return ours
         if holder(repository, self.name):
             return ours

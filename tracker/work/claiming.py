@@ -1,4 +1,4 @@
-"""Opening attempts, each with its lease, its tier, and a checksum of what its ticket asks for."""
+"""Opening attempts, each with its lease, its tier, and the fingerprint of its ticket."""
 
 import os
 from collections.abc import Sequence
@@ -37,7 +37,9 @@ def claim(
         if task.ticket:
             attempt = _for_ticket(project, rules, snapshot, task.ticket, attempt)
         if task.brings:
-            attempt = attempt._replace(brings=task.brings, title=task.title)
+            attempt = attempt._replace(
+                brings=task.brings, title=task.title, is_from_base=task.is_from_base
+            )
         wanted[task.id] = attempt
     claimed = attempts.claim(snapshot.ledger, wanted)
     return [(task, claimed[task.id]) for task in tasks if task.id in claimed]
@@ -46,7 +48,7 @@ def claim(
 def _for_ticket(
     project: Project, rules: Rules, snapshot: Snapshot, ticket: Ticket, attempt: Attempt
 ) -> Attempt:
-    attempt = attempt._replace(wording=wording.checksum(project, snapshot.catalog, ticket))
+    attempt = attempt._replace(wording=wording.fingerprint_of(project, snapshot.catalog, ticket))
     choice = tiering.tier_of(rules, project.top, snapshot, ticket)
     if not choice:
         return attempt

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tracker.edits.in_place import close_untracked
+from tracker.edits.in_place import close_untracked, reopen_untracked
 from tracker.errors import Refused
-from tracker.git import history
 from tracker.git.names import safe
 from tracker.git.repository import Repository
 from tracker.landing.lander import QUEUED
 from tracker.landing.tip import Tip
-from tracker.ledger.attempt import Attempt
+from tracker.ledger.attempt import Attempt, Ending
 from tracker.ledger.attempts import Attempts
 from tracker.ledger.store import Ledger
 from tracker.project import Project
+from tracker.statuses.carried import landing_of
 from tracker.statuses.snapshot import Snapshot
 from tracker.system import disk
 from tracker.worktrees.pool import left_by
@@ -66,14 +66,17 @@ def recover(project: Project, attempts: Attempts, spec: str) -> list[Path]:
 def follow_the_branch(project: Project, attempts: Attempts, snapshot: Snapshot, spec: str) -> None:
     """The branch is the truth. Bring the ledger, and files that git lacks, up to it."""
 
-    def has_merged(id_: str, attempt: Attempt) -> bool:
+    def ending_of(id_: str, attempt: Attempt) -> Ending | None:
         if not attempt.is_open or attempt != snapshot.attempt(id_):
-            return False
-        if id_ in snapshot.catalog.tickets:
-            return id_ in snapshot.merged
-        # A fix or an update may have landed before, so this one's own work must be there.
-        work, tip = attempt.submission.work, snapshot.tips.get(spec)
-        return bool(work and tip and history.is_ancestor(project.repository, work, tip))
+            return None
+        # A fix or an update may have landed before, so this one's own landing must be there.
+        if id_ in snapshot.catalog.tickets and id_ not in snapshot.merged:
+            return None
+        if landing := landing_of(snapshot, spec, attempt):
+            return Ending(landing=landing)
+        return Ending() if id_ in snapshot.catalog.tickets else None
 
-    attempts.accept_merged(spec, has_merged)
+    attempts.accept_merged(spec, ending_of)
     close_untracked(project.repository, project.store, snapshot, spec)
+    for id_ in reopen_untracked(project.repository, project.store, snapshot, spec):
+        attempts.settle_file(id_, snapshot.landed.overruled[id_])

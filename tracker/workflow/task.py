@@ -38,8 +38,9 @@ class Task(NamedTuple):
     ticket: Ticket | None = None
     # What there is to do, where no ticket says so.
     text: str = ""
-    # The commit that an update merges in.
+    # The commit that an update merges in, and whether that is the tip of the spec's base.
     brings: str | None = None
+    is_from_base: bool = False
 
     @classmethod
     def of(cls, ticket: Ticket) -> "Task":

@@ -1,8 +1,9 @@
 """The merge of an integration branch into its base, as a candidate."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tracker.checks.built import Built
@@ -13,20 +14,22 @@ from tracker.git import history
 from tracker.git.names import HEADS, Move
 from tracker.git.worktrees import Worktree, holder
 from tracker.landing.candidate import Candidate
+from tracker.landing.replay import replay
 from tracker.landing.routes import RouteName
+from tracker.landing.statuses import Statuses
 from tracker.landing.ticket_files import TicketFiles
+from tracker.merges.unmerged import Unmerged, unmerged
 from tracker.system import disk
 from tracker.tickets.file_source import file_source
 
 
 @dataclass(frozen=True)
 class Merge(Candidate):
-    """`branch` is the base, `source` the integration branch, and `tip` where that is."""
+    """`branch` is the base, and `source` the spec's integration branch."""
 
     source: str
-    tip: str
-    # For each ticket that has had a landing, whether that still counts.
-    is_done: Mapping[str, bool]
+    spec: str
+    statuses: Statuses
 
     @property
     def route(self) -> RouteName:
@@ -37,20 +40,55 @@ class Merge(Candidate):
         return f"merge {self.source}"
 
     def build(self, files: TicketFiles, parent: str) -> Built | Rejection:
-        repository, commit = files.repository, self.tip
-        if not history.is_ancestor(repository, parent, self.tip):
-            tree, conflicts = files.merge(parent, self.tip)
-            if conflicts:
-                reason = f"{self.source} conflicts with {self.branch} in {some_of(conflicts)}"
-                return Rejection(reason, cause="conflict")
-            if parent == repository.commit("HEAD"):
-                # A task may have been rewritten since its landing ticked the old text.
-                tree = files.with_ticks(tree, parent, self.is_done)
-            message = f"Merge branch '{self.source}' into {self.branch}"
-            commit = repository.database.commit(tree, [parent, self.tip], message)
+        database, work, commit = files.repository.database, self._work(files, parent), parent
+        if work.is_plain and work.own:
+            commit, conflicts = self._merged(files, parent)
+        else:
+            steps, _, conflicts = replay(files, work, partial(self.statuses.mended, files, parent))
+            for tree, commits in () if conflicts else steps:
+                message = "\n\n".join(it.message for it in commits)
+                commit = database.commit(
+                    tree, [commit], message, author=database.author_of(commits[0].sha)
+                )
+        if conflicts:
+            reason = f"{self.source} conflicts with {self.branch} in {some_of(conflicts)}"
+            return Rejection(reason, cause="conflict")
+        tree = self.statuses.mended(
+            files, parent, database.tree_of(parent), database.tree_of(commit), None
+        )
+        if tree != database.tree_of(commit):
+            commit = database.commit(
+                tree, [commit], f"Set the statuses that {self.source} has earned"
+            )
         # Edits that are in the way are found now, so that nobody waits for a gate in vain.
         self._edits_after(files, Move(HEADS + self.branch, parent, commit))
         return Built(self.id, parent, commit)
+
+    def would_change(self, files: TicketFiles, parent: str) -> bool:
+        work, tree = self._work(files, parent), files.repository.database.tree_of(parent)
+        if work.is_plain and work.own:
+            return True
+        steps, _, conflicts = replay(files, work, partial(self.statuses.mended, files, parent))
+        if conflicts or any(step != tree for step, _ in steps):
+            return True
+        return self.statuses.mended(files, parent, tree, tree, None) != tree
+
+    def _work(self, files: TicketFiles, parent: str) -> Unmerged:
+        ledger, tip = files.project.ledger.read(), self.statuses.tip
+        given = files.repository, ledger, self.spec, tip, parent, files.store.may_hold_tickets
+        return unmerged(*given, base_name=self.branch)
+
+    def _merged(self, files: TicketFiles, parent: str) -> tuple[str, list[str]]:
+        """Git's own merge, and its conflicts."""
+        database, tip = files.repository.database, self.statuses.tip
+        if history.is_ancestor(files.repository, parent, tip):
+            return tip, []
+        tree, conflicts = files.merge(parent, tip)
+        if conflicts:
+            return parent, conflicts
+        tree = self.statuses.mended(files, parent, database.tree_of(parent), tree, None)
+        message = f"Merge branch '{self.source}' into {self.branch}"
+        return database.commit(tree, [parent, tip], message), []
 
     @contextmanager
     def publishing(self, files: TicketFiles, built: Built, move: Move) -> Iterator[Sequence[str]]:

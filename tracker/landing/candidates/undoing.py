@@ -23,7 +23,9 @@ from tracker.workflow.task import task_id
 @dataclass(frozen=True)
 class _Undoing(Candidate):
     ticket: Ticket
+    # The commit that brought its work in, and the id of that arrival.
     landing: str
+    landing_id: str
 
     def _with_open_status(self, files: TicketFiles, tree: str) -> str:
         """The tree with the status line that the ticket had before it landed."""
@@ -58,7 +60,11 @@ class Reopening(_Undoing):
         # Where the branch is checked out, `reopen` edits the file itself.
         if files.repository.branch() != self.branch:
             tree = self._with_open_status(files, tree)
-        return Built(self.id, parent, database.commit(tree, [parent], messages.reopening(self.id)))
+        return Built(
+            self.id,
+            parent,
+            database.commit(tree, [parent], messages.reopening(self.id, self.landing_id)),
+        )
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,9 @@ class Revert(_Undoing):
             reason = f"{self.id} cannot be undone: later work changed {some_of(conflicts)}"
             return Rejection(reason, cause="conflict")
         tree = self._with_open_status(files, tree)
-        commit = database.commit(tree, [parent], messages.revert(self.id, self.reason))
+        commit = database.commit(
+            tree, [parent], messages.revert(self.id, self.reason, self.landing_id)
+        )
         return Built(task_id(self.ticket.spec, "revert"), parent, commit)
 
     def records(

@@ -1,19 +1,21 @@
-"""An attempt's work as a candidate: one commit that holds its code and closes its ticket.
+"""An attempt's work as a candidate: one ordinary commit that holds its code and closes its ticket.
 
-It is built in memory, so that nothing exists until one ref update, and everything does after it.
+The worker's own commits are not among its parents. It is built in memory, so that nothing exists
+until one ref update, and everything does after it.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from tracker.checks import wording
 from tracker.checks.built import Built
 from tracker.checks.result import Rejection
 from tracker.edits.in_place import close_in_place
 from tracker.errors import TrackerError, some_of
-from tracker.git.names import HEADS, Move, ticket_branch
-from tracker.git.worktrees import holder
+from tracker.git.names import Move
 from tracker.landing.candidate import Candidate
+from tracker.landing.replay import brought_by
 from tracker.landing.routes import RouteName
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger import transitions
@@ -24,7 +26,8 @@ from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.merges import messages
 from tracker.settings.rules import Rules
-from tracker.tickets.model import Unreadable
+from tracker.tickets import fingerprint
+from tracker.tickets.model import Ticket, Unreadable
 from tracker.workflow.task import Task, TaskKind
 
 _ROUTES: dict[TaskKind, RouteName] = {
@@ -71,7 +74,7 @@ class FinishedWork(Candidate):
         return submission.work == self.work and submission.checked_under == rules.checksum
 
     def build(self, files: TicketFiles, parent: str) -> Built | Rejection:
-        database, task = files.repository.database, self._as_it_is_now(files)
+        database, (task, text) = files.repository.database, self._built_from(files)
         tree = without_work = database.tree_of(parent)
         if self.work:
             # What an update brings is a person's word, so no version of a plan wins over it.
@@ -81,7 +84,7 @@ class FinishedWork(Candidate):
                 return Rejection(reason, "\n".join(conflicts[:200]), cause="conflict")
         resolved: list[str] = []
         if task.brings:
-            without_work, resolved = files.merge(parent, task.brings)
+            without_work, resolved = files.merge(parent, brought_by(files, task, parent))
             tree = files.guard_resolved(tree, resolved, parent, task.brings)
         changed = [path for path, _ in database.changes(without_work, tree) if path not in resolved]
         tree = files.guard(task.id, without_work, tree, changed)
@@ -92,7 +95,9 @@ class FinishedWork(Candidate):
                 place = f"{task.ticket.path}:{error.line}"
                 reason = f"its status cannot be set in {place}: {error.message}"
                 return Rejection(reason, cause="unreadable")
-        commit = database.commit(tree, [parent, self.work or parent], messages.landing(task))
+        summary = files.project.ledger.read().record(self.id).summary
+        message = messages.landing(task, summary, self.attempt.lease.token, text)
+        commit = database.commit(tree, [parent, task.brings or parent], message)
         return Built(
             self.id,
             parent,
@@ -109,7 +114,9 @@ class FinishedWork(Candidate):
     ) -> Sequence[Record]:
         record = ledger.record(self.id)
         return [
-            transitions.land(record, self.attempt, now, built.commit, concerns, self.shown or ())
+            transitions.land(
+                record, self.attempt, now, self.work, built.commit, concerns, self.shown or ()
+            )
         ]
 
     def flag(self, attempts: Attempts, concerns: tuple[Concern, ...]) -> None:
@@ -123,14 +130,30 @@ class FinishedWork(Candidate):
     @contextmanager
     def publishing(self, files: TicketFiles, built: Built, move: Move) -> Iterator[Sequence[str]]:
         yield [built.ticket.path] if built.ticket else []
-        repository, branch = files.repository, ticket_branch(self.id)
-        if self.work and not holder(repository, branch):
-            repository.database.swap(Move(HEADS + branch, self.work, built.commit), "land")
+        ticket = files.catalog.tickets.get(self.id)
         # If the file is half-saved just now, the next run or `accept` gets to it.
         with suppress(TrackerError):
-            close_in_place(repository, files.store, files.catalog, self.id, self.branch)
+            if ticket and not self._has_moved(files, ticket):
+                close_in_place(files.repository, files.store, files.catalog, self.id, self.branch)
 
-    def _as_it_is_now(self, files: TicketFiles) -> Task:
-        """Its ticket may have a new title or path since the work began."""
+    def _built_from(self, files: TicketFiles) -> tuple[Task, str | None]:
+        """Its task, and the fingerprint of the text that its landing answers.
+
+        A ticket that was reworded under its worker is closed as it is now, with a concern.
+        """
         ticket = files.catalog.tickets.get(self.id)
-        return self.task._replace(title=ticket.title, ticket=ticket) if ticket else self.task
+        if not ticket or self._has_moved(files, ticket):
+            return self.task, self.attempt.wording
+        text = wording.fingerprint_of(files.project, files.catalog, ticket)
+        return self.task._replace(title=ticket.title, ticket=ticket), text or self.attempt.wording
+
+    def _has_moved(self, files: TicketFiles, named: Ticket) -> bool:
+        """Whether another ticket has taken its name since the work began."""
+
+        def is_given(ticket: Ticket) -> bool:
+            text = wording.fingerprint_of(files.project, files.catalog, ticket)
+            return fingerprint.is_alike(self.attempt.wording, text)
+
+        if not self.attempt.wording or is_given(named):
+            return False
+        return any(map(is_given, files.catalog.of(named.spec)))

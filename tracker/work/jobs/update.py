@@ -1,5 +1,8 @@
 """Merging in a commit of the base, or of another spec's branch."""
 
+from functools import partial
+
+from tracker.landing.replay import brought_by
 from tracker.work import prompts
 from tracker.work.branch import Work
 from tracker.work.jobs.changing import ChangingJob
@@ -11,8 +14,10 @@ class UpdateJob(ChangingJob):
     _is_new = False
 
     def finished_before(self) -> str | None:
-        assert self.worker.task.brings
-        self._is_new = self.branch.begin_at(self.worker.task.brings, self.worker.tip)
+        task, tip = self.worker.task, self.worker.tip
+        assert task.brings
+        start = partial(brought_by, self.worker.files, task, tip)
+        self._is_new = self.branch.begin_with(task.brings, start, tip)
         return None if self._is_new else super().finished_before()
 
     def change(self, space: Workspace) -> Work:

@@ -1,0 +1,1 @@
+"""A person who does anything with git, at random, and what must hold after each step."""

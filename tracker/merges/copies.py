@@ -1,0 +1,95 @@
+"""Which commits another branch has: themselves, copied by a rebase, or squashed into one."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
+
+from tracker.git import history, merge_tree
+from tracker.git.history import Commit
+from tracker.git.repository import Repository
+from tracker.merges import messages
+from tracker.merges.commit_range import RangeLog, ancestry
+
+
+def copies(
+    repository: Repository,
+    commits: Sequence[Commit],
+    there: RangeLog,
+    is_ticket: Callable[[str], bool],
+) -> dict[str, str]:
+    """For each of the commits that `there` has, its commit that holds it. Give the oldest first.
+
+    A commit that was reverted there is among them, since that was somebody's choice.
+    """
+    found = _by_record(commits, there)
+    pending = {it.sha: it for it in commits if it.sha not in found or found[it.sha] in there.undone}
+    if pending and there.commits:
+        found |= _by_content(repository, pending, there, is_ticket)
+    return found
+
+
+def holders_of_landings(there: RangeLog) -> dict[str, str]:
+    """By a landing's id, the latest commit that carries it."""
+    commits = map(there.commits.__getitem__, there.via)
+    return {it.id: commit.sha for commit in commits for it in messages.landings(commit.message)}
+
+
+def _by_record(commits: Sequence[Commit], there: RangeLog) -> dict[str, str]:
+    by_id = holders_of_landings(there)
+    listed = {sha: it.sha for it in there.by_hand for sha in messages.squashed(it.message)}
+    found = {}
+    for commit in commits:
+        holders = [by_id.get(it.id) for it in messages.landings(commit.message)]
+        holder = holders[-1] if holders and all(holders) else listed.get(commit.sha)
+        if holder or commit.sha in there.commits:
+            found[commit.sha] = holder or commit.sha
+    return found
+
+
+def _by_content(
+    repository: Repository,
+    pending: dict[str, Commit],
+    there: RangeLog,
+    is_ticket: Callable[[str], bool],
+) -> dict[str, str]:
+    """A squash is the first commit to which a merge of the work would add nothing."""
+    ours = history.changes(repository, pending.values())
+    paths = {path for changed in ours.values() for path in changed}
+    theirs = history.changes(repository, there.line, paths) if paths else {}
+    added = cache(partial(history.lines_added_by, repository))
+    found: dict[str, str] = {}
+    for holder in (it for it in there.line if it.sha in theirs and it.parents):
+        touching = [sha for sha in pending if theirs[holder.sha].keys() & ours.get(sha, ())]
+        for sha in reversed(touching):
+            # Comparing lines is far quicker than merging, and rules nearly all of them out.
+            if sha not in pending or 2 * len(added(sha) & added(holder.sha)) < len(added(sha)):
+                continue
+            chain = ancestry(pending, [sha])
+            has_it = partial(_absorbs, repository, sha, _starts(pending, chain), is_ticket)
+            if has_it(holder.sha) and not has_it(holder.parents[0]):
+                found |= dict.fromkeys(chain, holder.sha)
+                if holder.sha not in there.undone:
+                    pending = {it: commit for it, commit in pending.items() if it not in chain}
+                break
+    return found
+
+
+def _starts(commits: Mapping[str, Commit], chain: set[str]) -> list[str]:
+    return sorted({parent for sha in chain for parent in commits[sha].parents} - chain)
+
+
+def _absorbs(
+    repository: Repository,
+    work: str,
+    starts: Iterable[str],
+    is_ticket: Callable[[str], bool],
+    commit: str,
+) -> bool:
+    """Whether a commit has all that was changed from `starts` to `work`.
+
+    A ticket's file may differ, if a person had to resolve a conflict in it.
+    """
+    database = repository.database
+    tree = database.tree_of(commit)
+    merged = merge_tree.merge(repository, database.unsigned_commit(tree, [*starts], commit), work)
+    differing = {path for path, _ in database.changes(tree, merged.tree)}
+    return differing <= merged.conflicts.keys() and all(map(is_ticket, merged.conflicts))

@@ -1,0 +1,153 @@
+"""The landings that the ledger records, and that no integration branch shows any more.
+
+A person may have deleted the branch after a merge, amended a landing, or thrown work away.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from tracker.git import checkouts, history
+from tracker.git.history import Commit
+from tracker.git.names import safe
+from tracker.git.repository import Repository
+from tracker.ledger.contents import Contents
+from tracker.merges.arrivals import Arrival, Fate
+from tracker.merges.branch_reader import as_in_base, changed_quietly
+from tracker.merges.cache import Cache
+from tracker.merges.commit_range import CommitRange, RangeLog
+from tracker.merges.copies import copies, holders_of_landings
+from tracker.merges.landed import Bases
+from tracker.merges.versions import Versions
+from tracker.tickets import fingerprint
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.store import Store
+from tracker.workflow.task import is_for_a_spec, spec_of
+
+
+class LostLandings:
+    def __init__(self, repository: Repository, store: Store, cache: Cache) -> None:
+        self._repository, self._store, self._cache = repository, store, cache
+
+    def beside(
+        self,
+        shown: Sequence[Arrival],
+        catalog: Catalog,
+        ledger: Contents,
+        versions: Versions,
+        bases: Bases,
+    ) -> Iterator[Arrival]:
+        """What has become of each that is not among those `shown`."""
+        known = {it.id for it in shown} | {it.sign for it in shown}
+        lost: dict[str, list[Arrival]] = defaultdict(list)
+        for arrival in _last_landings(ledger):
+            if arrival.spec in catalog.specs and known.isdisjoint((arrival.id, arrival.sign)):
+                lost[arrival.spec].append(arrival)
+        for spec, some in lost.items():
+            is_doubtful = spec in bases.tips or any(
+                self._is_doubtful(it, catalog, versions, bases) for it in some
+            )
+            if is_doubtful:
+                record = ledger.spec(spec)
+                yield from self._cached(spec, some, record.base if record else None, bases)
+
+    def _is_doubtful(
+        self, arrival: Arrival, catalog: Catalog, versions: Versions, bases: Bases
+    ) -> bool:
+        """With no branch left the files decide, unless git cannot have kept this one right."""
+        ticket = catalog.tickets.get(arrival.name)
+        if not ticket:
+            return True
+        if ticket.status != "complete":
+            return False
+        is_tracked = ticket.path in _tracked(self._repository, self._store.paths, bases.head)
+        return not (is_tracked and fingerprint.is_alike(versions.now(ticket), arrival.text))
+
+    def _cached(
+        self, spec: str, lost: list[Arrival], start: str | None, bases: Bases
+    ) -> list[Arrival]:
+        name, tip, base = f"lost-{safe(spec)}", bases.tips.get(spec, ""), bases.of(spec)[0]
+        there = self._repository.resolve([it.sign for it in lost])
+        lost = [it if it.sign in there else it._replace(sign="") for it in lost]
+        key = [(*it,) for it in lost]
+        old_key, old_tip, old_base, rows = self._cache.recall(name) or (None, "", "", [])
+        found = [*map(Arrival._make, rows)]
+        is_all_merged = len(found) == len(lost) and all(
+            it.in_base and it.fate == "stands" for it in found
+        )
+        if old_key == key and (old_tip, old_base) == (tip, base):
+            return found
+        if (
+            old_key != key
+            or not is_all_merged
+            or changed_quietly(self._repository, old_base, base) is None
+        ):
+            found = [*self._look_for(lost, start, tip, base)]
+        self._cache.remember(name, (key, tip, base, [(*it,) for it in found]))
+        return found
+
+    def _look_for(
+        self, lost: list[Arrival], start: str | None, tip: str, base: str
+    ) -> Iterator[Arrival]:
+        repository = self._repository
+        signs = [it.sign for it in lost if it.sign]
+        if not base or not (signs or start):
+            return
+        since = history.common_ancestor(
+            repository, [base, *filter(None, [start]), *(f"{it}^" for it in signs)]
+        )
+        commits = _from_landings_on(
+            history.log(repository, signs[0], since, *signs) if signs else [], signs
+        )
+        in_base, on_branch = (
+            RangeLog(repository, CommitRange("", since, it or since or base)) for it in (base, tip)
+        )
+        ids = holders_of_landings(in_base)
+        holders = copies(repository, commits, in_base, self._store.may_hold_tickets)
+        rewritten = (
+            copies(repository, commits, on_branch, self._store.may_hold_tickets) if tip else {}
+        )
+        for arrival in lost:
+            holder, copy = (
+                ids.get(arrival.id) or holders.get(arrival.sign),
+                rewritten.get(arrival.sign),
+            )
+            if holder:
+                yield as_in_base(arrival, holder, in_base)
+            elif copy:
+                via = on_branch.commits[on_branch.via.get(copy, copy)]
+                fate: Fate = "undone" if copy in on_branch.undone else "stands"
+                yield arrival._replace(commit=via.sha, time=via.time, fate=fate, is_on_branch=True)
+            elif arrival.sign and not self._may_be_in(base, arrival.sign):
+                yield arrival._replace(fate="undone")
+
+    def _may_be_in(self, base: str, landing: str) -> bool:
+        """A squash may have been edited. Work is called lost only if most of its lines are."""
+        wanted = history.lines_added_by(self._repository, landing)
+        have = history.lines_added(self._repository, landing, base)
+        return 2 * len(wanted & have) >= len(wanted) > 0
+
+
+def _last_landings(ledger: Contents) -> Iterator[Arrival]:
+    for id_, record in ledger.records.items():
+        attempt = next((it for it in reversed(record.attempts) if it.ending.landing), None)
+        if attempt and attempt.ending.verdict == "accepted" and not is_for_a_spec(id_):
+            landing, text = attempt.ending.landing or "", attempt.wording or ""
+            spec = spec_of(record.former[0][0] if record.former else id_)
+            arrival = Arrival(id_, spec, attempt.lease.token or landing, landing, landing, 0, text)
+            yield arrival._replace(is_landing=True, is_on_branch=False)
+
+
+def _from_landings_on(commits: Sequence[Commit], landings: Sequence[str]) -> list[Commit]:
+    """Oldest first. What came before the landings was the base's."""
+    found: dict[str, Commit] = {}
+    wanted = set(landings)
+    for commit in reversed(commits):
+        if commit.sha in wanted or not found.keys().isdisjoint(commit.parents):
+            found[commit.sha] = commit
+    return [*found.values()]
+
+
+@lru_cache(1)
+def _tracked(repository: Repository, paths: tuple[str, ...], head: str | None) -> set[str]:
+    return set(checkouts.committed(repository, paths, head)) if head else set()

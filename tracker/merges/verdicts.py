@@ -1,0 +1,112 @@
+"""Which arrivals still make their tickets complete, and which files say so wrongly."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tracker.ledger.contents import Contents
+from tracker.merges.arrivals import Arrival
+from tracker.merges.landed import Bases, Landed
+from tracker.merges.owners import Owners
+from tracker.merges.versions import Version, Versions
+from tracker.tickets import fingerprint
+from tracker.tickets.catalog import Catalog
+from tracker.tickets.model import Ticket
+
+
+class Verdicts(NamedTuple):
+    catalog: Catalog
+    ledger: Contents
+    versions: Versions
+    bases: Bases
+
+    def on(self, arrivals: Sequence[Arrival]) -> Landed:
+        owners, landed = Owners(self.catalog, self.versions, arrivals), Landed.empty()
+        settled = {record.settled for record in self.ledger.records.values()}
+        own = dict(owners.by_ticket)
+        misnamed = [it for it in arrivals if owners.of(it) != it.name]
+        landed.misnamed.update(it.name for it in misnamed)
+        merges = {(it.spec, it.in_base): it for it in misnamed if it.in_base}
+        for (spec, commit), arrival in merges.items():
+            if spec in self.catalog.specs:
+                brought = [it for it in arrivals if it.in_base == commit]
+                for id_ in self._closed_by_mistake(arrival, brought, landed.misnamed, owners):
+                    if self.ledger.record(id_).settled != arrival.id:
+                        landed.overruled[id_] = arrival.id
+        for arrival in (it for it in arrivals if not owners.of(it)):
+            # Its ticket has gone, or has been edited since the landing closed its file.
+            named = self.catalog.tickets.get(arrival.name)
+            is_free = arrival.name not in owners.by_ticket and arrival.name not in landed.overruled
+            if is_free and (not named or named.status == "complete"):
+                own[arrival.name] = [arrival]
+        for id_, some in own.items():
+            ticket = self.catalog.tickets.get(id_)
+            counting = next((it for it in some if self._counts(it, ticket)), None)
+            if counting and counting.is_on_branch:
+                landed.merged[id_] = counting.commit, counting.time, counting.spec, counting.id
+            elif counting and counting.in_base and id_ != counting.name:
+                landed.misfiled.add(id_)
+            elif (
+                ticket
+                and not counting
+                and some[-1].id not in settled
+                and self._is_stale(ticket, some[-1])
+            ):
+                landed.overruled[id_] = some[-1].id
+        return landed
+
+    def _counts(self, arrival: Arrival, ticket: Ticket | None) -> bool:
+        """Once the base has the work and has closed the file, that file decides."""
+        if arrival.fate != "stands":
+            return False
+        if not (arrival.in_base and ticket):
+            return True
+        base, is_checked_out = self.bases.of(arrival.spec)
+        status = ticket.status
+        if status != "complete" and not is_checked_out:
+            committed = self.versions.at(base, ticket.path).get(ticket.id)
+            status = (committed and committed.status) or status
+        return status == "complete" or not self._was_closed(arrival, ticket, base)
+
+    def _was_closed(self, arrival: Arrival, ticket: Ticket, base: str) -> bool:
+        """A merge by hand closes no file, and git may take a landing's line to another file."""
+        text = self.versions.now(ticket)
+        brought = [after for _, _, after in self.versions.changed_by(arrival.in_base)]
+        there = self.versions.at(arrival.in_base, ticket.path).get(ticket.id)
+        later = self.versions.since(arrival.in_base, base, ticket)
+        own = [it for it in (*brought, there, *later) if it and fingerprint.is_alike(it.text, text)]
+        if not own:
+            # A landing closes a file that git does not track where it lies.
+            return arrival.is_landing
+        return any(it.status == "complete" for it in own)
+
+    def _is_stale(self, ticket: Ticket, arrival: Arrival) -> bool:
+        """Whether its file still says complete only because git could not undo that too."""
+        if ticket.status != "complete" or arrival.fate != "undone" or not self.bases.head:
+            return False
+        return ticket.id not in self.versions.at(self.bases.head, ticket.path)
+
+    def _closed_by_mistake(
+        self, arrival: Arrival, brought: Sequence[Arrival], misnamed: set[str], owners: Owners
+    ) -> Iterator[str]:
+        """Git merges by name and likeness, so a landing can close another ticket's file."""
+        for id_, before, after in self.versions.changed_by(arrival.in_base):
+            if not before or before.status == "complete" or after.status != "complete":
+                continue
+            if any(fingerprint.is_alike(before.text, it.text) for it in brought):
+                continue
+            # A person may have closed it on the branch, if that has had it under this name.
+            was_there = not arrival.sign or id_ in self.versions.at(arrival.sign, after.path)
+            if id_ in misnamed or not was_there:
+                yield from self._unbuilt(arrival.spec, after, owners)
+
+    def _unbuilt(self, spec: str, version: Version, owners: Owners) -> Iterator[str]:
+        for ticket in self.catalog.of(spec):
+            is_doubtful = ticket.status == "complete" and ticket.id not in owners.by_ticket
+            if is_doubtful and fingerprint.is_alike(self.versions.now(ticket), version.text):
+                built = (
+                    it.wording
+                    for it in self.ledger.record(ticket.id).attempts
+                    if it.ending.verdict == "accepted"
+                )
+                if not any(fingerprint.is_alike(it, version.text) for it in built):
+                    yield ticket.id
