@@ -1,7 +1,6 @@
 """One person's steps in one repository, each followed by the checks."""
 
 import random
-from collections import Counter
 
 from history.steps import STEPS
 from history.world import BRANCH, World
@@ -12,7 +11,6 @@ def play(folder, seed, count):
     rng = random.Random(seed)
     kind = {"is_plan": bool(seed & 1), "is_tracked": not seed & 2, "has_hooks": bool(seed & 4)}
     world, taken = World(folder, rng, **kind), []
-    world.refusals, world.reopened = Counter(), set()
     for step in rng.choices([*STEPS], [*STEPS.values()], k=count):
         taken.append(step.__name__)
         try:
@@ -33,6 +31,7 @@ def check(world, before, was_in_base, was_on_branch):
         if status == "complete":
             assert is_there or part in world.closed_by_a_person, f"{id_} is complete, unbuilt"
         elif before.get(part, ("", ""))[1] == "complete" and part not in world.reopened:
-            was_undone = part in (was_in_base - in_base) | (was_on_branch - on_branch)
+            sides = (was_in_base, in_base), (was_on_branch, on_branch)
+            was_undone = any(was.get(part) not in (None, now.get(part)) for was, now in sides)
             assert was_undone or not is_there, f"{id_} is open again, and its work is there"
     assert world.tickets(world.clone()) == tickets, "a clone says otherwise"

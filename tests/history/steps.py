@@ -6,7 +6,7 @@ from history.world import BRANCH, WORKER
 
 
 def attempt(world, *commands):
-    """Run git commands on the base, and say whether they all worked. If not, nothing has changed."""
+    """Run git commands that start and end on the base. If one fails, they are all undone."""
     repo, before = world.repo, world.tip("HEAD")
     for command in commands:
         if repo.run(["git", *command], env={"GIT_EDITOR": "true"}).code:
@@ -15,8 +15,8 @@ def attempt(world, *commands):
             repo.git("reset", "-q", "--hard")
             repo.git("switch", "-q", world.base)
             repo.git("reset", "-q", "--hard", before)
-            return False
-    return True
+            return
+    world.drop_twins()
 
 
 def on_the_branch(world, *commands):
@@ -54,8 +54,9 @@ def merge(world):
     )
     assert "other" not in gained, "merge brought back a commit that the base had dropped"
     complete = {part for part, (_, status) in world.tickets().items() if status == "complete"}
-    assert complete == {part for part, (_, status) in said.items() if status == "complete"}
-    missing = complete - world.parts(world.base) - world.closed_by_a_person
+    assert all(said[part][1] == "complete" for part in complete)
+    assert world.tickets().keys() == said.keys(), "merge added or removed a ticket"
+    missing = complete - world.parts(world.base).keys() - world.closed_by_a_person
     assert not missing, f"{missing} are complete, and the merge left their work out"
     world.commit("Keep what the merge left")
 

@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import re
 import shutil
+from collections import Counter
 
 from sandbox import Repo
 
@@ -30,7 +32,14 @@ WORDS = [
     "health",
 ]
 # It builds the file that its ticket names, and notes that it was called.
-WORKER = """name=$(grep -o 'part[0-9]*' "$TRACKER_TICKET_FILE" | head -1)
+# It also resolves a conflict between two rounds of work on one part, and no other.
+WORKER = """if [ -n "$TRACKER_STEP" ]; then
+  for file in $(git diff --name-only --diff-filter=U); do
+    case $file in part*) echo resolved > $file;; *) echo "$file conflicts"; exit 1;; esac
+  done
+  exit
+fi
+name=$(grep -o 'part[0-9]*' "$TRACKER_TICKET_FILE" | head -1)
 echo $name >> "$HOME/calls"
 echo "$name $(wc -l < "$HOME/calls")" > $name.txt
 git add -A; git commit -qm "Closes $(tracker list app --json | grep -o 'app/[^"]*' | tail -1)"
@@ -61,9 +70,10 @@ class World:
         self.calls = self.repo.run(["sh", "-c", 'echo "$HOME/calls"']).out.strip()
         Repo(folder).write(self.calls, "")
         self.serial = itertools.count(1)
-        self.closed_by_a_person = set()
+        self.closed_by_a_person, self.reopened, self.refusals = set(), set(), Counter()
         self.root = "plans" if is_plan else "tickets"
-        self.repo.write("tracker.toml", f'[tickets]\nroots = ["{self.root}"]\n')
+        root = self.plan if is_plan else self.root
+        self.repo.write("tracker.toml", f'[tickets]\nroots = ["{root}"]\n')
         if not is_tracked:
             self.repo.write(".gitignore", f"{self.root}/\n")
         if is_plan:
@@ -110,6 +120,14 @@ class World:
         number = max((int(name[:2]) for name in texts), default=0) + 1
         self.write(texts | {f"{number:02}": self.text_of(self.new_ticket())})
 
+    def drop_twins(self):
+        """A merge by hand can bring a ticket's old file back beside its new one."""
+        texts = self.read()
+        by_part = {re.search(r"part\d+", text)[0]: name for name, text in texts.items()}
+        if len(by_part) < len(texts):
+            self.write({name: texts[name] for name in by_part.values()})
+            self.commit("Drop a twin")
+
     def commit(self, message):
         self.repo.git("add", "-A")
         self.repo.git("commit", "-qm", f"{message} ({next(self.serial)})", check=False)
@@ -129,7 +147,9 @@ class World:
         return {path: about for about, path in rows if not path.startswith(self.root)}
 
     def parts(self, revision):
-        return {path[:-4] for path in self.files(revision) if path.startswith("part")}
+        return {
+            path[:-4]: it for path, it in self.files(revision).items() if path.startswith("part")
+        }
 
     def called(self):
         with open(self.calls) as file:

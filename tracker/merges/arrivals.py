@@ -15,7 +15,7 @@ from tracker.git.history import Commit
 from tracker.git.repository import Repository
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.contents import Contents
-from tracker.merges import messages
+from tracker.merges import messages, reversals
 from tracker.merges.commit_range import RangeLog, is_landing
 from tracker.merges.merged_branches import MergedBranches
 from tracker.tickets.catalog import Catalog
@@ -55,6 +55,8 @@ class Arrival(NamedTuple):
     is_on_branch: bool = True
     # The commit of the base's own line that brought it there, if one has.
     in_base: str = ""
+    # A checksum of the paths that each of the base's commits for it changed, if they are watched.
+    path_sums: tuple[int, ...] = ()
 
 
 def of_landing(commit: Commit, via: Commit | None = None) -> Iterator[Arrival]:
@@ -88,6 +90,8 @@ class Arrivals:
         """Oldest first. Branches are looked into only for `tickets`: a message may name any."""
         log, found = self._log, dict[str, Arrival]()
         merged = self._merged_by_hand(tickets)
+        landings = [it.sha for it in log.commits.values() if is_landing(it)] if log.by_hand else []
+        reversals.add_reversals(self._repository, log, landings)
         for sha in (sha for sha in merged if sha not in log.commits):
             for earlier in history.log(self._repository, sha, None, "-1"):
                 for arrival in self._in(earlier, merged[sha]):
@@ -95,7 +99,7 @@ class Arrivals:
         latest: dict[str, Arrival] = {}
         for commit in map(log.commits.__getitem__, log.via):
             for arrival in self._in(commit, merged.get(commit.sha, {})):
-                if commit.sha in self._undone:
+                if commit.sha in log.undone:
                     arrival = arrival._replace(fate="undone")
                 self._add(found, latest, arrival, commit)
             if commit.sha not in log.undone:
@@ -106,8 +110,14 @@ class Arrivals:
         self, found: dict[str, Arrival], latest: dict[str, Arrival], new: Arrival, commit: Commit
     ) -> None:
         if first := found.get(new.id):
-            # This is a copy of a landing, which the base has made and an update has brought.
-            if first.fate != "reopened":
+            # This is a copy of a landing. Only one that follows a revert brings the work back.
+            revert = self._log.undone.get(first.sign)
+            is_back = (
+                revert
+                and is_landing(commit)
+                and history.is_ancestor(self._repository, revert, commit.sha)
+            )
+            if first.fate != "reopened" and (new.fate == "undone" or is_back):
                 found[new.id] = first._replace(fate=new.fate)
             return
         last = found[latest[new.name].id] if new.name in latest else None
@@ -202,26 +212,6 @@ class Arrivals:
         return {
             sha: it for it in attempts for sha in (it.submission.work, it.ending.landing) if sha
         }
-
-    @cached_property
-    def _undone(self) -> set[str]:
-        """The commits that a revert names, and the landings that a commit has exactly reversed."""
-        log, undone = self._log, set(self._log.undone)
-        if not log.by_hand or len(log.by_hand) == len(log.via):
-            return undone
-        changes = history.changes(self._repository, log.line)
-        made: dict[frozenset[tuple[str, str, str]], str] = {}
-        for commit in log.line:
-            change = changes.get(commit.sha, {}).items()
-            own = frozenset((path, old, new) for path, (old, new) in change)
-            reverse = frozenset((path, new, old) for path, old, new in own)
-            if own and is_landing(commit):
-                made[own] = commit.sha
-            elif own in made and made[own] not in log.undone:
-                undone.discard(made[own])
-            elif reverse in made and commit.sha not in log.undone:
-                undone.add(made[reverse])
-        return undone
 
     def _is_spent(self, arrival: Arrival) -> bool:
         """Whether the ticket has been closed for this work, and then opened again or removed."""

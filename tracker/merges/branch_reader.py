@@ -11,6 +11,7 @@ from tracker.merges import messages
 from tracker.merges.arrivals import Arrival, Arrivals, of_landing
 from tracker.merges.cache import Cache
 from tracker.merges.commit_range import CommitRange, RangeLog
+from tracker.merges.in_base import as_in_base, still_holds
 from tracker.merges.landed import Bases
 from tracker.merges.unmerged import Unmerged
 from tracker.tickets.catalog import Catalog
@@ -34,80 +35,47 @@ class BranchReader:
         said = [row for row in ledger.on_history if row[0] == spec or "/" in str(row[0])]
         key = record.branch, said, "\0".join(ids)
         old_key, old_tip, old_base, rows = self._cache.recall(name) or (None, "", "", [])
-        found: list[Arrival] | None = None
-        unrecorded: list[tuple[str, str]] = []
-        if old_key == key:
-            found = self._brought_up(
-                record, [*map(Arrival._make, rows)], (old_tip, tip), (old_base, base)
-            )
-        if found is None:
+        if (old_key, old_tip, old_base) == (key, tip, base):
+            return [*map(Arrival._make, rows)], []
+        new = self._new_landings(record, old_tip, tip, base) if old_key == key else None
+        found, unrecorded = [*map(Arrival._make, rows), *(new or ())], []
+        if new is None or not still_holds(self._repository, found, old_base, base, tip):
             log = RangeLog(self._repository, CommitRange(record.branch, record.base, tip))
             reader = Arrivals(self._repository, self._store, catalog, ledger, log)
-            found = [it for it in reader.of(ids) if it.spec == spec]
+            found = self._in_base(
+                record, [it for it in reader.of(ids) if it.spec == spec], tip, base
+            )
             unrecorded = reader.unrecorded
-            if found and base and base != record.base:
-                unmerged = Unmerged(
-                    self._repository, record, tip, base, self._store.may_hold_tickets
-                )
-                found = [
-                    as_in_base(it, unmerged.holder(it.sign), unmerged.base_log) for it in found
-                ]
-        if not unrecorded and (old_key, old_tip, old_base) != (key, tip, base):
+        if not unrecorded:
             self._cache.remember(name, (key, tip, base, [(*it,) for it in found]))
         return found, unrecorded
 
-    def _brought_up(
-        self, record: SpecRecord, old: list[Arrival], tips: tuple[str, str], bases: tuple[str, str]
-    ) -> list[Arrival] | None:
-        new = self._new_landings(record, *tips, bases[1]) if tips[0] != tips[1] else []
-        if new is None:
-            return None
-        found = [*old, *new]
-        if bases[0] != bases[1]:
-            changed = changed_quietly(self._repository, *bases)
-            if changed is None:
-                return None
-            is_all_merged = all(it.in_base and it.fate == "stands" for it in found)
-            if not is_all_merged and changed.intersection(
-                history.changed_paths(self._repository, *bases[:1], tips[1])
-            ):
-                return None
-        return found
+    def _in_base(
+        self, record: SpecRecord, arrivals: list[Arrival], tip: str, base: str
+    ) -> list[Arrival]:
+        if not arrivals or base in ("", record.base):
+            return arrivals
+        is_ticket = self._store.may_hold_tickets
+        work = Unmerged(self._repository, record, tip, base, is_ticket)
+        holders = {it.id: work.holder(it.sign) for it in arrivals}
+        return as_in_base(self._repository, arrivals, holders, work.base_log, is_ticket)
 
     def _new_landings(
         self, record: SpecRecord, old: str, new: str, base: str
     ) -> list[Arrival] | None:
         """None if anything else has happened between two tips, or if the base may have them."""
+        if old == new:
+            return []
         commits = history.log(self._repository, new, old, "--first-parent")[::-1]
         if not commits or old not in commits[0].parents[:1]:
             return None
         found = [arrival for commit in commits for arrival in of_landing(commit)]
-        if [it.name for it in found if it.spec == record.spec] != [
-            messages.landed_by(it.message) for it in commits
-        ]:
+        own = [it.name for it in found if it.spec == record.spec]
+        if own != [messages.landed_by(it.message) for it in commits]:
             return None
-        has_moved = base and base != record.base
-        return None if has_moved and _time_of(self._repository, base) >= commits[0].time else found
-
-
-def as_in_base(arrival: Arrival, holder: str | None, base: RangeLog) -> Arrival:
-    """`holder` is the base's commit that has the arrival's work, if any."""
-    if not holder:
-        return arrival
-    arrival = arrival._replace(in_base=base.via.get(holder, holder))
-    is_undone = holder in base.undone and arrival.fate == "stands"
-    return arrival._replace(fate="undone") if is_undone else arrival
-
-
-@lru_cache(16)
-def changed_quietly(repository: Repository, old: str, new: str) -> set[str] | None:
-    """The paths that a branch changed, if it only gained commits that neither land nor revert."""
-    if not (old and new and history.is_ancestor(repository, old, new)):
-        return None
-    commits = history.log(repository, new, old)
-    if any(messages.may_land_or_undo(it.message) for it in commits):
-        return None
-    return {path for paths in history.changes(repository, commits).values() for path in paths}
+        # No copy of a commit is older than that commit.
+        is_older = base in ("", record.base) or _time_of(self._repository, base) < commits[0].time
+        return found if is_older else None
 
 
 @lru_cache(16)

@@ -51,6 +51,8 @@ class RangeLog:
         undone: dict[str, str] = {}
         for commit in reversed(self.by_hand):
             if commit.sha not in undone:
+                # It may name the original of a commit that is here only as a copy.
+                undone |= dict.fromkeys(messages.reverted(commit.message), commit.sha)
                 for target in self._targets(commit):
                     undone |= dict.fromkeys(self._brought_by(target), commit.sha)
         return undone

@@ -7,7 +7,7 @@ from tracker.git import history, merge_tree
 from tracker.git.history import Commit
 from tracker.git.repository import Repository
 from tracker.merges import messages
-from tracker.merges.commit_range import RangeLog, ancestry
+from tracker.merges.commit_range import RangeLog, ancestry, is_landing
 
 
 def copies(
@@ -28,14 +28,23 @@ def copies(
 
 
 def holders_of_landings(there: RangeLog) -> dict[str, str]:
-    """By a landing's id, the latest commit that carries it."""
-    commits = map(there.commits.__getitem__, there.via)
-    return {it.id: commit.sha for commit in commits for it in messages.landings(commit.message)}
+    """By a landing's id, the commit that carries it.
+
+    Each squash of a branch quotes all of its landings again, so only the first counts.
+    """
+    found: dict[str, str] = {}
+    for commit in map(there.commits.__getitem__, there.via):
+        for landing in messages.landings(commit.message):
+            if landing.id not in found or is_landing(commit):
+                found[landing.id] = commit.sha
+    return found
 
 
 def _by_record(commits: Sequence[Commit], there: RangeLog) -> dict[str, str]:
     by_id = holders_of_landings(there)
-    listed = {sha: it.sha for it in there.by_hand for sha in messages.squashed(it.message)}
+    listed = {
+        sha: it.sha for it in reversed(there.by_hand) for sha in messages.squashed(it.message)
+    }
     found = {}
     for commit in commits:
         holders = [by_id.get(it.id) for it in messages.landings(commit.message)]

@@ -12,11 +12,12 @@ from tracker.git.history import Commit
 from tracker.git.names import safe
 from tracker.git.repository import Repository
 from tracker.ledger.contents import Contents
-from tracker.merges.arrivals import Arrival, Fate
-from tracker.merges.branch_reader import as_in_base, changed_quietly
+from tracker.merges import reversals
+from tracker.merges.arrivals import Arrival
 from tracker.merges.cache import Cache
 from tracker.merges.commit_range import CommitRange, RangeLog
 from tracker.merges.copies import copies, holders_of_landings
+from tracker.merges.in_base import as_in_base, still_holds
 from tracker.merges.landed import Bases
 from tracker.merges.versions import Versions
 from tracker.tickets import fingerprint
@@ -72,54 +73,47 @@ class LostLandings:
         key = [(*it,) for it in lost]
         old_key, old_tip, old_base, rows = self._cache.recall(name) or (None, "", "", [])
         found = [*map(Arrival._make, rows)]
-        is_all_merged = len(found) == len(lost) and all(
-            it.in_base and it.fate == "stands" for it in found
-        )
-        if old_key == key and (old_tip, old_base) == (tip, base):
+        if (old_key, old_tip, old_base) == (key, tip, base):
             return found
-        if (
-            old_key != key
-            or not is_all_merged
-            or changed_quietly(self._repository, old_base, base) is None
-        ):
-            found = [*self._look_for(lost, start, tip, base)]
+        is_all_merged = len(found) == len(lost) and all(it.in_base for it in found)
+        is_known = old_key == key and is_all_merged
+        if not (is_known and still_holds(self._repository, found, old_base, base, None)):
+            found = self._look_for(lost, start, tip, base)
         self._cache.remember(name, (key, tip, base, [(*it,) for it in found]))
         return found
 
     def _look_for(
         self, lost: list[Arrival], start: str | None, tip: str, base: str
-    ) -> Iterator[Arrival]:
-        repository = self._repository
+    ) -> list[Arrival]:
+        """Leaves out those of which nothing is sure."""
+        repository, is_ticket = self._repository, self._store.may_hold_tickets
         signs = [it.sign for it in lost if it.sign]
-        if not base or not (signs or start):
-            return
-        since = history.common_ancestor(
-            repository, [base, *filter(None, [start]), *(f"{it}^" for it in signs)]
-        )
-        commits = _from_landings_on(
-            history.log(repository, signs[0], since, *signs) if signs else [], signs
-        )
-        in_base, on_branch = (
-            RangeLog(repository, CommitRange("", since, it or since or base)) for it in (base, tip)
-        )
-        ids = holders_of_landings(in_base)
-        holders = copies(repository, commits, in_base, self._store.may_hold_tickets)
-        rewritten = (
-            copies(repository, commits, on_branch, self._store.may_hold_tickets) if tip else {}
-        )
-        for arrival in lost:
-            holder, copy = (
-                ids.get(arrival.id) or holders.get(arrival.sign),
-                rewritten.get(arrival.sign),
-            )
-            if holder:
-                yield as_in_base(arrival, holder, in_base)
-            elif copy:
+        starts = [*filter(None, [start]), *(f"{it}^" for it in signs)]
+        if not (base and starts):
+            return []
+        since = history.common_ancestor(repository, [base, *starts])
+        commits = _from_landings_on(repository, signs, since)
+        in_base = RangeLog(repository, CommitRange("", since, base))
+        ids, copied = holders_of_landings(in_base), copies(repository, commits, in_base, is_ticket)
+        holders = {it.id: copied.get(it.sign) or ids.get(it.id) for it in lost}
+        on_branch = RangeLog(repository, CommitRange("", since, tip)) if tip else None
+        rewritten = copies(repository, commits, on_branch, is_ticket) if on_branch else {}
+        if on_branch:
+            reversals.add_reversals(repository, on_branch, [*rewritten.values()])
+        found = []
+        for arrival in as_in_base(repository, lost, holders, in_base, is_ticket):
+            copy = rewritten.get(arrival.sign)
+            if on_branch and copy:
                 via = on_branch.commits[on_branch.via.get(copy, copy)]
-                fate: Fate = "undone" if copy in on_branch.undone else "stands"
-                yield arrival._replace(commit=via.sha, time=via.time, fate=fate, is_on_branch=True)
+                arrival = arrival._replace(commit=via.sha, time=via.time, is_on_branch=True)
+                found.append(
+                    arrival._replace(fate="undone") if copy in on_branch.undone else arrival
+                )
+            elif arrival.in_base:
+                found.append(arrival)
             elif arrival.sign and not self._may_be_in(base, arrival.sign):
-                yield arrival._replace(fate="undone")
+                found.append(arrival._replace(fate="undone"))
+        return found
 
     def _may_be_in(self, base: str, landing: str) -> bool:
         """A squash may have been edited. Work is called lost only if most of its lines are."""
@@ -138,8 +132,11 @@ def _last_landings(ledger: Contents) -> Iterator[Arrival]:
             yield arrival._replace(is_landing=True, is_on_branch=False)
 
 
-def _from_landings_on(commits: Sequence[Commit], landings: Sequence[str]) -> list[Commit]:
-    """Oldest first. What came before the landings was the base's."""
+def _from_landings_on(
+    repository: Repository, landings: Sequence[str], since: str | None
+) -> list[Commit]:
+    """The landings and the commits between them, oldest first. What came before was the base's."""
+    commits = history.log(repository, landings[0], since, *landings) if landings else []
     found: dict[str, Commit] = {}
     wanted = set(landings)
     for commit in reversed(commits):

@@ -161,7 +161,8 @@ def _listed(text: str, ids: Container[str]) -> Iterator[str]:
 
 
 def reverted(message: str) -> list[str]:
-    return re.findall(r"(?m)^This reverts commit ([0-9a-f]{7,64})", message)
+    """A squash indents the messages that it quotes."""
+    return re.findall(r"(?m)^ *This reverts commit ([0-9a-f]{7,64})", message)
 
 
 def names_a_branch(subject: str) -> bool:

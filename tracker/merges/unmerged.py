@@ -105,7 +105,19 @@ class Unmerged:
             # A base that was reset to undo a merge has had the spec's own work too.
             if not any(messages.landed_by(commits[it].message) for it in brought):
                 found |= brought
-        return found
+        return found | self._rebased_along()
+
+    def _rebased_along(self) -> set[str]:
+        """A rebase of the branch onto a rewritten base copies what that base has dropped, too."""
+        repository, start = self._repository, self._record.base
+        if not self._base_name or not start or start in self.commits:
+            return set()
+        dropped = history.log(repository, start, self.base)
+        said = {it.message for it in dropped}
+        alike = [it for it in self.commits.values() if it.message in said]
+        paths = history.changes(repository, [*dropped, *alike]) if alike else {}
+        known = [(it.message, paths.get(it.sha, {}).keys()) for it in dropped]
+        return {it.sha for it in alike if (it.message, paths.get(it.sha, {}).keys()) in known}
 
 
 def unmerged(
