@@ -6,8 +6,9 @@ AGENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tracker-test-agents
 
 KILLS ?= 500
 FAULTS ?= 2000
+STEPS ?= 5000
 
-.PHONY: demo test test-agents test-deploy lint docs bench torture
+.PHONY: demo test test-agents test-deploy lint docs bench torture history
 
 demo: $(VENV)/.demo
 	$(BIN)/tracker demo
@@ -40,6 +41,9 @@ bench: $(VENV)/.demo
 
 torture: $(VENV)/.demo
 	PYTHONPATH=tests $(BIN)/python -m torture --kills $(KILLS) --faults $(FAULTS)
+
+history: $(VENV)/.demo
+	PYTHONPATH=tests $(BIN)/python -m history $(STEPS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -140,7 +140,7 @@ def _statuses(snapshot: Snapshot, spec: str) -> Statuses:
     merged = {
         id_: commit
         for id_, (commit, _) in snapshot.merged.items()
-        if snapshot.landed_in[id_] == spec or id_ in along
+        if id_ in snapshot.catalog.tickets and (snapshot.landed_in[id_] == spec or id_ in along)
     }
     return Statuses(snapshot.tips[spec], merged, snapshot.landed.misnamed)
 

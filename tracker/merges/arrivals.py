@@ -34,9 +34,9 @@ Fate = Literal[
 class Arrival(NamedTuple):
     """One piece of work for a ticket. Which ticket that is now is for `owners` to say."""
 
-    # The ticket's id then, or the one that `mv` has given it since, and its spec then.
+    # The ticket's id, with what `mv` has made of it since, and without.
     name: str
-    spec: str
+    old_name: str
     # The landing's id, or else the commit's.
     id: str
     # The commit that shows it, the one of the branch's own line that brought that, and its time.
@@ -58,6 +58,11 @@ class Arrival(NamedTuple):
     # A checksum of the paths that each of the base's commits for it changed, if they are watched.
     path_sums: tuple[int, ...] = ()
 
+    @property
+    def spec(self) -> str:
+        """The one that it arrived in."""
+        return spec_of(self.old_name)
+
 
 def of_landing(commit: Commit, via: Commit | None = None) -> Iterator[Arrival]:
     """The landings whose trailers a commit carries."""
@@ -65,7 +70,7 @@ def of_landing(commit: Commit, via: Commit | None = None) -> Iterator[Arrival]:
     for it in messages.landings(commit.message):
         if it.ticket:
             where = commit.sha, via.sha, via.time
-            yield Arrival(it.ticket, spec_of(it.ticket), it.id, *where, it.text, is_landing=True)
+            yield Arrival(it.ticket, it.ticket, it.id, *where, it.text, is_landing=True)
 
 
 class Arrivals:
@@ -155,13 +160,13 @@ class Arrivals:
         if landed and "/" in landed and not landings:
             text, title = self._wording_given(commit), commit.subject.removeprefix(f"{landed}: ")
             name = self._now(landed, commit.sha)
-            yield Arrival(name, spec_of(landed), commit.sha, *where, text, title, True)
+            yield Arrival(name, landed, commit.sha, *where, text, title, True)
         said = {self._now(it, commit.sha): it for it in self._closed_by(commit, landed, landings)}
         if not (landed or landings):
             # A merge by hand may have named only the branch that the ticket had before `mv`.
             said |= {new: old for new, old, _, brought in self._moves if brought == commit.sha}
         for name, then in ({name: name for name in merged} | said).items():
-            yield Arrival(name, spec_of(then), f"{commit.sha}-{name}", *where, merged.get(name, ""))
+            yield Arrival(name, then, f"{commit.sha}-{name}", *where, merged.get(name, ""))
 
     def _closed_by(
         self, commit: Commit, landed: str | None, landings: list[Arrival]

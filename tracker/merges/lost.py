@@ -19,11 +19,12 @@ from tracker.merges.commit_range import CommitRange, RangeLog
 from tracker.merges.copies import copies, holders_of_landings
 from tracker.merges.in_base import as_in_base, still_holds
 from tracker.merges.landed import Bases
+from tracker.merges.messages import REOPENS_LANDING, trailers
 from tracker.merges.versions import Versions
 from tracker.tickets import fingerprint
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.store import Store
-from tracker.workflow.task import is_for_a_spec, spec_of
+from tracker.workflow.task import is_for_a_spec
 
 
 class LostLandings:
@@ -113,7 +114,9 @@ class LostLandings:
                 found.append(arrival)
             elif arrival.sign and not self._may_be_in(base, arrival.sign):
                 found.append(arrival._replace(fate="undone"))
-        return found
+        by_hand = (*in_base.by_hand, *(on_branch.by_hand if on_branch else ()))
+        reopened = {id_ for it in by_hand for id_ in trailers(it.message, REOPENS_LANDING)}
+        return [it._replace(fate="reopened") if it.id in reopened else it for it in found]
 
     def _may_be_in(self, base: str, landing: str) -> bool:
         """A squash may have been edited. Work is called lost only if most of its lines are."""
@@ -127,8 +130,8 @@ def _last_landings(ledger: Contents) -> Iterator[Arrival]:
         attempt = next((it for it in reversed(record.attempts) if it.ending.landing), None)
         if attempt and attempt.ending.verdict == "accepted" and not is_for_a_spec(id_):
             landing, text = attempt.ending.landing or "", attempt.wording or ""
-            spec = spec_of(record.former[0][0] if record.former else id_)
-            arrival = Arrival(id_, spec, attempt.lease.token or landing, landing, landing, 0, text)
+            then = record.former[0][0] if record.former else id_
+            arrival = Arrival(id_, then, attempt.lease.token or landing, landing, landing, 0, text)
             yield arrival._replace(is_landing=True, is_on_branch=False)
 
 

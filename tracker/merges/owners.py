@@ -99,7 +99,7 @@ class Owners:
         twins = {id_ for id_, it in then.items() if fingerprint.is_alike(it.text, now)}
         # A file that git does not track was closed where it lay, and takes that with it.
         is_closed = self._as_it_was(arrival) or ticket.status == "complete"
-        return bool(is_closed) and twins <= {arrival.name}
+        return bool(is_closed) and twins <= {arrival.old_name}
 
     def _keeps_by_its_title(self, arrival: Arrival, ticket: Ticket) -> bool:
         """Without a fingerprint, the branch's copy of a ticket may be older than what was built."""
@@ -127,4 +127,4 @@ class Owners:
         if named and (was := self._versions.at(arrival.sign, named.path).get(named.id)):
             return was
         changed = self._versions.changed_by(arrival.sign)
-        return next((after for id_, _, after in changed if id_ == arrival.name), None)
+        return next((after for id_, _, after in changed if id_ == arrival.old_name), None)

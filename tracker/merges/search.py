@@ -49,8 +49,9 @@ class Search:
             if unrecorded:
                 self.is_all_recorded = False
                 self._record(unrecorded, catalog, versions)
-        # The ledger's word on a landing comes first, so that any on a branch follows it.
-        arrivals[:0] = self._lost.beside(arrivals, catalog, ledger, versions, bases)
+        for arrival in [*self._lost.beside(arrivals, catalog, ledger, versions, bases)]:
+            # It is its ticket's latest landing, but one that has gone hides none that is there.
+            arrivals.insert(len(arrivals) if arrival.is_on_branch else 0, arrival)
         landed = Verdicts(catalog, ledger, versions, bases).on(arrivals)
         if versions.used != known:
             self._cache.remember("versions", versions.used, on_disk=on_disk)
@@ -71,11 +72,8 @@ class Search:
                 if commit not in dict(record.merged_by_hand):
                     merge = commit, versions.now(catalog.tickets[id_])
                     records[id_] = record._replace(merged_by_hand=(*record.merged_by_hand, merge))
-            return (
-                Change(f"{', '.join(records)}: merged by hand", [*records.values()])
-                if records
-                else None
-            )
+            message = f"{', '.join(records)}: merged by hand"
+            return Change(message, [*records.values()]) if records else None
 
         with suppress(TrackerError, OSError):
             if not disk.is_locked(self._repository.lock("ledger")):

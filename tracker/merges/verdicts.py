@@ -21,37 +21,27 @@ class Verdicts(NamedTuple):
 
     def on(self, arrivals: Sequence[Arrival]) -> Landed:
         owners, landed = Owners(self.catalog, self.versions, arrivals), Landed.empty()
-        settled = {record.settled for record in self.ledger.records.values()}
+        misnamed = [it for it in arrivals if owners.of(it) != it.old_name]
+        landed.misnamed.update(it.old_name for it in misnamed)
+        landed.overruled.update(self._mistakes(misnamed, arrivals, owners))
         own = dict(owners.by_ticket)
-        misnamed = [it for it in arrivals if owners.of(it) != it.name]
-        landed.misnamed.update(it.name for it in misnamed)
-        merges = {(it.spec, it.in_base): it for it in misnamed if it.in_base}
-        for (spec, commit), arrival in merges.items():
-            if spec in self.catalog.specs:
-                brought = [it for it in arrivals if it.in_base == commit]
-                for id_ in self._closed_by_mistake(arrival, brought, landed.misnamed, owners):
-                    if self.ledger.record(id_).settled != arrival.id:
-                        landed.overruled[id_] = arrival.id
         for arrival in (it for it in arrivals if not owners.of(it)):
             # Its ticket has gone, or has been edited since the landing closed its file.
             named = self.catalog.tickets.get(arrival.name)
             is_free = arrival.name not in owners.by_ticket and arrival.name not in landed.overruled
             if is_free and (not named or named.status == "complete"):
                 own[arrival.name] = [arrival]
+        settled = {record.settled for record in self.ledger.records.values()}
         for id_, some in own.items():
-            ticket = self.catalog.tickets.get(id_)
+            ticket, last = self.catalog.tickets.get(id_), some[-1]
             counting = next((it for it in some if self._counts(it, ticket)), None)
-            if counting and counting.is_on_branch:
+            if not counting:
+                if ticket and last.id not in settled and self._is_stale(ticket, last):
+                    landed.overruled[id_] = last.id
+            elif counting.is_on_branch:
                 landed.merged[id_] = counting.commit, counting.time, counting.spec, counting.id
-            elif counting and counting.in_base and id_ != counting.name:
+            elif counting.in_base and id_ != counting.old_name:
                 landed.misfiled.add(id_)
-            elif (
-                ticket
-                and not counting
-                and some[-1].id not in settled
-                and self._is_stale(ticket, some[-1])
-            ):
-                landed.overruled[id_] = some[-1].id
         return landed
 
     def _counts(self, arrival: Arrival, ticket: Ticket | None) -> bool:
@@ -85,10 +75,21 @@ class Verdicts(NamedTuple):
             return False
         return ticket.id not in self.versions.at(self.bases.head, ticket.path)
 
+    def _mistakes(
+        self, misnamed: Sequence[Arrival], arrivals: Sequence[Arrival], owners: Owners
+    ) -> Iterator[tuple[str, str]]:
+        """Git merges by name and likeness, so a landing can close another ticket's file."""
+        names = {it.old_name for it in misnamed}
+        merges = {it.in_base: it for it in misnamed if it.in_base and it.spec in self.catalog.specs}
+        for commit, arrival in merges.items():
+            brought = [it for it in arrivals if it.in_base == commit]
+            for id_ in self._closed_by_mistake(arrival, brought, names, owners):
+                if self.ledger.record(id_).settled != arrival.id:
+                    yield id_, arrival.id
+
     def _closed_by_mistake(
         self, arrival: Arrival, brought: Sequence[Arrival], misnamed: set[str], owners: Owners
     ) -> Iterator[str]:
-        """Git merges by name and likeness, so a landing can close another ticket's file."""
         for id_, before, after in self.versions.changed_by(arrival.in_base):
             if not before or before.status == "complete" or after.status != "complete":
                 continue
@@ -103,10 +104,7 @@ class Verdicts(NamedTuple):
         for ticket in self.catalog.of(spec):
             is_doubtful = ticket.status == "complete" and ticket.id not in owners.by_ticket
             if is_doubtful and fingerprint.is_alike(self.versions.now(ticket), version.text):
-                built = (
-                    it.wording
-                    for it in self.ledger.record(ticket.id).attempts
-                    if it.ending.verdict == "accepted"
-                )
+                attempts = self.ledger.record(ticket.id).attempts
+                built = (it.wording for it in attempts if it.ending.verdict == "accepted")
                 if not any(fingerprint.is_alike(it, version.text) for it in built):
                     yield ticket.id
