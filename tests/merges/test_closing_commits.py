@@ -99,3 +99,19 @@ def test_what_a_worker_wrote_behind_a_landing_closes_nothing(integration):
 )
 def test_what_a_message_closes(message, names):
     assert list(messages.closed_names(message, {"my spec/01 导出"})) == names
+
+
+@pytest.mark.parametrize("lead", ["", "    ", "> "])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_squash_quotes_each_landing_with_its_text(lead, end):
+    lines = [
+        "Landing-Id: 1a",
+        "Ticket-Text: 0123abcd-ef",
+        "Closes-Ticket: a/01",
+        "",
+        "Landing-Id: 2b",
+    ]
+
+    found = messages.landings("".join(lead + line + end for line in lines))
+
+    assert found == [("1a", "0123abcd-ef", "a/01"), ("2b", "", "")]

@@ -24,6 +24,10 @@ def copies(
     pending = {it.sha: it for it in commits if it.sha not in found or found[it.sha] in there.undone}
     if pending and there.commits:
         found |= _by_content(repository, pending, there, is_ticket)
+    # A rebase onto a revert applies the work again, and then the reverted commit is no copy of it.
+    again = (sha for sha, holder in found.items() if holder in there.undone and holder != sha)
+    for sha in [sha for sha in again if history.is_ancestor(repository, found[sha], sha)]:
+        del found[sha]
     return found
 
 

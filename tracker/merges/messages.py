@@ -22,9 +22,9 @@ _SAID = (
     r"closes:?[ \t]+"
 )
 _LANDING = re.compile(
-    rf"(?m){_LEAD}{LANDING_ID}: (?P<id>\w+)\s*"
-    rf"(?:{_LEAD}{TICKET_TEXT}: (?P<text>[0-9a-f]{{8}}(?:-[0-9a-f]+)*)\s*)?"
-    rf"(?:{_LEAD}{CLOSES}: (?P<ticket>.*\S))?"
+    rf"(?m){_LEAD}{LANDING_ID}: (?P<id>\w+)"
+    rf"(?:\s*?{_LEAD}{TICKET_TEXT}: (?P<text>[0-9a-f]{{8}}(?:-[0-9a-f]+)*))?"
+    rf"(?:\s*?{_LEAD}{CLOSES}: (?P<ticket>.*\S))?"
 )
 # What we, git, a forge or its CI would obey in a message.
 _ORDERS = re.compile(
