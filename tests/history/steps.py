@@ -5,6 +5,11 @@ import shutil
 from history.world import BRANCH, WORKER
 
 
+def has_news(world):
+    """Nobody merges a branch whose work the base has."""
+    return world.tip(BRANCH) and world.parts(BRANCH) != world.parts(world.base)
+
+
 def attempt(world, *commands):
     """Run git commands that start and end on the base. If one fails, they are all undone."""
     repo, before = world.repo, world.tip("HEAD")
@@ -62,12 +67,14 @@ def merge(world):
 
 
 def merge_by_hand(world):
-    attempt(world, ("merge", "-q", *world.rng.choice([(), ("--no-ff",)]), BRANCH))
+    if has_news(world):
+        attempt(world, ("merge", "-q", *world.rng.choice([(), ("--no-ff",)]), BRANCH))
 
 
 def squash(world):
     message = world.rng.choice([("--no-edit",), ("-m", f"The feature (#{next(world.serial)})")])
-    attempt(world, ("merge", "-q", "--squash", BRANCH), ("commit", "-q", *message))
+    if has_news(world):
+        attempt(world, ("merge", "-q", "--squash", BRANCH), ("commit", "-q", *message))
 
 
 def rebase_and_merge(world):

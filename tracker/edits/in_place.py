@@ -58,7 +58,8 @@ def reopen_untracked(
     for ticket in (catalog.tickets[id_] for id_ in snapshot.landed.overruled):
         committed = repository.committed(ticket.path)
         if ticket.spec == spec and not source_of(store, catalog, ticket).status(committed):
-            with store.locked():
-                StatusChange(repository, store, catalog, ticket, "not-started").save()
+            if ticket.status == "complete":
+                with store.locked():
+                    StatusChange(repository, store, catalog, ticket, "not-started").save()
             reopened.append(ticket.id)
     return reopened

@@ -10,7 +10,7 @@ Merged = dict[str, tuple[str, int, str, str]]
 
 class Landed(NamedTuple):
     merged: Merged
-    # The tickets whose files say complete for a landing that does not close them, with its id.
+    # The tickets whose files would be wrong to say complete for a landing, with that one's id.
     overruled: dict[str, str]
     # Those whose work is in the base, while git has closed another file in place of theirs.
     misfiled: set[str]

@@ -15,7 +15,7 @@ from tracker.ledger.contents import Contents
 from tracker.merges import reversals
 from tracker.merges.arrivals import Arrival
 from tracker.merges.cache import Cache
-from tracker.merges.commit_range import CommitRange, RangeLog
+from tracker.merges.commit_range import CommitRange, RangeLog, is_landing
 from tracker.merges.copies import copies, holders_of_landings
 from tracker.merges.in_base import as_in_base, still_holds
 from tracker.merges.landed import Bases
@@ -77,11 +77,17 @@ class LostLandings:
         if (old_key, old_tip, old_base) == (key, tip, base):
             return found
         is_all_merged = len(found) == len(lost) and all(it.in_base for it in found)
-        is_known = old_key == key and is_all_merged
+        is_known = old_key == key and is_all_merged and self._has_only_landed(old_tip, tip)
         if not (is_known and still_holds(self._repository, found, old_base, base, None)):
             found = self._look_for(lost, start, tip, base)
         self._cache.remember(name, (key, tip, base, [(*it,) for it in found]))
         return found
+
+    def _has_only_landed(self, old: str, new: str) -> bool:
+        if old == new or not (old and new):
+            return old == new
+        commits = history.log(self._repository, new, old)
+        return bool(commits) and old in commits[-1].parents and all(map(is_landing, commits))
 
     def _look_for(
         self, lost: list[Arrival], start: str | None, tip: str, base: str

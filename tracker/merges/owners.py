@@ -94,12 +94,13 @@ class Owners:
         """False for a twin, which asked for the same while the other was still there."""
         if not arrival.sign:
             return ticket.status == "complete"
+        was, now = self._as_it_was(arrival), self._versions.now(ticket)
+        if not was:
+            # A file that git does not track was closed where it lay, and takes that with it.
+            return ticket.status == "complete"
         then = self._versions.at(arrival.sign, ticket.path)
-        now = self._versions.now(ticket)
         twins = {id_ for id_, it in then.items() if fingerprint.is_alike(it.text, now)}
-        # A file that git does not track was closed where it lay, and takes that with it.
-        is_closed = self._as_it_was(arrival) or ticket.status == "complete"
-        return bool(is_closed) and twins <= {arrival.old_name}
+        return twins <= {arrival.old_name} or not fingerprint.is_alike(was.text, now)
 
     def _keeps_by_its_title(self, arrival: Arrival, ticket: Ticket) -> bool:
         """Without a fingerprint, the branch's copy of a ticket may be older than what was built."""

@@ -70,17 +70,19 @@ class Verdicts(NamedTuple):
         return any(it.status == "complete" for it in own)
 
     def _is_stale(self, ticket: Ticket, arrival: Arrival) -> bool:
-        """Whether its file still says complete only because git could not undo that too."""
-        if ticket.status != "complete" or arrival.fate != "undone" or not self.bases.head:
+        """Whether git has undone its work, and may have been unable to undo its status too."""
+        if arrival.fate != "undone" or not self.bases.head:
             return False
-        return ticket.id not in self.versions.at(self.bases.head, ticket.path)
+        is_tracked = ticket.id in self.versions.at(self.bases.head, ticket.path)
+        return not is_tracked or bool(arrival.in_base and ticket.id != arrival.old_name)
 
     def _mistakes(
         self, misnamed: Sequence[Arrival], arrivals: Sequence[Arrival], owners: Owners
     ) -> Iterator[tuple[str, str]]:
         """Git merges by name and likeness, so a landing can close another ticket's file."""
         names = {it.old_name for it in misnamed}
-        merges = {it.in_base: it for it in misnamed if it.in_base and it.spec in self.catalog.specs}
+        specs = {it.spec for it in misnamed} & self.catalog.specs.keys()
+        merges = {it.in_base: it for it in arrivals if it.in_base and it.spec in specs}
         for commit, arrival in merges.items():
             brought = [it for it in arrivals if it.in_base == commit]
             for id_ in self._closed_by_mistake(arrival, brought, names, owners):
