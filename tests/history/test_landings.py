@@ -154,6 +154,8 @@ UNDOINGS = {
     "reset": f"git branch -f {BRANCH} main",
     "delete": f"git branch -D {BRANCH}",
     "revert after merge": "tracker merge; git revert --no-edit HEAD",
+    "revert on the branch after merge": f"""tracker merge; git switch -q {BRANCH}
+        git revert --no-edit HEAD; git switch -q main""",
     "reworded revert": "tracker merge; git revert -n HEAD; git commit -qm 'Not now'",
     "revert of a merge": f"git merge --no-ff --no-edit {BRANCH}; git revert --no-edit -m1 HEAD",
     "revert of a squash": f"""git merge --squash {BRANCH}; git commit -qm Feature

@@ -55,6 +55,7 @@ class Arrival(NamedTuple):
     is_on_branch: bool = True
     # The commit of the base's own line that brought it there, if one has.
     in_base: str = ""
+    is_undone_in_base: bool = False
     # A checksum of the paths that each of the base's commits for it changed, if they are watched.
     path_sums: tuple[int, ...] = ()
 

@@ -31,7 +31,9 @@ def as_in_base(
             sums = tuple(reversals.checksum(watched[it]) for it in (holder, via) if it in watched)
             is_undone = not base.undone.keys().isdisjoint((holder, via, arrival.sign))
             fate = "undone" if is_undone and arrival.fate == "stands" else arrival.fate
-            arrival = arrival._replace(in_base=via, fate=fate, path_sums=sums)
+            arrival = arrival._replace(
+                in_base=via, is_undone_in_base=is_undone, fate=fate, path_sums=sums
+            )
         found.append(arrival)
     return found
 

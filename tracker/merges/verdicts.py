@@ -73,8 +73,10 @@ class Verdicts(NamedTuple):
         """Whether git has undone its work, and may have been unable to undo its status too."""
         if arrival.fate != "undone" or not self.bases.head:
             return False
-        is_tracked = ticket.id in self.versions.at(self.bases.head, ticket.path)
-        return not is_tracked or bool(arrival.in_base and ticket.id != arrival.old_name)
+        if ticket.id not in self.versions.at(self.bases.head, ticket.path):
+            return True
+        is_moved = ticket.id != arrival.old_name
+        return bool(arrival.in_base) and (is_moved or not arrival.is_undone_in_base)
 
     def _mistakes(
         self, misnamed: Sequence[Arrival], arrivals: Sequence[Arrival], owners: Owners
