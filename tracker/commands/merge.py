@@ -142,7 +142,8 @@ def _statuses(snapshot: Snapshot, spec: str) -> Statuses:
         for id_, (commit, _) in snapshot.merged.items()
         if id_ in snapshot.catalog.tickets and (snapshot.landed_in[id_] == spec or id_ in along)
     }
-    return Statuses(snapshot.tips[spec], merged, snapshot.landed.misnamed)
+    overruled = [id_ for id_ in snapshot.landed.overruled if spec_of(id_) == spec]
+    return Statuses(snapshot.tips[spec], merged, snapshot.landed.misnamed, overruled)
 
 
 def _along(snapshot: Snapshot, spec: str) -> list[str]:

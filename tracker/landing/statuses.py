@@ -12,7 +12,7 @@ from tracker.git import history
 from tracker.landing.ticket_files import TicketFiles
 from tracker.tickets import fingerprint
 from tracker.tickets.file_source import TicketVersion, file_source
-from tracker.tickets.model import FINISHED, Unreadable
+from tracker.tickets.model import Status, Unreadable
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Statuses:
     merged: Mapping[str, str]
     # The ids that a landing closed, and that its ticket no longer has.
     misnamed: Collection[str]
+    # The tickets whose files would be wrong to say complete.
+    overruled: Collection[str]
 
     def mended(
         self, files: TicketFiles, base: str, before: str, tree: str, commits: Collection[str] | None
@@ -36,7 +38,8 @@ class Statuses:
             if files.store.may_hold_tickets(path):
                 tree = self._without_mistakes(files, base, before, tree, path)
         due = (id_ for id_, commit in self.merged.items() if commits is None or commit in commits)
-        return _closed(files, tree, due)
+        tree = _with_status(files, tree, due, "complete")
+        return _with_status(files, tree, self.overruled, "not-started") if commits is None else tree
 
     def _without_mistakes(
         self, files: TicketFiles, base: str, before: str, tree: str, path: str
@@ -72,15 +75,20 @@ class Statuses:
         return any(it.id == ticket.id and it.status == "complete" for it in there)
 
 
-def _closed(files: TicketFiles, tree: str, ids: Iterable[str]) -> str:
+def _with_status(files: TicketFiles, tree: str, ids: Iterable[str], status: Status) -> str:
     repository = files.repository
     for ticket in filter(None, map(files.catalog.tickets.get, ids)):
         source, data = files.source(ticket), repository.read(tree, ticket.path)
-        if not data or source.status(data) in (None, *FINISHED):
+        was = source.status(data)
+        if (
+            not data
+            or was in (None, "deferred", "skipped")
+            or (was == "complete") == (status == "complete")
+        ):
             continue
         # If tickets were renumbered in the checkout alone, the commit has another one here.
         now = wording.fingerprint_of(files.project, files.catalog, ticket)
         if fingerprint.is_alike(now, fingerprint.of(source.wording(data))):
             with suppress(Unreadable):
-                tree = repository.write(tree, {ticket.path: source.with_status(data, "complete")})
+                tree = repository.write(tree, {ticket.path: source.with_status(data, status)})
     return tree

@@ -33,11 +33,12 @@ class Owners:
 
     @cached_property
     def by_ticket(self) -> dict[str, list[Arrival]]:
-        """Each ticket's arrivals from its last landing on, oldest first."""
+        """Each ticket's arrivals from the last landing that a branch has on, oldest first."""
         found: dict[str, list[Arrival]] = {}
         for arrival in self._arrivals:
             if id_ := self.of(arrival):
-                found[id_] = [arrival] if arrival.is_landing else [*found.get(id_, ()), arrival]
+                is_last = arrival.is_landing and arrival.is_on_branch
+                found[id_] = [arrival] if is_last else [*found.get(id_, ()), arrival]
         return found
 
     def _is_unchanged(self, arrival: Arrival) -> bool:

@@ -49,9 +49,7 @@ class Search:
             if unrecorded:
                 self.is_all_recorded = False
                 self._record(unrecorded, catalog, versions)
-        for arrival in [*self._lost.beside(arrivals, catalog, ledger, versions, bases)]:
-            # It is its ticket's latest landing, but one that has gone hides none that is there.
-            arrivals.insert(len(arrivals) if arrival.is_on_branch else 0, arrival)
+        arrivals += [*self._lost.beside(arrivals, catalog, ledger, versions, bases)]
         landed = Verdicts(catalog, ledger, versions, bases).on(arrivals)
         if versions.used != known:
             self._cache.remember("versions", versions.used, on_disk=on_disk)
