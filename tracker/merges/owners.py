@@ -96,11 +96,11 @@ class Owners:
         if not arrival.sign:
             return ticket.status == "complete"
         was, now = self._as_it_was(arrival), self._versions.now(ticket)
-        if not was:
-            # A file that git does not track was closed where it lay, and takes that with it.
-            return ticket.status == "complete"
         then = self._versions.at(arrival.sign, ticket.path)
         twins = {id_ for id_, it in then.items() if fingerprint.is_alike(it.text, now)}
+        if not was:
+            # Plans often repeat a task. One that git does not track was ticked where it lay.
+            return not twins and (ticket.status == "complete" or not is_in_plan(ticket))
         return twins <= {arrival.old_name} or not fingerprint.is_alike(was.text, now)
 
     def _keeps_by_its_title(self, arrival: Arrival, ticket: Ticket) -> bool:
