@@ -103,7 +103,10 @@ class Arrivals:
                 for arrival in self._in(earlier, merged[sha]):
                     found[arrival.id] = arrival._replace(is_in_range=False)
         latest: dict[str, Arrival] = {}
+        shown = {*merged, *(move[-1] for move in self._moves)}
         for commit in map(log.commits.__getitem__, log.via):
+            if commit.sha not in shown and not messages.may_land_or_undo(commit.message):
+                continue
             for arrival in self._in(commit, merged.get(commit.sha, {})):
                 if commit.sha in log.undone:
                     arrival = arrival._replace(fate="undone")

@@ -50,7 +50,7 @@ class RangeLog:
         """Each commit that a revert still undoes, with that revert."""
         undone: dict[str, str] = {}
         for commit in reversed(self.by_hand):
-            if commit.sha not in undone:
+            if commit.sha not in undone and messages.may_land_or_undo(commit.message):
                 # It may name the original of a commit that is here only as a copy.
                 undone |= dict.fromkeys(messages.reverted(commit.message), commit.sha)
                 for target in self._targets(commit):

@@ -26,6 +26,10 @@ _LANDING = re.compile(
     rf"(?:\s*?{_LEAD}{TICKET_TEXT}: (?P<text>[0-9a-f]{{8}}(?:-[0-9a-f]+)*))?"
     rf"(?:\s*?{_LEAD}{CLOSES}: (?P<ticket>.*\S))?"
 )
+_CLOSING = re.compile(rf"(?m)^({CLOSES}|{FIXES_REVIEW}): (.*)")
+_MAY_MATTER = re.compile(
+    rf"(?i)closes|revert|squashed commit|{REOPENS}|{LANDING_ID}|{FIXES_REVIEW}"
+)
 # What we, git, a forge or its CI would obey in a message.
 _ORDERS = re.compile(
     rf"""(?ix) \b(?: {CLOSES} | {REOPENS} | {FIXES_REVIEW} | {LANDING_ID} | {TICKET_TEXT}
@@ -106,7 +110,7 @@ def landings(message: str) -> list[Landing]:
 
 def landed_by(message: str) -> str | None:
     """The ticket whose landing this is, if it is one."""
-    found = re.findall(rf"(?m)^({CLOSES}|{FIXES_REVIEW}): (.*)", message)
+    found = _CLOSING.findall(message) if "\n" in message else []
     if len(found) != 1:
         return None
     key, value = found[0]
@@ -198,4 +202,5 @@ def reverted_subject(subject: str) -> str | None:
 
 
 def may_land_or_undo(message: str) -> bool:
-    return bool(re.search(rf"(?i){LANDING_ID}|{CLOSES}|revert|squashed commit", message))
+    """False for nearly all of people's commits, which need no closer reading."""
+    return bool(_MAY_MATTER.search(message))
