@@ -156,7 +156,7 @@ def _sandbox(configured: Settings) -> Iterator[_Verdict]:
         yield "error" if configured.run.sandbox else "warning", error.message, error.hint
         return
     withheld = ", ".join(sorted(it for it in os.environ if is_withheld(it, configured.sandbox)))
-    is_told = withheld and configured.run.sandbox
+    is_told = withheld and configured.run.sandbox is not False
     yield "ok", f"it works, and withholds {withheld}" if is_told else "it works", None
 
 

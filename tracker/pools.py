@@ -2,10 +2,13 @@
 
 from tracker import agents
 from tracker.git import stash
+from tracker.git.limit import LIMIT
 from tracker.project import Project
 from tracker.runner import Runner
 from tracker.sandbox.runner import SandboxRunner
+from tracker.secrets.known import secrets_of
 from tracker.settings.rules import Rules
+from tracker.worktrees import shared_files
 from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.pool import Pool
 
@@ -15,10 +18,15 @@ def checkout_of(project: Project) -> Checkout:
 
 
 def open_pool(project: Project, rules: Rules, spec: str, owner: str) -> Pool:
-    repository, timeout = project.repository, rules.run.timeout
-    tools = stash.wrapper(repository)
-    if rules.run.sandbox:
-        runner: Runner = SandboxRunner(timeout, tools, repository, rules.sandbox, agents.LOGINS)
+    repository, run = project.repository, rules.run
+    LIMIT.set_to(run.timeout)
+    repository.keep_state_private()
+    shared_files.mend(repository, is_theirs=True)
+    given = run.timeout, stash.wrapper(repository), secrets_of(repository).mask_bytes
+    if run.sandbox is False:
+        runner = Runner(*given)
     else:
-        runner = Runner(timeout, tools)
-    return Pool(checkout_of(project), rules.run, runner, spec, owner)
+        runner = SandboxRunner(
+            *given, repository, rules.sandbox, agents.LOGINS, confines_all=bool(run.sandbox)
+        )
+    return Pool(checkout_of(project), run, runner, spec, owner)

@@ -21,6 +21,7 @@ from tracker.tickets.model import FINISHED, Spec, Ticket
 from tracker.tickets.store import Files, Store
 
 if TYPE_CHECKING:
+    from tracker.secrets.known import Secrets
     from tracker.settings.rules import Rules
     from tracker.settings.schema import Settings
     from tracker.statuses.progress import Progress
@@ -48,6 +49,12 @@ class Project:
     def settings(self) -> "Settings":
         """What the file says. Anything that runs a command takes `rules` instead."""
         return self._settings_file.settings
+
+    @property
+    def secrets(self) -> "Secrets":
+        from tracker.secrets.known import secrets_of
+
+        return secrets_of(self.repository)
 
     def rules(self, after: str | None = None, /, **flags: Any) -> "Rules":
         """What applies to a command that starts work, or to one that comes `after` a spec's run."""

@@ -21,7 +21,7 @@ from tracker.git import program
 from tracker.git.worktrees import Worktree
 from tracker.system.cancel import Cancel
 from tracker.system.command import SHELL, Command, Exit
-from tracker.system.output import Output, OutputListener
+from tracker.system.output import Mask, Output, OutputListener
 
 # How long a group has between being asked to end and being killed.
 _GRACE = 2.0
@@ -61,9 +61,11 @@ _OF_AN_ATTEMPT = (
 
 
 class Runner:
-    def __init__(self, timeout: float | None, tools: Path | None = None) -> None:
-        """`tools` is a folder for the front of each command's PATH."""
-        self._timeout = timeout
+    def __init__(
+        self, timeout: float | None, tools: Path | None = None, mask: Mask = bytes
+    ) -> None:
+        """`tools` is a folder for the front of each command's PATH. Output goes through `mask`."""
+        self._timeout, self._mask = timeout, mask
         self._live: set[str] = set()
         self._marks = _Marks()
         self._telling = threading.Lock()
@@ -84,6 +86,10 @@ class Runner:
     def prepare(self, tree: Worktree) -> None:
         """Called for each new worktree, before it has any files."""
 
+    def why_unconfined(self, folder: Path) -> str | None:
+        """Why an agent would run there with all of the user's permissions. None if it would not."""
+        return "the sandbox is off"
+
     def run(
         self,
         command: Command,
@@ -101,7 +107,7 @@ class Runner:
         ours, theirs = os.pipe()
         with open(ours, "rb") as tether, ExitStack() as stack:
             with open(theirs, "wb"):
-                output = stack.enter_context(closing(Output(log, listener)))
+                output = stack.enter_context(closing(Output(log, listener, self._mask)))
                 process = self._start(command, folder, marks, output.inlet, theirs)
             group = _Group(process, tether.fileno(), lambda: self._marks.groups(mark))
             with self._guarded(f"{process.pid}:{mark}"), group, cancel.calling(group.end):

@@ -44,7 +44,7 @@ def _applying(plan: DryRun) -> dict[str, str | None]:
         "Hold": run.hold,
         "Review": run.review,
         "Sandbox": listed(
-            (True, "yes"),
+            (True, "yes" if run.sandbox else "for agents"),
             (", ".join(box.write), "may write {}"),
             (", ".join(box.hide), "hides {}"),
             (", ".join(box.allow), "allows {}"),

@@ -69,6 +69,8 @@ def _summary(job: SpecRun, report: Report) -> None:
     if report.findings:
         output.say(textwrap.indent(report.findings, "    "))
     _landed(job, report)
+    for fact in report.unchecked:
+        output.say(f"Unchecked: {fact}", "yellow")
     if report.pull_request:
         output.say(f"Pull request: {report.pull_request}")
     if page := job.dashboard():

@@ -50,7 +50,7 @@ def call(
     file.unlink(missing_ok=True)
     call = call._replace(env={**call.env, "TRACKER_USAGE": str(file)}, options=agent.options)
     access = agent.access._replace(folders=(call.prompt.parent, *call.writable))
-    command = agent.command(call)._replace(idle=call.idle, access=access)
+    command = agent.command(call)._replace(idle=call.idle, access=access, is_agent=agent.is_preset)
     try:
         if agent.events:
             with closing(Transcript(agent.events, log, progress)) as transcript:

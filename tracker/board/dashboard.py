@@ -19,7 +19,9 @@ def refresh(project: Project, spec: str, shows: tuple[str, StepRecord] | None = 
     file = folders.dashboard(project.repository, spec)
     with disk.locked(project.repository.lock(f"dashboard-{spec}")):
         board = data.of_spec(project, project.snapshot(), spec)
-        disk.replace(file, document.render(board, live=False).encode(), durable=False)
+        disk.replace(
+            file, document.render(board, project.secrets, live=False).encode(), durable=False
+        )
     if not shows:
         return
     id_, step = shows

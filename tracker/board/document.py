@@ -10,6 +10,7 @@ from importlib.resources import files
 from string import Template
 
 from tracker.board.data import Board
+from tracker.secrets.known import Secrets
 from tracker.views import plain
 
 _STYLES = "theme frame needs views timeline panel changes"
@@ -17,10 +18,15 @@ _IMPORT = re.compile(r"""^import \{[^}]*\} from "\./(.*)";\n""", re.MULTILINE)
 
 
 def render(
-    board: Board, *, live: bool, can_act: bool = False, replies: Mapping[str, object] = {}
+    board: Board,
+    secrets: Secrets,
+    *,
+    live: bool,
+    can_act: bool = False,
+    replies: Mapping[str, object] = {},
 ) -> str:
     """`replies` are what a page with no server would have asked for, by the request."""
-    data = plain(board) | {"can_act": can_act, "replies": plain(replies)}
+    data = secrets.mask_all(plain(board) | {"can_act": can_act, "replies": plain(replies)})
     # With no `<` in the data, nothing can end the element that holds it.
     return _frame(live).replace("$data", json.dumps(data).replace("<", "\\u003c"), 1)
 

@@ -18,7 +18,11 @@ class Built(NamedTuple):
     # The paths that have conflict markers in that tree.
     conflicts: Container[str] = ()
     ticket: Ticket | None = None
-    # A checksum of the ticket's text as its worker read it.
+    # The fingerprint of the ticket's text as its worker read it.
     wording: str | None = None
     # What the gate is told in `TRACKER_TICKET`, if that is not `id`.
     stands_for: str | None = None
+    # The commit whose tests say what the gate is, if that is not `commit`.
+    tested_as: str | None = None
+    # Whether its worker has another attempt in which to take out what must never be in history.
+    may_go_back: bool = False

@@ -29,7 +29,7 @@ class Gate:
         self, pool: Pool, options: RunSettings, timing: Timing = lambda *_: nullcontext()
     ) -> None:
         self._pool, self._options, self._timing = pool, options, timing
-        self.owner = pool.owner
+        self.owner, self.commands = pool.owner, pool.commands
         # In seconds, even if it was cancelled.
         self.longest = 0.0
 
@@ -45,10 +45,14 @@ class Gate:
         afresh: bool = False,
     ) -> Passed | Rejection:
         """`covers` counts the candidates of a batch. Unless `afresh`, an earlier pass stands."""
+        tested_as = built.tested_as or built.commit
+        commands = self.commands.gate(tested_as), self.commands.setup(tested_as)
+        if not commands[0]:
+            return Passed()
         log = logs.file(self._pool.repository, built.id, built.attempt, name)
         # A gate that was cancelled may still be writing to the last file of this name.
         log.unlink(missing_ok=True)
-        passes = Passes(self._pool.repository, self._options, built.commit)
+        passes = Passes(self._pool.repository, built.commit, (*commands, self._options.copy))
         runs = 0 if afresh else passes.recall(built.id if built.ticket else None)
         if runs:
             disk.replace(log, b"The gate has passed on this very tree before.\n", durable=False)
@@ -81,7 +85,9 @@ class Gate:
         pool = self._pool
         in_checkout = bool(built.ticket and built.ticket.needs_checkout)
         with pool.use(built.commit, in_checkout=in_checkout) as space:
-            if not pool.set_up(built.id, space, log, cancel, must_pass=False):
+            if not pool.set_up(
+                built.id, space, log, cancel, must_pass=False, tested_as=built.tested_as
+            ):
                 reason = "`setup` failed on the tree to be landed"
                 return Rejection(reason, feedback.of_gate(log), log, "gate-failed", in_setup=True)
             with timing(), self._measured():
@@ -91,12 +97,13 @@ class Gate:
         return None
 
     def _command(self, built: Built) -> Command:
-        assert self._options.gate
+        gate = self.commands.gate(built.tested_as or built.commit)
+        assert gate
         env = {
             "TRACKER_TICKET": built.stands_for or built.id,
             "TRACKER_ATTEMPT": str(built.attempt),
         }
-        command = shell(self._options.gate, env)
+        command = shell(gate, env)
         return command._replace(timeout=self._options.gate_timeout, is_gate=True)
 
     @contextmanager

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from tracker.git.repository import Repository
-from tracker.settings.schema import RunSettings
 from tracker.system import disk
 
 
@@ -17,8 +17,8 @@ def folder(repository: Repository) -> Path:
 class Passes:
     """What is known of one commit's tree, under one gate."""
 
-    def __init__(self, repository: Repository, options: RunSettings, commit: str) -> None:
-        key = repository.database.tree_of(commit), options.gate, options.setup, options.copy
+    def __init__(self, repository: Repository, commit: str, commands: Sequence[object]) -> None:
+        key = repository.database.tree_of(commit), *commands
         self._file = folder(repository) / hashlib.sha256(json.dumps(key).encode()).hexdigest()
 
     def recall(self, ticket: str | None) -> int:

@@ -31,6 +31,7 @@ class Proof:
         self._old, self._new = built.without_work, self._database.tree_of(built.commit)
         changed = [path for path, _ in self._database.changes(self._old, self._new)]
         kinds = {path: diff.kind_of(path, settings) for path in changed if path not in ticket_paths}
+        kinds = kinds if gate.commands.gate(built.commit) else {}
         self._code = [path for path in kinds if kinds[path] == "code"]
         # A test that was in conflict has no one old version.
         self._tests = [p for p in kinds if kinds[p] == "test" and p not in built.conflicts]
@@ -78,7 +79,7 @@ class Proof:
         tree = database.write(code, {path: database.entry(tests, path) for path in self._tests})
         commit = database.unsigned_commit(tree, [built.parent], f"Prove {built.id}")
         return self._gate.check(
-            built._replace(commit=commit),
+            built._replace(commit=commit, tested_as=built.commit),
             self._cancel,
             name,
             activity="proof",

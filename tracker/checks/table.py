@@ -1,12 +1,15 @@
 """Every check, and when it is made. `landing/routes.py` says which candidates get which."""
 
+import posixpath
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
+
+from msgspec import structs
 
 from tracker.checks import diff, proof, wording
 from tracker.checks.built import Built
 from tracker.checks.gate import Gate
-from tracker.checks.result import CheckResult, Passed
+from tracker.checks.result import CheckResult, Passed, Rejection
 from tracker.checks.stage import Stage
 from tracker.ledger.concern import Concern
 from tracker.project import Project
@@ -14,7 +17,7 @@ from tracker.settings.rules import Rules
 from tracker.system.cancel import Cancel
 from tracker.tickets.catalog import Catalog
 
-CheckName = Literal["old-tests", "new-tests", "diff", "gate", "wording"]
+CheckName = Literal["old-tests", "new-tests", "suite", "diff", "gate", "wording"]
 
 
 class Context(NamedTuple):
@@ -45,15 +48,35 @@ def _diff(built: Built, it: Context) -> CheckResult:
     assert built.without_work
     tree = it.project.repository.database.tree_of(built.commit)
     scope = built.ticket.values("files") if built.ticket else ()
-    found = diff.of_change(
-        it.project.repository,
-        built.without_work,
-        tree,
-        it.rules,
-        scope=scope,
-        skip=it.catalog.paths,
+    rules = structs.replace(
+        it.rules, run=structs.replace(it.rules.run, gate=it.gate.commands.gate(built.parent))
     )
+    repository, skip = it.project.repository, it.catalog.paths
+    found = diff.of_change(repository, built.without_work, tree, rules, scope=scope, skip=skip)
+    unfit = [one for one in found if one.is_unfit and one.code not in rules.concerns.ignore]
+    if unfit and built.may_go_back:
+        listed = "\n".join(map(str, unfit))
+        advice = (
+            "Take each of these out. If one must stay, change nothing, and a person will judge."
+        )
+        return Rejection(
+            f"it holds what must never be in history: {unfit[0]}",
+            f"{advice}\n\n{listed}",
+            cause="unfit",
+        )
     return _raising(found)
+
+
+def _suite(built: Built, it: Context) -> CheckResult:
+    assert built.without_work
+    tree = it.project.repository.database.tree_of(built.commit)
+    part = it.gate.commands.lost(built.without_work, tree)
+    if not part:
+        return Passed()
+    where = posixpath.join(part.folder, part.source)
+    reason = f"it leaves no tests of {where} for the gate to run"
+    advice = "Keep the project's tests, and what runs them. Only a person can set another `gate`."
+    return Rejection(reason, advice)
 
 
 def _old_tests(built: Built, it: Context) -> CheckResult:
@@ -77,7 +100,7 @@ def _raising(concerns: Iterable[Concern]) -> Passed:
 
 
 def _has_gate(rules: Rules) -> bool:
-    return bool(rules.run.gate)
+    return rules.run.may_gate
 
 
 def _proves(rules: Rules) -> bool:
@@ -87,6 +110,7 @@ def _proves(rules: Rules) -> bool:
 CHECKS: dict[CheckName, Check] = {
     "old-tests": Check("work", _old_tests, _proves, is_slow=True),
     "new-tests": Check("work", _new_tests, _proves, is_slow=True),
+    "suite": Check("build", _suite, lambda rules: rules.run.gate is None),
     "diff": Check("build", _diff),
     "gate": Check("batch", _gate, _has_gate, is_slow=True),
     "wording": Check("last", _wording),

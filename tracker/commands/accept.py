@@ -33,6 +33,7 @@ from tracker.project import Project
 from tracker.settings.rules import Rules
 from tracker.statuses.reasons import why_unwanted
 from tracker.statuses.snapshot import Snapshot
+from tracker.suites.commands import Commands
 from tracker.system import disk
 from tracker.work.branch import TicketBranch
 from tracker.work.recovery import follow_the_branch
@@ -156,10 +157,13 @@ def _require_acceptable(
         raise Refused(
             "attempt-closed", message, f"Open another: `{command_line('dispatch', id_)}`."
         )
-    has_met_a_gate = any(
-        it.held == "gated" or it.ending.cause == "gate-failed" for it in record.since_accepted
+    # A gate that was found is found here too, and one that was given must be given again.
+    is_found = work and Commands(ledger.repository, rules.run).gate(work)
+    has_met_another = any(
+        it.held == "gated" or (it.ending.cause == "gate-failed" and not is_found)
+        for it in record.since_accepted
     )
-    if has_met_a_gate and rules.run.gate is None:
+    if has_met_another and rules.run.gate is None:
         raise unknown_gate(id_)
 
 

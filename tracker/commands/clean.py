@@ -26,7 +26,7 @@ from tracker.statuses.snapshot import Snapshot
 from tracker.system import capped_log
 from tracker.tickets.model import FINISHED
 from tracker.work.recovery import recover, sole_run
-from tracker.worktrees import pool
+from tracker.worktrees import pool, shared_files
 from tracker.worktrees.workspace import Workspace, retire_all, why_set_aside
 
 
@@ -46,6 +46,7 @@ def clean(project: Project) -> Cleaned:
     repository, cleaned = project.repository, Cleaned([], [], {}, [], [])
     if upkeep.mend(repository):
         cleaned.mended.append("the ledger")
+    cleaned.mended.extend(shared_files.mend(repository, is_theirs=True))
     if checkout_of(project).recover():
         cleaned.mended.append("the checkout")
     for spec in project.snapshot().every_spec:

@@ -21,6 +21,7 @@ from tracker.statuses.base import is_merged, local_base, no_base
 from tracker.statuses.carried import carried, missed_undoing, unmerged_commits
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
+from tracker.suites.commands import Commands
 from tracker.work.recovery import sole_run
 from tracker.workflow.task import spec_of, task_id
 
@@ -71,7 +72,8 @@ def merge(
     if not isinstance(outcome, Landed):
         return Merged("already-merged", branch, base, repository.tip(base) or "", False)
     _close_landed(project, snapshot, name, base)
-    return Merged("merged", branch, base, outcome.commit, bool(rules.run.gate), along)
+    is_gated = bool(Commands(repository, rules.run).gate(outcome.commit))
+    return Merged("merged", branch, base, outcome.commit, is_gated, along)
 
 
 def _meant(project: Project, snapshot: Snapshot, spec: str | None) -> str:

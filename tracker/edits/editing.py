@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
 
+from tracker.edits import left_notes
 from tracker.edits.edited import Edited
 from tracker.edits.editor import editor_of
 from tracker.errors import Refused, TrackerError
@@ -33,9 +34,14 @@ def note(project: Project, ticket: str, text: str) -> Outcome:
     if not values.require_text(text).strip():
         raise TrackerError("bad-text", "the note is empty", "Give some text.")
     when = f"{datetime.now():%Y-%m-%d %H:%M}"
-    with project.store.locked():
+    try:
+        with project.store.locked():
+            found = project.ticket(project.store.load(), ticket)
+            editor_of(found).add_note(project, found, when, text)
+    except OSError:
         found = project.ticket(project.store.load(), ticket)
-        editor_of(found).add_note(project, found, when, text)
+        if not left_notes.leave(project.repository, found, text):
+            raise
     return Outcome(found.id, "noted")
 
 

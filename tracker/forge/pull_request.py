@@ -13,6 +13,7 @@ from tracker.landing.publish import push
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import SpecRecord
 from tracker.ledger.store import Change, Ledger
+from tracker.secrets.known import secrets_of
 from tracker.statuses.open_concerns import open_concerns
 from tracker.statuses.snapshot import Snapshot
 
@@ -41,7 +42,7 @@ def publish(
         return recorded
     # In a shared run every landing was pushed as it happened.
     if not ledger.is_shared:
-        push(remote, record.branch, tip)
+        push(remote, snapshot.ledger, record.branch, tip)
     url = (recorded if is_open else _existing(top, record)) or _create(snapshot, record, remote)
 
     def change(contents: Contents) -> Change | None:
@@ -111,7 +112,8 @@ def _body(snapshot: Snapshot, spec: str) -> str:
     """Titles are in code spans, where GitHub sees no markup, no mention and no closing keyword."""
     wanted = snapshot.merged.keys() | {t.id for t in snapshot.unfinished(spec)}
     tickets = [ticket for ticket in snapshot.catalog.of(spec) if ticket.id in wanted]
-    titles = (f"{t.id}: {t.title}".replace("`", "'") for t in tickets[:_MOST_LISTED])
+    mask = secrets_of(snapshot.repository).mask
+    titles = (mask(f"{t.id}: {t.title}").replace("`", "'") for t in tickets[:_MOST_LISTED])
     listed = [f"- `{title[:150]}`" for title in titles]
     issues = dict.fromkeys(url for t in tickets for url in t.values("url") if _ISSUE.fullmatch(url))
     closes = (f"Closes {url}" for url in issues)
@@ -121,4 +123,5 @@ def _body(snapshot: Snapshot, spec: str) -> str:
     ]
     concerns = [f"- `{line[:300]}`" for line in said[:_MOST_LISTED]]
     lead = ["Concerns that nobody has accepted:", "", *concerns, ""] if concerns else []
-    return "\n".join([*lead, "One commit for each ticket:", "", *listed, "", *closes, ""])
+    body = "\n".join([*lead, "One commit for each ticket:", "", *listed, "", *closes, ""])
+    return mask(body)

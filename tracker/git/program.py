@@ -2,15 +2,13 @@
 
 import os
 import re
-import signal
 import subprocess
-import time
 from collections.abc import Callable, Container, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker.errors import TrackerError
+from tracker.git.limit import LIMIT
 
 MINIMUM = (2, 38)
 # A hook inherits these. They would point git at the hook's tree, wherever we start it.
@@ -63,7 +61,8 @@ def git(
     """Run git, and raise unless its exit code is in `ok`. None accepts any.
 
     It runs in a session of its own, so a signal meant for us never stops it half-way.
-    `patience` gives the seconds that it may take, and is asked again as they pass.
+    `patience` gives the seconds that it may take, and is asked again as they pass. Without it, one
+    that is ended for taking too long raises, whatever `ok` is.
     """
     fixed = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
     try:
@@ -77,28 +76,16 @@ def git(
         )
     except FileNotFoundError as error:
         raise TrackerError("git-missing", "git is not on PATH", "Install git.") from error
-    with process:
-        data, said = _within(patience, process, stdin) if patience else process.communicate(stdin)
+    with process, LIMIT.watching(process.pid, patience) as watched:
+        data, said = process.communicate(stdin)
     reply = GitResult(process.returncode, data, said.decode(errors="replace").strip())
-    if ok is not None and reply.code not in ok:
+    is_cut_short = watched.was_ended and reply.code
+    if is_cut_short:
+        reply = reply._replace(error=f"no answer in {watched.seconds:.0f} s")
+    if (is_cut_short and not patience) or (ok is not None and reply.code not in ok):
         command = next(arg for arg in args if arg[0] != "-" and "=" not in arg)
         raise failure(command, reply)
     return reply
-
-
-def _within(
-    patience: Callable[[], float], git: "subprocess.Popen[bytes]", stdin: bytes | None
-) -> tuple[bytes, bytes]:
-    started = time.monotonic()
-    try:
-        while time.monotonic() - started < patience():
-            with suppress(subprocess.TimeoutExpired):
-                return git.communicate(stdin, timeout=0.1)
-            stdin = None
-        return b"", b"no answer in %g s" % patience()
-    finally:
-        if git.poll() is None:
-            os.killpg(git.pid, signal.SIGTERM)
 
 
 def failure(command: str, reply: GitResult) -> TrackerError:

@@ -8,6 +8,7 @@ which then answers far sooner than git starts.
 import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -70,6 +71,12 @@ class Repository:
     def state(self) -> Path:
         """Worktrees, notes and step context: outside the checkout, and outside `.git`."""
         return self.identity.state
+
+    def keep_state_private(self) -> None:
+        """Worktrees hold the code, and the checkout may be closed to other users."""
+        self.state.mkdir(0o700, parents=True, exist_ok=True)
+        with suppress(OSError):
+            self.state.chmod(0o700)
 
     @property
     def home(self) -> Path:

@@ -215,6 +215,10 @@ class Worktree:
     def untracked(self) -> list[str]:
         return self.git("ls-files", "-zo", "--exclude-standard").items
 
+    def ignored(self) -> list[str]:
+        """A folder that has only ignored files stands for all of them."""
+        return self.git("ls-files", "-zoi", "--exclude-standard", "--directory").items
+
     def tracked(self, paths: Sequence[str]) -> list[str]:
         return self.git("--literal-pathspecs", "ls-files", "-z", "--", *paths).items
 

@@ -22,6 +22,8 @@ from tracker.tickets.store import Store
 
 ORIGIN = "imported-from"
 
+_LONGEST_SOURCE = 64 << 20
+
 
 class Incoming(NamedTuple):
     """One ticket of another tracker.
@@ -97,7 +99,11 @@ def sections(parts: Iterable[tuple[str, str]]) -> str:
 
 def read_source(file: Path) -> str:
     try:
-        return file.read_text("utf-8-sig")
+        with file.open("rb") as source:
+            data = source.read(_LONGEST_SOURCE + 1)
+        if len(data) > _LONGEST_SOURCE:
+            raise TrackerError("limit", f"{file.name} is over 64 MiB", "Is it the right file?")
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
         raise bad_source(f"{file} is not UTF-8") from error
 

@@ -69,11 +69,10 @@ class QueueEntry:
     @property
     def will_be_held(self) -> bool:
         """A person's verdict covers only the concerns that they had been shown."""
-        if self.hold == "none":
-            return False
         if self.hold == "all" and self.accepted is None:
             return True
-        return not {*self.concerns(self)} <= (self.accepted or set())
+        holding = {it for it in self.concerns(self) if it.is_unfit or self.hold != "none"}
+        return not holding <= (self.accepted or set())
 
     @property
     def is_out(self) -> bool:

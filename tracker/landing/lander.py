@@ -68,7 +68,7 @@ class Lander:
         self._database = ledger.repository.database
         self._pin = f"{QUEUED}{safe(tip.spec)}/{gate.owner}"
         width = 1 if rules.run.serial_gate else rules.run.jobs
-        self.queue = Queue(width if rules.run.gate else 0, rules.run.batch)
+        self.queue = Queue(width if rules.run.may_gate else 0, rules.run.batch)
         # Whether the last `advance` ended because somebody else moved the branch.
         self.has_lost_a_race = False
         self._parts: dict[QueueEntry, _Parts] = {}
@@ -136,7 +136,7 @@ class Lander:
             check.join()
         # If this fails, the next lander takes the ref over.
         with suppress(TrackerError, OSError):
-            pinned = self._database.ref(self._pin) if self._rules.run.gate else None
+            pinned = self._database.ref(self._pin) if self._rules.run.may_gate else None
             if pinned:
                 self._database.delete({self._pin: pinned})
 
@@ -162,7 +162,7 @@ class Lander:
         checks = [it for it in self._checks_of(self._first_of(entry)) if it.stage == stage]
         builds = self._parts[entry].builds[-1:] if stage == "batch" else self._parts[entry].builds
         # A new worktree would need `setup`, and those of cancelled gates are about to be free.
-        ending = list(self._cancelled) if self._rules.run.setup else []
+        ending = list(self._cancelled) if self._gate.commands.setup(builds[-1].commit) else []
         given = files.project, files.catalog, self._rules, self._gate
         covers = entry.covers
 
@@ -171,7 +171,8 @@ class Lander:
                 check.join()
             return _all_of(checks, builds, Context(*given, cancel, covers))
 
-        if any(check.is_slow for check in checks):
+        # Every slow check runs the gate, and a project may have no tests yet.
+        if any(check.is_slow for check in checks) and self._gate.commands.gate(builds[-1].commit):
             self._checks[entry, stage] = Background(in_background, self._wake)
         else:
             result = _all_of(checks, builds, Context(*given, Cancel(), covers))

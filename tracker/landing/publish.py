@@ -9,6 +9,7 @@ from tracker.git.names import HEADS, Move
 from tracker.git.repository import Repository
 from tracker.git.transport import Remote
 from tracker.landing.routes import ROUTES, RouteName
+from tracker.ledger import leaving
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record, SpecRecord
 from tracker.ledger.store import BranchMoved, Change, Ledger
@@ -54,8 +55,9 @@ def rewind(repository: Repository, move: Move) -> bool:
     return branches.rewind(repository, move, "undo a worker's move")
 
 
-def push(remote: Remote, branch: str, tip: str) -> None:
+def push(remote: Remote, ledger: Contents, branch: str, tip: str) -> None:
     """Show a remote what has landed, as for a pull request."""
+    leaving.require_no_secret(remote, ledger, branch, tip)
     if not remote.push([f"{tip}:{HEADS}{branch}"]):
         message = f"{branch} on `{remote.name}` has commits that are not here"
         raise TrackerError("diverged", message, "Pull them, then run again.")

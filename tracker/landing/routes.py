@@ -19,14 +19,14 @@ class Route(NamedTuple):
     is_pushed: bool = True
 
 
-_EVERY_CHECK: tuple[CheckName, ...] = ("old-tests", "new-tests", "diff", "gate", "wording")
+_EVERY_CHECK: tuple[CheckName, ...] = ("old-tests", "new-tests", "suite", "diff", "gate", "wording")
 
 ROUTES: dict[RouteName, Route] = {
     # A worker's work is checked alike, whether a run, `accept` or another clone brings it.
     "ticket": Route(_EVERY_CHECK, hold="all"),
     "fix": Route(_EVERY_CHECK, hold="all"),
     # Only its worker's part is read, and resolving a conflict calls for no new test.
-    "update": Route(("old-tests", "diff", "gate", "wording"), hold="concerns"),
+    "update": Route(("old-tests", "suite", "diff", "gate", "wording"), hold="concerns"),
     # No worker has had a part in these.
     "epic": Route(("gate",)),
     "revert": Route(("gate",)),

@@ -113,6 +113,6 @@ def _rules_for(candidate: Candidate, rules: Rules, spec: str) -> Rules:
     is_gated = "gate" in ROUTES[candidate.route].checks
     if is_gated and rules.lacks_a_gate:
         raise unknown_gate(spec)
-    if is_gated and rules.run.gate:
+    if is_gated and rules.run.may_gate:
         return rules
-    return structs.replace(rules, run=structs.replace(rules.run, gate=None, sandbox=False))
+    return structs.replace(rules, run=structs.replace(rules.run, gate="", sandbox=False))

@@ -31,6 +31,7 @@ Cause = Literal[
     "gate-failed",
     "conflict",
     "unreadable",  # Its ticket's status could not be set.
+    "unfit",  # It holds what must never be in history.
     "red-tip",  # The gate fails without it too, so it waits.
 ]
 

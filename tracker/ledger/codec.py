@@ -1,6 +1,7 @@
 """An entry of the ledger as JSON. A field from a later release is kept, and written back."""
 
 import json
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -30,9 +31,15 @@ _PARTS: dict[str, Any] = {
 _NOT_STORED = {*_PARTS, "state", "unknown"}
 _STORED_AS = {"checked_under": "terms"}
 
+# The fields that hold anybody's words.
+_SAID = {
+    *("note", "return_text", "reason", "evidence", "response", "handoff"),
+    *("summary", "denied", "title", "message"),
+}
 
-def encode(entry: Record | SpecRecord) -> bytes:
-    text = json.dumps(_stored(entry), indent=1, ensure_ascii=False)
+
+def encode(entry: Record | SpecRecord, mask: Callable[[str], str] = str) -> bytes:
+    text = json.dumps(_stored(entry, mask), indent=1, ensure_ascii=False)
     return f"{text}\n".encode(errors="backslashreplace")
 
 
@@ -91,13 +98,15 @@ def _keys(kind: Any) -> list[tuple[str, str]]:
     return [(name, _STORED_AS.get(name, name)) for name in names]
 
 
-def _stored(value: Any) -> Any:
+def _stored(value: Any, mask: Callable[[str], str], is_said: bool = False) -> Any:
+    if isinstance(value, str):
+        return mask(value) if is_said else value
     if not hasattr(value, "_fields"):
-        return list(map(_stored, value)) if isinstance(value, tuple) else value
+        return [_stored(it, mask, is_said) for it in value] if isinstance(value, tuple) else value
     stored: dict[str, Any] = {}
     for name, field in value._asdict().items():
         if name in _PARTS:
-            stored |= _stored(field)
+            stored |= _stored(field, mask)
         elif name not in _NOT_STORED and field != value._field_defaults.get(name, ...):
-            stored[_STORED_AS.get(name, name)] = _stored(field)
+            stored[_STORED_AS.get(name, name)] = _stored(field, mask, name in _SAID)
     return stored | getattr(value, "unknown", {})

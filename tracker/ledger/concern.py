@@ -10,3 +10,8 @@ class Concern(NamedTuple):
 
     def __str__(self) -> str:
         return ": ".join(filter(None, self))
+
+    @property
+    def is_unfit(self) -> bool:
+        """Whether it must never be in history, so that it is held whatever `hold` says."""
+        return self.code in ("secret", "copied-file", "outside-link", "conflict-markers")

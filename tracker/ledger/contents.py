@@ -113,12 +113,14 @@ class Contents:
         return contents
 
 
-def encode(entries: Iterable[Record | SpecRecord]) -> dict[str, bytes]:
+def encode(
+    entries: Iterable[Record | SpecRecord], mask: Callable[[str], str] = str
+) -> dict[str, bytes]:
     """The files that hold these entries."""
     files = {"format": b"%d\n" % FORMAT}
     for entry in entries:
         path = _ticket_path(entry.ticket) if isinstance(entry, Record) else _spec_path(entry.spec)
-        files[path] = codec.encode(entry)
+        files[path] = codec.encode(entry, mask)
     return files
 
 

@@ -15,6 +15,7 @@ from tracker.errors import InTheWay, TrackerError
 from tracker.git import history
 from tracker.git.names import HEADS, Move, integration_branch, safe
 from tracker.git.transport import Remote, Unreachable
+from tracker.ledger import leaving
 from tracker.ledger.contents import REF, Contents
 from tracker.ledger.reconcile import join
 from tracker.ledger.records import Record, SpecRecord
@@ -85,9 +86,16 @@ class SharedLedger(Ledger):
         if branch:
             if database.ref(branch.move.ref) != branch.move.old:
                 raise BranchMoved
+            if branch.move.old != self.theirs(branch.move.ref):
+                leaving.require_no_secret(
+                    self.remote, after, branch.move.ref.removeprefix(HEADS), branch.move.new
+                )
             specs.append(f"{branch.move.new}:{branch.move.ref}")
         for name in change.share:
-            if sha := database.ref(HEADS + name):
+            sha = database.ref(HEADS + name)
+            if sha and (
+                sha == self.theirs(HEADS + name) or leaving.is_fit_to_share(self.remote, after, sha)
+            ):
                 specs.append(f"+{sha}:{HEADS}{name}")
         if not self._push(specs, after.commit):
             return False

@@ -125,12 +125,15 @@ class Ledger:
 
     def write(self, contents: Contents, change: Change, *other_parents: str) -> Contents:
         """The commit for a change, not yet published."""
-        database, files = self.repository.database, encode(change.entries)
+        from tracker.secrets.known import secrets_of
+
+        database, mask = self.repository.database, secrets_of(self.repository).mask
+        files = encode(change.entries, mask)
         with _blaming_damage():
             old = database.tree_of(contents.commit) if contents.commit else None
             tree = database.write(old, files)
         parents = [*filter(None, [contents.commit]), *other_parents]
-        return contents.then(database.unsigned_commit(tree, parents, change.message), files)
+        return contents.then(database.unsigned_commit(tree, parents, mask(change.message)), files)
 
     def _publish(self, before: Contents, after: Contents, change: Change) -> bool:
         # The branch goes first. It is the truth, and a lagging ledger is mended from it.

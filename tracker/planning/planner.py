@@ -144,7 +144,7 @@ def _work(
                 log = logs.file(repository, task_id(spec, "plan"), number, "plan")
                 tell(f"attempt {number}; its output is in {log}")
                 progress = agents.CallProgress()
-                reply = call_in(pool, space, settings.run, agent, call, log, cancel, progress)
+                reply = call_in(pool, space, agent, call, log, cancel, progress)
                 spent.append(progress.usage)
                 faults = goal.faults(space.path)
                 if reply.trouble:

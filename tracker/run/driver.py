@@ -120,7 +120,7 @@ class Driver:
             return
         spec.follow(snapshot)
         active = {one.task.id for one in self.state.active_in(name)}
-        has_gate = bool(self._rules.run.gate)
+        has_gate = bool(tip and spec.gate.commands.gate(tip))
         self.handle(
             facts.looked(
                 snapshot,
@@ -200,7 +200,7 @@ class Driver:
                     f"{name}/{commit}", lambda it: saw.TipGated(name, commit, gate(it))
                 )
             case do.Prepare(_, workers):
-                spec.pool.prepare(spec.tip.read(), workers, 1 if self._rules.run.gate else 0)
+                spec.pool.prepare(spec.tip.read(), workers, 1 if self._rules.run.may_gate else 0)
             case do.ClaimTasks(_, tasks):
                 given = self._project, self._rules, attempts, self._snapshot
                 for task, attempt in claim(*given, tasks, limits.ttl, spec.runner):
@@ -214,7 +214,10 @@ class Driver:
                 journal.show(id_, text)
                 journal.add("paused", id_, text)
             case do.Enqueue(task, attempt, work):
-                entry = spec.lander.add(FinishedWork(task.id, spec.tip.branch, task, attempt, work))
+                most = task.traits.attempts or limits.attempts
+                entry = spec.lander.add(
+                    FinishedWork(task.id, spec.tip.branch, task, attempt, work, attempts=most)
+                )
                 if entry.has_passed("work"):
                     self._say_queued(spec, task, attempt)
                 else:
@@ -253,7 +256,8 @@ class Driver:
 
     def _say_queued(self, spec: OpenSpec, task: Task, attempt: Attempt) -> None:
         log = logs.file(self._project.repository, task.id, attempt.number, "gate")
-        spec.journal.add("queued", task.id, "", log if self._rules.run.gate else None)
+        has_gate = spec.gate.commands.gate(self._snapshot.tips.get(task.spec) or spec.tip.read())
+        spec.journal.add("queued", task.id, "", log if has_gate else None)
 
     def _release(self, spec: OpenSpec, release: do.Release) -> None:
         try:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tracker.graph import frontier, paths
 from tracker.ledger.attempt import LEASED
 from tracker.run.policy import scheduler
+from tracker.sandbox.bubblewrap import why_not as why_no_sandbox
 from tracker.settings import Tier
 from tracker.settings.rules import Rules
 from tracker.settings.schema import RunSettings, SandboxSettings
@@ -67,7 +68,9 @@ def work_out(rules: Rules, top: Path, snapshot: Snapshot, branch: str, found: St
         planned,
         left_out,
         rules.run,
-        rules.sandbox if rules.run.sandbox else None,
+        rules.sandbox
+        if rules.run.sandbox or (rules.run.sandbox is None and not why_no_sandbox())
+        else None,
     )
 
 

@@ -43,7 +43,7 @@ class JointQueue:
             self._tip, self._since = tip, time.monotonic()
         is_first = not oldest or oldest[0][1].lease.runner == self._runner
         queue.leads = has_own and clones.leads(
-            is_first=is_first or not self._rules.run.gate,
+            is_first=is_first or not (tip and self._gate.commands.gate(tip)),
             waited=time.monotonic() - self._since,
             longest_gate=self._gate.longest,
         )

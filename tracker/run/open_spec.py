@@ -63,6 +63,7 @@ def open_spec(
     record = ledger.read().spec(spec.name)
     with closing(open_pool(project, rules, spec.name, "run")) as pool:
         pool.timing = partial(journal.timing, "setup")
+        pool.tell = partial(journal.add, "note", "")
         gate = Gate(pool, rules.run, journal.timing)
         with closing(Lander(ledger, rules, tip, gate, wake)) as lander:
             yield OpenSpec(

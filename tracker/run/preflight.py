@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from msgspec import structs
+
 from tracker import agents
 from tracker.errors import Refused, TrackerError
 from tracker.git.repository import Repository
@@ -19,6 +21,8 @@ from tracker.settings.rules import Rules
 from tracker.settings.schema import WORKERS, Settings
 from tracker.statuses import problems
 from tracker.statuses.snapshot import Snapshot
+from tracker.suites.commands import Commands
+from tracker.suites.finding import Suite
 from tracker.system.programs import is_relative, missing_program, program_of
 from tracker.tickets.model import Ticket
 from tracker.tickets.store import Store
@@ -56,10 +60,16 @@ def check(
     tickets, _ = startable(snapshot, spec, specs, options.retry, options.in_checkout)
     integration.require_branches(repository, branch, (ticket.id for ticket in tickets))
     base = integration.require_base(repository, options.base)
-    _require_programs(repository, rules, tickets, repository.tip(branch) or base)
-    if rules.run.prove and not rules.run.gate:
+    start = repository.tip(branch) or base
+    _require_programs(repository, rules, tickets, start)
+    commands = Commands(repository, rules.run)
+    _require_tools(commands.found(start))
+    if rules.run.prove and not commands.gate(start):
         raise TrackerError("no-gate", "a proof runs the gate, and there is none", "Give --gate.")
-    require_own_code(repository, rules.run)
+    require_own_code(
+        repository,
+        structs.replace(rules.run, gate=commands.gate(start), setup=commands.setup(start)),
+    )
     if rules.run.sandbox:
         bubblewrap.require()
     if any(ticket.needs_checkout for ticket in tickets):
@@ -104,6 +114,15 @@ def _require_programs(
         if not repository.file_at(start, posixpath.normpath(program)):
             message = f"the worker's program `{program}` is not committed, so no worktree has it"
             raise TrackerError("worker-missing", message, "Commit it, or give its absolute path.")
+
+
+def _require_tools(suite: Suite) -> None:
+    for part in suite.parts:
+        for program in filter(None, map(missing_program, filter(None, (part.setup, part.gate)))):
+            where = posixpath.join(part.folder, part.source)
+            message = f"the tests that {where} shows need `{program}`, which is not on PATH"
+            hint = 'Install it, or give another gate with --gate CMD, or go without: --gate "".'
+            raise TrackerError("gate-missing", message, hint)
 
 
 def command_of(settings: Settings, role: str, said: str) -> str:

@@ -15,12 +15,14 @@ from tracker.on_base import other_base, progress_of
 from tracker.project import Project
 from tracker.run.landings import LandingSize, landings
 from tracker.run.policy.state import RunState, SpecState
+from tracker.settings import FILE
 from tracker.settings.last_run import LastRun
 from tracker.settings.schema import RunSettings
 from tracker.statuses import reviews
 from tracker.statuses.base import behind, is_merged
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
+from tracker.suites.commands import Commands
 from tracker.tickets.model import Problem
 from tracker.workflow.task import spec_of, task_id
 
@@ -71,13 +73,17 @@ class Report(NamedTuple):
     # Those that nobody has accepted, of held work and of the spec's landings.
     concerns: Mapping[str, list[Concern]] = {}
     landings: Sequence[LandingSize] = ()
+    # What a person might take for granted, and is not so: that all was tested, and confined.
+    unchecked: Sequence[str] = ()
 
 
-def report(progress: Progress, state: RunState, options: RunSettings) -> Report:
+def report(progress: Progress, state: RunState, options: RunSettings, commands: Commands) -> Report:
     """Whether the spec is done is read from the branch, whatever the run believes it did."""
     snapshot, name = progress.snapshot, progress.spec
     spec = state.specs.get(name, SpecState())
-    unfinished = [*_left(progress, state), *_troubles(progress, state, bool(options.gate))]
+    tip = snapshot.tips.get(name)
+    has_gate = bool(tip and commands.gate(tip))
+    unfinished = [*_left(progress, state), *_troubles(progress, state, has_gate)]
     attempts = {id_: snapshot.attempt(id_) for id_ in progress.left}
     stopped = {id_: attempt for id_, attempt in attempts.items() if attempt and attempt.is_stopped}
     failed = [
@@ -113,7 +119,17 @@ def report(progress: Progress, state: RunState, options: RunSettings) -> Report:
         held=progress.held,
         concerns=progress.concerns,
         landings=landings(snapshot.repository, snapshot, spec.landed),
+        unchecked=[*_untested(commands, options, tip)] if tip else [],
     )
+
+
+def _untested(commands: Commands, options: RunSettings, tip: str) -> Iterator[str]:
+    if not options.may_gate:
+        yield "nothing was tested, since there is no gate"
+    elif not commands.gate(tip):
+        yield f"nothing was tested, since no tests were found; set `gate` in {FILE}"
+    for tests in commands.found(tip).left_out:
+        yield f"the gate leaves out the tests in {tests}"
 
 
 def _left(progress: Progress, state: RunState) -> Iterator[Unfinished]:

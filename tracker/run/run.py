@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from tracker.errors import TrackerError
+from tracker.git.limit import LIMIT
 from tracker.git.transport import Unreachable
 from tracker.journal.entry import Entry
 from tracker.journal.writer import Listener
@@ -64,6 +65,7 @@ class Run:
     def interrupt(self) -> None:
         """Ask the run to stop its workers and return. A signal handler may call this."""
         self._stop.set()
+        LIMIT.hurry()
         self._watcher.signal()
 
     def perform(self, listener: Listener) -> dict[str, Report]:
@@ -181,5 +183,5 @@ def _limits(rules: Rules, options: Options) -> Limits:
         token_budget=run.token_budget,
         waits=run.wait,
         batches=run.batch > 1,
-        prepares=bool(run.setup),
+        prepares=bool(run.setup) or run.gate is None,
     )

@@ -5,6 +5,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+
 from tracker import folders
 from tracker.commands.clean import tidy
 from tracker.errors import TrackerError
@@ -33,6 +35,7 @@ from tracker.statuses import updates
 from tracker.statuses.base import base_of, local_base, no_base, unmerged
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
+from tracker.suites.commands import Commands
 from tracker.system.background import Background
 from tracker.system.flag import Flag
 from tracker.tickets.model import Spec
@@ -40,6 +43,7 @@ from tracker.work import choosing, recovery
 from tracker.work.steps import refresh_dashboard
 from tracker.workflow.task import Task, task_id
 from tracker.worktrees.kept import kept_refs
+from tracker.worktrees.pool import Pool
 
 # In transitions. A pack for every short run would only make many packs.
 _WORTH_A_PACK = 100
@@ -66,6 +70,8 @@ class SpecRun:
         self._attempts = Attempts(run.project.ledger)
         self._journal = Journal(reader.file_of(self._repository, spec.name), self._told)
         self._listener: Listener | None = None
+        self._commands = Commands(self._repository, run.rules.run)
+        self._pool: Pool | None = None
         self._halt: Halt | None = None
         self._update: Task | None = None
         self._draft: Background[str | None] | None = None
@@ -101,6 +107,14 @@ class SpecRun:
             warnings.append(f"{error.message}. {error.hint}")
         branch = options.branch or snapshot.branches[name]
         found = dry_run.work_out(rules, project.top, snapshot, branch, startable)
+        start = self._repository.tip(branch) or self._repository.commit(options.base or "HEAD")
+        if start:
+            gate, setup = self._commands.gate(start), self._commands.setup(start)
+            found = found._replace(settings=structs.replace(rules.run, gate=gate, setup=setup))
+            warnings += (
+                f"the gate leaves out the tests in {it}"
+                for it in self._commands.found(start).left_out
+            )
         return found._replace(warnings=warnings)
 
     @contextmanager
@@ -137,6 +151,7 @@ class SpecRun:
         opened = Opened(name, explores, self._retried_on_red(snapshot, branch), self._halt)
         given = project, run.rules, snapshot, self.spec, branch, attempts, self._journal, run.wake
         with open_spec(*given) as spec:
+            self._pool = spec.pool
             yield spec, opened
 
     def finish(self, snapshot: Snapshot, state: RunState) -> Report:
@@ -164,7 +179,10 @@ class SpecRun:
         return ended
 
     def report(self, snapshot: Snapshot, state: RunState) -> Report:
-        ended = report.report(self.progress(snapshot), state, self._run.rules.run)
+        ended = report.report(self.progress(snapshot), state, self._run.rules.run, self._commands)
+        if self._pool and self._pool.why_unconfined:
+            unconfined = f"an agent ran unconfined, since {self._pool.why_unconfined}"
+            ended = ended._replace(unchecked=[*ended.unchecked, unconfined])
         return ended._replace(
             interrupted=self._run.stop.is_set(), denied=self._denied | ended.denied
         )
@@ -183,6 +201,12 @@ class SpecRun:
         pinned = bool(base or rules.run.update)
         has_caught_up = integration.catch_up(self._attempts.ledger, snapshot, name, pinned=pinned)
         self._journal.add("opened", "", branch)
+        found = self._commands.found(integration.tip_of(repository, branch))
+        if found.gate:
+            setup = f", after `{found.setup}`" if found.setup else ""
+            self._journal.add("note", "", f"the gate is `{found.gate}`{setup}, from {found.source}")
+        elif rules.run.gate is None:
+            self._journal.add("note", "", "no tests were found; any that land will be the gate")
         if rules.run.model and not choosing.has_a_preset(rules):
             self._journal.add("note", "", "the model is ignored, since the worker is no preset")
         for warning in last_run.recall(repository, name).dropped(self.flags):

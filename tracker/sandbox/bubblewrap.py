@@ -14,8 +14,11 @@ from tracker.errors import TrackerError
 _ALWAYS = "--ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --cap-drop ALL"
 _NAMESPACES = "--unshare-user --unshare-pid --unshare-ipc"
 _GET_IT = "Install bubblewrap: `sudo apt install bubblewrap`, or `sudo dnf install bubblewrap`."
+_PROFILE = "bwrap-userns-restrict"
 _ALLOW_IT = (
-    "It needs user namespaces. On Ubuntu, give bwrap an AppArmor profile that allows `userns`."
+    "It needs user namespaces. On Ubuntu 24.04: `sudo apt install apparmor-profiles"
+    f" && sudo ln -sf /usr/share/apparmor/extra-profiles/{_PROFILE} /etc/apparmor.d/"
+    f" && sudo apparmor_parser -r /etc/apparmor.d/{_PROFILE}`."
     " In a container, allow them and the mounting of /proc."
 )
 
@@ -38,7 +41,7 @@ def require() -> str:
     """The program, once it has been seen to confine a command."""
     if sys.platform != "linux":
         message = f"the sandbox needs Linux, and this is {os.uname().sysname}"
-        raise TrackerError("no-sandbox", message, "Run in a Linux machine, or without the sandbox.")
+        raise TrackerError("no-sandbox", message, "Run in a Linux machine, or with `--no-sandbox`.")
     program = shutil.which("bwrap")
     if not program:
         raise TrackerError("no-sandbox", "the sandbox needs `bwrap`, which is not on PATH", _GET_IT)
@@ -48,6 +51,16 @@ def require() -> str:
         said = tried.stderr.decode(errors="replace").strip()
         raise TrackerError("no-sandbox", f"bubblewrap is not allowed here: {said}", _ALLOW_IT)
     return argv[0]
+
+
+@cache
+def why_not() -> str | None:
+    """Why no command can be confined here, and what would mend that."""
+    try:
+        require()
+    except TrackerError as error:
+        return f"{error.message}. {error.hint}"
+    return None
 
 
 def arguments(mounts: Iterable[Mount], empty_file: Path, *, has_network: bool) -> list[str]:

@@ -15,6 +15,8 @@ _USUALLY = {
     "XDG_DATA_HOME": "~/.local/share",
     "XDG_STATE_HOME": "~/.local/state",
     "XDG_CACHE_HOME": "~/.cache",
+    "CARGO_HOME": "~/.cargo",
+    "GOPATH": "~/go",
     "CLAUDE_CONFIG_DIR": "~/.claude",
     "CODEX_HOME": "~/.codex",
     "GEMINI_CLI_HOME": "~",

@@ -1,4 +1,4 @@
-"""The usual places and variables of secrets, and of sockets that would act outside."""
+"""The usual places of secrets, and of sockets that would act outside."""
 
 import re
 
@@ -20,11 +20,14 @@ _PLACES = """
     ~/.docker $DOCKER_CONFIG $XDG_CONFIG_HOME/containers/auth.json
     $XDG_CACHE_HOME/huggingface/token ~/.mozilla $XDG_CONFIG_HOME/google-chrome
     $XDG_CONFIG_HOME/chromium ~/.bash_history ~/.zsh_history ~/.Xauthority
+    ~/.copilot ~/.qwen ~/.cursor ~/.factory ~/.augment ~/.continue ~/.kimi ~/.vibe ~/.cline
+    $XDG_CONFIG_HOME/goose $XDG_CONFIG_HOME/cursor $XDG_CONFIG_HOME/crush $XDG_DATA_HOME/crush
+    $XDG_DATA_HOME/amp $XDG_DATA_HOME/kiro-cli $XDG_CONFIG_HOME/stripe
     $XDG_RUNTIME_DIR /run/user /run/secrets /run/dbus /run/systemd/private /run/docker.sock
     /run/podman /run/containerd
 """
 PLACES = tuple(_PLACES.split())
-VARIABLE = re.compile(
-    r"(?i)(^|_)(TOKEN|SECRET|(PG)?PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|AUTH|AUTHTOKEN|PAT"
-    r"|(API|ACCESS|PRIVATE|DEPLOY|SIGNING)_?KEY)(_|$)|^(GPG_AGENT_INFO|DBUS_SESSION_BUS_ADDRESS)$"
+SOCKETS = ("GPG_AGENT_INFO", "DBUS_SESSION_BUS_ADDRESS")
+NPM_SETTING = re.compile(
+    r"\s*((@[\w.-]+:)?registry|(https?-|no)?proxy|ca(file)?|strict-ssl|cache|store-dir)\s*=[^@]*$"
 )

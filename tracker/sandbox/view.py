@@ -3,10 +3,11 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tracker.git.repository import Repository
-from tracker.sandbox import paths
+from tracker.sandbox import caches, paths
 from tracker.sandbox.bubblewrap import Mount
 from tracker.settings.schema import SandboxSettings
 from tracker.system import disk
@@ -34,6 +35,10 @@ def mounts(
     yield from (Mount(path, "empty") for path in places("$XDG_RUNTIME_DIR") if path in hidden)
     allowed = (name for name in options.allow if not name.isidentifier())
     yield from (Mount(path, "read") for path in places(*allowed, *access.read))
+    for path in places(*caches.of_installed_tools()):
+        with suppress(OSError):
+            disk.make_folder(path)
+            yield Mount(path, "write")
     for path in (*places(*options.write, *access.write), *access.folders):
         if not path.exists():
             disk.make_folder(path)

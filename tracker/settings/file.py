@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tracker.errors import FileError
 from tracker.settings import FILE
@@ -16,20 +16,21 @@ if TYPE_CHECKING:
 class CheckedFile:
     """Making one raises if the file is at fault.
 
-    Listing tickets needs only `roots` and `statuses`. They are cached, so that it loads no parser.
+    Listing tickets needs only `roots` and `statuses`, and masking only `copy`. They are cached, so
+    that neither loads a parser.
     """
 
     roots: tuple[str, ...]
     statuses: dict[str, Status]
+    copy: tuple[str, ...]
 
     def __init__(self, path: Path, cache: Path) -> None:
         self._data = _read(path)
-        text, self.roots, self.statuses = b"", (), {}
-        if self._data:
-            text, self.roots, self.statuses = disk.recall(cache) or (b"", (), {})
-        if text != self._data:
-            self.roots, self.statuses = self.settings.roots, self.settings.statuses
-            disk.remember(cache, (self._data, self.roots, self.statuses))
+        known: Any = disk.recall(cache) if self._data else (b"", (), {}, ())
+        if not known or known[0] != self._data:
+            known = self._data, self.settings.roots, self.settings.statuses, self.settings.run.copy
+            disk.remember(cache, known)
+        _, self.roots, self.statuses, self.copy = known
 
     @cached_property
     def settings(self) -> "Settings":

@@ -39,8 +39,8 @@ class LastRun(NamedTuple):
         """A warning for each safeguard that this run had, and a later one lacks."""
         if self.gate and not now.gate:
             flag = shlex.join(["--gate", self.gate])
-            yield f"there is no gate, though the last run had one: {flag}"
-        if self.is_confined and not now.is_confined:
+            yield f"the last run's gate is not given again: {flag}"
+        if self.is_confined and not (now.is_confined or "--no-sandbox" in now.flags):
             yield "there is no sandbox, though the last run had one: --sandbox"
         if self.flags.get("--review") and "--review" not in now.flags:
             flag = shlex.join(["--review", self.flags["--review"] or ""])

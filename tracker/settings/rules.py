@@ -30,7 +30,7 @@ class Rules(Settings, frozen=True):
 
     def remembered(self, spec: str, words: Mapping[str, str | None], specs: list[str]) -> LastRun:
         """What later commands know of a run under these rules. `words` are its flags, as typed."""
-        return LastRun(spec, words, self.run.gate, self.run.sandbox, specs)
+        return LastRun(spec, words, self.run.gate, bool(self.run.sandbox), specs)
 
 
 def resolve(file: Settings, last: LastRun | None = None, /, **flags: Any) -> Rules:
@@ -51,14 +51,16 @@ def resolve(file: Settings, last: LastRun | None = None, /, **flags: Any) -> Rul
 def _inherited(last: LastRun, file: RunSettings) -> dict[str, Any]:
     found: dict[str, Any] = {}
     # The file may have lost a safeguard since the run, as when another branch is checked out.
-    if last.gate and not file.gate:
+    if last.gate and file.gate is None:
         found["gate"] = last.gate
     if last.is_confined:
         found["sandbox"] = True
     kinds = {field.name: field.type for field in structs.fields(RunSettings)}
     for flag, word in last.flags.items():
         name = flag.removeprefix("--").replace("-", "_")
-        if name in kinds:
+        if name.removeprefix("no_") in kinds and name not in kinds:
+            found[name.removeprefix("no_")] = False
+        elif name in kinds:
             found[name] = True if word is None else msgspec.convert(word, kinds[name], strict=False)
         elif name in TIERS:
             found["tier"] = name

@@ -24,6 +24,7 @@ WORKERS = ("worker", "fallback", "explore", "review")
 ConcernCode = Literal[
     "tests-removed", "tests-skipped", "gate-changed", "out-of-scope", "secret", "large-file",
     "conflict-markers", "ticket-changed", "gate-flaky", "old-tests-fail", "tests-prove-nothing",
+    "copied-file", "outside-link",
 ]  # fmt: skip
 
 Text = Annotated[str, Meta(pattern=r"^[^\x00]*$", description="a string")]
@@ -58,6 +59,7 @@ class RunSettings(Table, frozen=True):
     """`[run]`. A flag of the same name overrides each key."""
 
     worker: Text | None = None
+    # None is whatever tests are found, and an empty one is no gate.
     gate: Text | None = None
     setup: Text | None = None
     explore: Text | None = None
@@ -68,7 +70,7 @@ class RunSettings(Table, frozen=True):
     manifests: Texts = MANIFESTS
     jobs: Count = 16
     attempts: Count = 3
-    timeout: Seconds | None = None
+    timeout: Seconds = 3600.0
     ttl: Seconds | None = None
     serial_gate: bool = False
     model: Text | None = None
@@ -83,8 +85,13 @@ class RunSettings(Table, frozen=True):
     hold: Hold = "none"
     prove: bool = False
     wait: bool = False
-    sandbox: bool = False
+    # None confines agents, where that works.
+    sandbox: bool | None = None
     batch: Count = 1
+
+    @property
+    def may_gate(self) -> bool:
+        return self.gate != ""
 
     @property
     def commands(self) -> dict[str, str | None]:

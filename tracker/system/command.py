@@ -31,6 +31,9 @@ class Command(NamedTuple):
     # The seconds that it may take, in place of the limit for all commands.
     timeout: float | None = None
     is_gate: bool = False
+    is_agent: bool = False
+    # Whether `argv` starts the sandbox.
+    is_confined: bool = False
     access: Access = Access()
 
 

@@ -27,6 +27,7 @@ def claim(
 ) -> list[tuple[Task, Attempt]]:
     """A task that may have been taken since the snapshot is passed over."""
     project.repository.record_identity()
+    project.repository.keep_state_private()
     project.store.mark_started(task.ticket for task in tasks if task.ticket)
     now, clone = attempts.ledger.now(), attempts.ledger.clone
     limit = rules.run.attempts if rules.run.attempts > project.settings.run.attempts else None

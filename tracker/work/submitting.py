@@ -8,6 +8,7 @@ from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger.attempt import Attempt, AttemptId, Submission
 from tracker.ledger.attempts import Attempts
 from tracker.settings.rules import Rules
+from tracker.suites.commands import Commands
 from tracker.work import handoffs
 from tracker.work.branch import Work
 
@@ -43,7 +44,8 @@ def submit(
     """Finish with work that is ready to land, and write its handoff to the dependents."""
     ledger, attempt = attempts.ledger, attempts.holder(of)
     context = folders.context(ledger.repository, of.task)
-    handoff = handoffs.of_task(of.task, attempt, context, work, rules.run.gate, note, said or "")
+    gate = Commands(ledger.repository, rules.run).gate(work.commit) if work.commit else None
+    handoff = handoffs.of_task(of.task, attempt, context, work, gate, note, said or "")
     submission = Submission(work.commit, handoff, resolved)
     # With nothing to check first, other clones may take it along at once, which saves a push.
     if ledger.is_shared and attempt.lease.runner and not has_work_checks(rules):

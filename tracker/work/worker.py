@@ -8,9 +8,10 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from tracker import agents, folders, logs
+from tracker import agents, edits, folders, logs
 from tracker.agents import sessions
 from tracker.agents.sessions import Session
+from tracker.edits import left_notes
 from tracker.errors import TrackerError
 from tracker.journal.writer import Journal
 from tracker.landing.ticket_files import TicketFiles
@@ -20,7 +21,6 @@ from tracker.ledger.attempts import Attempts
 from tracker.ledger.usage import Usage
 from tracker.project import Project
 from tracker.settings.rules import Rules
-from tracker.settings.schema import RunSettings
 from tracker.system.cancel import Cancel
 from tracker.tickets.model import Spec
 from tracker.work import choosing, prompts
@@ -34,7 +34,6 @@ from tracker.worktrees.workspace import Workspace
 def call_in(
     pool: Pool,
     space: Workspace,
-    options: RunSettings,
     agent: agents.Agent,
     call: agents.Call,
     log: Path,
@@ -43,7 +42,7 @@ def call_in(
 ) -> agents.Reply:
     """Make one call in a worktree. Every worker, step and planner is started by this."""
     space.marker.extras += agent.litter
-    call = call._replace(is_confined=options.sandbox)
+    call = call._replace(is_confined=agent.is_preset and pool.will_confine_an_agent(space))
     return agents.call(agent, call, partial(pool.run, space, cancel=cancel), log, progress)
 
 
@@ -113,7 +112,7 @@ class Worker:
     ) -> agents.Reply:
         """Call the worker. If it cannot be had, that ends the job through no fault of the task."""
         choosing.require_named(self.name)
-        gate = self.rules.run.gate if self._changes_code else None
+        gate = self.pool.commands.gate(self.tip) if self._changes_code else None
         session = self.session() if continues else None
         if session and self.agent.resumes == "same folder" and session.folder != str(space.path):
             session = None
@@ -137,12 +136,12 @@ class Worker:
     ) -> agents.Reply:
         self.journal.add("working", self.task.id, call.env.get("TRACKER_STEP", ""), log)
         try:
-            reply = call_in(
-                self.pool, space, self.rules.run, agent, call, log, self.cancel, progress
-            )
+            reply = call_in(self.pool, space, agent, call, log, self.cancel, progress)
         finally:
             self.journal.show(self.task.id, "")
             self._undo_its_moves(space)
+        for id_, text in left_notes.take(self.pool.repository, self.task.id):
+            self._add_note(space, id_, text)
         if reply.exit.strays:
             self.note("a process that its worker started still runs")
         for action in reply.denied:
@@ -185,6 +184,13 @@ class Worker:
         if reply.trouble:
             raise JobEnded(Unserved(reply.trouble, random.random()))
         return reply
+
+    def _add_note(self, space: Workspace, id_: str, text: str) -> None:
+        """As the worker would have: in its worktree, or else where the ticket lies."""
+        try:
+            edits.note(Project(space.path), id_, self.project.secrets.mask(text))
+        except (TrackerError, OSError) as error:
+            self.note(f"its note on {id_} could not be written: {error}")
 
     def _undo_its_moves(self, space: Workspace) -> None:
         """Once a worktree is given back, nothing shows that a move was its worker's."""

@@ -1,7 +1,7 @@
 """Bringing the files that `copy` names into a worktree."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tracker.git.repository import Repository
@@ -9,8 +9,8 @@ from tracker.git.worktrees import Worktree, erase
 from tracker.system import globs
 
 
-def copy_into(repository: Repository, tree: Worktree, patterns: Iterable[str]) -> bool:
-    """Copy what the patterns match in the checkout, and say whether there was anything."""
+def copy_into(repository: Repository, tree: Worktree, patterns: Iterable[str]) -> list[str]:
+    """Copy what the patterns match in the checkout, and give those files and folders."""
     found = {
         path: top / path
         for top in (repository.home, repository.top)
@@ -18,18 +18,16 @@ def copy_into(repository: Repository, tree: Worktree, patterns: Iterable[str]) -
         for path in globs.find(top, pattern)
     }
     tracked = set(tree.tracked(list(found))) if found else set()
-    for path, source in found.items():
-        _copy(source, tree.path, path, tracked)
-    return bool(found)
+    return [it for path, source in found.items() for it in _copy(source, tree.path, path, tracked)]
 
 
-def _copy(source: Path, worktree: Path, path: str, tracked: set[str]) -> None:
+def _copy(source: Path, worktree: Path, path: str, tracked: set[str]) -> Iterator[str]:
     target = worktree / path
     if path in tracked or not target.parent.resolve().is_relative_to(worktree):
         return
     if any(name.startswith(f"{path}/") for name in tracked):
         for child in source.iterdir():
-            _copy(child, worktree, f"{path}/{child.name}", tracked)
+            yield from _copy(child, worktree, f"{path}/{child.name}", tracked)
         return
     erase(target)
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -37,3 +35,4 @@ def _copy(source: Path, worktree: Path, path: str, tracked: set[str]) -> None:
         shutil.copytree(source, target, symlinks=True)
     else:
         shutil.copy2(source, target)
+    yield path

@@ -21,12 +21,14 @@ from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, sweep, worktrees
 from tracker.runner import Runner
 from tracker.settings.schema import RunSettings
+from tracker.suites.commands import Commands, awaits_a_scaffold
 from tracker.system import disk
 from tracker.system.background import Background
 from tracker.system.cancel import Cancel, Cancelled
 from tracker.system.command import Command, Exit, shell
 from tracker.system.output import OutputListener
 from tracker.system.ports import Slot
+from tracker.worktrees import shared_files
 from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.copying import copy_into
 from tracker.worktrees.redirects import Redirects
@@ -48,9 +50,10 @@ class _Pooled:
     commit: str | None = None
     # The branch whose agent would continue its session here, if its work were sent back.
     kept_for: str | None = None
-    # The dependency manifests as they were when `setup` last passed, and what it left.
-    prepared_for: bytes | None = None
+    # The `setup` that last passed, with the dependency manifests as they were, and what it left.
+    prepared_for: tuple[str, bytes] | None = None
     extras: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
 
     def is_unharmed(self) -> bool:
         """Whether a switch would undo all that its last user did, but for ignored files."""
@@ -68,6 +71,10 @@ class Pool:
         self.repository = checkout.repository
         self._checkout = checkout
         self._options = options
+        self.commands = Commands(self.repository, options)
+        # Why an agent has run unconfined, if one has, and who hears of what was put back.
+        self.why_unconfined: str | None = None
+        self.tell: Callable[[str], None] = lambda _: None
         self._folder = folders.worktrees(self.repository, spec)
         self.owner = owner
         self._runner = runner
@@ -115,6 +122,8 @@ class Pool:
 
     def prepare(self, commit: str, workers: int, gates: int) -> None:
         """Set worktrees up in the background, until so many of each kind have been made."""
+        if not self.commands.setup(commit):
+            return
         with self._choosing:
             for for_work, wanted in ((False, gates), (True, workers)):
                 for _ in range(wanted - self._made[for_work]):
@@ -130,18 +139,26 @@ class Pool:
             job.join()
 
     def set_up(
-        self, task: str, space: Workspace, log: Path, cancel: Cancel, *, must_pass: bool = True
+        self,
+        task: str,
+        space: Workspace,
+        log: Path,
+        cancel: Cancel,
+        *,
+        must_pass: bool = True,
+        tested_as: str | None = None,
     ) -> bool:
         """Run `setup`, unless it has passed here for the same dependency manifests.
 
-        Where a ticket's own work may be what breaks it, a failure is only reported back.
+        Where a ticket's own work may be what breaks it, a failure is only reported back. A
+        `setup` that is found is that of the commit `tested_as`, or else of the worktree's own.
         """
         pooled = self._pooled.get(space.path)
-        setup = self._options.setup
+        setup = self.commands.setup(tested_as or space.marker.start)
         if not pooled or not setup:
             return True
         manifests = pooled.tree.manifest(self._options.manifests)
-        if pooled.prepared_for == manifests:
+        if pooled.prepared_for == (setup, manifests):
             return True
         pooled.prepared_for = None
         command = shell(setup)._replace(may_detach=True)
@@ -150,16 +167,21 @@ class Pool:
                 ended = self._runner.run(self._fitted(command, space), space.path, log, cancel)
             self._redirects.relink(pooled.tree)
         finally:
+            self._mend_shared_files()
             # What `setup` wrote is nobody's work, and the gate must see the tree that lands.
             pooled.tree.git("reset", "-q", "--hard", "--no-recurse-submodules")
             unfetched = submodules.unfetched_files(space.path, pooled.submodules or ())
             pooled.extras = [*pooled.tree.untracked(), *unfetched]
+            space.marker.ignored = pooled.ignored = pooled.tree.ignored()
             space.marker.extras += pooled.extras
         disk.require_room(space.path)
+        is_early = not manifests and awaits_a_scaffold(setup, lambda it: (space.path / it).exists())
+        if ended.complaint and is_early:
+            return True
         if ended.complaint and must_pass:
             message = f"`setup` {ended.complaint}; its output is in {log}"
-            raise TrackerError("setup-failed", message, "Mend `setup` in tracker.toml.")
-        pooled.prepared_for = None if ended.complaint else manifests
+            raise TrackerError("setup-failed", message, "Mend it, or set `setup` in tracker.toml.")
+        pooled.prepared_for = None if ended.complaint else (setup, manifests)
         return not ended.complaint
 
     def run(
@@ -178,7 +200,10 @@ class Pool:
         command = self._fitted(command, space)
         try:
             with guarding_stash(space):
-                ended = self._runner.run(command, space.path, log, cancel, listener)
+                try:
+                    ended = self._runner.run(command, space.path, log, cancel, listener)
+                finally:
+                    self._mend_shared_files()
         except Cancelled as cancelled:
             # The queue cancels many gates, and each new worktree would need `setup`.
             space.is_reusable = was_reusable and command.is_gate and not cancelled.strays
@@ -189,6 +214,16 @@ class Pool:
             message = f"the worktree {space.path} was deleted while a command ran in it"
             raise WorktreeDeleted("worktree-deleted", message, "Run the same command again.")
         return ended
+
+    def will_confine_an_agent(self, space: Workspace) -> bool:
+        """For one that is about to run there."""
+        why = self._runner.why_unconfined(space.path)
+        self.why_unconfined = why or self.why_unconfined
+        return not why
+
+    def _mend_shared_files(self) -> None:
+        for what in shared_files.mend(self.repository):
+            self.tell(f"a command changed {what}, which your checkout shares; that is undone")
 
     def close(self) -> None:
         self._runner.close()
@@ -222,7 +257,8 @@ class Pool:
                     before = pooled.submodules
                     pooled.submodules = set(submodules.links_of(tree.path))
                     if (space.fill_submodules() and before == pooled.submodules) or not is_used:
-                        space.marker.extras = pooled.extras + self._copy_into(tree)
+                        space.marker.extras, space.marker.ignored = [*pooled.extras], pooled.ignored
+                        self._copy_into(space)
                         return space
             except (TrackerError, OSError):
                 if not is_used:
@@ -296,12 +332,11 @@ class Pool:
         with self._choosing:
             self._idle[pooled.for_work].append(pooled)
 
-    def _copy_into(self, tree: Worktree) -> list[str]:
-        """Bring in what `copy` names, and give the files that git does not track there."""
-        if not copy_into(self.repository, tree, self._options.copy):
-            return []
-        self._redirects.relink(tree)
-        return tree.untracked()
+    def _copy_into(self, space: Workspace) -> None:
+        space.marker.copied = copy_into(self.repository, space.tree, self._options.copy)
+        if space.marker.copied:
+            self._redirects.relink(space.tree)
+            space.marker.extras += space.tree.untracked()
 
 
 def is_ours(repository: Repository, tree: Worktree) -> bool:

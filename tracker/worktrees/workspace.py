@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, field
 from functools import partial, reduce
 from pathlib import Path
 
-from tracker.git import history, merge_tree, stash, submodules
+from tracker.git import history, merge_tree, rewriting, stash, submodules
 from tracker.git.names import HEADS, Move
 from tracker.git.own_stash import MARKER
 from tracker.git.repository import Repository
@@ -40,6 +40,9 @@ class Marker:
     branch: str | None = None
     # Untracked files that are no part of the work, such as what `copy` and `setup` put there.
     extras: list[str] = field(default_factory=list)
+    # What `copy` brought, and what `setup` left ignored. A worker may overwrite `.gitignore`.
+    copied: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
     # The conflicts that the worker was given, and when each file was last written.
     conflicts: dict[str, int] = field(default_factory=dict)
     # In the user's own checkout: what to check out afterwards.
@@ -66,6 +69,7 @@ class Workspace:
         # Set once an outside orchestrator has it. It then outlives this process.
         self.is_handed_out = False
         self._saved: str | None = None
+        self._rewritten: dict[str, str] = {}
 
     @classmethod
     def found_in(cls, repository: Repository, tree: Worktree) -> "Workspace | None":
@@ -130,10 +134,11 @@ class Workspace:
         database = self.repository.database
         ref = HEADS + self.marker.branch
         database.unlock(ref)
+        self._uncommit_copies(ref)
         old = database.ref(ref)
         tip = old or self.marker.start
         here = None
-        strays = self._noted(_STRAYS)
+        strays = [*map(self._without_copies, self._noted(_STRAYS))]
         if not self.tree.exists:
             self.fault = self.fault or ("" if self.tree.seal.exists() else _DELETED)
         elif not self.tree.is_whole:
@@ -150,7 +155,7 @@ class Workspace:
             here = self._commit_files()
             if not (self.path / ".git").exists():
                 # It was there as the commit began, so that may have missed files.
-                remains = keep(self.repository, self.marker.branch, here)
+                remains = self._keep(here)
                 here = None
                 self.fault = f"{_DELETED}; what was left is kept as {remains}"
             elif self._has_commits_to_replay():
@@ -163,14 +168,19 @@ class Workspace:
             else:
                 self._undo("merge", here)
         tip = reduce(self._joined, strays, tip)
-        for commit in {self.marker.start, old, here, *self._noted(_STRAYS)} - {tip}:
+        for commit in {
+            self.marker.start,
+            old,
+            here,
+            *map(self._without_copies, self._noted(_STRAYS)),
+        } - {tip}:
             if commit and not self._contains(tip, commit):
-                keep(self.repository, self.marker.branch, commit)
+                self._keep(commit)
         if tip != old and not database.swap(Move(ref, old, tip), "save"):
             return self.save()
         for commit in {*self.tree.abandoned(self.repository), *self._noted(LEFT)}:
-            if not merge_tree.absorbs(self.repository, tip, commit):
-                keep(self.repository, self.marker.branch, commit)
+            if not merge_tree.absorbs(self.repository, tip, self._without_copies(commit)):
+                self._keep(commit)
         for entry in self._noted(STASHED):
             self._keep_stashed(tip, entry)
         for name in (_STRAYS, LEFT, STASHED):
@@ -209,7 +219,7 @@ class Workspace:
         repository = self.repository
         parents = self.tree.heads() or [self.marker.start]
         last = repository.database.tree_of(parents[0])
-        extras = self.marker.extras
+        extras = [*self.marker.extras, *self.marker.copied, *self._no_longer_ignored()]
         tree, self.unsaved = stage(repository, self.tree, last, extras, deletions=deletions)
         if len(parents) == 1 and tree == last:
             return parents[0]
@@ -217,24 +227,52 @@ class Workspace:
         message = merging if len(parents) > 1 else self.marker.subject
         return repository.database.commit(tree, parents, message)
 
+    def _no_longer_ignored(self) -> list[str]:
+        """What `setup` made, and only a change to `.gitignore` would now commit."""
+        made = tuple(self.marker.ignored)
+        shown = self.tree.untracked() if made else []
+        return [it for it in made if any(path.startswith(it) for path in shown)]
+
+    def _uncommit_copies(self, ref: str) -> None:
+        """Take what `copy` brought out of the worker's own commits. The files stay."""
+        if not self.marker.copied:
+            return
+        old = self.repository.database.ref(ref)
+        if old and self._without_copies(old) != old:
+            self.repository.database.swap(Move(ref, old, self._without_copies(old)), "save")
+        if self.tree.exists and self.tree.branch != self.marker.branch:
+            for head in self.tree.heads()[:1]:
+                self.tree.git("update-ref", "HEAD", self._without_copies(head), check=False)
+
+    def _without_copies(self, commit: str) -> str:
+        if not self.marker.copied:
+            return commit
+        if commit not in self._rewritten:
+            since = [self.marker.start, *filter(None, [self.marker.base])]
+            self._rewritten[commit] = rewriting.without(
+                self.repository, commit, since, self.marker.copied
+            )
+        return self._rewritten[commit]
+
+    def _keep(self, commit: str, name: str | None = None) -> str:
+        assert self.marker.branch
+        return keep(self.repository, self.marker.branch, self._without_copies(commit), name)
+
     def _undo(self, operation: str, here: str) -> None:
         """Keep the files of a half-done merge or rebase on a ref. The branch stays where it was."""
-        assert self.marker.branch
-        ref = keep(self.repository, self.marker.branch, here)
+        ref = self._keep(here)
         self.fault = f"the worker's half-done {operation} is undone; its files are kept as {ref}"
 
     def _keep_remains(self) -> str:
         """Keep on a ref what was written into a deleted folder, which may be incomplete."""
-        assert self.marker.branch
         commit = self._commit_files(deletions=False)
         name = self.repository.database.tree_of(commit)
-        return keep(self.repository, self.marker.branch, commit, name)
+        return self._keep(commit, name)
 
     def _keep_stashed(self, tip: str, entry: str) -> None:
-        assert self.marker.branch
         repository = self.repository
         if not all(merge_tree.absorbs(repository, tip, p) for p in stash.parts(repository, entry)):
-            ref = keep(repository, self.marker.branch, entry)
+            ref = self._keep(entry)
             self.fault = f"the worker left changes in the stash; `git stash apply {ref}` has them"
 
     def _noted(self, name: str) -> list[str]:

@@ -98,6 +98,9 @@ class EditRequest(TargetedRequest):
         if any(key.casefold().startswith(("block", "dep")) for key in self.fields):
             raise TrackerError("bad-field", "blockers are no field here", "Use Block and Unblock.")
         body = self.body[0] if self.body else None
+        if any("[masked]" in it for it in (*self.body, *self.fields.values())):
+            message = "a secret in this text is masked here, and saving it would lose that"
+            raise TrackerError("masked", message, "Change the file in an editor.")
         return edits.revise(project, self.target, self.version, body, self.fields)
 
 

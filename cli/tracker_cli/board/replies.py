@@ -25,7 +25,7 @@ def targets(shown: Board) -> list[str]:
 
 def diff(project: Project, target: str, query: Query) -> object:
     found = diffing.diff(project, target)
-    return board.by_file(found.files, found.patch, _number(query, "file"))
+    return board.by_file(found.files, project.secrets.mask(found.patch), _number(query, "file"))
 
 
 def logs(project: Project, target: str, query: Query) -> object:
@@ -55,7 +55,7 @@ def saved(project: Project, shown: Board) -> dict[str, object]:
 
     def replies(target: str) -> Iterator[tuple[str, object]]:
         found = diffing.diff(project, target)
-        files = board.by_file(found.files, found.patch)
+        files = board.by_file(found.files, project.secrets.mask(found.patch))
         yield (
             f"diff {target}",
             [it._replace(hunks=None) if it.view.path in secret else it for it in files],

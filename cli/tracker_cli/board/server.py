@@ -26,6 +26,7 @@ _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
 # Writing is the only way to learn that a page has gone.
@@ -46,14 +47,15 @@ class BoardServer(ThreadingHTTPServer):
             hint = "Choose another with `--port N`, or leave `--port` out to get a free one."
             raise TrackerError("port-unavailable", message, hint) from error
         self.url = f"http://{_ADDRESS}:{self.server_address[1]}/"
-        self.key = secrets.token_urlsafe(24) if can_act else None
+        # Other users of the machine can reach loopback too.
+        self.key, self.can_act = secrets.token_urlsafe(24), can_act
         self.changed = threading.Condition()
         self.json = ""
 
     def publish(self, moment: Moment) -> None:
         shown = board.of_overview(moment.project, moment.snapshot, moment.overview)
         # A page that is live has a clock of its own, and is sent only what is news.
-        text = json.dumps(plain(shown._replace(now="")))
+        text = json.dumps(moment.project.secrets.mask_all(plain(shown._replace(now=""))))
         with self.changed:
             self.moment, self.board = moment, shown
             if text != self.json:
@@ -83,8 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._query = dict(parse_qsl(query))
         route = {"/": self._page, "/events": self._events}.get(path)
         reply, target = replies.ROUTES.get(path), self._query.get("target", "")
-        if not self._host():
-            self.send_error(HTTPStatus.FORBIDDEN, explain=f"Open {self.server.url}")
+        if not (self._host() and self._is_key(self._query.pop("key", ""))):
+            self.send_error(HTTPStatus.FORBIDDEN, explain="Open the address that was printed")
         elif route:
             route()
         elif reply and target in replies.targets(self.server.board):
@@ -95,7 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         """A change needs the key from the printed address, and the board's own origin."""
         length, host = self.headers.get("Content-Length", ""), self._host()
-        if not self.server.key:
+        if not self.server.can_act:
             self.send_error(HTTPStatus.NOT_IMPLEMENTED)
         elif not (
             host
@@ -119,8 +121,8 @@ class _Handler(BaseHTTPRequestHandler):
         """Requests are not news."""
 
     def _page(self) -> None:
-        can_act = self._is_key(self._query.get("key", ""))
-        page = board.render(self.server.board, live=True, can_act=can_act)
+        known = self.server.moment.project.secrets
+        page = board.render(self.server.board, known, live=True, can_act=self.server.can_act)
         self._begin("text/html")
         self.wfile.write(page.encode())
 
@@ -156,15 +158,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _json(self, value: object, status: HTTPStatus) -> None:
         self._begin("application/json", status)
-        self.wfile.write(json.dumps(plain(value)).encode())
+        self.wfile.write(
+            json.dumps(self.server.moment.project.secrets.mask_all(plain(value))).encode()
+        )
 
     def _host(self) -> str | None:
         hosts = self.headers.get_all("Host") or [""]
         return hosts[0] if len(hosts) == 1 and _is_local(hosts[0]) else None
 
     def _is_key(self, given: str) -> bool:
-        key = self.server.key
-        return bool(key and secrets.compare_digest(given.encode(errors="replace"), key.encode()))
+        return secrets.compare_digest(given.encode(errors="replace"), self.server.key.encode())
 
     def _begin(self, kind: str, status: HTTPStatus = HTTPStatus.OK) -> None:
         self.send_response(status)

@@ -22,7 +22,7 @@ from tracker_cli.options import command, open_project, spec_argument
 @click.option(
     "--output", "file", metavar="FILE", help="Write one self-contained page, or print it for -."
 )
-@click.option("--edit", is_flag=True, help="Let the page act. Its address then carries a secret.")
+@click.option("--edit", is_flag=True, help="Let the page act.")
 def board(spec: str | None, port: int | None, file: str | None, edit: bool) -> None:
     """Serve a live web board, or write it to a file."""
     if file is not None and (port is not None or edit):
@@ -39,7 +39,9 @@ def board(spec: str | None, port: int | None, file: str | None, edit: bool) -> N
 def _write(project: Project, spec: str | None, file: str) -> None:
     snapshot = project.snapshot()
     shown = of_spec(project, snapshot, project.scope(snapshot, spec))
-    html = render(shown, live=False, replies=replies.saved(project, shown)).encode()
+    html = render(
+        shown, project.secrets, live=False, replies=replies.saved(project, shown)
+    ).encode()
     if file == "-":
         click.echo(html, nl=False)
         return
@@ -58,7 +60,7 @@ def _serve(project: Project, spec: str | None, port: int, can_act: bool) -> None
     feed = Feed(project, spec, is_eager=True)
     moments = iter(feed)
     with BoardServer(port, can_act=can_act) as server, signals.until_interrupted(feed.stop):
-        url = f"{server.url}?key={server.key}" if server.key else server.url
+        url = f"{server.url}?key={server.key}"
         output.emit({"url": url}, lambda _: output.say(url))
         output.tell("The board follows your files. Press Ctrl-C to stop.")
         server.publish(next(moments))

@@ -44,6 +44,6 @@ def prime() -> None:
     brief = _BRIEF.format(
         specs=f"Specs: {', '.join(said[:_MOST_SPECS] + more) or 'none yet'}.",
         steps=_STEPS if project.settings.steps else "",
-        gate=" through the gate" if project.settings.run.gate else "",
+        gate=" through the gate" if project.settings.run.may_gate else "",
     )
     output.emit({"text": brief}, lambda _: output.say(brief))

@@ -38,7 +38,9 @@ _GROUPS = {
 @click.option("--worker", metavar="CMD", help=f"A shell command, or one of {', '.join(PRESETS)}.")
 @click.option("--model", metavar="NAME", help="The model of a preset.")
 @click.option("--fallback", metavar="WORKER", help="Works while the worker's service is out.")
-@click.option("--gate", metavar="CMD", help="What must pass before anything lands.")
+@click.option(
+    "--gate", metavar="CMD", help="What must pass before anything lands.  [default: your tests]"
+)
 @seconds_option("--gate-timeout", help="The gate's own limit.  [default: --timeout]")
 @count_option(
     "--gate-retries", type=click.IntRange(0), help="Repeats of a failed gate.  [default: 0]"
@@ -46,7 +48,7 @@ _GROUPS = {
 @count_option("-j", "--jobs", help="Workers at once.  [default: 16]")
 @count_option("--batch", help="One gate for up to N queued tickets, halved on failure.")
 @count_option("--attempts", help="Tries for each ticket.  [default: 3]")
-@seconds_option("--timeout", help="The limit for each command.")
+@seconds_option("--timeout", help="The limit for each command.  [default: an hour]")
 @seconds_option("--idle", help="End a worker that has been silent for this long.")
 @seconds_option(
     "--patience",
@@ -65,17 +67,15 @@ _GROUPS = {
     type=click.Choice(HOLDS),
     help="Which finished tickets wait for `accept`.  [default: none]",
 )
+@click.option("--prove/--no-prove", default=None, help="Check that each change's tests are honest.")
+@click.option("--wait/--no-wait", default=None, help="Stay up while anything waits for a person.")
 @click.option(
-    "--prove", is_flag=True, default=None, help="Check that each change's tests are honest."
-)
-@click.option(
-    "--wait", is_flag=True, default=None, help="Stay up while anything waits for a person."
-)
-@click.option(
-    "--sandbox", is_flag=True, default=None, help="Confine workers, the gate and `setup`."
+    "--sandbox/--no-sandbox",
+    default=None,
+    help="Confine every command, or none.  [default: agents]",
 )
 @click.option("--retry", is_flag=True, help="Give failed tickets a new allowance.")
-@click.option("--update", is_flag=True, default=None, help="First merge in the base's new commits.")
+@click.option("--update/--no-update", default=None, help="First merge in the base's new commits.")
 @click.option(
     "--dry-run", "is_dry", is_flag=True, help="Show all that would apply, and change nothing."
 )
@@ -146,10 +146,13 @@ def perform(job: Run) -> int:
 
 def _lasting_flags() -> dict[str, str | None]:
     """The flags that were typed and that nothing remembers, so that a resumption repeats them."""
-    context, flags = click.get_current_context(), {}
+    context, flags = click.get_current_context(), dict[str, str | None]()
     for option in context.command.params:
         value = context.params.get(option.name or "")
-        if option.name in ("specs", "retry", "base", "branch") or value is None or value is False:
+        if option.name in ("specs", "retry", "base", "branch") or value is None:
+            continue
+        if value is False:
+            flags |= dict.fromkeys(option.secondary_opts)
             continue
         text = repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
         flags[option.opts[-1]] = None if value is True else text

@@ -68,7 +68,8 @@ class Server(MCPServer[None]):
         except ValidationError as error:
             raise _usage(name, error, model.model_fields) from error
         project = self._open_project().include(*names_in(checked))
-        return paging.reply(self._functions[name](project, **checked))
+        reply = paging.reply(self._functions[name](project, **checked))
+        return dict(project.secrets.mask_all(reply))
 
 
 def _model(name: str, function: Callable[..., object]) -> type[BaseModel]:

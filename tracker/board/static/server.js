@@ -5,6 +5,7 @@ import { takeIn } from "./tickets.js";
 
 const page = JSON.parse(document.getElementById("data").textContent);
 const answers = new Map();
+const KEY = new URLSearchParams(location.search).get("key");
 // A page can outlive its server, and find another on the same port.
 const READ_ONLY = {
   message: "this server only reads",
@@ -20,7 +21,7 @@ export function connect() {
   const listen = () => {
     events?.close();
     if (document.hidden) return;
-    events = new EventSource("events");
+    events = new EventSource(`events?${new URLSearchParams({ key: KEY })}`);
     events.onopen = () => setConnection("live", 0);
     events.onerror = () => setConnection("lost", session.lostAt || Date.now());
     events.onmessage = ({ data }) => {
@@ -39,7 +40,7 @@ function setConnection(connection, lostAt) {
 
 // Gives `{ value }` or `{ error }`. A page that is a file has only what was saved in it.
 export async function ask(route, query) {
-  if (LIVE) return await request(`${route}?${new URLSearchParams(query)}`);
+  if (LIVE) return await request(`${route}?${new URLSearchParams({ ...query, key: KEY })}`);
   const value = page.replies[[route, ...Object.values(query)].join(" ")];
   return value ? { value } : { error: { message: "This file does not hold that." } };
 }
@@ -69,7 +70,7 @@ export async function act(action, values) {
   redraw();
   const answer = await request("act", {
     method: "POST",
-    headers: { "X-Tracker-Key": new URLSearchParams(location.search).get("key") },
+    headers: { "X-Tracker-Key": KEY },
     // With no referrer at all, a browser would withhold the Origin too.
     referrerPolicy: "same-origin",
     body: JSON.stringify({ action, ...values }),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import islice
 
-from tracker.checks.diff import contents, gate, secrets
+from tracker.checks.diff import contents, gate, unfit
 from tracker.checks.diff.change import ChangedFile, Reader, counted
 from tracker.checks.diff.paths import is_collected, is_lock_file, kind_of, language_of
 from tracker.git.diffs import Difference, differences, files_in
@@ -50,7 +50,9 @@ def of_change(
         *_of_tests(files, settings, untouched),
         gate_changed,
         _out_of_scope(files, scope),
-        secrets.added(everything, settings),
+        unfit.secrets(repository, before, everything, settings),
+        unfit.copied_files(repository, before, everything),
+        unfit.outside_links(repository, after, everything),
         contents.large_files(files),
         contents.conflict_markers(files, settings),
     ]

@@ -15,6 +15,7 @@ from tracker.ledger.concern import Concern
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.merges import messages
+from tracker.secrets.known import secrets_of
 from tracker.tickets.model import Ticket
 from tracker.tickets.store import naming
 from tracker.workflow.task import task_id
@@ -93,9 +94,8 @@ class Revert(_Undoing):
             reason = f"{self.id} cannot be undone: later work changed {some_of(conflicts)}"
             return Rejection(reason, cause="conflict")
         tree = self._with_open_status(files, tree)
-        commit = database.commit(
-            tree, [parent], messages.revert(self.id, self.reason, self.landing_id)
-        )
+        reason = secrets_of(files.repository).mask(self.reason)
+        commit = database.commit(tree, [parent], messages.revert(self.id, reason, self.landing_id))
         return Built(task_id(self.ticket.spec, "revert"), parent, commit)
 
     def records(

@@ -25,6 +25,7 @@ from tracker.ledger.concern import Concern
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.merges import messages
+from tracker.secrets.known import secrets_of
 from tracker.settings.rules import Rules
 from tracker.tickets import fingerprint
 from tracker.tickets.model import Ticket, Unreadable
@@ -48,6 +49,8 @@ class FinishedWork(Candidate):
     work: str | None
     # If a person has asked for it to land, the concerns that they had been shown.
     shown: tuple[Concern, ...] | None = None
+    # How many attempts the run that queued it allows.
+    attempts: int = 0
 
     @property
     def route(self) -> RouteName:
@@ -95,8 +98,13 @@ class FinishedWork(Candidate):
                 place = f"{task.ticket.path}:{error.line}"
                 reason = f"its status cannot be set in {place}: {error.message}"
                 return Rejection(reason, cause="unreadable")
-        summary = files.project.ledger.read().record(self.id).summary
-        message = messages.landing(task, summary, self.attempt.lease.token, text)
+        record, mask = (
+            files.project.ledger.read().record(self.id),
+            secrets_of(files.repository).mask,
+        )
+        task = task._replace(title=mask(task.title))
+        message = messages.landing(task, mask(record.summary), self.attempt.lease.token, text)
+        was_told = any(it.ending.cause == "unfit" for it in record.since_accepted)
         commit = database.commit(tree, [parent, task.brings or parent], message)
         return Built(
             self.id,
@@ -107,6 +115,7 @@ class FinishedWork(Candidate):
             conflicts=resolved,
             ticket=task.ticket,
             wording=self.attempt.wording,
+            may_go_back=record.used < self.attempts and not was_told,
         )
 
     def records(

@@ -1,18 +1,13 @@
-"""`secret`: keys and tokens, by the patterns of detect-secrets. Nothing is verified online."""
+"""Keys and tokens of known services, by the patterns of detect-secrets. None is tried online."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
-from tracker.checks.diff.change import ChangedFile
-from tracker.checks.diff.paths import kind_of
-from tracker.ledger.concern import Concern
-from tracker.settings.schema import Settings
 
-
-class _Rule(NamedTuple):
+class Rule(NamedTuple):
     what: str
     # The library takes longer to import than a landing takes, so it waits for one of these.
     hints: tuple[str, ...]
@@ -23,58 +18,40 @@ class _Rule(NamedTuple):
 
 
 _RULES = (
-    _Rule(
+    Rule(
         "an AWS key",
         ("AKIA", "ASIA", "ABIA", "ACCA", "aws_secret", "AWS_SECRET"),
         "aws.AWSKeyDetector",
     ),
-    _Rule("an Azure key", ("AccountKey=",), "azure_storage_key.AzureStorageKeyDetector"),
-    _Rule(
+    Rule("an Azure key", ("AccountKey=",), "azure_storage_key.AzureStorageKeyDetector"),
+    Rule(
         "a GitHub token",
         ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
         "github_token.GitHubTokenDetector",
         r"github_pat_\w{82}",
     ),
-    _Rule("a GitLab token", ("glpat-", "gldt-", "glrt-"), "gitlab_token.GitLabTokenDetector"),
-    _Rule("an npm token", (":_authToken=",), "npm.NpmDetector"),
-    _Rule(
-        "an OpenAI key", ("T3BlbkFJ",), "openai.OpenAIDetector", r"sk-[\w-]{20,99}T3BlbkFJ[\w-]+"
-    ),
-    _Rule("an Anthropic key", ("sk-ant-",), None, r"sk-ant-[a-z]{3,5}\d\d-[\w-]{80,}"),
-    _Rule("a Google key", ("AIza",), None, r"AIza[\w-]{35}(?![\w-])"),
-    _Rule("a private key", ("PRIVATE KEY", "PuTTY-User"), "private_key.PrivateKeyDetector"),
-    _Rule("a PyPI token", ("pypi-AgE",), "pypi_token.PypiTokenDetector"),
-    _Rule("a SendGrid key", ("SG.",), "sendgrid.SendGridDetector"),
-    _Rule("a Slack token", ("xox", "hooks.slack.com"), "slack.SlackDetector"),
-    _Rule("a Square secret", ("sq0csp-",), "square_oauth.SquareOAuthDetector"),
-    _Rule("a Stripe key", ("k_live_",), "stripe.StripeDetector"),
+    Rule("a GitLab token", ("glpat-", "gldt-", "glrt-"), "gitlab_token.GitLabTokenDetector"),
+    Rule("an npm token", (":_authToken=",), "npm.NpmDetector"),
+    Rule("an OpenAI key", ("T3BlbkFJ",), "openai.OpenAIDetector", r"sk-[\w-]{20,99}T3BlbkFJ[\w-]+"),
+    Rule("an Anthropic key", ("sk-ant-",), None, r"sk-ant-[a-z]{3,5}\d\d-[\w-]{80,}"),
+    Rule("a Google key", ("AIza",), None, r"AIza[\w-]{35}(?![\w-])"),
+    Rule("a private key", ("PRIVATE KEY", "PuTTY-User"), "private_key.PrivateKeyDetector"),
+    Rule("a PyPI token", ("pypi-AgE",), "pypi_token.PypiTokenDetector"),
+    Rule("a SendGrid key", ("SG.",), "sendgrid.SendGridDetector"),
+    Rule("a Slack token", ("xox", "hooks.slack.com"), "slack.SlackDetector"),
+    Rule("a Square secret", ("sq0csp-",), "square_oauth.SquareOAuthDetector"),
+    Rule("a Stripe key", ("k_live_",), "stripe.StripeDetector"),
 )
 _DUMMY = r"(?i:example|dummy|fake|sample|placeholder|redacted|your|x{5})|0{6}|123456|(?i:abcdef)"
+_REST = re.compile(r"^[\w-]+")
 _KEY_BODY = r"[A-Za-z0-9+/]{40,}"
 # How far around a hint the patterns look, and how many hints of one kind a file may have tried.
 _REACH = 300
 _TRIES = 2000
 
 
-def added(files: Sequence[ChangedFile], settings: Settings) -> Iterator[Concern]:
-    known = {file.old_blob for file in files}
-    earlier: set[str] | None = None
-    for file in files:
-        if file.new_blob in known:
-            continue
-        reported = set()
-        for rule, at, value in _found(file.new):
-            if earlier is None:
-                earlier = {value for other in files for _, _, value in _found(other.old)}
-            # Tests of TLS or of signing need a key pair that works, and that guards nothing.
-            is_fixture = rule.what == "a private key" and kind_of(file.path, settings) == "test"
-            if value not in earlier and rule not in reported and not is_fixture:
-                reported.add(rule)
-                line = file.new.count("\n", 0, at) + 1
-                yield Concern("secret", file.path, f"adds {rule.what} on line {line}")
-
-
-def _found(text: str) -> Iterator[tuple[_Rule, int, str]]:
+def found(text: str) -> Iterator[tuple[Rule, int, str]]:
+    """Each with its rule and its place."""
     for rule in _RULES:
         for hint in rule.hints:
             at = -1
@@ -86,7 +63,7 @@ def _found(text: str) -> Iterator[tuple[_Rule, int, str]]:
                     yield rule, at, value
 
 
-def _secret_at(text: str, at: int, rule: _Rule) -> str | None:
+def _secret_at(text: str, at: int, rule: Rule) -> str | None:
     # Every secret has a long run of such characters, and most prose has none.
     if not re.search(r"[\w+/-]{20}", text[at : at + _REACH]):
         return None
@@ -94,7 +71,8 @@ def _secret_at(text: str, at: int, rule: _Rule) -> str | None:
         for match in pattern.finditer(text, max(0, at - _REACH), at + _REACH):
             if not match.start() <= at < match.end():
                 continue
-            value = match[0]
+            # Some patterns match only the start of a token.
+            value = match[0] + "".join(_REST.findall(text[match.end() : match.end() + _REACH]))
             if rule.what == "a private key":
                 # The header alone is in any code that reads keys.
                 body = re.search(_KEY_BODY, text[at : at + _REACH].partition("-----END")[0])
@@ -110,7 +88,7 @@ def _secret_at(text: str, at: int, rule: _Rule) -> str | None:
 
 
 @cache
-def _patterns(rule: _Rule) -> list[re.Pattern[str]]:
+def _patterns(rule: Rule) -> list[re.Pattern[str]]:
     patterns = [re.compile(rule.pattern)] if rule.pattern else []
     if rule.detector:
         module, name = rule.detector.split(".")
