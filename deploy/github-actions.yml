@@ -1,5 +1,5 @@
 # Copy this to .github/workflows/. Four runners share the work through the repository itself.
-# tracker.toml names the worker, the gate and `setup`.
+# tracker.toml names the worker.
 name: tracker
 
 on:
@@ -14,7 +14,7 @@ permissions:
 
 jobs:
   run:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     strategy:
       fail-fast: false
       matrix:
@@ -30,6 +30,11 @@ jobs:
         run: |
           pipx install "$SOURCE"
           npm install --global @anthropic-ai/claude-code
+      - name: Let the sandbox start
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes bubblewrap apparmor-profiles
+          sudo apparmor_parser --replace /usr/share/apparmor/extra-profiles/bwrap-userns-restrict
       - name: Run
         env:
           SPEC: ${{ inputs.spec }}

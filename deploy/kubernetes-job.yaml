@@ -1,6 +1,7 @@
 # Four runners share one spec through its git remote. Set the image, the repository and the spec.
 # The image needs git, tracker, the agent and whatever the gate needs. The Secret `tracker` holds
-# GIT_TOKEN and the agent's key. tracker.toml names the worker, the gate and `setup`.
+# GIT_TOKEN and the agent's key. tracker.toml names the worker.
+# Most clusters let no sandbox start in a pod. Agents then run unconfined in it, as the report says.
 apiVersion: batch/v1
 kind: Job
 metadata:

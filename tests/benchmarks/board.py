@@ -30,7 +30,7 @@ def measure(folder):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
 
         def unfold(round_):
-            page.goto(f"{url}?{round_}#view=columns&spec=large&ticket=large/01")
+            page.goto(f"{url}&{round_}#view=columns&spec=large&ticket=large/01")
             page.locator(".folded button").click()
 
         try:

@@ -83,6 +83,7 @@ def test_a_change_needs_the_secret_and_the_origin_and_takes_no_command_or_path(r
     def ask(path, body=None, **headers):
         connection = HTTPConnection(url.hostname, url.port, timeout=PATIENCE)
         given = {name: value for name, value in (right | headers).items() if value}
+        path += "" if body or "key=" in path else f"{'&' if '?' in path else '?'}{url.query}"
         connection.request("POST" if body else "GET", path, body and json.dumps(body), given)
         with connection.getresponse() as response:
             return response.status, response.read().decode()
@@ -105,7 +106,7 @@ def test_a_change_needs_the_secret_and_the_origin_and_takes_no_command_or_path(r
     assert ask("/act", accept | {"attempt": 2})[0] == 409
     assert ask("/output?target=app/held&log=../../../../config")[0] == 400
     assert ask("/diff?target=tickets/app/held.md")[0] == 404
-    assert key not in ask("/")[1] and not data_of(ask("/?key=x")[1])["can_act"]
+    assert ask("/?key=x")[0] == 403 and key not in ask("/?key=x")[1]
     assert repo.statuses() == before and not repo.git("status", "--porcelain")
     assert ask("/act", accept)[0] == 200 and repo.statuses()["app/held"] == "complete"
 
@@ -190,14 +191,16 @@ def test_the_server_only_reads_and_only_for_this_machine(repo):
     try:
         url = urlsplit(json.loads(process.stdout.readline())["url"])
 
-        def ask(path, method="GET", **headers):
+        def ask(path, method="GET", query=url.query, **headers):
             connection = HTTPConnection(url.hostname, url.port, timeout=PATIENCE)
+            path += f"{'&' if '?' in path else '?'}{query}"
             connection.request(method, path, headers=headers)
             with connection.getresponse() as response:
                 return response.status, response.read().decode()
 
         assert url.hostname == "127.0.0.1"
         assert data_of(ask("/")[1])["ready"] == ["app/01"]
+        assert {ask(it, query="")[0] for it in ("/", "/events", "/diff?target=app")} == {403}
         assert ask("/", Host="localhost:9000")[0] == 200
         for host in ("example.invalid", f"localhost.example.invalid:{url.port}", ""):
             assert {ask(path, Host=host)[0] for path in ("/", "/events", "/logs")} == {403}

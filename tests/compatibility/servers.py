@@ -57,7 +57,7 @@ def board(repo):
     with _first_reply(repo, "board") as (reply, _):
         address = urlsplit(reply["url"])
         with closing(HTTPConnection(address.netloc, timeout=PATIENCE)) as link:
-            link.request("GET", address.path)
+            link.request("GET", f"{address.path}?{address.query}")
             with link.getresponse() as answer:
                 page = f"{answer.status} {answer.headers.get_content_type()}"
     return shape(reply) | {"routes": {"/": page}}

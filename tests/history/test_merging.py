@@ -131,3 +131,41 @@ def test_a_landed_ticket_that_was_removed_or_moved_does_not_come_back(repo, comm
 
     assert not (repo.path / "tickets/app/02.md").exists() and "app/02" in repo.read("feature.txt")
     assert set(repo.statuses().values()) == {"complete"}
+
+
+@pytest.mark.parametrize("way", ["tracker merge", TAKEN["squash"]])
+def test_work_that_repeats_an_earlier_change_is_merged_too(repo, way):
+    for key, value in (("03", "on"), ("04", "off"), ("05", "on")):
+        sh(repo, way if key != "03" else "tracker merge")
+        repo.ticket(f"app/{key}")
+        repo.commit()
+        repo.tracker("run", "--worker", f"echo {value} > flag")
+
+    repo.tracker("merge")
+
+    assert repo.read("flag") == "on\n"
+
+
+def test_a_landing_that_was_dropped_from_the_base_does_not_come_back_unasked(repo):
+    repo.tracker("merge")
+    repo.ticket("app/03")
+    repo.commit()
+    repo.tracker("run", "--worker", "touch more")
+    repo.git("rebase", "--onto", "main~2", "main~1")
+
+    error = repo.error("merge", code=3)
+
+    assert error["code"] == "base-rewritten"
+    sh(repo, error["hint"].split("`")[1] + "; tracker merge --force")
+    assert repo.read("feature.txt") == "app/01\n" and (repo.path / "more").exists()
+
+
+def test_a_base_that_is_behind_its_remote_gets_no_second_copy_of_a_round(repo):
+    sh(repo, f"git switch -qc forge; {TAKEN['squash']}; git switch -q main")
+    repo.git("update-ref", "refs/remotes/origin/main", "forge")
+    repo.ticket("app/03")
+    repo.tracker("run", "--base", "origin/main", "--worker", APPEND)
+
+    repo.tracker("merge")
+
+    assert repo.git("log", "--format=%s", "origin/main..main") == "app/03: Ticket 03"

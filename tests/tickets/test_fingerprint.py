@@ -25,6 +25,7 @@ def is_alike(old, new):
         ("03", "07"),
         ("01-a.md", "02-a.md"),
         (" if ", "\nif "),
+        (" is ", " si "),
     ],
 )
 def test_it_forgives(old, new):
@@ -43,6 +44,11 @@ def test_it_forgives(old, new):
         ("rows", "rules"),
         ("as CSV", "as CSV and JSON"),
         ("if", "in"),
+        ("03 — Export", "Drop 404"),
+        ("10", ".10"),
+        ("enabled", "!enabled"),
+        ("10 rows", "10 * rows"),
+        ("01-a.md", "01-b.md"),
     ],
 )
 def test_it_tells_apart(old, new):

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from tracker.checks.result import Rejection
 from tracker.edits.in_place import close_in_place, close_untracked
-from tracker.errors import Refused, TrackerError, command_line
+from tracker.errors import Refused, TrackerError, command_line, some_of
+from tracker.git import history
 from tracker.git.transport import Unreachable
 from tracker.landing.candidates.merge import Merge
 from tracker.landing.outcomes import Landed
@@ -17,7 +18,7 @@ from tracker.on_base import on_base, other_base
 from tracker.pools import checkout_of
 from tracker.project import Project
 from tracker.settings.rules import Rules
-from tracker.statuses.base import is_merged, local_base, no_base
+from tracker.statuses.base import base_of, is_merged, local_base, no_base
 from tracker.statuses.carried import carried, missed_undoing, unmerged_commits
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
@@ -54,7 +55,12 @@ def merge(
         _require_mergeable(base_view.progress(now, name), force)
         base = _base(now, name)
         candidate = Merge(
-            task_id(name, "merge"), base, now.branches[name], name, _statuses(now, name)
+            task_id(name, "merge"),
+            base,
+            now.branches[name],
+            name,
+            _statuses(now, name),
+            _upstream(now, name, base),
         )
         files = TicketFiles(base_view, now.catalog)
         return [candidate] if candidate.would_change(files, repository.tip(base) or "") else []
@@ -111,6 +117,11 @@ def _require_mergeable(progress: Progress, force: bool) -> None:
         return
     if not progress.is_finished:
         raise _unfinished(progress, run)
+    if dropped := _dropped_from_the_base(snapshot, spec):
+        message = f"the base has had the work of {some_of(dropped)}, and was rewritten without it"
+        revert = command_line("revert", dropped[0], "--reason", "Dropped from the base")
+        hint = f"Leave it out with `{revert}`, or bring it back: `{_forced(spec)}`."
+        raise Refused("base-rewritten", message, hint)
     if found := progress.concerns:
         lines = "".join(f"\n  {id_}: {it}" for id_, concerns in found.items() for it in concerns)
         diff, accept = (command_line(verb, next(iter(found))) for verb in ("diff", "accept"))
@@ -118,9 +129,23 @@ def _require_mergeable(progress: Progress, force: bool) -> None:
         raise Refused("concerns", f"nobody has accepted these concerns:{lines}", hint)
 
 
+def _dropped_from_the_base(snapshot: Snapshot, spec: str) -> list[str]:
+    """The branch caught up with a base that had these, so nobody can say if they are wanted."""
+    record = snapshot.ledger.spec(spec)
+    if not (record and record.caught_up):
+        return []
+    own = {it.sha: it for it in unmerged_commits(snapshot, spec)}
+    known = snapshot.repository.resolve([old for old, _ in record.caught_up])
+    later = set(own)
+    for tip in known:
+        later &= history.missing_from(snapshot.repository, tip, own)
+    return [id_ for id_, (commit, _) in snapshot.merged.items() if commit in own.keys() - later]
+
+
 def _unfinished(progress: Progress, run: str) -> Refused:
     snapshot, spec = progress.snapshot, progress.spec
-    step = next((reason.remedy for reason in progress.left.values() if reason.need), run)
+    reasons = sorted(progress.left.values(), key=lambda reason: not reason.need)
+    step = next((it.remedy for it in reasons if it.remedy), run)
     hint = f"Go on with `{step}`, or merge what has landed: `{_forced(spec)}`."
     if base := other_base(snapshot, spec):
         hint = f"Its tickets count as {base} has them, which is not checked out. {hint}"
@@ -135,6 +160,11 @@ def _base(snapshot: Snapshot, spec: str) -> str:
     if base := local_base(snapshot, spec):
         return base
     raise no_base(snapshot, spec)
+
+
+def _upstream(snapshot: Snapshot, spec: str, base: str) -> str | None:
+    named = base_of(snapshot, spec)
+    return snapshot.repository.commit(named) if named and named != base else None
 
 
 def _statuses(snapshot: Snapshot, spec: str) -> Statuses:

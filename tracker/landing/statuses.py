@@ -47,8 +47,15 @@ class Statuses:
         repository, source = files.repository, file_source(files.store, files.catalog, path)
         old, data = repository.read(before, path), repository.read(tree, path)
         was = {it.id: it for it in source.tickets_in(old)}
+        if data is None and any(id_ in self.overruled for id_ in was):
+            # A landing that brought its own copy of the file has been reverted.
+            data = old
         for now in source.tickets_in(data):
-            if now.status != "complete" or now.id in self.merged:
+            if (
+                now.status != "complete"
+                or now.id in self.merged
+                or (old and self._is_built(files, now))
+            ):
                 continue
             is_misnamed, ticket = now.id in self.misnamed, files.catalog.tickets.get(now.id)
             if not old:
@@ -67,6 +74,15 @@ class Statuses:
                 is_here = ticket and ticket.path == path
                 data = files.source(ticket).with_status_of(old, data) if ticket and is_here else old
         return repository.write(tree, {path: data}) if data != repository.read(tree, path) else tree
+
+    def _is_built(self, files: TicketFiles, ticket: TicketVersion) -> bool:
+        """It may have another name in the checkout alone."""
+        text, tickets = (
+            fingerprint.of(ticket.wording),
+            map(files.catalog.tickets.__getitem__, self.merged),
+        )
+        now = (wording.fingerprint_of(files.project, files.catalog, it) for it in tickets)
+        return ticket.id in self.misnamed and any(fingerprint.is_alike(text, it) for it in now)
 
     def _is_closed_at_the_tip(self, files: TicketFiles, path: str, ticket: TicketVersion) -> bool:
         """Whether a person has closed it on the integration branch."""

@@ -119,14 +119,19 @@ class TicketFiles:
         return data if is_clean else None
 
     def _replaced(self, path: str, stages: Mapping[int, str]) -> dict[str, bytes | None]:
-        """Where one side only closed a ticket, and the other removed or replaced it, that one."""
+        """The side that says what a ticket asks for, where the other says nothing of that.
+
+        A change of status gives way to a new text or to a removal, and a removal to a new text.
+        """
         data = {n: self.repository.content(path, blob) for n, blob in stages.items()}
-        was, *sides = (self._file(path).tickets_in(data.get(n)) for n in (1, 2, 3))
-        asked = [[it.wording for it in some] for some in (was, *sides)]
-        for closer, other in ((1, 2), (2, 1)):
-            has_closed = any(it.status == "complete" for it in sides[closer - 1])
-            if was and has_closed and asked[closer] == asked[0] != asked[other]:
-                return {path: data.get(other + 1)}
+        found = {n: self._file(path).tickets_in(data.get(n)) for n in (1, 2, 3)}
+        asked = {n: [it.wording for it in some] for n, some in found.items()}
+        statuses = {n: [it.status for it in some] for n, some in found.items()}
+        for one, other in ((2, 3), (3, 2)) if found[1] else ():
+            only_moved = asked[one] == asked[1] and statuses[one] != statuses[1]
+            is_removed = one not in data and found[other]
+            if (only_moved or is_removed) and asked[other] != asked[1]:
+                return {path: data.get(other)}
         return {}
 
     def _first_version(self, path: str, one: str, other: str) -> bytes | None:

@@ -176,9 +176,18 @@ class SharedLedger(Ledger):
             message = f"{branch} here and on `{name}` have diverged"
             pull = shlex.join(["git", "pull", "--no-rebase", name, branch])
             hint = f"Join them: `git switch {shlex.quote(branch)} && {pull}`."
+            if self._has_begun_again(followed.spec):
+                message = f"{branch} was deleted on `{name}`, and has been begun again there"
+                aside = shlex.join(["git", "branch", "-m", branch, f"old/{ours[:10]}"])
+                hint = f"Set this clone's aside, then try again: `{aside}`."
             raise TrackerError("diverged", message, hint)
         if base != theirs:
             followed.follow(Move(HEADS + branch, ours, theirs))
+
+    def _has_begun_again(self, spec: str) -> bool:
+        commit = self.theirs(REF)
+        ours, theirs = self.read().spec(spec), self.at(commit).spec(spec)
+        return bool(ours and theirs and ours.base != theirs.base)
 
     def _join(self, theirs: str) -> None:
         ours = self.read()

@@ -68,10 +68,12 @@ class Arrival(NamedTuple):
 def of_landing(commit: Commit, via: Commit | None = None) -> Iterator[Arrival]:
     """The landings whose trailers a commit carries."""
     via = via or commit
+    undone = set(messages.taken_back(commit.message)) if 'Revert "' in commit.message else ()
     for it in messages.landings(commit.message):
         if it.ticket:
             where = commit.sha, via.sha, via.time
-            yield Arrival(it.ticket, it.ticket, it.id, *where, it.text, is_landing=True)
+            fate: Fate = "undone" if it.id in undone else "stands"
+            yield Arrival(it.ticket, it.ticket, it.id, *where, it.text, is_landing=True, fate=fate)
 
 
 class Arrivals:

@@ -21,13 +21,13 @@ def copies(
     A commit that was reverted there is among them, since that was somebody's choice.
     """
     found = _by_record(commits, there)
-    pending = {it.sha: it for it in commits if it.sha not in found or found[it.sha] in there.undone}
-    if pending and there.commits:
-        found |= _by_content(repository, pending, there, is_ticket)
     # A rebase onto a revert applies the work again, and then the reverted commit is no copy of it.
     again = (sha for sha, holder in found.items() if holder in there.undone and holder != sha)
     for sha in [sha for sha in again if history.is_ancestor(repository, found[sha], sha)]:
         del found[sha]
+    pending = {it.sha: it for it in commits if it.sha not in found or found[it.sha] in there.undone}
+    if pending and there.commits:
+        _add_squashes(repository, found, pending, there, is_ticket)
     return found
 
 
@@ -58,32 +58,47 @@ def _by_record(commits: Sequence[Commit], there: RangeLog) -> dict[str, str]:
     return found
 
 
-def _by_content(
+def _add_squashes(
     repository: Repository,
+    found: dict[str, str],
     pending: dict[str, Commit],
     there: RangeLog,
     is_ticket: Callable[[str], bool],
-) -> dict[str, str]:
-    """A squash is the first commit to which a merge of the work would add nothing."""
+) -> None:
+    """A squash is the first commit to which a merge of the work would add nothing.
+
+    Work may repeat an earlier change, so a squash must also come after all that the work builds on.
+    """
     ours = history.changes(repository, pending.values())
     paths = {path for changed in ours.values() for path in changed}
     theirs = history.changes(repository, there.line, paths) if paths else {}
     added = cache(partial(history.lines_added_by, repository))
-    found: dict[str, str] = {}
+    order = {commit.sha: at for at, commit in enumerate(there.line)}
+
+    def is_squash(holder: Commit, sha: str) -> bool:
+        # Comparing lines is far quicker than merging, and rules nearly all of them out.
+        if 2 * len(added(sha) & added(holder.sha)) < len(added(sha)):
+            return False
+        starts = _starts(pending, ancestry(pending, [sha]))
+        below = (there.via.get(found.get(it, it), "") for it in starts)
+        if any(order.get(it, -1) > order[holder.sha] for it in below):
+            return False
+        has_it = partial(_absorbs, repository, sha, starts, is_ticket)
+        is_older = history.is_ancestor(repository, holder.sha, sha)
+        return not is_older and has_it(holder.sha) and not has_it(holder.parents[0])
+
     for holder in (it for it in there.line if it.sha in theirs and it.parents):
         touching = [sha for sha in pending if theirs[holder.sha].keys() & ours.get(sha, ())]
-        for sha in reversed(touching):
-            # Comparing lines is far quicker than merging, and rules nearly all of them out.
-            if sha not in pending or 2 * len(added(sha) & added(holder.sha)) < len(added(sha)):
-                continue
-            chain = ancestry(pending, [sha])
-            has_it = partial(_absorbs, repository, sha, _starts(pending, chain), is_ticket)
-            if has_it(holder.sha) and not has_it(holder.parents[0]):
-                found |= dict.fromkeys(chain, holder.sha)
-                if holder.sha not in there.undone:
-                    pending = {it: commit for it, commit in pending.items() if it not in chain}
-                break
-    return found
+        last = next((sha for sha in reversed(touching) if is_squash(holder, sha)), None)
+        if not last:
+            continue
+        # Where later work has only come back to the same files, it may not be in the squash.
+        tree_of, chain = repository.database.tree_of, ancestry(pending, [last])
+        first = next(sha for sha in pending if sha in chain and tree_of(sha) == tree_of(last))
+        chain = ancestry(pending, [first])
+        found |= dict.fromkeys(chain, holder.sha)
+        if holder.sha not in there.undone:
+            pending = {sha: commit for sha, commit in pending.items() if sha not in chain}
 
 
 def _starts(commits: Mapping[str, Commit], chain: set[str]) -> list[str]:

@@ -132,13 +132,20 @@ class LostLandings:
 
 
 def _last_landings(ledger: Contents) -> Iterator[Arrival]:
+    """Of each text that was built under an id, since several tickets may have had that id."""
+    found = []
     for id_, record in ledger.records.items():
-        attempt = next((it for it in reversed(record.attempts) if it.ending.landing), None)
-        if attempt and attempt.ending.verdict == "accepted" and not is_for_a_spec(id_):
+        last = {it.wording: it for it in record.attempts if it.ending.landing}
+        then = record.former[0][0] if record.former else id_
+        for attempt in () if is_for_a_spec(id_) else last.values():
             landing, text = attempt.ending.landing or "", attempt.wording or ""
-            then = record.former[0][0] if record.former else id_
-            arrival = Arrival(id_, then, attempt.lease.token or landing, landing, landing, 0, text)
-            yield arrival._replace(is_landing=True, is_on_branch=False)
+            if attempt.ending.verdict == "accepted":
+                arrival = Arrival(
+                    id_, then, attempt.lease.token or landing, landing, landing, 0, text
+                )
+                found.append((attempt.started, arrival))
+    for _, arrival in sorted(found):
+        yield arrival._replace(is_landing=True, is_on_branch=False)
 
 
 def _from_landings_on(

@@ -1,6 +1,7 @@
 """What commit messages say about tickets: the ones that we write, and reading anyone's."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
@@ -106,6 +107,18 @@ def _as_body(summary: str) -> str:
 def landings(message: str) -> list[Landing]:
     """The one that a landing's own message has, or all that a squash quotes."""
     return [Landing(*found.groups("")) for found in _LANDING.finditer(message)]
+
+
+def taken_back(message: str) -> Iterator[str]:
+    """The ids of the landings that a squash quotes together with git's reverts of them."""
+    reverts = Counter[str]()
+    for words, ticket in re.findall(rf'(?m){_LEAD}((?:Revert "|Reapply ")+)(.*?): ', message):
+        reverts[ticket] += 1 if words.count("Revert") % 2 else -1
+    # Git lists the newest first, and forges the oldest.
+    for it in landings(message)[:: -1 if squashed(message) else 1]:
+        if reverts[it.ticket] > 0:
+            reverts[it.ticket] -= 1
+            yield it.id
 
 
 def landed_by(message: str) -> str | None:

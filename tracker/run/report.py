@@ -240,7 +240,8 @@ def _needed(snapshot: Snapshot, spec: str) -> list[str]:
     due = (
         id_ for id_ in blockers if id_ in snapshot.merged or snapshot.statuses[id_] != "complete"
     )
-    return [spec_of(id_) for id_ in due if spec_of(id_) != spec]
+    specs = (snapshot.landed_in.get(id_) or spec_of(id_) for id_ in due)
+    return [name for name in specs if name != spec]
 
 
 def _denied(snapshot: Snapshot, spec: str) -> dict[str, list[str]]:

@@ -19,10 +19,16 @@ _ONE_LETTER = {(new - old) % _MODULUS for new in (0, *_WEIGHTS) for old in (0, *
 _FILLERS = {"".join(sorted(word)) for word in ("a", "an", "the", "of", "to", "please")}
 # In scripts past this code point one sign can be a whole word, so none is a typo.
 _ALPHABETS = "\u0530"
-_TOKEN = re.compile(r"[^\W\d_]+|-?\d+|[^\w\s.,;:!?'’\"“”`*#()\[\]—–-]")
-# Renumbering tickets changes these.
-_NUMBERING = re.compile(r"^\W*(?:[A-Za-z]+ ?)?\d[\d.]*\W+(?=.*[^\W\d_]{3})")
-_LINK = re.compile(r"\]\([^()]*\.md\)")
+# Words, numbers, and the signs that are not the punctuation of prose or of markdown.
+_TOKEN = re.compile(
+    r"[^\W\d_]+|(?:-|(?<!\w)\.)?\d+|(?<=\w )[*-](?= )|!(?=[\w=(])|[^\w\s.,;:!?'’\"“”`*#()\[\]—–-]"
+)
+# Renumbering tickets changes the number that opens a title, or the name of a file in a link.
+_NUMBERING = re.compile(
+    r"^\W*(?:(?i:ticket|issue|task|step|phase|slice|story) #?\d[\d.]*|0\d[\d.]*"
+    r"|(?:[A-Z]+-?)?\d[\d.]*(?=\]|\s*[—–:.)]|\s+-))\W+(?=.*[^\W\d_]{3})"
+)
+_LINK = re.compile(r"(?<=[(/])\d+(?=[^()/]*\.md\))")
 
 
 def of(lines: Sequence[str]) -> str:
@@ -33,7 +39,7 @@ def of(lines: Sequence[str]) -> str:
             outline.append(token[0] + "~")
             sums[at % _SUMS] += sum(_WEIGHTS[ord(letter) % 32] for letter in token)
         else:
-            outline.append(token)
+            outline.append("".join(sorted(token)) if token.isalpha() and token.isascii() else token)
     letters = "".join(f"{it % _MODULUS:0{_DIGITS}x}" for it in sums)
     return f"{wording.checksum(lines)}-{wording.checksum(outline)}-{letters}"
 

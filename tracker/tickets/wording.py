@@ -11,14 +11,19 @@ from tracker.tickets.document import Document
 from tracker.tickets.fields import Field
 from tracker.tickets.model import Unreadable
 
+# The headings under which people and tools tell of the work, and ask for none.
+_REPORTS = words.NOTE_HEADINGS | {"implementationnotes", "finalsummary", "resolution", "worklog"}
+
 
 def lines(data: bytes | None) -> list[str]:
     """The lines of a ticket's wording, evenly spaced. An unreadable file has none."""
     with suppress(Unreadable):
         document = Document.decode(data or b"")
-        notes = (h for h in document.outline if words.squash(h.text) in words.NOTE_HEADINGS)
+        notes = (h for h in document.outline if words.squash(h.text) in _REPORTS)
         cuts = [(heading.line.start, document.end_of(heading)) for heading in notes]
-        cuts += [(field.start, field.end) for field in document.labels if not _is_prose(field)]
+        cuts += [
+            (field.start, field.end) for field in document.labels if not _is_prose(field, document)
+        ]
         title = document.field("title")
         at = document.body_start
         text = f"{title.text}\n" if title else ""
@@ -30,10 +35,11 @@ def lines(data: bytes | None) -> list[str]:
     return []
 
 
-def _is_prose(field: Field) -> bool:
-    """Whether a label opens a sentence of the request, as `What to build:` does."""
-    is_known = field.name in words.KNOWN_FIELDS
-    return not is_known and len(f"{field.label} {field.text}".split()) > 4
+def _is_prose(field: Field, document: Document) -> bool:
+    """Whether a label opens a part of the request, as `What to build:` does."""
+    if field.name in words.KNOWN_FIELDS:
+        return False
+    return document.header_end is not None or len(f"{field.label} {field.text}".split()) > 4
 
 
 def checksum(lines: Sequence[str]) -> str:

@@ -35,6 +35,12 @@ class Reader:
             return ""
         return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
+    def anything(self, path: str, blob: str | None) -> str:
+        """Whatever text there is in a blob of any kind, within the allowance."""
+        if not blob or not self.afford(path, self.size(blob) + _OPENING):
+            return ""
+        return self._repository.database.blob(blob).decode(errors="replace")
+
     def afford(self, path: str, cost: int) -> bool:
         if cost > self._left:
             self.unread.add(path)

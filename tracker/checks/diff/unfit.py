@@ -4,7 +4,7 @@ import posixpath
 import stat
 from collections.abc import Iterator, Sequence
 
-from tracker.checks.diff.change import ChangedFile
+from tracker.checks.diff.change import ChangedFile, Reader
 from tracker.checks.diff.paths import kind_of
 from tracker.git.program import git
 from tracker.git.repository import Repository
@@ -17,7 +17,7 @@ def secrets(
     repository: Repository, before: str, files: Sequence[ChangedFile], settings: Settings
 ) -> Iterator[Concern]:
     """One that the repository has already is no secret that this change gives away."""
-    known = {file.old_blob for file in files}
+    known, reader = {file.old_blob for file in files}, Reader(repository)
 
     def is_old(secret: Secret) -> bool:
         if any(secret.text in other.old for other in files):
@@ -26,13 +26,13 @@ def secrets(
         return not git(repository.top, "grep", "-qF", "-f", "-", before, stdin=lines, ok=None).code
 
     for file in (it for it in files if it.new_blob not in known):
-        reported = set()
-        for secret in secrets_of(repository).found(file.new):
+        reported, text = set(), file.new or reader.anything(file.path, file.new_blob)
+        for secret in secrets_of(repository).found(text):
             # Tests of TLS or of signing need a key pair that works, and that guards nothing.
             is_fixture = secret.what == "a private key" and kind_of(file.path, settings) == "test"
             if not (secret.what in reported or is_fixture or is_old(secret)):
                 reported.add(secret.what)
-                line = file.new.count("\n", 0, secret.at) + 1
+                line = text.count("\n", 0, secret.at) + 1
                 yield Concern("secret", file.path, f"adds {secret.what} on line {line}")
 
 

@@ -20,6 +20,7 @@ from tracker.landing.statuses import Statuses
 from tracker.landing.ticket_files import TicketFiles
 from tracker.merges.unmerged import Unmerged, unmerged
 from tracker.system import disk
+from tracker.tickets import fingerprint
 from tracker.tickets.file_source import file_source
 
 
@@ -30,6 +31,8 @@ class Merge(Candidate):
     source: str
     spec: str
     statuses: Statuses
+    # Where the spec began on a remote's branch, such as `origin/main`: that one's commit.
+    upstream: str | None = None
 
     @property
     def route(self) -> RouteName:
@@ -40,9 +43,10 @@ class Merge(Candidate):
         return f"merge {self.source}"
 
     def build(self, files: TicketFiles, parent: str) -> Built | Rejection:
-        database, work, commit = files.repository.database, self._work(files, parent), parent
+        database, work = files.repository.database, self._work(files, parent)
+        commit = work.base
         if work.is_plain and work.own:
-            commit, conflicts = self._merged(files, parent)
+            commit, conflicts = self._merged(files, commit)
         else:
             steps, _, conflicts = replay(files, work, partial(self.statuses.mended, files, parent))
             for tree, commits in () if conflicts else steps:
@@ -54,7 +58,7 @@ class Merge(Candidate):
             reason = f"{self.source} conflicts with {self.branch} in {some_of(conflicts)}"
             return Rejection(reason, cause="conflict")
         tree = self.statuses.mended(
-            files, parent, database.tree_of(parent), database.tree_of(commit), None
+            files, parent, database.tree_of(work.base), database.tree_of(commit), None
         )
         if tree != database.tree_of(commit):
             commit = database.commit(
@@ -66,7 +70,7 @@ class Merge(Candidate):
 
     def would_change(self, files: TicketFiles, parent: str) -> bool:
         work, tree = self._work(files, parent), files.repository.database.tree_of(parent)
-        if work.is_plain and work.own:
+        if work.base != parent or (work.is_plain and work.own):
             return True
         steps, _, conflicts = replay(files, work, partial(self.statuses.mended, files, parent))
         if conflicts or any(step != tree for step, _ in steps):
@@ -74,9 +78,17 @@ class Merge(Candidate):
         return self.statuses.mended(files, parent, tree, tree, None) != tree
 
     def _work(self, files: TicketFiles, parent: str) -> Unmerged:
-        ledger, tip = files.project.ledger.read(), self.statuses.tip
-        given = files.repository, ledger, self.spec, tip, parent, files.store.may_hold_tickets
-        return unmerged(*given, base_name=self.branch)
+        """A base that is behind what the spec was built on catches up with that first."""
+        repository, tip = files.repository, self.statuses.tip
+        beside = partial(unmerged, repository, files.project.ledger.read(), self.spec, tip)
+        work = beside(parent, files.store.may_hold_tickets, self.branch)
+        if (
+            work.is_plain
+            or not self.upstream
+            or not history.is_ancestor(repository, parent, self.upstream)
+        ):
+            return work
+        return beside(self.upstream, files.store.may_hold_tickets, self.branch)
 
     def _merged(self, files: TicketFiles, parent: str) -> tuple[str, list[str]]:
         """Git's own merge, and its conflicts."""
@@ -96,9 +108,10 @@ class Merge(Candidate):
             edits = self._edits_after(files, move)
             yield [*edits]
             for file, data in edits.values():
-                disk.replace(file, data)
+                if data is not None:
+                    disk.replace(file, data)
 
-    def _edits_after(self, files: TicketFiles, move: Move) -> dict[str, tuple[Path, bytes]]:
+    def _edits_after(self, files: TicketFiles, move: Move) -> dict[str, tuple[Path, bytes | None]]:
         """Each file with uncommitted edits that the move changes too, with both changes in it."""
         assert move.old
         database, checkout = files.repository.database, holder(files.repository, self.branch)
@@ -106,15 +119,29 @@ class Merge(Candidate):
             return {}
         changes = database.changes(database.tree_of(move.old), database.tree_of(move.new))
         both = {path for path, _ in changes}.intersection(checkout.modified())
-        return {it: (checkout.path / it, _joined(files, checkout, it, move)) for it in sorted(both)}
+        return {
+            it: (checkout.path / it, _joined(files, checkout, it, move, self.statuses))
+            for it in sorted(both)
+        }
 
 
-def _joined(files: TicketFiles, checkout: Worktree, path: str, move: Move) -> bytes:
+def _joined(
+    files: TicketFiles, checkout: Worktree, path: str, move: Move, statuses: Statuses
+) -> bytes | None:
+    """None if the file is to stay as it is."""
     file = checkout.path / path
     old, new, staged = (
         checkout.git("cat-file", "--filters", f"{revision}:{path}", check=False)
         for revision in (move.old, move.new, "")
     )
+    before = (
+        file_source(files.store, files.catalog, path).tickets_in(old.data)
+        if files.store.may_hold_tickets(path)
+        else []
+    )
+    is_misnamed = any(it.id in statuses.misnamed and it.id not in statuses.merged for it in before)
+    if is_misnamed and _is_replaced(files, path, old.data, new.data, file):
+        return None
     is_plain = file.is_file() and not (file.is_symlink() or old.code or new.code)
     # A third version, in the index alone, would be lost.
     if is_plain and staged.data in (old.data, file.read_bytes()):
@@ -127,3 +154,15 @@ def _joined(files: TicketFiles, checkout: Worktree, path: str, move: Move) -> by
             return data
     message = f"your uncommitted edits to {path} conflict with the merge"
     raise InTheWay("checkout-in-the-way", message, "Commit or stash them, then try again.")
+
+
+def _is_replaced(files: TicketFiles, path: str, old: bytes, new: bytes, file: Path) -> bool:
+    """Whether the merge only closes a ticket that the checkout no longer has in this file."""
+    source = file_source(files.store, files.catalog, path)
+    versions = old, new, file.read_bytes() if file.is_file() else None
+    was, merged, here = (
+        [fingerprint.of(it.wording) for it in source.tickets_in(data)] for data in versions
+    )
+    if source.is_shared or not was or was != merged:
+        return False
+    return not (here and fingerprint.is_alike(was[0], here[0]))
