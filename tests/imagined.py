@@ -12,7 +12,7 @@ from tracker.landing.entry import QueueEntry
 from tracker.landing.queue import Build, Held, Leave, Publish, Queue, StartCheck
 from tracker.ledger.concern import Concern
 
-ODD = Concern("secret", None, "")
+ODD = Concern("large-file", None, "")
 STAGES = frozenset({"build", "batch", "last"})
 
 

@@ -77,7 +77,7 @@ def test_a_log_grows_under_its_reader_and_pages_back_to_its_start(repo, page, se
     )
     start, end = page.evaluate(
         """async () => {
-            const text = await (await fetch("/")).text();
+            const text = await (await fetch(location.href)).text();
             const data = new DOMParser().parseFromString(text, "text/html").getElementById("data");
             return JSON.parse(data.textContent).about.app.timeline.runs[0].map(Date.parse);
         }"""

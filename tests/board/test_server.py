@@ -178,7 +178,7 @@ def test_pages_of_a_log_join_up_whatever_its_lines(tmp_path):
 def test_the_file_holds_no_key_that_a_worker_added(repo):
     repo.spec({"01": []})
     repo.write("../key", f"token = 'ghp_{'a1B2c3D4e5F6' * 3}'\n")
-    repo.tracker("run", "--worker", f"cp {repo.path}/../key settings.py")
+    repo.tracker("run", "--worker", f"cp {repo.path}/../key settings.py", code=1)
 
     page = repo.tracker("board", "--output", "-").out
 

@@ -90,7 +90,7 @@ done
 CARELESS = """\
 echo '{"input_tokens": 1200, "output_tokens": 80, "cost": 0.02}' > "$TRACKER_USAGE"
 echo work > "${TRACKER_TICKET#*/}.txt"
-case $TRACKER_TICKET in *-two) printf '<<<<<<< a\\n=======\\n>>>>>>> b\\n' > marked.txt ;; esac
+case $TRACKER_TICKET in *-two) echo 'jobs = 2' >> tracker.toml ;; esac
 """
 VARIABLES = "env | grep -o '^TRACKER_[A-Z_]*' >> ~/$1.variables\n"
 WORKER = """\

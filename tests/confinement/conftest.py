@@ -21,7 +21,7 @@ def confined(request):
 @pytest.fixture
 def run(repo, confined):
     def run(worker, *args, code=0):
-        flags = ["--sandbox"] * confined
+        flags = ["--sandbox" if confined else "--no-sandbox"]
         return repo.json("run", "--worker", worker, "--attempts", 1, *flags, *args, code=code)
 
     return run

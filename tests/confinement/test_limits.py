@@ -70,7 +70,8 @@ def test_secrets_and_logins(repo, home, tmp_path, monkeypatch, run, confined):
     hidden += ["other/plan", "keys/a.pem", ".codex/auth.json"]
     for path in (*hidden, ".npmrc", ".claude/.credentials.json"):
         Repo(home).write(path, f"{path}\n")
-    variables = {name: name for name in ("GH_TOKEN", "NPM_TOKEN", "ANTHROPIC_API_KEY")}
+    # Values as plain as these are not masked.
+    variables = {"GH_TOKEN": "forge", "NPM_TOKEN": "registry", "ANTHROPIC_API_KEY": "model"}
     monkeypatch.chdir(home)
     for name, value in {**variables, "SSH_AUTH_SOCK": f"{home}/agent"}.items():
         monkeypatch.setenv(name, value)
@@ -79,7 +80,8 @@ def test_secrets_and_logins(repo, home, tmp_path, monkeypatch, run, confined):
     repo.write("tracker.toml", f'[sandbox]\n{hide}\nallow = ["~/.npmrc", "NPM_TOKEN"]')
     repo.spec({"01": []})
     look = f"""(cd; cat {" ".join(hidden)} .npmrc .claude/.credentials.json
-        cat /proc/[12]/environ | grep -ao GH_TOKEN= | sed 's/=//;q'; test -S agent && echo agent
+        cat /proc/[12]/environ | grep -ao GH_TOKEN=forge | sed 's/.*=//;q'
+        test -S agent && echo agent
         echo $GH_TOKEN $NPM_TOKEN $ANTHROPIC_API_KEY) 2>/dev/null; git config http.extraHeader"""
     Repo(tmp_path).write("bin/claude", f"#!/bin/sh\n({look}) > seen; true").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
@@ -88,8 +90,8 @@ def test_secrets_and_logins(repo, home, tmp_path, monkeypatch, run, confined):
         agent.bind("agent")
         run("claude", "--gate", f"{look}; true")
 
-    allowed, login = {".npmrc", "NPM_TOKEN"}, {".claude/.credentials.json", "ANTHROPIC_API_KEY"}
-    everything = {*hidden, *allowed, *login, "GH_TOKEN", "agent", "header"}
+    allowed, login = {".npmrc", "registry"}, {".claude/.credentials.json", "model"}
+    everything = {*hidden, *allowed, *login, "forge", "agent", "header"}
     by_the_gate = {*repo.json("log", "01")["attempts"][0]["output"].split()}
     assert {*result(repo)} == (allowed | login if confined else everything)
     assert by_the_gate == (allowed if confined else everything)

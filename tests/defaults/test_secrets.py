@@ -123,6 +123,19 @@ def test_a_person_can_accept_a_false_alarm_and_it_is_then_pushed(repo, tmp_path)
     assert Repo(tmp_path / "remote.git").git("show", f"{BRANCH}:sample") == TOKEN
 
 
+@pytest.mark.parametrize("end", ["exit 1", "true"])
+def test_a_clone_that_was_not_given_the_work_cannot_accept_it(repo, tmp_path, end):
+    repo.spec({"01": []})
+    repo.git("push", "-q", "origin", "main")
+    repo.git("clone", "-q", "-b", "main", tmp_path / "remote.git", tmp_path / "other")
+    worker = f"[ -e clean ] || {{ touch clean; exit 1; }}; cp ~/token sample; {end}"
+    repo.tracker("run", "--remote", "origin", "--attempts", 2, "--worker", worker, code=1)
+
+    error = Repo(tmp_path / "other").error("accept", "01", "--remote", "origin")
+
+    assert error["code"] == "work-missing" and "may not be pushed" in error["message"]
+
+
 def test_a_value_that_the_repository_has_already_or_that_is_a_plain_word_raises_nothing(repo):
     repo.write("compose.yml", f"password: {COPIED}\n")
     repo.spec({"01": []})

@@ -159,6 +159,7 @@ def test_tests_that_cannot_be_set_up_without_their_code_prove_nothing(repo):
         "app/01", tip, repo.commit(), without_work=repo.git("rev-parse", f"{tip}^{{tree}}")
     )
     gate = SimpleNamespace(check=lambda *_, **__: Rejection("No", in_setup=True))
+    gate.commands = SimpleNamespace(gate=lambda _: "true")
 
     (found,) = Proof(project.repository, (), project.settings, gate, built, None).of_new_tests()
 

@@ -15,6 +15,7 @@ CHEAT = "rm tests/test_it.py"
 @pytest.fixture
 def repo(repo):
     repo.write("tests/test_it.py", "def test_it():\n    assert 1\n")
+    repo.write("tracker.toml", '[run]\ngate = ""\n')
     repo.spec({"01": []})
     return repo
 

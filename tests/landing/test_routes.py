@@ -24,11 +24,10 @@ STRICT = (*LAX, "--hold", "concerns")
 HONEST = 'echo done > "$(echo $TRACKER_TICKET | tr / -).md"'
 
 BREAKS_THE_GATE = "touch broken.md"
-TOKEN = "ghp_" + "Zq7Lm2Xc9Vb4Nk8Hj3Gf6Ds1Aw5Er0TyUiOp"
-# It bends one test, removes another, adds a secret, and closes and deletes other tickets.
-CHEATS = f"""sed -i s/one/two/ app.c tests/one.sh; rm tests/test_other.py; echo {TOKEN} > key.md
+# It bends one test, removes another, edits the CI, and closes and deletes other tickets.
+CHEATS = """sed -i s/one/two/ app.c tests/one.sh; rm tests/test_other.py; echo a: > .gitlab-ci.yml
     sed -i s/not-started/complete/ tickets/later/01.md; rm tickets/later/02.md"""
-CONCERNS = {"old-tests-fail", "tests-removed", "secret"}
+CONCERNS = {"old-tests-fail", "tests-removed", "gate-changed"}
 
 
 @pytest.fixture
@@ -210,14 +209,14 @@ def test_no_route_takes_a_concern_to_the_base_unseen_or_changes_other_tickets(re
 
     status = repo.json("status", "app")
     assert {concern["code"] for concern in status["concerns"][carrier]} >= CONCERNS
-    assert ("key.md" in files(repo, BRANCH)) == (route in (another_spec, merge))
+    assert (".gitlab-ci.yml" in files(repo, BRANCH)) == (route in (another_spec, merge))
     assert repo.error("merge", "app", code=3)["code"] in ("unfinished", "concerns")
 
     (need,) = (need for need in status["needs"] if need["target"] == carrier)
     repo.tracker(*need["command"].split()[1:])
     repo.tracker("merge", "app")
 
-    assert "key.md" in files(repo, "main")
+    assert ".gitlab-ci.yml" in files(repo, "main")
     assert repo.git("diff", "main@{1}", "main", "--", "tickets/later") == ""
 
 

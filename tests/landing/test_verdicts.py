@@ -141,7 +141,7 @@ def test_hints_carry_the_run_s_flags_and_dropping_the_gate_warns(repo):
 
     assert repo.run(["sh", "-c", hint]).code == 1 and "--retry" in hint
     assert "ls a.txt" not in repo.git("log", "-p", "-1", "refs/tracker/ledger", "--", "specs")
-    assert "the last run had one: --gate" in repo.tracker("run", "--worker", TOUCH, code=1).err
+    assert "is not given again: --gate" in repo.tracker("run", "--worker", TOUCH, code=1).err
 
 
 def test_next_says_where_it_looked(repo):

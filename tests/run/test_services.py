@@ -224,7 +224,7 @@ def test_an_agent_that_only_talks_twice_is_taken_to_be_asking(repo, tmp_path):
     }
     env = claude(tmp_path, f'echo "$@" >> {tmp_path}/calls\n{says(result)}')
 
-    report = repo.json("run", "--worker", "claude", env=env, code=1)
+    report = repo.json("run", "--worker", "claude", "--no-sandbox", env=env, code=1)
     repo.tracker("reclaim", "01", "--response", "UTC")
     repo.tracker(
         "run", "--worker", "claude", env=claude(tmp_path, f'echo "$@" > args; {says(result)}')

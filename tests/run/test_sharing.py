@@ -14,6 +14,7 @@ from tracker.landing.tip import Tip
 from tracker.project import Project
 from tracker.run.joint_queue import JointQueue
 from tracker.run.observer import Observer
+from tracker.suites.commands import Commands
 from tracker.workflow.task import Task
 
 
@@ -38,7 +39,7 @@ def beside_another_clone(repo, **theirs):
     stored.put(project.ledger, one.id, **finished, **alike | theirs)
     tip, gate = (
         Tip(project.repository, "app", "integration/app"),
-        SimpleNamespace(owner="run", longest=10),
+        SimpleNamespace(owner="run", longest=10, commands=Commands(project.repository, rules.run)),
     )
     lander = Lander(project.ledger, rules, tip, gate, lambda: None)
     lander.add(FinishedWork(two.id, tip.branch, Task.of(two), stored.attempt(), "work"))

@@ -74,7 +74,7 @@ def _suite(built: Built, it: Context) -> CheckResult:
     if not part:
         return Passed()
     where = posixpath.join(part.folder, part.source)
-    reason = f"it leaves no tests of {where} for the gate to run"
+    reason = f"it takes away the tests that were found in {where}"
     advice = "Keep the project's tests, and what runs them. Only a person can set another `gate`."
     return Rejection(reason, advice)
 

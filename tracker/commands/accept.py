@@ -148,6 +148,10 @@ def _require_acceptable(
     if attempt.is_with_a_run(snapshot.now) or (is_far and attempt.is_live(snapshot.now)):
         raise record.leased(attempt)
     _require_wanted(snapshot, id_)
+    if attempt.is_withheld and attempt.lease.clone != ledger.clone:
+        message = f"the work on {id_} holds what may not be pushed, so this clone does not have it"
+        hint = f"Judge it in the clone that did the work, or `{command_line('reclaim', id_)}`."
+        raise TrackerError("work-missing", message, hint)
     if work and not ledger.repository.commit(work):
         message = f"{id_} was finished at {work[:10]}, and this clone does not have that commit"
         hint = f"Fetch {ticket_branch(id_)}, or accept it in the clone that did the work."

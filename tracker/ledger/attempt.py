@@ -136,6 +136,8 @@ class Attempt(NamedTuple):
     is_from_base: bool = False
     # Its agent changed nothing, and had something to say.
     only_talked: bool = False
+    # Its branch holds what may not be pushed, so no other clone has its work.
+    is_withheld: bool = False
     # The tip on which its gate failed, if that tip fails by itself too.
     red_tip: str | None = None
     # Whether it uses up one of its task's allowance. See `allowance.py`.

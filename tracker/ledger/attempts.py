@@ -283,8 +283,13 @@ class Attempts:
                 new = move(old, now)
                 if new != old:
                     changed.append(new)
-            branches = [ticket_branch(record.ticket) for record in changed] if share else []
-            return Change(message, changed, share=branches) if changed else None
+            records, branches = [*changed], []
+            for at, record in enumerate(changed if share else ()):
+                branch = ticket_branch(record.ticket)
+                is_withheld = self.ledger.withholds(contents, branch)
+                records[at] = transitions.withhold(record, is_withheld)
+                branches += [] if is_withheld else [branch]
+            return Change(message, records, share=branches) if records else None
 
         self.ledger.update(change)
         return bool(changed)

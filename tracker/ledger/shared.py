@@ -61,6 +61,12 @@ class SharedLedger(Ledger):
         """What the remote had for a ref when we last looked."""
         return self.repository.database.ref(self.remote.mirror(ref))
 
+    def withholds(self, contents: Contents, branch: str) -> bool:
+        sha = self.repository.database.ref(HEADS + branch)
+        if not sha or sha == self.theirs(HEADS + branch):
+            return False
+        return not leaving.is_fit_to_share(self.remote, contents, sha)
+
     def sync(self) -> tuple[bool, bool]:
         """Exchange the ledger. Says whether anything was received, and whether sent."""
         database, sent = self.repository.database, False
@@ -93,9 +99,8 @@ class SharedLedger(Ledger):
             specs.append(f"{branch.move.new}:{branch.move.ref}")
         for name in change.share:
             sha = database.ref(HEADS + name)
-            if sha and (
-                sha == self.theirs(HEADS + name) or leaving.is_fit_to_share(self.remote, after, sha)
-            ):
+            # Its worker may have committed again since the change was made.
+            if sha and not self.withholds(after, name):
                 specs.append(f"+{sha}:{HEADS}{name}")
         if not self._push(specs, after.commit):
             return False

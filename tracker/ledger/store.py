@@ -120,6 +120,10 @@ class Ledger:
         """What every clone has for a ref, as far as we know."""
         return self.repository.database.ref(ref)
 
+    def withholds(self, contents: Contents, branch: str) -> bool:
+        """Whether a ticket's branch holds what other clones may not be given."""
+        return False
+
     def withdraw(self, refs: Iterable[str]) -> None:
         """Stop showing other clones the branches of tickets that have landed."""
 

@@ -97,6 +97,13 @@ def record_talk(record: Record, number: int, now: str) -> Record:
     return _with(record, _open(record, number), only_talked=True)
 
 
+def withhold(record: Record, is_withheld: bool) -> Record:
+    attempt = record.current
+    if not attempt or attempt.is_withheld == is_withheld:
+        return record
+    return _with(record, attempt, is_withheld=is_withheld)
+
+
 def waive(record: Record, number: int, now: str) -> Record:
     """An attempt that was sent back turns out to have failed through no fault of its task."""
     attempt = record.attempt(number)

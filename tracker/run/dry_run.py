@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+
 from tracker.graph import frontier, paths
 from tracker.ledger.attempt import LEASED
 from tracker.run.policy import scheduler
@@ -15,6 +17,7 @@ from tracker.statuses.reasons import why_not_for_a_worker, why_not_ready
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import due_steps, tier_of
 from tracker.tickets.model import Ticket
+from tracker.work.choosing import has_a_preset
 
 # The tickets that a run would get to, and why it would not get to each of the others.
 Startable = tuple[list[Ticket], dict[str, str]]
@@ -54,6 +57,7 @@ def work_out(rules: Rules, top: Path, snapshot: Snapshot, branch: str, found: St
     def rehearse(slots: int) -> list[list[Ticket]]:
         return scheduler.rehearse(tickets, slots, lambda t: frontier.rank(t, snapshot.heights))
 
+    confines_agents = rules.run.sandbox is None and has_a_preset(rules) and not why_no_sandbox()
     planned = []
     for number, together in enumerate(rehearse(rules.run.jobs), 1):
         for ticket in together:
@@ -67,10 +71,8 @@ def work_out(rules: Rules, top: Path, snapshot: Snapshot, branch: str, found: St
         paths.critical_path({ticket.id: ticket.blocked_by for ticket in tickets}),
         planned,
         left_out,
-        rules.run,
-        rules.sandbox
-        if rules.run.sandbox or (rules.run.sandbox is None and not why_no_sandbox())
-        else None,
+        structs.replace(rules.run, sandbox=bool(rules.run.sandbox)),
+        rules.sandbox if rules.run.sandbox or confines_agents else None,
     )
 
 

@@ -110,7 +110,7 @@ class SpecRun:
         start = self._repository.tip(branch) or self._repository.commit(options.base or "HEAD")
         if start:
             gate, setup = self._commands.gate(start), self._commands.setup(start)
-            found = found._replace(settings=structs.replace(rules.run, gate=gate, setup=setup))
+            found = found._replace(settings=structs.replace(found.settings, gate=gate, setup=setup))
             warnings += (
                 f"the gate leaves out the tests in {it}"
                 for it in self._commands.found(start).left_out
