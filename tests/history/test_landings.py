@@ -210,3 +210,31 @@ def test_an_archived_spec_that_is_not_merged_releases_no_dependent(landed):
     landed.commit()
 
     assert landed.json("run", "next", "--worker", TOUCH, code=1)["landed"] == []
+
+
+def test_a_squash_that_quotes_a_landing_with_its_revert_closes_nothing(either):
+    write(either, "02", "Printer")
+    either.commit()
+    either.tracker("run", "--worker", BY_TITLE)
+    either.tracker("hooks", "install")
+    either.git("switch", "-q", BRANCH)
+    either.git("revert", "--no-edit", "HEAD")
+    either.git("switch", "-q", "main")
+
+    either.git("merge", "--squash", BRANCH)
+    either.git("commit", "--no-edit")
+
+    assert either.statuses() == {"app/01": "complete", "app/02": "not-started"}
+
+
+def test_an_amended_later_landing_does_not_hide_the_revert_of_an_earlier_one(either):
+    write(either, "02", "Printer")
+    either.commit()
+    either.tracker("run", "--worker", BY_TITLE)
+    either.git("commit", "--allow-empty", "-m", "Other")
+    either.git("cherry-pick", "-Xtheirs", f"{BRANCH}^", BRANCH)
+    either.git("commit", "--amend", "-m", "Print it")
+
+    either.git("revert", "--no-edit", "HEAD^")
+
+    assert either.statuses() == {"app/01": "not-started", "app/02": "complete"}

@@ -75,13 +75,15 @@ def _add_squashes(
     added = cache(partial(history.lines_added_by, repository))
     order = {commit.sha: at for at, commit in enumerate(there.line)}
 
+    def is_later(sha: str | None, than: Commit) -> bool:
+        return order.get(there.via.get(sha or "", ""), -1) > order[than.sha]
+
     def is_squash(holder: Commit, sha: str) -> bool:
         # Comparing lines is far quicker than merging, and rules nearly all of them out.
         if 2 * len(added(sha) & added(holder.sha)) < len(added(sha)):
             return False
         starts = _starts(pending, ancestry(pending, [sha]))
-        below = (there.via.get(found.get(it, it), "") for it in starts)
-        if any(order.get(it, -1) > order[holder.sha] for it in below):
+        if any(is_later(found.get(it, it), holder) for it in starts):
             return False
         has_it = partial(_absorbs, repository, sha, starts, is_ticket)
         is_older = history.is_ancestor(repository, holder.sha, sha)
@@ -96,6 +98,8 @@ def _add_squashes(
         tree_of, chain = repository.database.tree_of, ancestry(pending, [last])
         first = next(sha for sha in pending if sha in chain and tree_of(sha) == tree_of(last))
         chain = ancestry(pending, [first])
+        # Work that was reverted there can come back only after that.
+        chain = {it for it in chain if not is_later(there.undone.get(found.get(it, "")), holder)}
         found |= dict.fromkeys(chain, holder.sha)
         if holder.sha not in there.undone:
             pending = {sha: commit for sha, commit in pending.items() if sha not in chain}
