@@ -212,19 +212,20 @@ def test_an_archived_spec_that_is_not_merged_releases_no_dependent(landed):
     assert landed.json("run", "next", "--worker", TOUCH, code=1)["landed"] == []
 
 
-def test_a_squash_that_quotes_a_landing_with_its_revert_closes_nothing(either):
-    write(either, "02", "Printer")
-    either.commit()
-    either.tracker("run", "--worker", BY_TITLE)
-    either.tracker("hooks", "install")
-    either.git("switch", "-q", BRANCH)
-    either.git("revert", "--no-edit", "HEAD")
-    either.git("switch", "-q", "main")
+def test_a_squash_that_quotes_a_landing_with_its_revert_closes_nothing(repo):
+    repo.write("plans/app.md", "- [ ] Parser\n- [ ] Printer\n")
+    repo.commit()
+    repo.tracker("run", "plans/app.md", "--worker", TOUCH)
+    repo.git("switch", "-q", BRANCH)
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.git("switch", "-q", "main")
 
-    either.git("merge", "--squash", BRANCH)
-    either.git("commit", "--no-edit")
+    repo.git("merge", "--squash", BRANCH)
+    repo.git("commit", "--no-edit")
+    repo.git("branch", "-D", BRANCH)
+    repo.tracker("close", "--merged")
 
-    assert either.statuses() == {"app/01": "complete", "app/02": "not-started"}
+    assert repo.read("plans/app.md") == "- [x] Parser\n- [ ] Printer\n"
 
 
 def test_an_amended_later_landing_does_not_hide_the_revert_of_an_earlier_one(either):
