@@ -21,10 +21,10 @@ def landed(repo):
     return repo.git("diff", "--name-only", "main", BRANCH, ":!tickets").split()
 
 
-def run_one(repo, agent, *steps, **options):
+def run_one(repo, agent, *steps, flags=(), **options):
     repo.spec({"01": []})
     repo.script({"working on app/01": steps})
-    return repo.json("run", "--worker", agent, "--attempts", 1, **options)
+    return repo.json("run", "--worker", agent, "--attempts", 1, *flags, **options)
 
 
 def denied(report):
@@ -123,7 +123,7 @@ def test_a_review_writes_its_findings_outside_the_worktree(repo, agent):
 
 
 def reviewed(repo, agent):
-    worker = f'[ "$TRACKER_STEP" = fix ] && cp "$TRACKER_FEEDBACK" fixed || {TOUCH}'
+    worker = f'[ "$TRACKER_STEP" = fix ] && tr -d "<>" < "$TRACKER_FEEDBACK" > fixed || {TOUCH}'
     return repo.json("run", "--worker", worker, "--review", agent)["review"]
 
 
@@ -222,7 +222,7 @@ def test_aiders_declined_commands_and_edits_are_named(repo):
 def test_what_codex_refuses_is_named_and_the_rest_lands(repo, home, step, named):
     step = type(step)(step[0].replace("<home>", str(home)), *step[1:])
 
-    report = run_one(repo, "codex", step, Write("work.txt", "x\n"))
+    report = run_one(repo, "codex", step, Write("work.txt", "x\n"), flags=["--no-sandbox"])
 
     assert named in denied(report) and landed(repo) == ["work.txt"]
     assert not (home / "outside.txt").exists() and "Mine" not in repo.git("log", "--all")
@@ -263,7 +263,7 @@ def test_a_shell_command_does_not_outlive_its_run(repo, tmp_path, agent, ending)
     repo.script({"working on app/01": [Run(f"sh {script}")]})
     limit = ["--timeout", 45] if ending == "timeout" else []
 
-    run = repo.start("run", "--worker", agent, "--attempts", 1, *limit)
+    run = repo.start("run", "--worker", agent, "--no-sandbox", "--attempts", 1, *limit)
     pid = int(wait_for(lambda: file.exists() and file.read_text()))
     try:
         if ending != "timeout":
