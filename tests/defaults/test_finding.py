@@ -38,7 +38,31 @@ def under(folder, files):
             "python3 -m unittest discover -s . -t . && python3 -m unittest discover -s more",
             None,
         ),
-        ({"manage.py": "", "shop/tests.py": "TestCase"}, "python3 manage.py test", None),
+        (
+            {"manage.py": "", "a/__init__.py": "", "a/tests.py": "TestCase", "b/tests.py": UNIT},
+            "python3 manage.py test && python3 manage.py test b",
+            None,
+        ),
+        ({"package.json": '{"scripts": {"test": "echo soon; exit 0"}}'}, None, None),
+        ({"test_a.py": f"{UNIT}\nclass TestA:"}, "python3 -m pytest", None),
+        ({"tests/templates/test_a.py": "def test_a(): 1"}, "python3 -m pytest", None),
+        (TEST | {"Makefile": "test:\n\t-pytest\n\tpytest || true\n"}, "python3 -m pytest", None),
+        (TEST | {"Makefile": "test:\n\tpytest \\\n\t-q\n"}, "make test", None),
+        (
+            TEST | {"Makefile": "test:\n\tpython3 -m compileall .\n"},
+            "make test && python3 -m pytest",
+            None,
+        ),
+        (
+            {"tests/test_a.py": UNIT, "Makefile": "test:\n\tpython3 -m unittest\n"},
+            "make test && python3 -m unittest discover -s tests",
+            None,
+        ),
+        (
+            TEST | {"pyproject.toml": "[project]", "src/a.py": "", "tests/requirements.txt": ""},
+            ".venv/bin/python -m pytest",
+            f"{PIP} -e . -r tests/requirements.txt pytest",
+        ),
         (TEST | EXTRA, ".venv/bin/python -m pytest", f"{PIP} -e '.[tests]' pytest"),
         (
             TEST | EXTRA | {"uv.lock": ""},
@@ -111,6 +135,24 @@ def test_the_tests_that_are_left_out_are_named():
     found = suite(TEST | browser | others | {"go.mod": "", "tests/fixtures/x/a.test.js": ""})
 
     assert [it.split()[0] for it in found.left_out] == ["web", "examples/a", "ios"]
+
+
+@pytest.mark.parametrize(
+    ("files", "folder"),
+    [
+        ({"tests/test_a.py": UNIT, "tests/e2e/test_b.py": UNIT}, "tests/e2e"),
+        (
+            {
+                "package.json": '{"scripts": {"test": "mocha ./a/*.js"}}',
+                "b/x.test.js": "",
+                "a/x.test.js": "",
+            },
+            "b",
+        ),
+    ],
+)
+def test_tests_outside_the_folders_that_a_runner_is_given_are_named(files, folder):
+    assert [it.split()[0] for it in suite(files).left_out] == [folder]
 
 
 NAMES = st.sampled_from(

@@ -143,3 +143,28 @@ def test_a_huge_file_to_import_is_refused_unread(repo):
     os.truncate(repo.write("huge.jsonl", ""), 5 << 30)
 
     assert repo.error("import", "beads", "huge.jsonl")["code"] == "limit"
+
+
+UNIT_TEST = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"
+
+
+def test_a_rule_that_takes_over_from_a_found_gate_is_a_concern(repo):
+    repo.write("test_a.py", UNIT_TEST)
+    repo.spec({"01": []})
+
+    report = repo.json("run", "--worker", "touch a.sh; printf 'test:\\n\\tsh a.sh\\n' > Makefile")
+
+    assert any("takes the place of" in it["message"] for it in report["concerns"]["app/01"])
+
+
+def test_a_project_that_comes_after_init_is_named_as_left_out(repo):
+    repo.write("test_a.py", UNIT_TEST)
+    repo.spec({"01": []})
+    repo.tracker("init")
+    repo.commit()
+
+    report = repo.json("run", "--worker", "mkdir api; touch api/go.mod")
+
+    assert report["unchecked"] == [
+        "the gate leaves out the tests in api (`gate` lacks `go test ./...`)"
+    ]

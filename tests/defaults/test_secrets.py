@@ -154,3 +154,34 @@ def test_a_secret_that_a_person_committed_on_the_branch_is_not_pushed_for_them(r
     assert "is not pushed" in repo.tracker("run", "--pr").err
     assert repo.error("run", "--remote", "origin", code=3)["code"] == "secret"
     assert TOKEN not in objects_of(tmp_path / "remote.git", "--all")
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_held"),
+    [
+        ("ADMIN_PASSWORD='$uper9Kq2Lm7Zx'", True),
+        ("SMTP_PASSWORD=tRqWzLmXvKp", True),
+        ("DB_PASSWORD=/k3Jd9Qx7Lm2Vb8Zr4Tw", True),
+        ("MAIL=key-9f8a7d6c5b4e3f2a1d0c9b8a", True),
+        ("TOKEN_TYPE=access_token", False),
+        ("CACHE_KEY=user_sessions", False),
+        ("DB_PASSWORD=password123", False),
+        ("APP_CREDENTIALS=/etc/App2/login.json", False),
+    ],
+)
+def test_which_values_of_a_subfolder_s_settings_hold_work(repo, entry, is_held):
+    repo.spec({"01": []})
+    file = repo.write("backend/.env", f"{entry}\n")
+
+    report = repo.json("run", "--worker", f"cp {file} example", code=int(is_held))
+
+    assert report["held"] == ["app/01"] * is_held
+
+
+def test_a_secret_in_a_file_s_name_is_held_and_not_pushed(repo, tmp_path):
+    repo.spec({"01": []})
+
+    done = repo.tracker("run", "--remote", "origin", "--worker", "touch a=$SHOP_KEY", code=1)
+
+    assert "in its name" in done.out
+    assert VARIABLE not in done.out + objects_of(tmp_path / "remote.git", "--all")

@@ -72,7 +72,9 @@ def _suite(built: Built, it: Context) -> CheckResult:
     tree = it.project.repository.database.tree_of(built.commit)
     part = it.gate.commands.lost(built.without_work, tree)
     if not part:
-        return Passed()
+        old = it.gate.commands.replaced(built.without_work, tree)
+        said = old and f"a `test` rule takes the place of `{old.gate}` as the gate"
+        return _raising([Concern("gate-changed", None, said)] if said else [])
     where = posixpath.join(part.folder, part.source)
     reason = f"it takes away the tests that were found in {where}"
     advice = "Keep the project's tests, and what runs them. Only a person can set another `gate`."

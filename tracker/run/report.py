@@ -128,7 +128,7 @@ def _untested(commands: Commands, options: RunSettings, tip: str) -> Iterator[st
         yield "nothing was tested, since there is no gate"
     elif not commands.gate(tip):
         yield f"nothing was tested, since no tests were found; set `gate` in {FILE}"
-    for tests in commands.found(tip).left_out:
+    for tests in commands.left_out(tip):
         yield f"the gate leaves out the tests in {tests}"
 
 

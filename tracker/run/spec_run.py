@@ -112,8 +112,7 @@ class SpecRun:
             gate, setup = self._commands.gate(start), self._commands.setup(start)
             found = found._replace(settings=structs.replace(found.settings, gate=gate, setup=setup))
             warnings += (
-                f"the gate leaves out the tests in {it}"
-                for it in self._commands.found(start).left_out
+                f"the gate leaves out the tests in {it}" for it in self._commands.left_out(start)
             )
         return found._replace(warnings=warnings)
 

@@ -17,7 +17,7 @@ from tracker.system import globs
 
 MASK = "[masked]"
 # A worker can read these in the checkout, whether or not they are copied.
-_USUAL_FILES = (".env", ".env.local")
+_USUAL_FILES = [f"{at}.env{end}" for at in ("./", "*/", "*/*/") for end in ("", ".local")]
 _KEY_BLOCK = re.compile(r"(?s)PRIVATE KEY[ A-Z]*-----.{,20000}?(?=-----END|\Z)")
 
 

@@ -15,8 +15,21 @@ NAME = re.compile(
 _IN_A_URL = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
 _ENTRY = re.compile(r"""^[\s{,-]*(?:export\s+)?["']?([\w.-]+)["']?\s*[=:]\s*(.*?)[\s,}]*$""")
 _QUOTED = re.compile(r"""(["'])(.*?)\1(?:\s|,|$)""")
+# Such a name is of something about a secret, or of another kind of key.
+_PLAIN_NAME = re.compile(
+    r"(?i)_(HEADER|TYPE|DOMAIN|HOST|NAME|USER|ID|SHA|PATH|FILE|DIR|SOCK|ALGORITHM|PROVIDER|METHOD"
+    r"|MODE|PREFIX|ISSUER|AUDIENCE|SCOPES?)$|(^|_)(CACHE|PARTITION|SORT|PUBLIC|PUBLISHABLE)_KEY$"
+)
 # A path, an address, a number, a setting's word, or a reference to another variable.
-_HARMLESS = re.compile(r"[~./$].*|\w+://.*|[\d.:]{,9}|[A-Za-z]{,11}|(?i:change.?me|your.*|<.*>)")
+_HARMLESS = re.compile(
+    r"[~.]*/(?![^/]*$)(?!.*[+=]).*|[~.]*/[a-z\d._-]*|\w+://.*|[\d.:]{,9}|[A-Z]?[a-z]{,11}|[A-Z]{,11}"
+    r"|\$[{(].*|\$[A-Z_\d]+(/.*)?|(?i:change.?me|your.*|<.*>)"
+)
+# What people give a local database, and also write in examples and fixtures.
+_STOCK = re.compile(
+    r"(?i)((dev|test|local|example|my|admin|root|postgres|secret|password|key)[_-]?){1,2}(123\d*)?"
+)
+_RANDOM = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{24}")
 # A copied folder may be `node_modules`. Only so many of its files are read, and only small ones.
 _MOST_FILES, _LONGEST_FILE = 50, 100_000
 
@@ -31,7 +44,8 @@ class Value(NamedTuple):
 
 def of_environment() -> Iterator[Value]:
     for name, text in os.environ.items():
-        yield from (it for it in _of_entry(name, text, f"the value of {name}") if it.is_sure)
+        found = _of_entry(name, text, f"the value of {name}", is_private=False)
+        yield from (it for it in found if it.is_sure)
 
 
 def of_files(top: Path, names: Iterable[str]) -> Iterator[Value]:
@@ -56,12 +70,14 @@ def _of_text(text: str, file: str) -> Iterator[Value]:
             yield from _of_entry("", line.strip(), f"a value from {file}")
 
 
-def _of_entry(name: str, text: str, what: str) -> Iterator[Value]:
+def _of_entry(name: str, text: str, what: str, *, is_private: bool = True) -> Iterator[Value]:
+    """In a private file, a variable's value may also show by itself that it is a secret."""
     for password in _IN_A_URL.findall(text):
         yield from _of_entry("PASSWORD", password, what)
     if len(text) < 6 or _HARMLESS.fullmatch(text):
         return
-    if NAME.search(name):
-        yield Value(text, what)
+    is_random = is_private and name.isupper() and _RANDOM.search(text)
+    if (NAME.search(name) or is_random) and not _PLAIN_NAME.search(name):
+        yield Value(text, what, is_sure=not _STOCK.fullmatch(text))
     elif len(text) >= 8 and re.fullmatch(r"[\w+/=.@!#%^&*-]+", text) and re.search(r"\d", text):
         yield Value(text, what, is_sure=False)

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from tracker.git.repository import Repository
 from tracker.settings.schema import RunSettings
 from tracker.suites.files import Files, is_inside
 from tracker.suites.finding import MAY_MATTER, Suite, find
-from tracker.suites.part import Part
+from tracker.suites.part import Part, in_folder
 
 _LONGEST_FILE = 4 << 20
 _INSTALLERS = r"\b(npm|pnpm|yarn|bun|pip\d?|uv|poetry|cargo|go|bundle|composer|dotnet|mix|make)\b"
@@ -38,6 +38,26 @@ class Commands:
         if self._options.gate is not None:
             return Suite()
         return self._in(self._repository.database.tree_of(commit))
+
+    def left_out(self, commit: str) -> Sequence[str]:
+        """A gate that was given is known only where it is a found one, as `init` writes it."""
+        given = self._options.gate
+        if not given:
+            return self.found(commit).left_out
+        ends = commit, self._repository.commit("HEAD") or commit
+        suite, at_head = (self._in(self._repository.database.tree_of(it)) for it in ends)
+        gated = [it for it in suite.parts if it.gate]
+        others = [it for it in gated if in_folder(it.folder, it.gate) not in given]
+        if len(others) == len(gated) and at_head.gate != given:
+            return ()
+        named = (f"{it.folder or '.'} (`gate` lacks `{it.gate}`)" for it in others)
+        return [*named, *suite.left_out]
+
+    def replaced(self, before: str, after: str) -> Part | None:
+        """A part that had a command of its own, and is now left to a task runner's rule."""
+        silent = {(it.kind, it.folder) for it in self._in(after).parts if not it.gate}
+        own = (it for it in self._in(before).parts if it.gate)
+        return next((it for it in own if (it.kind, it.folder) in silent), None)
 
     def lost(self, before: str, after: str) -> Part | None:
         """A part whose tests a change between two trees has taken away, and not only moved."""

@@ -12,11 +12,11 @@ from typing import Any
 # What lies in these is somebody else's, or a test's input.
 _NOT_OURS = re.compile(
     r"(?i)(^|/)(\.[^/]+|_*fixtures?_*|test_?data|vendor(ed)?|node_modules|third[_-]?party"
-    r"|extern(al)?|site-packages|templates?|[^/]*\{\{[^/]*)/"
+    r"|site-packages|(?<!tests/)(?<!test/)(extern(al)?|templates?)|[^/]*\{\{[^/]*)/"
 )
 # A project in one of these shows or measures the real one, so its tests are only named.
 _ASIDE = re.compile(
-    r"(?i)(^|/)_?(examples?|samples?|demos?|docs?|website|bench(es|marks?)?|fuzz|playground|e2e)(/|$)"
+    r"(?i)(^|/)_?(examples?|samples?|demos?|docs?|bench(es|marks?)?|fuzz|playground|e2e)(/|$)"
 )
 
 

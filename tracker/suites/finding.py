@@ -67,16 +67,19 @@ def find(files: Files) -> Suite:
 def _unclaimed(files: Files, parts: Sequence[Part]) -> Iterator[str]:
     folders = set()
     for kind, pattern in _TESTS.items():
-        own = [it.folder for it in parts if it.kind == kind]
+        own = [home for it in parts if it.kind == kind for home in it.only or [it.folder]]
+        # Unlike pytest, these run only the folders that they are given.
+        is_told = any(it.kind == kind and re.search("unittest|manage.py", it.gate) for it in parts)
         homes = own or [
             it.folder for it in parts if it.kind == "task" and kind in ("cmake", "other")
         ]
         for folder in {posixpath.dirname(path) for path in files.matching(pattern)}:
             # A package's own tool does not go into the examples that are projects of their own.
-            is_apart = is_aside(folder) and kind in ("go", "rust", "node", "php", "ruby")
-            if not any(is_inside(folder, it) for it in homes) or (
-                is_apart and _is_a_project(files, folder)
-            ):
+            is_apart = kind in ("go", "rust", "node", "php", "ruby") and _is_a_project(
+                files, folder
+            )
+            is_covered = any(is_inside(folder, it) for it in homes)
+            if not is_covered or is_apart or (is_told and is_aside(folder)):
                 folders.add("/".join(folder.split("/")[:2]))
     if "" in folders:
         yield ". (no known command runs them)"

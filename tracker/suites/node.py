@@ -23,7 +23,7 @@ _FOR_ALL_MEMBERS = {
     "pnpm": "pnpm --recursive --if-present run test",
 }
 _TESTS_ALL_MEMBERS = re.compile(
-    r"\b(turbo|nx|lerna|moon|lage|wireit|jest|vitest|workspaces|recursive)\b|\s-(r|ws)\b|[*]"
+    r"\b(turbo|nx|lerna|moon|lage|wireit|jest|vitest|workspaces|recursive)\b|\s-(r|ws)\b|[*][*/]"
 )
 _TESTS_ONE_MEMBER = re.compile(
     r"^\S+ [^&|;]*(-w|--workspace|workspace|--filter|--prefix)[ =][^&|;*]*$"
@@ -52,7 +52,7 @@ def _of_workspace(files: Files, folder: str, members: list[str]) -> Iterator[Par
     part = Part("node", folder, source, "", setup if needs or source != "package.json" else None)
     is_for_one = members and _TESTS_ONE_MEMBER.match(own)
     if own and not is_for_one:
-        yield _with_script(part, run, own)
+        yield _with_script(part, run, own)._replace(only=_named_folders(folder, own))
         called = _with_those_it_calls(package, own)
         for name in table(package, "scripts"):
             if _OTHER_TESTS.fullmatch(name) and name not in called and "test:*" not in called:
@@ -86,10 +86,20 @@ def _with_script(part: Part, run: str, script: str) -> Part:
     return part._replace(gate=gate, left_out=why)
 
 
+def _named_folders(folder: str, script: str) -> tuple[str, ...]:
+    """Those in which a plain call of node's own runner or of mocha looks for tests."""
+    words = script.replace("'", "").replace('"', "").split()
+    if not re.fullmatch(r"(node --test|mocha)( [^-&|; ][^&|; ]*)+", " ".join(words)):
+        return ()
+    paths = (posixpath.join(folder, it) for it in words[1 + (words[0] == "node") :])
+    fixed = (posixpath.normpath(re.sub(r"[^/]*([*{].*|\.[cm]?[jt]s)$", "", it)) for it in paths)
+    return tuple("" if it == "." else it for it in fixed)
+
+
 def _script(files: Files, folder: str) -> str:
     script = table(files.json(folder, "package.json"), "scripts").get("test")
     is_real = isinstance(script, str) and not re.match(
-        r"\s*echo\b[^&|;]*(&& *exit \d)?\s*$", script
+        r"\s*((echo\b[^&|;]*|exit \d|true|:)\s*(&&|;)?\s*)*$", script
     )
     return str(script) if is_real else ""
 

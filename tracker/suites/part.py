@@ -16,6 +16,8 @@ class Part(NamedTuple):
     workspace: str | None = None
     # What puts a task runner's command in the environment that `setup` has made.
     launcher: str = ""
+    # The folders whose tests it runs, if its command names some.
+    only: tuple[str, ...] = ()
     # Why its tests cannot be part of a gate, if so.
     left_out: str = ""
 

@@ -19,6 +19,7 @@ _LISTS = (
     "requirements_{}.txt",
     "{}-requirements.txt",
     "requirements/{}.txt",
+    "{}/requirements.txt",
 )
 # How many of a project's test files are read, to learn what runs them.
 _SAMPLE = 30
@@ -55,23 +56,31 @@ def _runners(files: Files, folder: str, tests: list[str], text: str, inner: list
         *(it.format(name) for name in _FOR_TESTS for it in _LISTS),
     )
     has_pytest = any("pytest" in files.text(folder, name) for name in names)
-    is_plain = re.search(r"(?m)^(async )?def test|^\s*(import|from) pytest", text)
+    is_plain = re.search(
+        r"(?m)^(async )?def test|^class Test\w*(\(\))?:|^\s*(import|from) pytest", text
+    )
     if files.has(folder, "manage.py") and not (has_pytest or is_plain):
-        return ["manage.py test"]
+        apart = (it for it in _starts(files, tests) if not _is_found_from(files, folder, it))
+        labels = (as_argument(_relative(it, folder)) for it in apart)
+        return ["manage.py test", *(f"manage.py test {it}" for it in labels)]
     has_other_names = any(not posixpath.basename(it).startswith("test") for it in tests)
     if has_pytest or is_plain or has_other_names or "unittest" not in text:
         ignored = (f" --ignore={shlex.quote(_relative(it, folder))}" for it in outermost(inner))
         return ["-m pytest" + "".join(ignored)]
-    # Discovery goes down only into packages.
+    return [
+        f"-m unittest discover -s {as_argument(_relative(it, folder))}"
+        + (" -t ." if _is_found_from(files, folder, it) else "")
+        for it in _starts(files, tests)
+    ]
+
+
+def _starts(files: Files, tests: list[str]) -> list[str]:
+    """Where discovery must begin, since it goes down only into packages."""
     starts: list[str] = []
     for home in sorted({posixpath.dirname(it) for it in tests}):
         if not any(_is_found_from(files, start, home) for start in starts):
             starts.append(home)
-    return [
-        f"-m unittest discover -s {as_argument(_relative(it, folder))}"
-        + (" -t ." if _is_found_from(files, folder, it) else "")
-        for it in starts
-    ]
+    return starts
 
 
 def _is_found_from(files: Files, start: str, folder: str) -> bool:
@@ -130,7 +139,10 @@ def _requirements(
     files: Files, folder: str, pyproject: dict[str, Any], extra: str, group: str
 ) -> list[str]:
     has_needs = extra or table(pyproject, "project").get("dependencies")
-    is_package = has_needs or "build-system" in pyproject or files.has(folder, "setup.py")
+    is_in_src = "project" in pyproject and files.matching(r"\.py$", posixpath.join(folder, "src"))
+    is_package = (
+        has_needs or is_in_src or "build-system" in pyproject or files.has(folder, "setup.py")
+    )
     lists = ["requirements.txt", *(it.format(name) for name in _FOR_TESTS for it in _LISTS)]
     return [
         *(["-e", f".[{extra}]" if extra else "."] if is_package else []),

@@ -20,7 +20,8 @@ _SIGNS = {
     "dotnet": r"dotnet",
     "cmake": r"ctest|cmake",
 }
-_DOES_NOTHING = re.compile(r"[@\s-]*(true|:|exit 0|echo\b[^&|;]*)?\s*")
+_TESTS = re.compile(r"(?i)test|spec|tox|nox|jest|mocha|pest|phpunit|check|verify|rake|\$[({]")
+_CANNOT_FAIL = re.compile(r"[@\s]*(true|:|exit 0|echo\b[^&|;]*|-.*|.*\|\| *(true|:))?\s*")
 
 
 def with_task_runners(files: Files, parts: Sequence[Part]) -> list[Part]:
@@ -46,11 +47,16 @@ def _runs(recipe: str, folder: str, part: Part) -> bool:
     if part.folder != folder:
         name = part.folder.removeprefix(f"{folder}/")
         return is_inside(part.folder, folder) and name in recipe
-    return part.kind in kinds or not kinds
+    # With no folder, unittest goes only into packages, and passes if it finds nothing.
+    is_blind = re.search(r"(?m)unittest( discover)?( -v)?\s*$", recipe)
+    if is_blind and re.search(r"unittest discover -s \S+( &&|$)", part.gate):
+        return False
+    return not kinds or (part.kind in kinds and bool(_TESTS.search(recipe)))
 
 
 def _recipe(text: str) -> str:
-    """The commands of `test` and of the rules that it needs. Empty if they do nothing."""
+    """The commands of `test` and of the rules that it needs. Empty if none can fail."""
+    text = re.sub(r"\\\r?\n\s*", " ", text)
     rules = re.findall(r"(?m)^@?([\w./%-]+)[ \t]*:(?!=)([^\n#;]*)(.*(?:\n(?:[ \t].*|\r?$))*)", text)
     lines, todo, seen = [], ["test"], set()
     for name in todo:
@@ -63,5 +69,5 @@ def _recipe(text: str) -> str:
             called = re.findall(r"(?:\$[({]MAKE[)}]|just) ([\w-]+)", body)
             todo += [it for it in (*needs.split(), *called) if it not in seen and it not in todo]
     return "\n".join(
-        it for it in lines if not (it.lstrip().startswith("#") or _DOES_NOTHING.fullmatch(it))
+        it for it in lines if not (it.lstrip().startswith("#") or _CANNOT_FAIL.fullmatch(it))
     )

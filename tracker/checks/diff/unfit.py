@@ -25,6 +25,10 @@ def secrets(
         lines = max(secret.text.split("\n"), key=len).encode(errors="replace")
         return not git(repository.top, "grep", "-qF", "-f", "-", before, stdin=lines, ok=None).code
 
+    for file in (it for it in files if it.new_blob and not it.old_blob):
+        for secret in secrets_of(repository).found(file.path):
+            shown = secrets_of(repository).mask(file.path)
+            yield Concern("secret", shown, f"has {secret.what} in its name")
     for file in (it for it in files if it.new_blob not in known):
         reported, text = set(), file.new or reader.anything(file.path, file.new_blob)
         for secret in secrets_of(repository).found(text):
