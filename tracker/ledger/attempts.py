@@ -281,15 +281,14 @@ class Attempts:
             changed.clear()
             for old in map(contents.record, ids):
                 new = move(old, now)
-                if new != old:
-                    changed.append(new)
-            records, branches = [*changed], []
-            for at, record in enumerate(changed if share else ()):
-                branch = ticket_branch(record.ticket)
-                is_withheld = self.ledger.withholds(contents, branch)
-                records[at] = transitions.withhold(record, is_withheld)
-                branches += [] if is_withheld else [branch]
-            return Change(message, records, share=branches) if records else None
+                if new == old:
+                    continue
+                if share:
+                    is_withheld = self.ledger.withholds(contents, ticket_branch(new.ticket))
+                    new = transitions.withhold(new, is_withheld)
+                changed.append(new)
+            branches = [ticket_branch(record.ticket) for record in changed] if share else []
+            return Change(message, changed, share=branches) if changed else None
 
         self.ledger.update(change)
         return bool(changed)

@@ -99,7 +99,6 @@ class SharedLedger(Ledger):
             specs.append(f"{branch.move.new}:{branch.move.ref}")
         for name in change.share:
             sha = database.ref(HEADS + name)
-            # Its worker may have committed again since the change was made.
             if sha and not self.withholds(after, name):
                 specs.append(f"+{sha}:{HEADS}{name}")
         if not self._push(specs, after.commit):

@@ -53,9 +53,8 @@ def copied_files(
     sizes = {path: file.stat().st_size for path, file in copied.items() if file.is_file()}
     for file in (it for it in files if it.new_blob and copied):
         for path, source in copied.items():
-            is_twin = 0 < sizes.get(path, 0) == file.reader.size(
-                file.new_blob
-            ) and source.read_bytes() == database.blob(file.new_blob or "")
+            is_as_long = 0 < sizes.get(path, 0) == file.reader.size(file.new_blob)
+            is_twin = is_as_long and source.read_bytes() == database.blob(file.new_blob or "")
             if is_twin or f"{file.path}/".startswith(f"{path}/"):
                 yield Concern("copied-file", file.path, f"holds {path}, which `copy` brought")
                 break
