@@ -239,3 +239,77 @@ def test_an_amended_later_landing_does_not_hide_the_revert_of_an_earlier_one(eit
     either.git("revert", "--no-edit", "HEAD^")
 
     assert either.statuses() == {"app/01": "not-started", "app/02": "complete"}
+
+
+def test_a_revert_that_leaves_the_file_alone_still_opens_the_ticket(landed):
+    put_the_schema_first(landed)
+    landed.commit()
+    landed.tracker("run", "--worker", BY_TITLE)
+    landed.tracker("merge")
+    landed.git("switch", "-q", BRANCH)
+    landed.git("revert", "--no-edit", ":/^app/01: Schema")
+    landed.git("switch", "-q", "main")
+
+    landed.git("merge", "--squash", BRANCH)
+    landed.git("commit", "--no-edit")
+
+    assert by_title(landed) == {"Schema": "not-started", "Parser": "complete"}
+
+
+def test_a_squash_that_quotes_an_amended_landing_does_not_hide_its_revert(either):
+    either.tracker("merge")
+    either.git("commit", "--amend", "-m", "Parse it")
+    write(either, "02", "Printer")
+    either.commit()
+    either.tracker("run", "--worker", BY_TITLE)
+    either.git("merge", "--squash", BRANCH)
+    either.git("commit", "--no-edit")
+    either.git("branch", "-D", BRANCH)
+
+    either.git("revert", "--no-edit", ":/^Parse it")
+
+    assert by_title(either) == {"Parser": "not-started", "Printer": "complete"}
+
+
+def test_reverting_a_second_squash_leaves_the_first_round_alone(either):
+    for round_ in ("Printer", "Linter"):
+        either.git("merge", "--squash", BRANCH)
+        either.git("commit", "--no-edit")
+        if round_ == "Linter":
+            either.git("revert", "--no-edit", "HEAD")
+        write(either, f"0{len(by_title(either)) + 1}", round_)
+        either.commit()
+        built = either.json("run", "--worker", BY_TITLE)["landed"]
+
+    assert sorted(built) == ["app/02", "app/03"]
+
+
+def test_a_landing_follows_a_rename_that_its_branch_is_rebased_over(landed):
+    landed.git("mv", "tickets/app/01.md", "tickets/app/01-parser.md")
+    landed.commit()
+
+    landed.git("rebase", "main", BRANCH)
+    landed.git("switch", "-q", "main")
+
+    assert landed.statuses() == {"app/01-parser": "complete"}
+
+
+@pytest.mark.parametrize("keeps_the_branch", [True, False])
+def test_a_revert_after_a_renumbering_opens_only_its_own_ticket(landed, keeps_the_branch):
+    write(landed, "02", "Printer", "Show each line.")
+    landed.commit()
+    landed.tracker("run", "--worker", BY_TITLE)
+    landed.tracker("merge")
+    one, two = (landed.read(f"tickets/app/{key}.md") for key in ("01", "02"))
+    landed.write("tickets/app/01.md", two)
+    landed.write("tickets/app/02.md", one)
+    landed.commit()
+    if not keeps_the_branch:
+        landed.git("branch", "-D", BRANCH)
+
+    landed.tracker("hooks", "install")
+    landed.git("revert", "--no-edit", ":/^app/01: Parser")
+
+    assert by_title(landed) == {"Parser": "not-started", "Printer": "complete"}
+    landed.tracker("reopen", "app/01")
+    assert by_title(landed)["Printer"] == "not-started"

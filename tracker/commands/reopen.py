@@ -29,6 +29,9 @@ def reopen(project: Project, *tickets: str) -> Outcomes:
             was_merged = ticket.id in snapshot.merged
             if was_merged:
                 _open_on_its_branch(project, snapshot, ticket)
+            elif landing := snapshot.landed.misfiled.get(ticket.id):
+                Attempts(project.ledger).settle_file(ticket.id, landing)
+                was_merged = True
             was_freed = _free(project, snapshot, ticket)
             # The file goes last: while it says finished, running this again carries on.
             changed[ticket.id] = change.save() or was_merged or was_freed

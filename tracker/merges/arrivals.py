@@ -53,9 +53,9 @@ class Arrival(NamedTuple):
     is_in_range: bool = True
     # False for a landing that only the ledger still knows of. Its `sign` may be empty.
     is_on_branch: bool = True
-    # The commit of the base's own line that brought it there, if one has.
+    # The commits of the base's own line that brought it there and that undid it, if any has.
     in_base: str = ""
-    is_undone_in_base: bool = False
+    undone_in_base: str = ""
     # A checksum of the paths that each of the base's commits for it changed, if they are watched.
     path_sums: tuple[int, ...] = ()
 
@@ -105,13 +105,18 @@ class Arrivals:
                 for arrival in self._in(earlier, merged[sha]):
                     found[arrival.id] = arrival._replace(is_in_range=False)
         latest: dict[str, Arrival] = {}
+        quoted: set[str] = set()
         shown = {*merged, *(move[-1] for move in self._moves)}
         for commit in map(log.commits.__getitem__, log.via):
             if commit.sha not in shown and not messages.may_land_or_undo(commit.message):
                 continue
             for arrival in self._in(commit, merged.get(commit.sha, {})):
-                if commit.sha in log.undone:
+                # Each squash quotes every landing again, and only the first has brought it.
+                is_quote = arrival.is_landing and not is_landing(commit)
+                if commit.sha in log.undone and not (is_quote and arrival.id in quoted):
                     arrival = arrival._replace(fate="undone")
+                if is_quote and commit.sha not in log.undone:
+                    quoted.add(arrival.id)
                 self._add(found, latest, arrival, commit)
             if commit.sha not in log.undone:
                 self._reopen(found, commit)

@@ -25,7 +25,9 @@ def copies(
     again = (sha for sha, holder in found.items() if holder in there.undone and holder != sha)
     for sha in [sha for sha in again if history.is_ancestor(repository, found[sha], sha)]:
         del found[sha]
-    pending = {it.sha: it for it in commits if it.sha not in found or found[it.sha] in there.undone}
+    # A squash also quotes what the branch had before it, in a copy that has lost its trailers.
+    sure = {sha for sha, it in found.items() if it == sha or is_landing(there.commits[it])}
+    pending = {it.sha: it for it in commits if it.sha not in sure or found[it.sha] in there.undone}
     if pending and there.commits:
         _add_squashes(repository, found, pending, there, is_ticket)
     return found
@@ -74,6 +76,7 @@ def _add_squashes(
     theirs = history.changes(repository, there.line, paths) if paths else {}
     added = cache(partial(history.lines_added_by, repository))
     order = {commit.sha: at for at, commit in enumerate(there.line)}
+    quoting = {there.via.get(it, it) for it in found.values()}
 
     def is_later(sha: str | None, than: Commit) -> bool:
         return order.get(there.via.get(sha or "", ""), -1) > order[than.sha]
@@ -89,7 +92,15 @@ def _add_squashes(
         is_older = history.is_ancestor(repository, holder.sha, sha)
         return not is_older and has_it(holder.sha) and not has_it(holder.parents[0])
 
-    for holder in (it for it in there.line if it.sha in theirs and it.parents):
+    for holder in there.line:
+        if holder.sha in quoting and holder.sha not in there.undone:
+            pending = {
+                sha: it
+                for sha, it in pending.items()
+                if there.via.get(found.get(sha, "")) != holder.sha or found[sha] in there.undone
+            }
+        if holder.sha not in theirs or not holder.parents:
+            continue
         touching = [sha for sha in pending if theirs[holder.sha].keys() & ours.get(sha, ())]
         last = next((sha for sha in reversed(touching) if is_squash(holder, sha)), None)
         if not last:

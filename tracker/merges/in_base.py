@@ -29,10 +29,10 @@ def as_in_base(
         if holder := holders.get(arrival.id):
             via = base.via.get(holder, holder)
             sums = tuple(reversals.checksum(watched[it]) for it in (holder, via) if it in watched)
-            is_undone = not base.undone.keys().isdisjoint((holder, via, arrival.sign))
-            fate = "undone" if is_undone and arrival.fate == "stands" else arrival.fate
+            revert = next(filter(None, map(base.undone.get, (holder, via, arrival.sign))), "")
+            fate = "undone" if revert and arrival.fate == "stands" else arrival.fate
             arrival = arrival._replace(
-                in_base=via, is_undone_in_base=is_undone, fate=fate, path_sums=sums
+                in_base=via, undone_in_base=base.via.get(revert, revert), fate=fate, path_sums=sums
             )
         found.append(arrival)
     return found

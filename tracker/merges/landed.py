@@ -12,14 +12,14 @@ class Landed(NamedTuple):
     merged: Merged
     # The tickets whose files would be wrong to say complete for a landing, with that one's id.
     overruled: dict[str, str]
-    # Those whose work is in the base, while git has closed another file in place of theirs.
-    misfiled: set[str]
+    # Those whose work is in the base, while git has given its status to another file. Likewise.
+    misfiled: dict[str, str]
     # The ids that a landing closed, and that its ticket no longer has.
     misnamed: set[str]
 
     @classmethod
     def empty(cls) -> "Landed":
-        return cls({}, {}, set(), set())
+        return cls({}, {}, {}, set())
 
 
 class Bases(NamedTuple):

@@ -99,6 +99,9 @@ class Owners:
         then = self._versions.at(arrival.sign, ticket.path)
         twins = {id_ for id_, it in then.items() if fingerprint.is_alike(it.text, now)}
         if not was:
+            # A rebase over a rename takes the landing's status to the new name.
+            changed = self._versions.changed_by(arrival.sign) if arrival.is_landing else []
+            twins -= {id_ for id_, old, new in changed if old and old.status != new.status}
             # Plans often repeat a task. One that git does not track was ticked where it lay.
             return not twins and (ticket.status == "complete" or not is_in_plan(ticket))
         return twins <= {arrival.old_name} or not fingerprint.is_alike(was.text, now)

@@ -1,6 +1,7 @@
 """Which arrivals still make their tickets complete, and which files say so wrongly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from tracker.ledger.contents import Contents
@@ -32,20 +33,26 @@ class Verdicts(NamedTuple):
             if is_free and (not named or named.status == "complete"):
                 own[arrival.name] = [arrival]
         settled = {record.settled for record in self.ledger.records.values()}
+        reverts = {it.undone_in_base for it in misnamed} - {""}
         for id_, some in own.items():
             ticket, last = self.catalog.tickets.get(id_), some[-1]
-            counting = next((it for it in some if self._counts(it, ticket)), None)
+            is_settled = self.ledger.record(id_).settled == last.id
+            mistaken = () if is_settled else reverts
+            counting = next((it for it in some if self._counts(it, ticket, mistaken)), None)
             if not counting:
                 if ticket and last.id not in settled and self._is_stale(ticket, last):
                     landed.overruled[id_] = last.id
             elif counting.is_on_branch:
                 landed.merged[id_] = counting.commit, counting.time, counting.spec, counting.id
-            elif counting.in_base and id_ != counting.old_name:
-                landed.misfiled.add(id_)
+            elif counting.in_base and id_ != counting.old_name and not is_settled:
+                landed.misfiled[id_] = counting.id
         return landed
 
-    def _counts(self, arrival: Arrival, ticket: Ticket | None) -> bool:
-        """Once the base has the work and has closed the file, that file decides."""
+    def _counts(self, arrival: Arrival, ticket: Ticket | None, reverts: Collection[str]) -> bool:
+        """Once the base has the work and has closed the file, that file decides.
+
+        `reverts` undid the landings of tickets that had moved, and git may have opened this file.
+        """
         if arrival.fate != "stands":
             return False
         if not (arrival.in_base and ticket):
@@ -55,7 +62,19 @@ class Verdicts(NamedTuple):
         if status != "complete" and not is_checked_out:
             committed = self.versions.at(base, ticket.path).get(ticket.id)
             status = (committed and committed.status) or status
-        return status == "complete" or not self._was_closed(arrival, ticket, base)
+        if status == "complete" or not self._was_closed(arrival, ticket, base):
+            return True
+        return any(self._was_opened_by(it, ticket, base) for it in reverts)
+
+    def _was_opened_by(self, commit: str, ticket: Ticket, base: str) -> bool:
+        """Whether the ticket's file is open for no other reason than this commit."""
+        is_own = partial(fingerprint.is_alike, self.versions.now(ticket))
+        changed = self.versions.changed_by(commit)
+        opened = (new for _, old, new in changed if old and old.status == "complete" != new.status)
+        if not any(is_own(it.text) for it in opened):
+            return False
+        later = self.versions.since(commit, base, ticket)
+        return all(it.status != "complete" for it in later if is_own(it.text))
 
     def _was_closed(self, arrival: Arrival, ticket: Ticket, base: str) -> bool:
         """A merge by hand closes no file, and git may take a landing's line to another file."""
@@ -75,8 +94,15 @@ class Verdicts(NamedTuple):
             return False
         if ticket.id not in self.versions.at(self.bases.head, ticket.path):
             return True
-        is_moved = ticket.id != arrival.old_name
-        return bool(arrival.in_base) and (is_moved or not arrival.is_undone_in_base)
+        if not arrival.in_base:
+            return False
+        if ticket.id != arrival.old_name or not arrival.undone_in_base:
+            return True
+        # A file that has said nothing else since the revert is no person's word.
+        revert, base = arrival.undone_in_base, self.bases.of(arrival.spec)[0]
+        there = self.versions.at(revert, ticket.path).get(ticket.id)
+        later = self.versions.since(revert, base, ticket)
+        return all(it.status == "complete" for it in (there, *later) if it)
 
     def _mistakes(
         self, misnamed: Sequence[Arrival], arrivals: Sequence[Arrival], owners: Owners

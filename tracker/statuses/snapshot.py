@@ -37,7 +37,7 @@ class Snapshot:
         # The spec whose branch has each, which is its own unless it has been moved since.
         self.landed_in = {id_: it[2] for id_, it in self.landed.merged.items()}
         self.statuses = {id_: ticket.status for id_, ticket in catalog.tickets.items()}
-        built, overruled = self.merged.keys() | self.landed.misfiled, self.landed.overruled
+        built, overruled = self.merged.keys() | self.landed.misfiled.keys(), self.landed.overruled
         for id_ in (built | overruled.keys() | self.ledger.records.keys()) & self.statuses.keys():
             in_file = self.statuses[id_]
             if in_file == "complete" and (id_ in overruled or self._is_at_its_gate(id_)):
