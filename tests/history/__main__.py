@@ -3,6 +3,7 @@
 import sys
 import traceback
 from collections import Counter
+from subprocess import TimeoutExpired
 
 import forked
 from history.play import play
@@ -18,7 +19,7 @@ def main(steps=5000, first=0):
         with scratch() as folder:
             try:
                 refusals += play(folder, seed, STEPS_EACH)
-            except AssertionError:
+            except (AssertionError, TimeoutExpired):
                 failed.append(seed)
                 traceback.print_exc(limit=-1, file=sys.stdout)
                 sys.stdout.flush()

@@ -1,6 +1,7 @@
 """One person's steps in one repository, each followed by the checks."""
 
 import random
+from subprocess import TimeoutExpired
 
 from history.steps import STEPS
 from history.world import BRANCH, World
@@ -17,7 +18,7 @@ def play(folder, seed, count):
             before = world.tickets(), world.parts(world.base), world.parts(BRANCH)
             step(world)
             check(world, *before)
-        except AssertionError as error:
+        except (AssertionError, TimeoutExpired) as error:
             error.add_note(f"Seed {seed}, {kind}: {' '.join(taken)}\n{world.describe()}")
             raise
     return world.refusals

@@ -12,7 +12,7 @@ def has_news(world):
 
 def attempt(world, *commands):
     """Run git commands that start and end on the base. If one fails, they are all undone."""
-    repo, before = world.repo, world.tip("HEAD")
+    repo, before, branch = world.repo, world.tip("HEAD"), world.tip(BRANCH)
     for command in commands:
         if repo.run(["git", *command], env={"GIT_EDITOR": "true"}).code:
             for verb in ("rebase", "merge", "revert", "cherry-pick"):
@@ -20,6 +20,8 @@ def attempt(world, *commands):
             repo.git("reset", "-q", "--hard")
             repo.git("switch", "-q", world.base)
             repo.git("reset", "-q", "--hard", before)
+            if branch:
+                repo.git("branch", "-f", BRANCH, branch)
             return
     world.drop_twins()
 
@@ -121,7 +123,11 @@ def _revert(world, branch):
     """The commands that undo one of the commits that changed a part."""
     options = ("--first-parent", "--format=%H", "-3", branch, "--", "part*")
     commits = world.repo.git("log", *options, check=False).split()
-    return [("revert", "--no-edit", "-m1", world.rng.choice(commits))] if commits else []
+    if not commits:
+        return []
+    # Nobody reverts work that is gone already.
+    changes_a_part = ("-c", "alias.changes=!! git diff --quiet HEAD^ HEAD -- 'part*'", "changes")
+    return [("revert", "--no-edit", "-m1", world.rng.choice(commits)), changes_a_part]
 
 
 def revert(world):

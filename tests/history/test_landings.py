@@ -313,3 +313,26 @@ def test_a_revert_after_a_renumbering_opens_only_its_own_ticket(landed, keeps_th
     assert by_title(landed) == {"Parser": "not-started", "Printer": "complete"}
     landed.tracker("reopen", "app/01")
     assert by_title(landed)["Printer"] == "not-started"
+
+
+def test_a_revert_that_was_taken_back_stays_so_in_a_copy(either):
+    either.git("switch", "-q", BRANCH)
+    for _ in range(2):
+        either.git("revert", "--no-edit", "HEAD")
+    either.git("switch", "-q", "main")
+    either.git("commit", "--amend", "-m", "Reworded")
+    either.tracker("merge")
+    write(either, "02", "Printer")
+    either.commit()
+
+    assert either.json("run", "--worker", BY_TITLE)["landed"] == ["app/02"]
+
+
+def test_reopening_a_ticket_leaves_the_one_that_had_its_name(landed):
+    put_the_schema_first(landed)
+    landed.commit()
+    landed.tracker("run", "--worker", BY_TITLE)
+
+    landed.tracker("reopen", "app/01")
+
+    assert by_title(landed) == {"Schema": "not-started", "Parser": "complete"}

@@ -267,7 +267,9 @@ class Arrivals:
 
         options = ("--no-merges", "--full-history", *history.touching([path]))
         return not finished(tip) and any(
-            finished(f"{edit.sha}^")
+            # Our own reopening names its landing, since the file may be another ticket's by now.
+            messages.REOPENS_LANDING not in edit.message
+            and finished(f"{edit.sha}^")
             and not finished(edit.sha)
             and (edit.time > sign.time or history.is_ancestor(repository, sign.sha, edit.sha))
             for edit in history.log(repository, tip, sign.sha, *options)

@@ -1,6 +1,7 @@
 """A range of a branch's history, and the commit of its own line that brought each other one."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from tracker.git import history
@@ -62,12 +63,11 @@ class RangeLog:
         named = tuple(messages.reverted(revert.message))
         found = [it for sha, it in self.commits.items() if sha.startswith(named)] if named else []
         subject = messages.reverted_subject(revert.subject)
-        if found or not subject:
+        before = ancestry(self.commits, revert.parents) if subject else set()
+        if not subject or any(it.sha in before for it in found):
             return found
-        before = ancestry(self.commits, revert.parents)
-        return [it for it in self.commits.values() if it.subject == subject and it.sha in before][
-            :1
-        ]
+        alike = (it for it in self.commits.values() if it.subject == subject and it.sha in before)
+        return [*found, *islice(alike, 1)]
 
     def _brought_by(self, commit: Commit) -> set[str]:
         if len(commit.parents) < 2:
