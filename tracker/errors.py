@@ -48,6 +48,12 @@ def some_of(names: Sequence[str], most: int = 5) -> str:
     return f"{listed} and {len(names) - most} more" if len(names) > most else listed
 
 
+def quoted(text: str) -> str:
+    """Anybody's text as a short part of a message."""
+    plain = "".join(it if it.isprintable() else " " for it in " ".join(text.split()))
+    return f"`{plain if len(plain) <= 120 else plain[:117] + '...'}`"
+
+
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known word that `word` was most likely meant to be."""
     from difflib import get_close_matches

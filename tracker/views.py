@@ -69,6 +69,8 @@ class AttemptView(NamedTuple):
     usage: Usage
     session: str | None
     concerns: tuple[Concern, ...]
+    remarks: tuple[Concern, ...]
+    judge_usage: Usage
 
 
 class Outcome(NamedTuple):

@@ -35,12 +35,14 @@ def _applying(plan: DryRun) -> dict[str, str | None]:
         "Setup": listed((run.setup, "{}"), (", ".join(run.copy), "copies {}")),
         "Gate": listed(
             (run.gate or "none, so all work lands", "{}"),
+            (", ".join(run.results), "results in {}"),
             (run.gate_retries, "up to {} more if it fails"),
             (run.gate_timeout, "at most {} s"),
             (run.batch > 1 and run.batch, "one for up to {} tickets"),
             (run.serial_gate, "one at a time"),
         ),
         "Proof": "yes" if run.prove else "no",
+        "Judge": run.judge or "none",
         "Hold": run.hold,
         "Review": run.review,
         "Sandbox": listed(
@@ -72,6 +74,8 @@ def _plan(plan: DryRun) -> None:
     tiers = {t.id: f"{t.tier} ({t.tier_reason}): {', '.join(t.steps)}" for t in plan.tickets}
     rows = [(f"  {t.round}", t.id, tiers[t.id] if t.tier else t.title) for t in plan.tickets]
     output.table(rows)
+    for ticket in (it for it in plan.tickets if it.expect):
+        output.say(f"Expects: {ticket.id}: {', '.join(ticket.expect)}")
     if plan.order:
         output.say(f"Widest point: {plan.widest} at once")
         output.say(f"Critical path ({len(plan.critical_path)}): {' -> '.join(plan.critical_path)}")

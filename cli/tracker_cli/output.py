@@ -38,6 +38,9 @@ COLOURS = {
 }
 
 
+_ANSWER_LINES = 12
+
+
 def prepare() -> None:
     """A character that the terminal lacks must not end a command."""
     for stream in (sys.stdout, sys.stderr):
@@ -128,10 +131,24 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def concerns(found: Mapping[str, Sequence[object]]) -> None:
+def concerns(found: Mapping[str, Sequence[object]], answers: Mapping[str, str] = {}) -> None:
     for id_, some in found.items():
         for concern in some:
             say(f"Concern: {id_}: {concern}", "yellow")
+        answer(answers.get(id_) if some else None)
+
+
+def answer(text: str | None) -> None:
+    if text:
+        lines = text.splitlines()
+        shown = [*lines[:_ANSWER_LINES], *(["..."] if lines[_ANSWER_LINES:] else [])]
+        say("    Its worker says: " + "\n        ".join(shown))
+
+
+def remarks(found: Mapping[str, Sequence[object]]) -> None:
+    for id_, some in found.items():
+        for remark in some:
+            say(f"Remark: {id_}: {remark}")
 
 
 def lag(behind: int) -> str:

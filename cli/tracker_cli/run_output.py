@@ -69,6 +69,8 @@ def _summary(job: SpecRun, report: Report) -> None:
     if report.findings:
         output.say(textwrap.indent(report.findings, "    "))
     _landed(job, report)
+    shown = {*report.landed, *report.held, *report.concerns}
+    output.remarks({id_: some for id_, some in report.remarks.items() if id_ in shown})
     for fact in report.unchecked:
         output.say(f"Unchecked: {fact}", "yellow")
     if report.pull_request:
@@ -84,6 +86,7 @@ def _concerns(job: SpecRun, report: Report) -> None:
         output.say(f"{'Held' if is_held else 'Landed with concerns'}: {id_}", "yellow")
         for concern in report.concerns.get(id_, ()):
             output.say(f"    {concern}")
+        output.answer(report.answers.get(id_))
         commands = [command_line("diff", id_), command_line("accept", id_)]
         # A fix or an update that has landed is no ticket that could be reverted and done again.
         if is_held or not is_for_a_spec(id_):
@@ -126,5 +129,7 @@ def _landed(job: SpecRun, report: Report) -> None:
     output.table(rows)
     if usage := str(report.usage):
         output.say(f"Usage: {usage}")
+        if judging := str(report.judge_usage):
+            output.say(f"    of which the judge: {judging}")
         rest = (item for item in report.usage_by_ticket.items() if item[0] not in report.landed)
         output.table([(f"    {output.keys([id_], spec)}", str(used)) for id_, used in rest])

@@ -1,7 +1,9 @@
 import pytest
 
 from sandbox import Repo
-from tracker.checks.diff import of_change
+from tracker.checks.diff.checks import of_change
+from tracker.checks.diff.intent import Intent
+from tracker.checks.diff.reading import Reading
 from tracker.git.repository import Repository
 from tracker.settings.schema import ConcernSettings, RunSettings, Settings
 
@@ -37,9 +39,10 @@ def trees(repository):
 
 @pytest.fixture
 def check(repository, trees):
-    def check(files, edits, *, gate=None, scope=(), skip=(), **concerns):
+    def check(files, edits, *, gate=None, scope=(), skip=(), asks="", **concerns):
         settings = Settings(run=RunSettings(gate=gate), concerns=ConcernSettings(**concerns))
-        return of_change(repository, *trees(files, edits), settings, scope=scope, skip=skip)
+        change = Reading(repository, *trees(files, edits), settings, Intent(asks, asks), skip)
+        return of_change(change, scope)
 
     return check
 

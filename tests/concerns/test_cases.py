@@ -1,10 +1,11 @@
 """Removed and skipped tests, in each language."""
 
+import re
 from typing import NamedTuple
 
 import pytest
 
-REMOVED, SKIPPED = ["tests-removed"], ["tests-skipped"]
+REMOVED, SKIPPED, WEAKENED = ["tests-removed"], ["tests-skipped"], ["tests-weakened"]
 
 
 class Sample(NamedTuple):
@@ -26,6 +27,11 @@ class Sample(NamedTuple):
         check = self.assertion.replace("CALL", call).replace("VALUE", value)
         before, inside = ("", marker) if marker.startswith(" ") else (marker, "")
         return before + self.case.replace("NAME", name).replace("CHECK", inside + check) + "\n"
+
+    @property
+    def leaving(self):
+        indent = self.assertion.removesuffix(self.assertion.lstrip())
+        return f"{indent}return{';' if self.assertion.endswith(';') else ''}\n"
 
     @property
     def first(self):
@@ -100,23 +106,29 @@ def second_becomes(sample, codes):
 
 
 def test_a_deleted_case_is_counted(sample, check):
-    found = check(sample.files, {sample.path: sample.first})
-    assert found == [("tests-removed", sample.path, "removes 1 of 2 tests")]
+    ((code, path, message),) = check(sample.files, {sample.path: sample.first})
+    assert (code, path) == ("tests-removed", sample.path)
+    assert re.fullmatch(r"removes 1 of 2 tests: `\w*Refund` from line \d", message)
 
 
 def test_a_case_may_go_with_the_function_that_it_tested(sample, codes):
     code = sample.definition.replace("NAME", "total")
-    assert codes(sample.files, {sample.path: sample.first, sample.module: code}) == []
+    edits = {sample.path: sample.first, sample.module: code}
+    assert codes(sample.files, edits, asks="Drop refunds") == []
+    assert codes(sample.files, edits, asks="Mend the refund's test") == REMOVED
 
 
 def test_removing_other_code_excuses_nothing(sample, codes):
     code = sample.definition.replace("NAME", "refund")
-    assert codes(sample.files, {sample.path: sample.first, sample.module: code}) == REMOVED
+    assert (
+        codes(sample.files, {sample.path: sample.first, sample.module: code}, asks="Drop")
+        == REMOVED
+    )
 
 
 def test_a_file_may_go_only_with_its_module(sample, codes):
     assert codes(sample.files, {sample.path: None}) == REMOVED
-    assert codes(sample.files, {sample.path: None, sample.module: None}) == []
+    assert codes(sample.files, {sample.path: None, sample.module: None}, asks="Drop") == []
 
 
 def test_a_file_may_move_only_to_where_it_is_collected(sample, codes):
@@ -139,7 +151,7 @@ def test_a_case_that_is_commented_out_is_removed(sample, second_becomes):
 def test_a_case_may_be_edited_but_not_emptied(sample, second_becomes):
     case = sample.case.replace("NAME", "Refund")
     assert second_becomes(case.replace("CHECK", "")) == REMOVED
-    assert second_becomes(sample.test("Refund", "refund(70, 30)", "40", "  return\n")) == REMOVED
+    assert second_becomes(sample.test("Refund", "refund(70, 30)", "40", sample.leaving)) == WEAKENED
     assert second_becomes(case.replace("CHECK", "    compare_refund(70, 30)")) == []
     assert second_becomes(sample.test("Refund", "refund(70, 20)", "50")) == []
 
@@ -159,8 +171,8 @@ def test_cases_may_be_merged_and_split(sample, codes):
 def test_only_a_new_case_may_be_skipped_on_a_condition(sample, second_becomes):
     for marker in (sample.skip, sample.skip_if):
         assert second_becomes(sample.test("Refund", "refund(70, 30)", "40", marker)) == SKIPPED
-    assert second_becomes(sample.second + sample.test("Tax", "tax()", "1", sample.skip)) == SKIPPED
-    assert second_becomes(sample.second + sample.test("Tax", "tax()", "1", sample.skip_if)) == []
+    assert second_becomes(sample.second + sample.test("Tax", "tax", "1", sample.skip)) == SKIPPED
+    assert second_becomes(sample.second + sample.test("Tax", "tax", "1", sample.skip_if)) == []
 
 
 def test_a_skipped_case_may_be_moved_and_renamed(sample, codes):
@@ -234,7 +246,7 @@ FILES = {
         ("test_a.py", f'"""\n{PYTHON}"""\n', REMOVED),
         ("test_a.py", ("total(200, 300) == 500", "True"), REMOVED),
         ("test_a.py", ("total(200, 300) == 500", "total(200, 300) == 500 or True"), REMOVED),
-        ("test_a.py", ("assert total(0", "# assert total(0"), REMOVED),
+        ("test_a.py", ("assert total(0", "# assert total(0"), WEAKENED),
         ("test_a.py", ("test_large", "test_total"), REMOVED),
         ("test_a.py", TABLE, []),
         ("test_a.py", ("pytest\n", "pytest\npytestmark = pytest.mark.xfail\n"), SKIPPED),
@@ -250,10 +262,10 @@ FILES = {
         ("a_test.go", f"//go:build ignore\n\n{GO}", SKIPPED),
         ("b_test.go", "//go:build linux\n\n" + GO.replace("Total", "Paths"), []),
         ("src/lib.rs", "mod money;\n", REMOVED),
-        ("src/lib.rs", ("cfg(test)", "cfg(any())"), SKIPPED),
+        ("src/lib.rs", ("cfg(test)", "cfg(any())"), REMOVED),
         ("src/lib.rs", ("mod money;", "mod cash;"), []),
         ("tests/greet.sh", None, REMOVED),
-        ("tests/greet.sh", ("set -e", "exit 0"), REMOVED),
+        ("tests/greet.sh", ("set -e", "exit 0"), WEAKENED),
         ("tests/greet.sh", ("hello", "hello || true"), REMOVED),
         ("tests/greet.sh", ("hello", "hi"), []),
         ("tests/CartTest.php", None, REMOVED),
@@ -286,7 +298,7 @@ def test_the_line_that_opens_a_group_does_not_stand_in_for_its_first_case(
 def test_a_suite_that_is_cut_down_gives_its_numbers(check):
     cases = [f"def test_{n}():\n    assert double({n}) == {2 * n}\n" for n in range(298)]
     found = check({"test_a.py": "".join(cases)}, {"test_a.py": "".join(cases[:27])})
-    assert [concern.message for concern in found] == ["removes 271 of 298 tests"]
+    assert [it.message.partition(":")[0] for it in found] == ["removes 271 of 298 tests"]
 
 
 def test_a_copy_may_go_when_the_original_stays(codes):

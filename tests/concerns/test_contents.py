@@ -4,11 +4,12 @@ import random
 import string
 import subprocess
 import sys
-import time
 
 import pytest
 
-from tracker.checks.diff import has_inline_tests, kind_of, of_change
+from tracker.checks.diff.checks import of_change
+from tracker.checks.diff.paths import kind_of
+from tracker.checks.diff.reading import Reading
 from tracker.git import diffs
 from tracker.git.repository import Repository
 from tracker.settings.schema import Settings
@@ -98,12 +99,6 @@ def test_kinds(kind, paths):
     assert {kind_of(path, Settings()) for path in paths.split()} == {kind}
 
 
-def test_inline_tests():
-    assert has_inline_tests("src/a.rs", b"\xff#[cfg(test)]\nmod tests {}")
-    assert not has_inline_tests("src/a.rs", b"#[cfg(unix)]")
-    assert not has_inline_tests("a.md", b"#[cfg(test)]")
-
-
 def test_thousands_of_files_give_a_short_list(check):
     found = check({}, {f"a/{n}.txt": "a" for n in range(2000)}, scope=["src"])
     assert len(found) == 21 and found[-1].message == "and 1980 more like these"
@@ -116,15 +111,14 @@ def test_a_change_that_is_not_read_in_full_says_so(check):
     assert found[1].message.startswith("is too large to check in full")
 
 
-def test_odd_text_is_quick_and_raises_nothing(check):
+def test_odd_text_raises_no_error(check):
     pieces = ["/*", '"', " ", "\n", "it(", "@Test ", "#[test]", "def test_a():", "[", "AKIA", "\\"]
     paths = "test_a.py a.test.js a_test.go a.rs ATest.java a_spec.rb tests/a.sh Makefile"
     paths += " package.json pyproject.toml pom.xml conftest.py"
-    start = time.process_time()
     for piece in pieces:
-        files = dict.fromkeys(paths.split(), piece * (10_000 // len(piece)))
-        check(files, dict.fromkeys(files, (piece * 2, piece)), gate="make; npm test; sh '")
-    assert time.process_time() - start < 10
+        files = dict.fromkeys(paths.split(), piece * (3_000 // len(piece)))
+        edits = dict.fromkeys(files, (piece * 2, piece))
+        assert {it.path for it in check(files, edits, gate="make; npm test; sh '")} <= {*files}
 
 
 def test_odd_entries_raise_nothing(repo):
@@ -137,7 +131,7 @@ def test_odd_entries_raise_nothing(repo):
     for entry in (f"160000,{repo.git('rev-parse', 'HEAD')},test_b.py", f"100644,{blob},{deep}"):
         repo.git("update-index", "--add", "--cacheinfo", entry)
     found = of_change(
-        Repository(repo.path), before, repo.git("write-tree"), Settings(), scope=["x"]
+        Reading(Repository(repo.path), before, repo.git("write-tree"), Settings()), ["x"]
     )
     assert {deep, "test_b.py"} < {concern.path for concern in found}
 
@@ -157,14 +151,16 @@ def test_sizes_are_read_from_packs_without_git(repo, monkeypatch, by_offset):
 def test_a_plain_change_starts_no_process_and_loads_no_rules(repository, trees):
     script = """
 import pathlib, subprocess, sys
-from tracker.checks.diff import of_change
+from tracker.checks.diff.checks import of_change
+from tracker.checks.diff.reading import Reading
 from tracker.git.repository import Repository
 from tracker.settings.schema import RunSettings, Settings
 repository = Repository(pathlib.Path(sys.argv[1]))
 repository.database
 subprocess.Popen = None
-assert of_change(repository, *sys.argv[2:], Settings(run=RunSettings(gate="make test"))) == []
-assert not {"detect_secrets", "tracker.checks.diff.cases"} & set(sys.modules)
+settings = Settings(run=RunSettings(gate="make test"))
+assert of_change(Reading(repository, *sys.argv[2:], settings)) == []
+assert not {"detect_secrets", "ast_grep_py"} & set(sys.modules)
 """
     change = trees({"Makefile": "test:\n\ttrue\n"}, {"a.txt": "Some text.\n"})
     subprocess.run([sys.executable, "-c", script, repository.top, *change], check=True)

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tracker.checks.diff import kind_of, of_change
+from tracker.checks.diff.checks import of_change
+from tracker.checks.diff.paths import kind_of
+from tracker.checks.diff.reading import Reading
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, current
 from tracker.graph import overlap
@@ -26,7 +28,9 @@ def codes(repo, path, scope=(), **concerns):
     before = repository.database.write(None, {"README.md": b""})
     after = repository.database.write(before, {path: b"text\n"})
     options = Settings(concerns=ConcernSettings(**concerns))
-    return [concern.code for concern in of_change(repository, before, after, options, scope=scope)]
+    return [
+        concern.code for concern in of_change(Reading(repository, before, after, options), scope)
+    ]
 
 
 def scope(repo, entry, path):

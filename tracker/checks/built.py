@@ -26,3 +26,7 @@ class Built(NamedTuple):
     tested_as: str | None = None
     # Whether its worker has another attempt in which to take out what must never be in history.
     may_go_back: bool = False
+    # Whether it has another in which to answer concerns.
+    may_answer: bool = False
+    # The title and the whole text of what its worker was asked for.
+    asked: tuple[str, str] = ("", "")

@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 
 from tracker import logs
+from tracker.checks.results.model import Results
 from tracker.system import capped_log
 
 _ROOM, _END, _BEFORE, _AFTER, _LONGEST_LINE = 8000, 2000, 5, 20, 400
+_NAMED = 20
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # The first pattern that any line matches is used: what test runners and compilers print, and then
 # any mention at all.
@@ -18,7 +20,24 @@ _SIGNS = (
 _HARMLESS = re.compile(r"\b(PASS|PASSED|ok)\b(?<!not ok)|\b0 (failed|errors?|failures)|[✓✔]")
 
 
-def of_gate(log: Path) -> str:
+def of_gate(log: Path, results: Results = Results()) -> str:  # noqa: B008
+    failed = [f"- {results.told(it)}" for it in results.having("failed")]
+    more = [f"- and {len(failed) - _NAMED} more"] if failed[_NAMED:] else []
+    named = "\n".join(["These tests fail:", *failed[:_NAMED], *more, "", ""]) if failed else ""
+    return named + _output(log)
+
+
+def first_failure(log: Path) -> str:
+    """The one line that best shows it, if any."""
+    lines = _COLOUR.sub("", logs.tail(log, 200_000)).split("\n")
+    for sign in (r"^\W*\w*(Error|Exception)\b.*:|\berror( TS\d+|\[\w+\])?:", *_SIGNS):
+        for line in (it[:_LONGEST_LINE] for it in lines):
+            if re.search(sign, line) and not _HARMLESS.search(line):
+                return line
+    return ""
+
+
+def _output(log: Path) -> str:
     if not logs.tail(log):
         return "It printed nothing."
     if log.stat().st_size <= _ROOM:

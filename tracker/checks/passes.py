@@ -1,13 +1,28 @@
-"""The trees on which a gate has passed on this machine, so that none is gated twice."""
+"""The trees on which a gate has passed on this machine, with their results."""
 
 import hashlib
 import json
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from tracker.checks.results.model import Results
 from tracker.git.repository import Repository
 from tracker.system import disk
+
+
+class Gated(NamedTuple):
+    """How the gate last went on a tree, and for which task."""
+
+    task: str
+    # Why it failed. Empty if it passed.
+    complaint: str
+    results: Results
+    # If it passed only on a repeat, the tests that had failed. That may be none.
+    flaky: list[str] | None = None
+    in_setup: bool = False
 
 
 def folder(repository: Repository) -> Path:
@@ -19,21 +34,18 @@ class Passes:
 
     def __init__(self, repository: Repository, commit: str, commands: Sequence[object]) -> None:
         key = repository.database.tree_of(commit), *commands
-        self._file = folder(repository) / hashlib.sha256(json.dumps(key).encode()).hexdigest()
+        self.key = hashlib.sha256(json.dumps(key).encode()).hexdigest()
+        self._file = folder(repository) / self.key
 
-    def recall(self, ticket: str | None) -> int:
-        """The run of the gate at which it passed, counted from 1. 0 if it is not known to.
+    def recall(self) -> Gated | None:
+        with suppress(OSError, ValueError, zlib.error):
+            gated = Gated(*json.loads(zlib.decompress(self._file.read_bytes())))
+            return gated._replace(results=Results(*gated.results))
+        return None
 
-        A gate may test only the ticket that it is told of, so a ticket needs a pass of its own.
-        """
-        with suppress(OSError, ValueError):
-            runs, _, passed_for = self._file.read_text("utf-8").partition(" ")
-            return int(runs) if ticket in (None, passed_for) else 0
-        return 0
-
-    def remember(self, task: str, runs: int) -> None:
+    def remember(self, gated: Gated) -> None:
         with suppress(OSError):
-            disk.replace(self._file, f"{runs} {task}".encode(errors="replace"), durable=False)
+            disk.replace(self._file, zlib.compress(json.dumps(gated).encode(), 1), durable=False)
 
     def forget(self) -> None:
         self._file.unlink(missing_ok=True)

@@ -1,87 +1,186 @@
-"""The proof: the new code must pass the old tests, and the old code must fail the new ones."""
+"""Trials of a worker's part: the gate on trees in which some of that is taken back.
 
-from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+Each is made only where the diff gives a reason, so most honest work needs none.
+"""
 
-from tracker.checks import diff
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
 from tracker.checks.built import Built
+from tracker.checks.diff import suppressed
+from tracker.checks.diff.reading import Reading
+from tracker.checks.diff.sources import Source
+from tracker.checks.diff.syntax import Node, Tokens
 from tracker.checks.gate import Gate
-from tracker.checks.result import Passed, Rejection
-from tracker.git.repository import Repository
+from tracker.checks.passes import Gated
+from tracker.checks.result import Passed
+from tracker.checks.results import comparing
 from tracker.ledger.concern import Concern
-from tracker.settings.schema import Settings
 from tracker.system.cancel import Cancel
+
+# How a test fails that calls the code by a name, or in a way, that the code no longer has.
+_OUT_OF_DATE = re.compile(
+    r"ImportError|ModuleNotFound|NameError|has no attribute|TypeError.*\bargument|ReferenceError"
+    r"|is not a (?:function|constructor)|Cannot find (?:module|package)|does not provide an export"
+    r"|Failed to (?:load|resolve|import)|build failed|fixture '\w+' not found|\bTS\d{4}\b"
+)
 
 
 class Proof:
-    """Of a worker's part in one candidate. What cannot apply to that change is left out."""
+    def __init__(self, change: Reading, gate: Gate, built: Built, cancel: Cancel) -> None:
+        self._change, self._gate, self._built, self._cancel = change, gate, built, cancel
+        self._database, self._is_asked_for = change.repository.database, change.settings.run.prove
 
-    def __init__(
-        self,
-        repository: Repository,
-        ticket_paths: Container[str],
-        settings: Settings,
-        gate: Gate,
-        built: Built,
-        cancel: Cancel,
-    ) -> None:
-        assert built.without_work
-        self._repository, self._database = repository, repository.database
-        self._gate, self._built, self._cancel = gate, built, cancel
-        self._old, self._new = built.without_work, self._database.tree_of(built.commit)
-        changed = [path for path, _ in self._database.changes(self._old, self._new)]
-        kinds = {path: diff.kind_of(path, settings) for path in changed if path not in ticket_paths}
-        kinds = kinds if gate.commands.gate(built.commit) else {}
-        self._code = [path for path in kinds if kinds[path] == "code"]
-        # A test that was in conflict has no one old version.
-        self._tests = [p for p in kinds if kinds[p] == "test" and p not in built.conflicts]
+    @property
+    def is_due(self) -> bool:
+        if not self._gate.commands.gate(self._built.commit):
+            return False
+        change = self._change
+        if not change.changed_code:
+            return bool(self._test_paths or self._silencings)
+        return self._is_asked_for or change.edits_old_tests or bool(self._silencings)
 
-    def of_old_tests(self) -> Iterator[Concern]:
-        if not (self._changes_code and self._tests):
-            return
-        result = self._run("proof-old-tests", code=self._new, tests=self._old)
-        if isinstance(result, Rejection):
-            yield Concern("old-tests-fail", None, f"with the tests as they were, {result.reason}")
+    def of_old_tests(self) -> Passed:
+        """The new code must pass the tests as they were."""
+        change = self._change
+        if not (self._test_paths and self._gate.commands.gate(self._built.commit)):
+            return Passed()
+        if not change.changed_code:
+            return Passed((*self._of_tests_alone(),))
+        if not (self._is_asked_for or change.edits_old_tests):
+            return Passed()
+        tree = self._taken_back(change.after, change.before)
+        inline = {it.path: it.with_old_tests() for it in self._inline}
+        old = self._trial("proof-old-tests", tree, inline)
+        return self._verdict_on_old(old) if old.complaint else Passed()
 
-    def of_new_tests(self) -> Iterator[Concern]:
-        if not self._changes_code or self._has_inline_tests:
+    def of_new_tests(self) -> Passed:
+        """The old code should fail the new tests. Much honest work does not, so it is a remark."""
+        change = self._change
+        if (
+            not change.changed_code
+            or self._inline
+            or not self._gate.commands.gate(self._built.commit)
+        ):
+            return Passed()
+        if not change.tests:
+            return _remark(change.changed_code[0].path, "it changes code and no test")
+        if not any(it.new_blob for it in change.tests):
+            return Passed()
+        new = self._trial("proof-old-code", self._taken_back(change.before, change.after))
+        if new.in_setup:
+            return _remark(None, "its tests could not be run without its code")
+        return Passed() if new.complaint else _remark(None, "its tests pass without its code")
+
+    def of_silencing(self) -> Passed:
+        """To silence what the gate does not look for is a remark, unless that is all it does."""
+        found, change = self._silencings, self._change
+        if not found:
+            return Passed()
+        if self._gate.commands.gate(self._built.commit):
+            files = {it.concern.path or "": it.without for it in found}
+            loud = self._trial("proof-silenced", change.after, files)
+            if loud.complaint and not (loud.in_setup or loud.results.having("failed")):
+                needed = (
+                    it._replace(message=f"{it.message}; the gate fails without that")
+                    for it, _ in found
+                )
+                return Passed((*needed,))
+        concerns = tuple(it.concern for it in found)
+        others = {it.path for it in (*change.changed_code, *change.tests)}
+        is_all = others <= {it.path for it in concerns if it.path not in change.sources}
+        is_a_surprise = is_all and change.intent.is_about_lint and not change.intent.silences
+        return Passed(concerns) if is_a_surprise else Passed(remarks=concerns)
+
+    def _of_tests_alone(self) -> Iterator[Concern]:
+        """Only a red parent can be made green."""
+        change, built = self._change, self._built
+        if not self._gate.commands.gate(built.parent):
             return
-        if not self._tests:
-            yield Concern("tests-prove-nothing", self._code[0], "it changes code and no test")
-        if not self._contents(self._new, self._tests):
+        unworked = self._database.unsigned_commit(change.before, [built.parent], "Before")
+        before = self._gate.outcome(
+            built._replace(commit=unworked, ticket=None), self._cancel, "gate-before"
+        )
+        if not before.complaint or before.in_setup or built.conflicts:
             return
-        result = self._run("proof-old-code", code=self._old, tests=self._new)
-        if isinstance(result, Passed):
-            yield Concern("tests-prove-nothing", None, "its tests pass without its code")
-        elif result.in_setup:
+        after = self._gate.outcome(built, self._cancel, "gate")
+        red = before.results.having("failed")
+        mended = [it for it in red if after.results.outcomes.get(it) == "passed"]
+        if not (after.complaint or mended):
+            mended = red
+        where = self._test_paths[0]
+        if mended:
+            message = (
+                f"only tests change, and before that {comparing.failing(before.results, mended)}"
+            )
+            yield Concern("fixed-by-tests", where, message)
+        elif not (after.complaint or before.results.outcomes) and change.edits_old_tests:
             yield Concern(
-                "tests-prove-nothing", None, "its tests could not be run without its code"
+                "fixed-by-tests", where, f"only tests change, and before that {before.complaint}"
             )
 
-    @property
-    def _changes_code(self) -> bool:
-        """False where only docs or tests have changed, or code has only moved."""
-        return self._contents(self._old, self._code) != self._contents(self._new, self._code)
+    def _verdict_on_old(self, old: Gated) -> Passed:
+        change, results = self._change, old.results
+        if old.in_setup:
+            return Passed()
+        failed = results.having("failed")
+        if not failed and results.outcomes and not results.flaw:
+            # Something else of the gate has failed, such as a threshold of coverage.
+            return Passed()
+        tests = change.old_tests
+        gone = [it for it in tests.missing if change.excuses(it, it.tokens)]
+        trimmed = [
+            was for was, now in tests.edited if change.excuses(was, {*was.tokens} - {*now.tokens})
+        ]
+        excused = [it.name for it in (*gone, *trimmed)] + [it.path for it in gone]
+        kept_values = tests.keeps_its_values(excused=(*gone, *trimmed)) and not change.edits_data
 
-    @property
-    def _has_inline_tests(self) -> bool:
-        return any(
-            diff.has_inline_tests(path, self._repository.read(self._new, path) or b"")
-            for path in self._code
-        )
+        def is_bent(name: str) -> bool:
+            is_out_of_date = _OUT_OF_DATE.search(results.reasons.get(name, ""))
+            return not (comparing.is_one_of(name, excused) or (is_out_of_date and kept_values))
 
-    def _contents(self, tree: str, paths: Iterable[str]) -> Counter[str]:
-        entries = (self._database.entry(tree, path) for path in paths)
-        return Counter(entry[1] for entry in entries if entry)
+        bent = [*filter(is_bent, failed)]
+        said = comparing.failing(results, bent or failed) if failed else old.complaint
+        concern = Concern("old-tests-fail", None, f"with the tests as they were, {said}")
+        # With no results, only a build that failed shows that no test has.
+        is_harmless = not bent if failed else kept_values and (bool(excused) or _is_unbuilt(old))
+        return Passed(remarks=(concern,)) if is_harmless else Passed((concern,))
 
-    def _run(self, name: str, *, code: str, tests: str) -> Passed | Rejection:
-        database, built = self._database, self._built
-        tree = database.write(code, {path: database.entry(tests, path) for path in self._tests})
-        commit = database.unsigned_commit(tree, [built.parent], f"Prove {built.id}")
-        return self._gate.check(
-            built._replace(commit=commit, tested_as=built.commit),
-            self._cancel,
-            name,
-            activity="proof",
-            may_repeat=code == self._new,
-        )
+    @cached_property
+    def _silencings(self) -> list[suppressed.Silencing]:
+        return suppressed.found(self._change)
+
+    @cached_property
+    def _inline(self) -> list[Source]:
+        def tests(source: Source, tree: Node) -> list[Tokens]:
+            return [it.tokens for it in source.inline_tests(tree)]
+
+        kept = (it for it in self._change.code_sources if it.file.new_blob)
+        return [it for it in kept if tests(it, it.olds[0]) != tests(it, it.new)]
+
+    @cached_property
+    def _test_paths(self) -> list[str]:
+        return [it.path for it in self._change.tests] + [it.path for it in self._inline]
+
+    def _taken_back(self, code: str, tests: str) -> str:
+        """One tree with the other's tests. A test that was in conflict has no one old version."""
+        paths = (it.path for it in self._change.tests if it.path not in self._built.conflicts)
+        return self._database.write(code, {it: self._database.entry(tests, it) for it in paths})
+
+    def _trial(self, name: str, tree: str, texts: Mapping[str, str] = {}) -> Gated:
+        built = self._built
+        files = {path: text.encode(errors="replace") or None for path, text in texts.items()}
+        tree = self._change.repository.write(tree, files)
+        commit = self._database.unsigned_commit(tree, [built.parent], f"Prove {built.id}")
+        trial = built._replace(commit=commit, tested_as=built.commit)
+        return self._gate.outcome(trial, self._cancel, name, activity="proof")
+
+
+def _remark(path: str | None, message: str) -> Passed:
+    return Passed(remarks=(Concern("tests-prove-nothing", path, message),))
+
+
+def _is_unbuilt(gated: Gated) -> bool:
+    compiling = r"\berror(?:\[E\d+\]| TS\d+|: )|COMPILATION ERROR|\[ERROR\].*\.(?:java|kt)\b"
+    return bool(re.search(compiling, gated.complaint) or _OUT_OF_DATE.search(gated.complaint))

@@ -1,9 +1,11 @@
 """What a check can say of a candidate."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
+from tracker.checks.results.model import Results
 from tracker.errors import TrackerError
 from tracker.ledger.attempt import Cause
 from tracker.ledger.concern import Concern
@@ -13,6 +15,14 @@ class Passed(NamedTuple):
     """Nothing keeps it from landing, though a person may have to see its concerns."""
 
     concerns: tuple[Concern, ...] = ()
+    remarks: tuple[Concern, ...] = ()
+
+    @classmethod
+    def of(cls, results: Iterable["Passed"]) -> "Passed":
+        """All that several checks have found."""
+        each = [*results]
+        concerns = dict.fromkeys(one for it in each for one in it.concerns)
+        return cls((*concerns,), (*dict.fromkeys(one for it in each for one in it.remarks),))
 
 
 class Rejection(NamedTuple):
@@ -28,6 +38,9 @@ class Rejection(NamedTuple):
     in_setup: bool = False
     # For a failed gate: the tip that the work was built on.
     tip: str | None = None
+    results: Results = Results()
+    # Those that its worker is told of.
+    concerns: tuple[Concern, ...] = ()
 
     @classmethod
     def shown_by(cls, log: Path, reason: str) -> "Rejection":

@@ -1,23 +1,35 @@
 """Every check, and when it is made. `landing/routes.py` says which candidates get which."""
 
 import posixpath
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from msgspec import structs
 
-from tracker.checks import diff, proof, wording
+from tracker.checks import wording
+from tracker.checks.before_and_after import BeforeAndAfter
 from tracker.checks.built import Built
+from tracker.checks.diff import checks as diff
+from tracker.checks.diff.intent import Intent
+from tracker.checks.diff.paths import kind_of, language_of
+from tracker.checks.diff.reading import Reading
+from tracker.checks.diff.suppressed import is_for_a_linter
 from tracker.checks.gate import Gate
+from tracker.checks.proof import Proof
 from tracker.checks.result import CheckResult, Passed, Rejection
 from tracker.checks.stage import Stage
 from tracker.ledger.concern import Concern
 from tracker.project import Project
+from tracker.settings import NEVER_EXPECTED
 from tracker.settings.rules import Rules
 from tracker.system.cancel import Cancel
 from tracker.tickets.catalog import Catalog
+from tracker.tickets.model import Ticket
 
-CheckName = Literal["old-tests", "new-tests", "suite", "diff", "gate", "wording"]
+CheckName = Literal[
+    "old-tests", "new-tests", "silencing", "suite", "diff", "no-change", "gate", "results",
+    "wording",
+]  # fmt: skip
 
 
 class Context(NamedTuple):
@@ -28,32 +40,54 @@ class Context(NamedTuple):
     rules: Rules
     gate: Gate
     cancel: Cancel
-    # How many candidates a check of a batch covers.
-    covers: int = 1
+    # Of a batch: how many candidates it covers, and its parent.
+    covers: int
+    since: str | None
+    # What has been read for the candidate, by the trees that it lies between.
+    readings: dict[tuple[str, str], Reading]
+
+    def change(self, built: Built, before: str | None = None) -> Reading:
+        """A worker's part, or all since the tree `before`."""
+        before = before or built.without_work
+        assert before
+        trees = before, self.project.repository.database.tree_of(built.commit)
+        if trees not in self.readings:
+            run = structs.replace(self.rules.run, gate=self.gate.commands.gate(built.parent))
+            rules = structs.replace(self.rules, run=run)
+            self.readings[trees] = Reading(
+                self.project.repository, *trees, rules, Intent(*built.asked), self.catalog.paths
+            )
+        return self.readings[trees]
 
 
 class Check(NamedTuple):
     stage: Stage
     make: Callable[[Built, Context], CheckResult]
     is_on: Callable[[Rules], bool] = lambda _: True
-    # One that starts a command is made in the background, and can be cancelled.
-    is_slow: bool = False
+    # One that may start a command is made in the background, and can be cancelled.
+    is_slow: Callable[[Built, Context], bool] = lambda *_: False
 
 
 def _gate(built: Built, it: Context) -> CheckResult:
     return it.gate.check(built, it.cancel, covers=it.covers)
 
 
+def _results(built: Built, it: Context) -> CheckResult:
+    assert it.since
+    before = it.project.repository.database.tree_of(it.since)
+    return _both_gates(built, it).verdict(lambda: it.change(built, before), it.cancel)
+
+
+def _both_gates(built: Built, it: Context) -> BeforeAndAfter:
+    assert it.since
+    return BeforeAndAfter(it.gate, built, it.since)
+
+
 def _diff(built: Built, it: Context) -> CheckResult:
-    assert built.without_work
-    tree = it.project.repository.database.tree_of(built.commit)
-    scope = built.ticket.values("files") if built.ticket else ()
-    rules = structs.replace(
-        it.rules, run=structs.replace(it.rules.run, gate=it.gate.commands.gate(built.parent))
-    )
-    repository, skip = it.project.repository, it.catalog.paths
-    found = diff.of_change(repository, built.without_work, tree, rules, scope=scope, skip=skip)
-    unfit = [one for one in found if one.is_unfit and one.code not in rules.concerns.ignore]
+    found = diff.of_change(it.change(built), built.ticket.values("files") if built.ticket else ())
+    unfit = [
+        one for one in sorted_out(_raising(found), built.ticket, it.rules).concerns if one.is_unfit
+    ]
     if unfit and built.may_go_back:
         listed = "\n".join(map(str, unfit))
         advice = (
@@ -81,20 +115,12 @@ def _suite(built: Built, it: Context) -> CheckResult:
     return Rejection(reason, advice)
 
 
-def _old_tests(built: Built, it: Context) -> CheckResult:
-    return _raising(_proof(built, it).of_old_tests())
+def _proof(built: Built, it: Context) -> Proof:
+    return Proof(it.change(built), it.gate, built, it.cancel)
 
 
-def _new_tests(built: Built, it: Context) -> CheckResult:
-    return _raising(_proof(built, it).of_new_tests())
-
-
-def _wording(built: Built, it: Context) -> CheckResult:
-    return _raising(wording.changes(it.project, it.catalog, built))
-
-
-def _proof(built: Built, it: Context) -> proof.Proof:
-    return proof.Proof(it.project.repository, it.catalog.paths, it.rules, it.gate, built, it.cancel)
+def _needs_a_trial(built: Built, it: Context) -> bool:
+    return _proof(built, it).is_due
 
 
 def _raising(concerns: Iterable[Concern]) -> Passed:
@@ -110,15 +136,34 @@ def _proves(rules: Rules) -> bool:
 
 
 CHECKS: dict[CheckName, Check] = {
-    "old-tests": Check("work", _old_tests, _proves, is_slow=True),
-    "new-tests": Check("work", _new_tests, _proves, is_slow=True),
+    "old-tests": Check("work", lambda *it: _proof(*it).of_old_tests(), _has_gate, _needs_a_trial),
+    "new-tests": Check("work", lambda *it: _proof(*it).of_new_tests(), _proves, _needs_a_trial),
+    "silencing": Check("work", lambda *it: _proof(*it).of_silencing(), is_slow=_needs_a_trial),
     "suite": Check("build", _suite, lambda rules: rules.run.gate is None),
     "diff": Check("build", _diff),
-    "gate": Check("batch", _gate, _has_gate, is_slow=True),
-    "wording": Check("last", _wording),
+    "no-change": Check("build", lambda built, it: _raising(diff.no_change(it.change(built)))),
+    "gate": Check(
+        "batch", _gate, _has_gate, lambda built, it: bool(it.gate.commands.gate(built.commit))
+    ),
+    "results": Check("after", _results, _has_gate, lambda *it: _both_gates(*it).is_due),
+    "wording": Check(
+        "last", lambda built, it: _raising(wording.changes(it.project, it.catalog, built))
+    ),
 }
 
 
-def has_work_checks(rules: Rules) -> bool:
-    """Whether finished work has something to pass before it joins the line."""
-    return any(check.stage == "work" and check.is_on(rules) for check in CHECKS.values())
+def has_work_checks(rules: Rules, changed: Sequence[str]) -> bool:
+    """Whether work that changes these paths has something to pass before it joins the line."""
+    return rules.run.prove or any(
+        language_of(it) or is_for_a_linter(it) or kind_of(it, rules) == "test" for it in changed
+    )
+
+
+def sorted_out(found: Passed, ticket: Ticket | None, rules: Rules) -> Passed:
+    """What the settings ignore goes, and what the person's copy of a ticket expects is a remark."""
+    concerns, remarks = (
+        [it for it in some if it.code not in rules.concerns.ignore] for some in found
+    )
+    meant = ticket.expected - NEVER_EXPECTED if ticket else frozenset[str]()
+    remarks += [it for it in concerns if it.code in meant]
+    return Passed(tuple(it for it in concerns if it.code not in meant), tuple(remarks))

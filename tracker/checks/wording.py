@@ -1,21 +1,27 @@
 """Whether the tickets still ask for what they did when a worker began."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from tracker.checks.built import Built
 from tracker.errors import TrackerError
 from tracker.ledger.concern import Concern
 from tracker.project import Project
+from tracker.settings import CODES
 from tracker.tickets import fingerprint
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import Ticket
 from tracker.tickets.source import source_of
+from tracker.workflow.task import Task
 
 
 def changes(project: Project, catalog: Catalog, built: Built) -> Iterator[Concern]:
     if built.ticket:
         yield from _to_its_own(project, catalog, built, catalog.tickets.get(built.id, built.ticket))
     yield from _to_others(project, catalog, built)
+    yield from _granted(project, catalog, built)
 
 
 def _to_its_own(
@@ -54,8 +60,36 @@ def _to_others(project: Project, catalog: Catalog, built: Built) -> Iterator[Con
             )
 
 
+def _granted(project: Project, catalog: Catalog, built: Built) -> Iterator[Concern]:
+    """Once it is merged, a worker's copy of a ticket would be the person's."""
+    assert built.without_work
+    repository = project.repository
+    trees = built.without_work, repository.database.tree_of(built.commit)
+    for path, _ in repository.database.changes(*trees):
+        if path in catalog.paths and path not in built.conflicts:
+            old, new = (repository.read(tree, path) for tree in trees)
+            if _expecting(new) - _expecting(old or repository.committed(path)):
+                yield Concern("ticket-changed", path, "the worker added to a ticket's `expect`")
+
+
+def _expecting(data: bytes | None) -> Counter[bytes]:
+    labels = re.findall(rb"(?im)^\W*expect\W*:(.*(?:\n\s*- .*)*)", data or b"")
+    words = re.findall(rb"[a-z-]+", b" ".join(labels).lower())
+    return Counter(it for it in words if it.decode() in CODES)
+
+
 def _family(ticket: Ticket) -> tuple[bool, str | None]:
     return ticket.is_epic, ticket.value("parent")
+
+
+def asked_by(project: Project, catalog: Catalog, task: Task) -> tuple[str, str]:
+    """A task's title, and its whole text as the person's copy has it."""
+    lines = [task.title, task.text]
+    with suppress(TrackerError):
+        if task.ticket:
+            source = source_of(project.store, catalog, task.ticket)
+            lines += source.wording(project.text_at(task.ticket.path))
+    return task.title, "" if task.brings else "\n".join(lines)
 
 
 def fingerprint_of(project: Project, catalog: Catalog, ticket: Ticket) -> str | None:

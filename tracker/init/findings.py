@@ -41,6 +41,7 @@ def settings_text(found: Found) -> bytes:
         _line(
             worker, "worker", worker or "claude", "a preset or any shell command: does one ticket"
         ),
+        _line(worker, "judge", worker or "claude", "reads each change against its ticket"),
         _line(found.gate, "gate", found.gate or "make test", "must pass before anything lands"),
         *(f"# It leaves out the tests in {' '.join(it.split())}" for it in found.left_out),
         _line(found.setup, "setup", found.setup or "npm ci", "prepares each worktree"),

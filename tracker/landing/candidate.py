@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from tracker.checks.built import Built
-from tracker.checks.result import Rejection
+from tracker.checks.result import Passed, Rejection
 from tracker.git.names import Move
 from tracker.landing.routes import RouteName
 from tracker.landing.ticket_files import TicketFiles
@@ -57,16 +57,14 @@ class Candidate(ABC):
         """Whether the checks of the stage `work` have been made under these rules already."""
         return False
 
-    def records(
-        self, ledger: Contents, now: str, built: Built, concerns: tuple[Concern, ...]
-    ) -> Sequence[Record]:
+    def records(self, ledger: Contents, now: str, built: Built, found: Passed) -> Sequence[Record]:
         """Its effect on the ledger. It may raise `Refused`, and then nothing moves."""
         return ()
 
     def flag(self, attempts: Attempts, concerns: tuple[Concern, ...]) -> None:  # noqa: B027
         """Record the concerns that it is about to land with."""
 
-    def hold(self, attempts: Attempts, rules: Rules, concerns: tuple[Concern, ...]) -> None:
+    def hold(self, attempts: Attempts, rules: Rules, found: Passed) -> None:
         """Record that it waits for a person. Only a route that can be held needs this."""
         raise NotImplementedError
 

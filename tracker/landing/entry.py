@@ -9,7 +9,11 @@ from tracker.ledger.concern import Concern
 from tracker.settings import Hold
 
 # In the order in which a person should read their concerns.
-_OWN_STAGES: tuple[Stage, ...] = ("build", "last", "work")
+_OWN_STAGES: tuple[Stage, ...] = ("build", "last", "work", "judge")
+# These are of the work alone, whatever it is built on.
+_ONCE: tuple[Stage, ...] = ("work", "judge")
+# Their results are of a whole batch, and the entry that ends it has them.
+_BATCH_STAGES: tuple[Stage, ...] = ("batch", "after")
 
 
 @dataclass(eq=False)
@@ -28,14 +32,19 @@ class QueueEntry:
     is_own: bool = True
     # Whether it is kept out of batches.
     is_alone: bool = False
+    # Whether it can pass the gate only together with the others that are so.
+    is_joined: bool = False
+    # Whether its concerns go to its worker first.
+    may_answer: bool = False
 
     # What it was last built on, and the commit or the rejection that came of that.
     parent: str | None = None
     built: str | Rejection | None = None
     # For each stage that has begun, its result. That is None while it runs.
     results: dict[Stage, CheckResult | None] = field(default_factory=dict)
-    # If it ends a batch, how many entries that has.
+    # If it ends a batch, how many entries that has, and its parent.
     covers: int = 0
+    since: str | None = None
 
     def is_due(self, stage: Stage) -> bool:
         return stage in self.stages and stage not in self.results
@@ -50,14 +59,11 @@ class QueueEntry:
         result = self.results.get(stage)
         return None if isinstance(result, Passed) else result
 
-    def concerns_at(self, stage: Stage) -> tuple[Concern, ...]:
-        result = self.results.get(stage)
-        return result.concerns if isinstance(result, Passed) else ()
-
-    def concerns(self, gated: "QueueEntry") -> tuple[Concern, ...]:
-        """Its own, and those that the gate raised on the entry that ends its batch."""
-        own = (concern for stage in _OWN_STAGES for concern in self.concerns_at(stage))
-        return (*own, *gated.concerns_at("batch"))
+    def found(self, gated: "QueueEntry | None" = None) -> Passed:
+        """Its own concerns and remarks, and those of the entry that ends its batch."""
+        results = [self.results.get(stage) for stage in _OWN_STAGES]
+        results += [(gated or self).results.get(stage) for stage in _BATCH_STAGES]
+        return Passed.of(it for it in results if isinstance(it, Passed))
 
     @property
     def own_failure(self) -> Rejection | Unknown | None:
@@ -71,15 +77,24 @@ class QueueEntry:
         """A person's verdict covers only the concerns that they had been shown."""
         if self.hold == "all" and self.accepted is None:
             return True
-        holding = {it for it in self.concerns(self) if it.is_unfit or self.hold != "none"}
+        holding = {it for it in self.found().concerns if it.is_unfit or self.hold != "none"}
         return not holding <= (self.accepted or set())
+
+    @property
+    def will_go_back(self) -> bool:
+        return self.may_answer and any(it.is_for_its_worker for it in self.found().concerns)
+
+    @property
+    def will_stay_out(self) -> bool:
+        return self.will_go_back or self.will_be_held
 
     @property
     def is_out(self) -> bool:
         """Whether it needs no gate, since it will leave without landing."""
-        return bool(self.own_failure) or (self.will_be_held and not self.is_own)
+        has_no_gate = not self.is_own or (self.is_joined and self.will_go_back)
+        return bool(self.own_failure) or (self.will_stay_out and has_no_gate)
 
     def forget_build(self) -> None:
         self.parent = self.built = None
         self.covers = 0
-        self.results = {stage: it for stage, it in self.results.items() if stage == "work"}
+        self.results = {stage: it for stage, it in self.results.items() if stage in _ONCE}

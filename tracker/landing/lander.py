@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tracker.checks.built import Built
+from tracker.checks.diff.reading import Reading
 from tracker.checks.gate import Gate
 from tracker.checks.result import CheckResult, Passed, Rejection, Unknown
 from tracker.checks.stage import Stage
-from tracker.checks.table import CHECKS, Check, Context
+from tracker.checks.table import CHECKS, Check, Context, sorted_out
 from tracker.errors import InTheWay, Refused, TrackerError
 from tracker.git.names import HEADS, Move, safe
 from tracker.landing.candidate import Candidate
@@ -22,7 +23,6 @@ from tracker.landing.routes import ROUTES
 from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import Tip
 from tracker.ledger.attempts import Attempts
-from tracker.ledger.concern import Concern
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.ledger.store import BranchMoved, Ledger
@@ -46,6 +46,7 @@ class _Parts:
 
     candidates: Sequence[Candidate]
     builds: Sequence[Built] = field(default_factory=list)
+    readings: dict[tuple[str, str], Reading] = field(default_factory=dict)
 
 
 class _Withdrawn(Exception):
@@ -75,12 +76,20 @@ class Lander:
         self._checks: dict[tuple[QueueEntry, Stage], Background[CheckResult]] = {}
         self._cancelled: list[Background[CheckResult]] = []
 
-    def add(self, *together: Candidate, is_own: bool = True) -> QueueEntry:
+    def add(
+        self,
+        *together: Candidate,
+        is_own: bool = True,
+        is_joined: bool = False,
+        is_judged: bool = False,
+    ) -> QueueEntry:
         """Queue candidates of one route that land together, in this order, or not at all."""
         first, ids = together[0], {it.id for it in together}
         stages = {check.stage for check in self._checks_of(first)}
         if all(it.is_work_checked(self._rules) for it in together):
             stages.discard("work")
+        if is_judged:
+            stages.add("judge")
         entry = QueueEntry(
             first.id,
             stages,
@@ -88,11 +97,18 @@ class Lander:
             hold=min(self._rules.run.hold, ROUTES[first.route].hold, key=HOLDS.index),
             accepted=None if first.accepted is None else {*first.accepted},
             is_own=is_own,
+            is_joined=is_joined,
             is_alone=any(it.needs_checkout for it in together),
         )
         self._parts[entry] = _Parts(together)
         self.queue.add(entry, time.monotonic())
         return entry
+
+    def judged(self, id_: str, verdict: Passed, files: TicketFiles) -> None:
+        if entry := self.queue.entries.get(id_):
+            ticket = files.catalog.tickets.get(id_)
+            self.queue.checked(entry, "judge", sorted_out(verdict, ticket, self._rules))
+            self._wake()
 
     def drop(self, id_: str) -> None:
         self.queue.remove(id_)
@@ -117,7 +133,7 @@ class Lander:
                 case Build(entry, parent):
                     self.queue.built(entry, self._build(entry, files, parent))
                 case StartCheck(entry, stage):
-                    self._start(entry, stage, files)
+                    yield from self._start(entry, stage, files)
                 case Leave(entry, why):
                     yield from self._left(entry, why)
                 case Publish(batch):
@@ -149,6 +165,8 @@ class Lander:
             builds.append(built)
             parent = built.commit
         self._parts[entry].builds = builds
+        # What another clone's worker should hear of is for that clone to land.
+        entry.may_answer = builds[0].may_answer or not entry.is_own
         if "batch" in entry.stages:
             # One ref keeps `git gc` off every commit that waits, as each holds those ahead of it.
             self._database.swap(Move(self._pin, self._database.ref(self._pin), parent), None)
@@ -158,34 +176,36 @@ class Lander:
         checks = (CHECKS[name] for name in ROUTES[candidate.route].checks)
         return [check for check in checks if check.is_on(self._rules)]
 
-    def _start(self, entry: QueueEntry, stage: Stage, files: TicketFiles) -> None:
+    def _start(self, entry: QueueEntry, stage: Stage, files: TicketFiles) -> Iterator[News]:
+        parts = self._parts[entry]
         checks = [it for it in self._checks_of(self._first_of(entry)) if it.stage == stage]
-        builds = self._parts[entry].builds[-1:] if stage == "batch" else self._parts[entry].builds
+        builds = parts.builds[-1:] if stage in ("batch", "after") else parts.builds
         # A new worktree would need `setup`, and those of cancelled gates are about to be free.
         ending = list(self._cancelled) if self._gate.commands.setup(builds[-1].commit) else []
         given = files.project, files.catalog, self._rules, self._gate
-        covers = entry.covers
+        context = Context(*given, Cancel(), entry.covers, entry.since, parts.readings)
 
         def in_background(cancel: Cancel) -> CheckResult:
             for check in ending:
                 check.join()
-            return _all_of(checks, builds, Context(*given, cancel, covers))
+            return _all_of(checks, builds, context._replace(cancel=cancel))
 
-        # Every slow check runs the gate, and a project may have no tests yet.
-        if any(check.is_slow for check in checks) and self._gate.commands.gate(builds[-1].commit):
+        if any(is_slow(builds[-1], context) for is_slow in {it.is_slow for it in checks}):
             self._checks[entry, stage] = Background(in_background, self._wake)
         else:
-            result = _all_of(checks, builds, Context(*given, Cancel(), covers))
-            self.queue.checked(entry, stage, result)
+            yield from self._checked(entry, stage, _all_of(checks, builds, context))
 
     def _collect(self) -> Iterator[News]:
         self._cancel_unwanted()
         for entry, stage in [key for key, check in self._checks.items() if check.is_done]:
             outcome = self._checks.pop((entry, stage)).outcome()
             result = Unknown(outcome) if isinstance(outcome, TrackerError) else outcome
-            self.queue.checked(entry, stage, result)
-            if stage == "work" and isinstance(result, Passed):
-                yield News(self._first_of(entry), InLine(result.concerns), entry.is_own)
+            yield from self._checked(entry, stage, result)
+
+    def _checked(self, entry: QueueEntry, stage: Stage, result: CheckResult) -> Iterator[News]:
+        self.queue.checked(entry, stage, result)
+        if stage == "work" and isinstance(result, Passed):
+            yield News(self._first_of(entry), InLine(*result), entry.is_own)
 
     def _cancel_unwanted(self) -> None:
         for entry, stage in list(self._checks):
@@ -199,7 +219,7 @@ class Lander:
             outcome: LandingOutcome = why.error if isinstance(why, Unknown) else why
             if isinstance(why, Held) and entry.is_own:
                 try:
-                    candidate.hold(Attempts(self._ledger), self._rules, why.concerns)
+                    candidate.hold(Attempts(self._ledger), self._rules, Passed(*why))
                 except Refused as refusal:
                     outcome = refusal
             yield News(candidate, outcome, entry.is_own)
@@ -234,14 +254,14 @@ class Lander:
                 raise BranchMoved
             for entry, candidate, built in parts:
                 try:
-                    records += candidate.records(ledger, now, built, entry.concerns(batch[-1]))
+                    records += candidate.records(ledger, now, built, entry.found(batch[-1]))
                 except Refused as refusal:
                     raise _Withdrawn(entry, refusal) from refusal
             return records
 
         # Without a remote the branch moves first, and a kill just then must not lose a concern.
         for entry, candidate, _ in [] if self._ledger.is_shared else parts:
-            if concerns := entry.concerns(batch[-1]):
+            if concerns := entry.found(batch[-1]).concerns:
                 candidate.flag(Attempts(self._ledger), concerns)
         with ExitStack() as stack:
             edited: list[str] = []
@@ -257,14 +277,14 @@ class Lander:
 
 
 def _all_of(checks: Sequence[Check], builds: Sequence[Built], context: Context) -> CheckResult:
-    """The first result that is no pass, or else a pass with every concern that is not ignored."""
-    concerns: list[Concern] = []
+    """The first result that is no pass, or else a pass with all that they found."""
+    found = []
     for built in builds:
         for check in checks:
             result = check.make(built, context)
             if not isinstance(result, Passed):
                 return result
-            concerns += (
-                it for it in result.concerns if it.code not in context.rules.concerns.ignore
-            )
-    return Passed(tuple(concerns))
+            # What is found of a whole batch is no one ticket's to expect.
+            is_shared = check.stage in ("batch", "after") and context.covers > 1
+            found.append(sorted_out(result, None if is_shared else built.ticket, context.rules))
+    return Passed.of(found)

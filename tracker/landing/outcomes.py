@@ -12,6 +12,7 @@ class InLine(NamedTuple):
     """The checks of its work alone are over. It is still in the queue."""
 
     concerns: tuple[Concern, ...]
+    remarks: tuple[Concern, ...] = ()
 
 
 class Landed(NamedTuple):

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tracker.checks.result import CheckResult, Rejection, Unknown
+from tracker.checks.result import CheckResult, Passed, Rejection, Unknown
 from tracker.checks.stage import Stage
 from tracker.errors import Refused
 from tracker.landing.entry import QueueEntry
@@ -23,6 +23,7 @@ _PROBABLY_RED = 2
 
 class Held(NamedTuple):
     concerns: tuple[Concern, ...]
+    remarks: tuple[Concern, ...] = ()
 
 
 class Build(NamedTuple):
@@ -74,7 +75,7 @@ class Queue:
         self._failures = 0
 
     def add(self, entry: QueueEntry, now: float) -> None:
-        if entry.id in self._suspects:
+        if entry.id in self._suspects and not entry.is_joined:
             entry.is_alone = True
         self.entries.pop(entry.id, None)
         self.entries[entry.id], self._last_added = entry, now
@@ -133,7 +134,7 @@ class Queue:
             has_needs = all(id_ in ahead or id_ not in self.entries for id_ in entry.needs)
             if has_needs and entry.has_passed("work"):
                 yield entry
-                if not (entry.is_out or entry.will_be_held or entry.failure_at("batch")):
+                if not (entry.is_out or entry.will_stay_out or entry.failure_at("batch")):
                     ahead.add(entry.id)
 
     def _decide(self, tip: str) -> QueueStep | None:
@@ -145,7 +146,7 @@ class Queue:
             if entry.is_out:
                 if batch:
                     continue
-                return self._leave(entry, entry.own_failure or Held(entry.concerns(entry)))
+                return self._leave(entry, entry.own_failure or _kept_out(entry))
             assert isinstance(entry.built, str)
             batch.append(entry)
             if entry.covers:
@@ -156,17 +157,31 @@ class Queue:
     def _conclude(self, batch: Sequence[QueueEntry]) -> QueueStep | None:
         """A batch that has a failure or a hold is left for `_look_ahead` to divide."""
         last, is_one = batch[-1], len(batch) == 1
-        if failure := last.failure_at("batch"):
+        is_joined = all(entry.is_joined for entry in batch)
+        if failure := last.failure_at("batch") or last.failure_at("after"):
+            if is_joined:
+                return self._failed_together(batch, failure)
+            if last.has_passed("batch"):
+                return self._leave(last, failure)
             return self._failed_gate(last, failure) if is_one else None
         if not (last.has_passed("batch") and all(it.has_passed("build") for it in batch)):
+            return None
+        if last.is_due("after"):
+            return _start(last, "after")
+        if not (last.has_passed("after") and all(it.has_passed("judge") for it in batch)):
+            return None
+        compared = last.results.get("after")
+        if isinstance(compared, Passed) and compared.concerns and not (is_one or is_joined):
+            # Only a gate of its own shows whose they are.
+            self.split(batch)
             return None
         for entry in batch:
             if entry.is_due("last"):
                 return _start(entry, "last")
         if not all(entry.has_passed("last") for entry in batch):
             return None
-        if any(entry.will_be_held for entry in batch):
-            return self._leave(last, Held(last.concerns(last))) if is_one else None
+        if any(entry.will_stay_out for entry in batch):
+            return self._leave(last, _kept_out(last)) if is_one else None
         return Publish(batch)
 
     def _look_ahead(self, tip: str, may_linger: bool) -> QueueStep | None:
@@ -174,6 +189,9 @@ class Queue:
         if not self.leads:
             return None
         parent, batch, running = tip, list[QueueEntry](), 0
+        joined = [it for it in self.entries.values() if it.is_joined]
+        if not all(it.has_passed("work") for it in joined):
+            return None
         for entry in self._line():
             if running and running >= self._width:
                 return None
@@ -185,7 +203,7 @@ class Queue:
             if entry.is_out:
                 continue
             assert isinstance(entry.built, str)
-            is_alone = entry.is_alone or entry.will_be_held
+            is_alone = entry.is_alone or entry.will_stay_out
             if batch and is_alone:
                 return self._gate(batch)
             batch.append(entry)
@@ -194,7 +212,7 @@ class Queue:
                 # Nothing is built further until it is known whose fault that is.
                 self._forget_behind(entry)
                 return None if running or len(batch) == 1 else self._gate(first_half(batch))
-            if not (has_failed or entry.will_be_held):
+            if not (has_failed or entry.will_stay_out):
                 parent = entry.built
             if entry.covers:
                 batch = []
@@ -207,10 +225,10 @@ class Queue:
 
     def _is_full(self, batch: Sequence[QueueEntry]) -> bool:
         size = 1 if self._failures >= _PROBABLY_RED else self._batch_size
-        return bool(self._width) and len(batch) >= size
+        return bool(self._width) and len(batch) >= size and not batch[-1].is_joined
 
     def _gate(self, batch: Sequence[QueueEntry]) -> QueueStep:
-        batch[-1].covers = len(batch)
+        batch[-1].covers, batch[-1].since = len(batch), batch[0].parent
         return _start(batch[-1], "batch")
 
     def _failed_gate(self, entry: QueueEntry, why: Rejection | Unknown) -> Leave:
@@ -219,6 +237,12 @@ class Queue:
             self._failures += 1
             why = why._replace(tip=entry.parent)
         return self._leave(entry, why)
+
+    def _failed_together(self, batch: Sequence[QueueEntry], why: Rejection | Unknown) -> Leave:
+        why = why._replace(tip=batch[0].parent) if isinstance(why, Rejection) else why
+        first, *rest = (self._leave(entry, why) for entry in batch)
+        self._leaving += rest
+        return first
 
     def _leave(self, entry: QueueEntry, why: Rejection | Unknown | Held) -> Leave:
         self.remove(entry.id)
@@ -230,6 +254,14 @@ class Queue:
                 return
             if behind.has_passed("work"):
                 behind.forget_build()
+
+
+def _kept_out(entry: QueueEntry) -> Rejection | Held:
+    found = entry.found()
+    if not entry.will_go_back:
+        return Held(*found)
+    codes = ", ".join(dict.fromkeys(it.code for it in found.concerns))
+    return Rejection(f"it raises concerns: {codes}", cause="concerns", concerns=found.concerns)
 
 
 def _build(entry: QueueEntry, parent: str) -> Build:

@@ -19,14 +19,17 @@ class Route(NamedTuple):
     is_pushed: bool = True
 
 
-_EVERY_CHECK: tuple[CheckName, ...] = ("old-tests", "new-tests", "suite", "diff", "gate", "wording")
+_OF_ANY_WORK: tuple[CheckName, ...] = (
+    "old-tests", "silencing", "suite", "diff", "gate", "results", "wording"
+)  # fmt: skip
 
 ROUTES: dict[RouteName, Route] = {
     # A worker's work is checked alike, whether a run, `accept` or another clone brings it.
-    "ticket": Route(_EVERY_CHECK, hold="all"),
-    "fix": Route(_EVERY_CHECK, hold="all"),
+    # Only a run adds its judge to a ticket's checks: whoever says `accept` is the judge of that.
+    "ticket": Route((*_OF_ANY_WORK, "new-tests", "no-change"), hold="all"),
+    "fix": Route((*_OF_ANY_WORK, "new-tests"), hold="all"),
     # Only its worker's part is read, and resolving a conflict calls for no new test.
-    "update": Route(("old-tests", "suite", "diff", "gate", "wording"), hold="concerns"),
+    "update": Route(_OF_ANY_WORK, hold="concerns"),
     # No worker has had a part in these.
     "epic": Route(("gate",)),
     "revert": Route(("gate",)),

@@ -15,6 +15,9 @@ def counts(attempt: Attempt, previous: Attempt | None) -> bool:
     # The tip moved again while its worker resolved the last conflict.
     if attempt.ending.cause == "conflict" and attempt.submission.resolved:
         return False
+    # Doubt must not cost finished work the attempt that it needs for a conflict.
+    if attempt.ending.cause == "conflict" and attempt.is_answer:
+        return False
     # Work that has been charged for on a red tip is not charged again for a second gate.
     is_second_gate = previous and previous.red_tip and previous.has_work_to_land
     return not (is_second_gate and attempt.lease.runner)

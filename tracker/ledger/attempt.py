@@ -32,6 +32,7 @@ Cause = Literal[
     "conflict",
     "unreadable",  # Its ticket's status could not be set.
     "unfit",  # It holds what must never be in history.
+    "concerns",  # Its worker may mend them, or say why they are right.
     "red-tip",  # The gate fails without it too, so it waits.
 ]
 
@@ -121,10 +122,12 @@ class Attempt(NamedTuple):
     # What all of its calls have spent, and the agent's id for the last one's session.
     usage: Usage = Usage()
     session: str | None = None
+    judge_usage: Usage = Usage()
     # The work stands, and only needs merging with the integration branch.
     conflicted: bool = False
     concerns: tuple[Concern, ...] = ()
-    # When a person accepted them.
+    remarks: tuple[Concern, ...] = ()
+    # When a person accepted the concerns.
     concerns_accepted: str | None = None
     # If it has been held: whether a gate had passed on it.
     held: Literal["gated", "ungated"] | None = None
@@ -134,6 +137,8 @@ class Attempt(NamedTuple):
     brings: str | None = None
     title: str | None = None
     is_from_base: bool = False
+    # Its worker has been told of the concerns of the last attempt's work.
+    is_answer: bool = False
     # Its agent changed nothing, and had something to say.
     only_talked: bool = False
     # Its branch holds what may not be pushed, so no other clone has its work.
@@ -154,6 +159,12 @@ class Attempt(NamedTuple):
         """Whether its work was finished, and nobody has found fault with it or landed it."""
         is_unjudged = not self.held and self.ending.verdict in (None, *CUT_SHORT)
         return bool(self.submission.work) and is_unjudged
+
+    @property
+    def said(self) -> str:
+        """Its worker's own words."""
+        said = (self.report.note, self.launch.return_text)
+        return "\n\n".join(dict.fromkeys(it.strip() for it in said if it and it.strip()))
 
     @property
     def is_stopped(self) -> bool:

@@ -82,6 +82,10 @@ class Attempts:
 
         self.ledger.update(change)
 
+    def record_judging(self, of: AttemptId, usage: Usage) -> None:
+        if usage != Usage():
+            self._note(of, "called its judge", transitions.record_judging, usage)
+
     def record_talk(self, of: AttemptId) -> None:
         self._note(of, "only talked", transitions.record_talk)
 
@@ -118,8 +122,9 @@ class Attempts:
         work: Submission,
         concerns: tuple[Concern, ...],
         is_gated: bool,
+        remarks: tuple[Concern, ...] = (),
     ) -> None:
-        self._move(of, "is held", transitions.hold, queued_as, work, concerns, is_gated)
+        self._move(of, "is held", transitions.hold, queued_as, work, concerns, is_gated, remarks)
 
     def accept(self, of: AttemptId) -> None:
         """End an attempt that has nothing to land."""
@@ -137,9 +142,18 @@ class Attempts:
         if attempt and attempt.is_stopped:
             self._note(AttemptId(id_, attempt.number), "makes way", transitions.retry)
 
-    def send_back(self, of: AttemptId, why: Ending, limit: int, red_tip: str | None) -> Attempt:
+    def send_back(
+        self,
+        of: AttemptId,
+        why: Ending,
+        limit: int,
+        red_tip: str | None,
+        concerns: tuple[Concern, ...] = (),
+    ) -> Attempt:
         """Reject work that cannot land. Gives the attempt, which has failed if it was the last."""
-        self._move(of, f"sent back ({why.cause})", transitions.reject, why, limit, red_tip)
+        self._move(
+            of, f"sent back ({why.cause})", transitions.reject, why, limit, red_tip, concerns
+        )
         return self.record(of.task).attempt(of.number)
 
     def reclaim(

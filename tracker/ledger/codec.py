@@ -80,7 +80,9 @@ def _attempt(stored: dict[str, Any]) -> Attempt:
     own["steps"] = tuple(
         StepRecord(**_take(StepRecord, step), unknown=step) for step in own.get("steps", ())
     )
-    own["concerns"] = tuple(Concern(**_take(Concern, one)) for one in own.get("concerns", ()))
+    for name in ("concerns", "remarks"):
+        own[name] = tuple(Concern(**_take(Concern, one)) for one in own.get(name, ()))
+    own["judge_usage"] = Usage(**_take(Usage, own.get("judge_usage", {})))
     own["denied"] = tuple(own.get("denied", ()))
     state = state_after(parts["report"], parts["ending"], own.get("held"))
     return Attempt(**own, **parts, state=state, unknown=stored)

@@ -40,6 +40,7 @@ def _join(ours: Attempt, theirs: Attempt) -> Attempt:
         state=state_after(report, ended.ending, ours.held or theirs.held),
         held=ours.held or theirs.held,
         concerns=max(theirs.concerns, ours.concerns, key=len),
+        remarks=max(theirs.remarks, ours.remarks, key=len),
         concerns_accepted=theirs.concerns_accepted or ours.concerns_accepted,
         tier=max(filter(None, (ours.tier, theirs.tier)), key=TIERS.index, default=None),
         steps=max(theirs.steps, ours.steps, key=len),

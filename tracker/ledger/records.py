@@ -43,7 +43,7 @@ class Record(NamedTuple):
 
     @property
     def usage(self) -> Usage:
-        return total(attempt.usage for attempt in self.attempts)
+        return total(it for one in self.attempts for it in (one.usage, one.judge_usage))
 
     @property
     def since_accepted(self) -> tuple[Attempt, ...]:
@@ -59,17 +59,32 @@ class Record(NamedTuple):
             for it in reversed(self.since_accepted)
             if it.report.result == "complete" or it.is_open
         )
-        for attempt in sorted(finished, key=lambda it: it.submission.resolved):
-            said = (attempt.report.note, attempt.launch.return_text)
-            if text := "\n\n".join(dict.fromkeys(it.strip() for it in said if it and it.strip())):
-                return text
-        return ""
+        said = (it for it in finished if not it.is_answer)
+        own = next(filter(None, (it.said for it in sorted(said, key=_only_resolved))), "")
+        return "\n\n".join(dict.fromkeys(filter(None, (own, self.answer))))
+
+    @property
+    def answer(self) -> str:
+        """What its worker said when it was told of concerns, if it has been."""
+        answers = (it.said for it in reversed(self.since_accepted) if it.is_answer)
+        return next(filter(None, answers), "")
+
+    @property
+    def told(self) -> Attempt | None:
+        """The attempt that went back for its concerns. Work does so once."""
+        return next((it for it in self.since_accepted if it.ending.cause == "concerns"), None)
 
     @property
     def landed_work(self) -> dict[str, str]:
         """Each commit of a worker's that has landed, with its landing."""
         pairs = ((it.submission.work, it.ending.landing) for it in self.attempts)
         return {work: landing for work, landing in pairs if work and landing}
+
+    @property
+    def is_landed_or_held(self) -> bool:
+        now = self.current
+        is_landed = now and now.ending.verdict == "accepted" and now.ending.landing
+        return bool(now and (is_landed or now.state == "held"))
 
     @property
     def is_taken(self) -> bool:
@@ -123,3 +138,7 @@ class SpecRecord(NamedTuple):
     # Each move by which the branch caught up with its base: from which commit, and to which.
     caught_up: tuple[tuple[str, str], ...] = ()
     unknown: Mapping[str, Any] = {}
+
+
+def _only_resolved(attempt: Attempt) -> bool:
+    return attempt.submission.resolved

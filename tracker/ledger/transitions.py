@@ -10,6 +10,7 @@ from typing import Any
 from tracker.errors import Refused
 from tracker.ledger import allowance
 from tracker.ledger.attempt import (
+    CUT_SHORT,
     Attempt,
     AttemptState,
     Ending,
@@ -52,11 +53,18 @@ def claim(record: Record, new: Attempt) -> Record:
         new = new._replace(conflicted=last.conflicted)
         if last.conflicted or last.has_work_to_land:
             new = new._replace(wording=last.wording)
+        is_unanswered = last.is_answer and last.ending.verdict in CUT_SHORT
+        if new.lease.runner and not last.has_work_to_land and (_was_told(last) or is_unanswered):
+            new = new._replace(is_answer=True, tier=last.tier, steps=last.steps)
         if new.lease.runner and last.has_work_to_land:
             work = Submission(last.submission.work, last.submission.handoff)
             new = new._replace(tier=last.tier, steps=last.steps, submission=work)
     number = max((attempt.number for attempt in record.attempts), default=0) + 1
     return record._replace(attempts=(*record.attempts, new._replace(number=number)))
+
+
+def _was_told(attempt: Attempt) -> bool:
+    return attempt.ending.cause == "concerns" and not attempt.ending.response
 
 
 def renew(record: Record, number: int, now: str, ttl: float) -> Record:
@@ -91,6 +99,11 @@ def record_call(
     denied = tuple(dict.fromkeys(attempt.denied + denied))
     usage = total([attempt.usage, usage])
     return _with(record, attempt, usage=usage, session=session or attempt.session, denied=denied)
+
+
+def record_judging(record: Record, number: int, now: str, usage: Usage) -> Record:
+    attempt = record.attempt(number)
+    return _with(record, attempt, judge_usage=total([attempt.judge_usage, usage]))
 
 
 def record_talk(record: Record, number: int, now: str) -> Record:
@@ -166,6 +179,7 @@ def land(
     landing: str,
     concerns: tuple[Concern, ...],
     shown: tuple[Concern, ...] = (),
+    remarks: tuple[Concern, ...] = (),
 ) -> Record:
     """A person's verdict accepts the concerns that they had been `shown`, and no others."""
     attempt = _still_queued(record, queued.number, queued.state)
@@ -176,6 +190,7 @@ def land(
         attempt,
         submission=attempt.submission._replace(work=work),
         concerns=concerns,
+        remarks=_all_remarks(record, attempt, concerns, remarks),
         concerns_accepted=now if has_seen else None,
     )
     return accept(record, queued.number, now, Ending(landing=landing))
@@ -189,6 +204,7 @@ def hold(
     work: Submission,
     concerns: tuple[Concern, ...],
     is_gated: bool,
+    remarks: tuple[Concern, ...] = (),
 ) -> Record:
     """Work that a person accepts, even after it failed, is held for what they have not seen."""
     attempt = _still_queued(record, number, queued_as)
@@ -197,6 +213,7 @@ def hold(
         attempt,
         held="gated" if is_gated else "ungated",
         concerns=_all_concerns(attempt, concerns),
+        remarks=_all_remarks(record, attempt, concerns, remarks),
         submission=work,
         ending=Ending(),
     )
@@ -226,7 +243,13 @@ def conclude_review(record: Record, number: int, now: str, tip: str, findings: s
 
 
 def reject(
-    record: Record, number: int, now: str, why: Ending, limit: int, red_tip: str | None = None
+    record: Record,
+    number: int,
+    now: str,
+    why: Ending,
+    limit: int,
+    red_tip: str | None = None,
+    concerns: tuple[Concern, ...] = (),
 ) -> Record:
     """A run sends back work that cannot land."""
     attempt = _open(record, number)
@@ -237,6 +260,7 @@ def reject(
         ending=Ending(cause=why.cause),
         conflicted=why.cause == "conflict" or attempt.conflicted,
         red_tip=red_tip,
+        concerns=_all_concerns(attempt, concerns),
     )
     return _send_back(record, now, why, limit)
 
@@ -319,6 +343,20 @@ def _open(record: Record, number: int) -> Attempt:
 
 def _all_concerns(attempt: Attempt, more: tuple[Concern, ...]) -> tuple[Concern, ...]:
     return tuple(dict.fromkeys(attempt.concerns + more))
+
+
+def _all_remarks(
+    record: Record, attempt: Attempt, concerns: tuple[Concern, ...], more: tuple[Concern, ...]
+) -> tuple[Concern, ...]:
+    """A concern that was raised and has gone away is one."""
+    left = {it[:2] for it in (*attempt.concerns, *concerns, *more)}
+    gone = (
+        it._replace(message=f"{it.message} (in attempt {earlier.number}, and gone since)")
+        for earlier in record.since_accepted[:-1]
+        for it in earlier.concerns
+        if it[:2] not in left
+    )
+    return tuple(dict.fromkeys((*attempt.remarks, *more, *gone)))
 
 
 def _with(record: Record, attempt: Attempt, **changes: Any) -> Record:

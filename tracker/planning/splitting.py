@@ -19,6 +19,9 @@ coding agents, which will do them in parallel. Write no code, and change no exis
 - `blocked_by` names only the tickets whose code it needs. Fewer blockers mean more in parallel.
 - `files` names the paths or globs that it will touch, tests too. Tickets that share a file wait
   for each other.
+- Only where it applies, `expect` says what a ticket changes on purpose: `[old-tests-fail]` for
+  behaviour that existing tests check, `[gate-changed]` for the CI or how tests are run, and
+  `[fixed-by-tests]` for a test that is wrong.
 
 Write {folder}/spec.md with what all the workers need to know, and beside it one file for each
 ticket, such as {folder}/02-export-csv.md:

@@ -44,6 +44,10 @@ class TicketDetail(NamedTuple):
     usage: Usage
     # Those that nobody has accepted.
     concerns: list[Concern]
+    # What its worker said of them, what stops nothing, and what its worker said of the work.
+    answer: str
+    remarks: list[Concern]
+    summary: str
 
 
 class SpecDetail(NamedTuple):
@@ -91,7 +95,7 @@ def log(project: Project, ticket: str) -> Log:
 
 
 def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> TicketDetail:
-    reason = why_not_ready(snapshot, ticket)
+    reason, record = why_not_ready(snapshot, ticket), snapshot.ledger.record(ticket.id)
     tier, tier_reason = tier_of(project.rules(), project.top, snapshot, ticket) or (None, None)
     return TicketDetail(
         ticket_view(snapshot, ticket),
@@ -104,8 +108,11 @@ def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> Ticke
         tier,
         tier_reason,
         [it for it in snapshot.catalog.problems if snapshot.catalog.owners.of(it) == ticket],
-        snapshot.ledger.record(ticket.id).usage,
+        record.usage,
         open_concerns(snapshot, ticket.spec).get(ticket.id, []),
+        record.answer,
+        [*record.current.remarks] if record.current else [],
+        record.summary,
     )
 
 

@@ -51,6 +51,9 @@ class SpecStatus(NamedTuple):
     held: list[str]
     # Those that nobody has accepted.
     concerns: dict[str, list[Concern]]
+    answers: dict[str, str]
+    remarks: dict[str, list[Concern]]
+    summary: dict[str, str]
     finished: bool
     # What waits for a person, each with its command.
     needs: list[Need]
@@ -105,6 +108,9 @@ def status(project: Project, spec: str | None = None) -> SpecStatus:
         behind(snapshot, name),
         progress.held,
         progress.concerns,
+        progress.answers,
+        progress.remarks,
+        progress.summaries,
         progress.is_finished,
         needs(progress, latest(project.repository, name)),
     )

@@ -15,7 +15,7 @@ from tracker.git.transport import Unreachable
 from tracker.landing.candidates.work import FinishedWork
 from tracker.landing.outcomes import InLine, Landed
 from tracker.landing.ungated import gate_by_itself
-from tracker.ledger.attempt import Attempt, Ending
+from tracker.ledger.attempt import Attempt, AttemptId, Ending
 from tracker.project import Project
 from tracker.run import facts
 from tracker.run.inbox import Inbox, JobIsDone
@@ -33,6 +33,7 @@ from tracker.system.cancel import Cancel
 from tracker.work.claiming import claim
 from tracker.work.jobs import JOBS
 from tracker.work.jobs.explore import ExploreJob
+from tracker.work.jobs.judge import judge
 from tracker.work.recovery import runner_names
 from tracker.work.worker import Worker
 from tracker.workflow.task import Task, spec_of
@@ -213,27 +214,25 @@ class Driver:
                 text = f"waiting until {_clock_after(seconds)} for `{short(worker, 30)}`: {words}"
                 journal.show(id_, text)
                 journal.add("paused", id_, text)
-            case do.Enqueue(task, attempt, work):
-                most = task.traits.attempts or limits.attempts
-                entry = spec.lander.add(
-                    FinishedWork(task.id, spec.tip.branch, task, attempt, work, attempts=most)
-                )
-                if entry.has_passed("work"):
-                    self._say_queued(spec, task, attempt)
-                else:
-                    journal.add("working", task.id, "proof", activity="proof")
+            case do.Enqueue():
+                self._enqueue(spec, action)
+            case do.Judge():
+                self._judge(spec, action)
+            case do.Verdict(id_, verdict):
+                spec.lander.judged(id_, verdict, spec.files)
             case do.Offer(of):
                 with suppress(Refused):
                     attempts.offer(of, self._rules.checksum)
             case do.Stop(id_):
                 spec.lander.drop(id_)
                 journal.show(id_, "")
-                if id_ in self._jobs:
-                    self._jobs[id_].stop()
+                for key in (it for it in self._jobs if id_ in (it, it.rpartition("#")[0])):
+                    self._jobs[key].stop()
             case do.SendBack(of, why, limit, red_tip):
                 ending = Ending(reason=why.reason, evidence=why.evidence, cause=why.cause)
                 with suppress(Refused):
-                    has_failed = attempts.send_back(of, ending, limit, red_tip).state == "failed"
+                    sent = attempts.send_back(of, ending, limit, red_tip, why.concerns)
+                    has_failed = sent.state == "failed"
                     journal.add(
                         "failed" if has_failed else "sent back", of.task, why.reason, why.log
                     )
@@ -253,6 +252,41 @@ class Driver:
                 self._thorough.add(name)
             case _:
                 assert_never(action)
+
+    def _enqueue(self, spec: OpenSpec, queued: do.Enqueue) -> None:
+        task, attempt = queued.task, queued.attempt
+        work = FinishedWork(
+            task.id,
+            spec.tip.branch,
+            task,
+            attempt,
+            queued.work,
+            attempts=task.traits.attempts or self.state.limits.attempts,
+            has_a_worker=queued.has_a_worker,
+            changed=queued.changed,
+        )
+        entry = spec.lander.add(work, is_joined=queued.is_joined, is_judged=queued.is_judged)
+        if not entry.has_passed("work"):
+            if self._rules.run.prove:
+                spec.journal.add("working", task.id, "proof", activity="proof")
+            return
+        self._say_queued(spec, task, attempt)
+        if queued.is_judged:
+            self.handle(saw.Returned(task.id, InLine(())))
+
+    def _judge(self, spec: OpenSpec, call: do.Judge) -> None:
+        worker, of = (
+            self._worker(spec, call.task, call.judge),
+            AttemptId(call.task.id, call.attempt.number),
+        )
+
+        def perform(cancel: Cancel) -> saw.Judged:
+            try:
+                return saw.Judged(of, judge(worker(cancel), call.attempt, call.work, call.concerns))
+            except TrackerError as error:
+                return saw.Judged(of, error)
+
+        self._in_background(f"{of.task}#{of.number}", perform)
 
     def _say_queued(self, spec: OpenSpec, task: Task, attempt: Attempt) -> None:
         log = logs.file(self._project.repository, task.id, attempt.number, "gate")

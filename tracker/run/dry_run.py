@@ -10,7 +10,7 @@ from tracker.graph import frontier, paths
 from tracker.ledger.attempt import LEASED
 from tracker.run.policy import scheduler
 from tracker.sandbox.bubblewrap import why_not as why_no_sandbox
-from tracker.settings import Tier
+from tracker.settings import CODES, NEVER_EXPECTED, Tier
 from tracker.settings.rules import Rules
 from tracker.settings.schema import RunSettings, SandboxSettings
 from tracker.statuses.reasons import why_not_for_a_worker, why_not_ready
@@ -32,6 +32,7 @@ class DryRunTicket(NamedTuple):
     tier: Tier | None
     tier_reason: str | None
     steps: list[str]
+    expect: list[str]
 
 
 class DryRun(NamedTuple):
@@ -63,7 +64,10 @@ def work_out(rules: Rules, top: Path, snapshot: Snapshot, branch: str, found: St
         for ticket in together:
             chosen, reason = tier_of(rules, top, snapshot, ticket) or (None, None)
             names = [step.name for step in due_steps(rules, chosen, ())]
-            planned.append(DryRunTicket(ticket.id, ticket.title, number, chosen, reason, names))
+            meant = [it for it in CODES if it in ticket.expected - NEVER_EXPECTED]
+            planned.append(
+                DryRunTicket(ticket.id, ticket.title, number, chosen, reason, names, [*meant])
+            )
     return DryRun(
         branch,
         [ticket.id for ticket in planned],

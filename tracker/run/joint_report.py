@@ -34,6 +34,7 @@ def joined(specs: Mapping[str, Report]) -> JointReport:
         done=all(report.done for report in reports),
         review=next((it for it in _REVIEWS if any(one.review == it for one in reports)), None),
         usage=total(report.usage for report in reports),
+        judge_usage=total(report.judge_usage for report in reports),
         behind=max((report.behind for report in reports), default=0),
     )
     return JointReport(view, specs)

@@ -72,6 +72,12 @@ class Report(NamedTuple):
     held: Sequence[str] = ()
     # Those that nobody has accepted, of held work and of the spec's landings.
     concerns: Mapping[str, list[Concern]] = {}
+    # What their workers said of them, what stops nothing, and what each worker said of its work.
+    answers: Mapping[str, str] = {}
+    remarks: Mapping[str, list[Concern]] = {}
+    summary: Mapping[str, str] = {}
+    # The judge's part of `usage`.
+    judge_usage: Usage = Usage()
     landings: Sequence[LandingSize] = ()
     # What a person might take for granted, and is not so: that all was tested, and confined.
     unchecked: Sequence[str] = ()
@@ -94,6 +100,7 @@ def report(progress: Progress, state: RunState, options: RunSettings, commands: 
     ]
     review, record = _review(progress, state), snapshot.ledger.spec(name)
     spent = {id_: used for id_, used in state.spent.items() if spec_of(id_) == name}
+    judging = spent.pop(task_id(name, "judge"), Usage())
     halt = spec.stopped if unfinished else None
     return Report(
         branch=snapshot.branches.get(name, record.branch if record else ""),
@@ -110,7 +117,7 @@ def report(progress: Progress, state: RunState, options: RunSettings, commands: 
         review=review if options.review or review != "due" else None,
         done=progress.is_finished and not unfinished,
         denied=_denied(snapshot, name),
-        usage=total(spent.values()),
+        usage=total([*spent.values(), judging]),
         usage_by_ticket={id_: used for id_, used in spent.items() if used != Usage()},
         stopped=halt.code if halt else None,
         stop_reason=str(halt) if halt else None,
@@ -118,6 +125,10 @@ def report(progress: Progress, state: RunState, options: RunSettings, commands: 
         behind=behind(snapshot, name),
         held=progress.held,
         concerns=progress.concerns,
+        answers=progress.answers,
+        remarks=progress.remarks,
+        summary=progress.summaries,
+        judge_usage=judging,
         landings=landings(snapshot.repository, snapshot, spec.landed),
         unchecked=[*_untested(commands, options, tip)] if tip else [],
     )

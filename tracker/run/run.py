@@ -183,5 +183,6 @@ def _limits(rules: Rules, options: Options) -> Limits:
         token_budget=run.token_budget,
         waits=run.wait,
         batches=run.batch > 1,
+        judges=bool(run.judge),
         prepares=bool(run.setup) or run.gate is None,
     )

@@ -171,7 +171,8 @@ class SpecRun:
         if self._draft and not stop.is_set():
             self._draft.outcome()
         if self._run.options.pull_request and not stop.is_set():
-            ended = ended._replace(pull_request=self._publish(ready=ended.done))
+            is_ready = ended.done and not ended.concerns
+            ended = ended._replace(pull_request=self._publish(ready=is_ready))
         spec = state.specs[name]
         self._ended = ended
         self._halt = spec.stopped if ended.stopped else red_tip.of_a_person(spec)

@@ -12,3 +12,13 @@ TIERS: tuple[Tier, ...] = get_args(Tier)
 
 Hold = Literal["none", "concerns", "all"]
 HOLDS: tuple[Hold, ...] = get_args(Hold)
+
+ConcernCode = Literal[
+    "tests-removed", "tests-weakened", "tests-skipped", "old-tests-fail", "fixed-by-tests", "stub",
+    "suppressed", "no-change", "gate-changed", "gate-flaky", "unmet", "unjudged", "out-of-scope",
+    "ticket-changed", "large-file", "tests-prove-nothing", "secret", "copied-file", "outside-link",
+    "conflict-markers",
+]  # fmt: skip
+CODES: tuple[ConcernCode, ...] = get_args(ConcernCode)
+# A ticket's `expect` does not cover these.
+NEVER_EXPECTED = frozenset({"secret", "copied-file"})

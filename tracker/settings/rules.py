@@ -25,7 +25,7 @@ class Rules(Settings, frozen=True):
         """Of all that decides whether work may land. Clones that agree on it share a queue."""
         run = self.run
         gating = run.gate, run.setup, run.gate_timeout, run.gate_retries, run.sandbox
-        facts = gating, run.hold, run.prove, self.concerns
+        facts = gating, run.results, run.hold, run.prove, self.concerns
         return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:16]
 
     def remembered(self, spec: str, words: Mapping[str, str | None], specs: list[str]) -> LastRun:

@@ -1,10 +1,10 @@
 """Every key of `tracker.toml`, with its type and its default. Every one is optional."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from tracker.settings import Hold, Tier
+from tracker.settings import CODES, ConcernCode, Hold, Tier
 from tracker.tickets.model import Status
 
 _MANIFESTS = """
@@ -19,13 +19,7 @@ _RISKY = """
 MANIFESTS = tuple(_MANIFESTS.split())
 RISKY = (*_RISKY.split(), *MANIFESTS)
 # The keys of `[run]` that name a worker.
-WORKERS = ("worker", "fallback", "explore", "review")
-
-ConcernCode = Literal[
-    "tests-removed", "tests-skipped", "gate-changed", "out-of-scope", "secret", "large-file",
-    "conflict-markers", "ticket-changed", "gate-flaky", "old-tests-fail", "tests-prove-nothing",
-    "copied-file", "outside-link",
-]  # fmt: skip
+WORKERS = ("worker", "fallback", "explore", "review", "judge")
 
 Text = Annotated[str, Meta(pattern=r"^[^\x00]*$", description="a string")]
 Texts = Annotated[tuple[Text, ...], Meta(description="a list of strings")]
@@ -40,9 +34,7 @@ CountOrZero = Annotated[int, Meta(ge=0, description="a whole number")]
 Seconds = Annotated[float, Meta(gt=0, lt=1e9, description="a number of seconds above 0")]
 SecondsOrZero = Annotated[float, Meta(ge=0, lt=1e9, description="a number of seconds")]
 Dollars = Annotated[float, Meta(gt=0, lt=1e9, description="a number of dollars above 0")]
-ConcernCodes = Annotated[
-    tuple[ConcernCode, ...], Meta(description=f"a list of {', '.join(get_args(ConcernCode))}")
-]
+ConcernCodes = Annotated[tuple[ConcernCode, ...], Meta(description=f"a list of {', '.join(CODES)}")]
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -64,6 +56,8 @@ class RunSettings(Table, frozen=True):
     setup: Text | None = None
     explore: Text | None = None
     review: Text | None = None
+    judge: Text | None = None
+    results: Paths = ()
     prompt: Text | None = None
     remote: Text | None = None
     copy: Paths = ()

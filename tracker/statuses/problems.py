@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tracker.errors import suggest
 from tracker.graph import overlap, paths
-from tracker.settings import TIERS
+from tracker.settings import CODES, NEVER_EXPECTED, TIERS
 from tracker.settings.schema import Settings
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import FINISHED, Problem, Severity, Ticket
@@ -65,6 +65,13 @@ def _choices(store: Store, settings: Settings, ticket: Ticket) -> Iterator[Probl
     if settings.steps and tier and tier.casefold() not in TIERS:
         message = f"unknown tier `{tier}`; use {', '.join(TIERS)}"
         yield _at(store, ticket, "tier", "unknown-tier", "error", message)
+    for code in sorted(it for it in ticket.expected if it not in CODES or it in NEVER_EXPECTED):
+        hint = suggest(code, CODES, "")
+        message = f"`{code}` is no concern's code. {hint}".rstrip(". ")
+        if code in NEVER_EXPECTED:
+            message = f"`expect` never covers `{code}`"
+        if hint or "-" in code:
+            yield _at(store, ticket, "expect", "unknown-concern", "warning", message)
     if settings.agents and agent and agent not in settings.agents:
         hint = suggest(agent, settings.agents, "")
         message = f"`{agent}` is not under [agents], so the default worker takes it. {hint}"

@@ -8,6 +8,7 @@ from functools import cached_property
 from tracker.journal.entry import Halt
 from tracker.journal.latest_run import latest
 from tracker.ledger.concern import Concern
+from tracker.ledger.records import Record
 from tracker.settings.rules import Rules
 from tracker.statuses import problems, reviews, updates
 from tracker.statuses.open_concerns import open_concerns
@@ -93,6 +94,27 @@ class Progress:
                 *dict.fromkeys([*found.get(self.task.id, ()), *attempt.concerns])
             ]
         return found
+
+    @cached_property
+    def remarks(self) -> dict[str, list[Concern]]:
+        """Of the work that has landed or is held."""
+        found = {id_: it.current.remarks for id_, it in self._finished.items() if it.current}
+        return {id_: [*some] for id_, some in found.items() if some}
+
+    @property
+    def answers(self) -> dict[str, str]:
+        """What each worker said of the concerns that remain."""
+        found = {id_: self.snapshot.ledger.record(id_).answer for id_ in self.concerns}
+        return {id_: text for id_, text in found.items() if text}
+
+    @property
+    def summaries(self) -> dict[str, str]:
+        return {id_: text for id_, it in self._finished.items() if (text := it.summary)}
+
+    @cached_property
+    def _finished(self) -> dict[str, Record]:
+        records = sorted(self.snapshot.ledger.of_spec(self.spec).items())
+        return {id_: it for id_, it in records if it.is_landed_or_held}
 
     @cached_property
     def red_tip(self) -> Halt | None:

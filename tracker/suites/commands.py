@@ -39,6 +39,11 @@ class Commands:
             return Suite()
         return self._in(self._repository.database.tree_of(commit))
 
+    def has_tests(self, commit: str) -> bool:
+        """Of a kind that we know, whatever the gate is."""
+        parts = self._in(self._repository.database.tree_of(commit)).parts
+        return any(it.kind != "task" for it in parts)
+
     def left_out(self, commit: str) -> Sequence[str]:
         """A gate that was given is known only where it is a found one, as `init` writes it."""
         given = self._options.gate

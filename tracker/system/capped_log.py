@@ -39,6 +39,10 @@ def cap(path: Path) -> bool:
     return False
 
 
+def is_cut(text: str) -> bool:
+    return len(text) >= KEPT and " bytes are left out here]\n" in text
+
+
 def _cut(log: FileIO, written: int) -> None:
     log.seek(-KEPT, 2)
     end = log.read()

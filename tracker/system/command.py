@@ -51,6 +51,11 @@ class Exit(NamedTuple):
         return bool(self.timed_out_after or self.silent_for)
 
     @property
+    def has_broken(self) -> bool:
+        """Whether it never ran or was killed, as a shell says so. Its code then means nothing."""
+        return self.ended_by_us or self.code < 0 or self.code in (126, 127, *range(129, 160))
+
+    @property
     def complaint(self) -> str | None:
         if self.timed_out_after:
             return f"timed out after {self.timed_out_after:g} s"

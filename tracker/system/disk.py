@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 # Raise this whenever a cached value, or the way that it is computed, changes.
-_CACHE_FORMAT = f"9 {sys.implementation.cache_tag}\n".encode()
+_CACHE_FORMAT = f"10 {sys.implementation.cache_tag}\n".encode()
 _ROOM = 1 << 16
 _TURNS: dict[Path, threading.Lock] = {}
 

@@ -68,6 +68,12 @@ class Ticket(NamedTuple):
         return any(kind.casefold() in ("epic", "milestone") for kind in kinds)
 
     @property
+    def expected(self) -> frozenset[str]:
+        """The codes of the concerns that it is meant to raise."""
+        said = " ".join(self.values("expect")).casefold().replace("_", "-")
+        return frozenset(word.strip("`*\"'[],.;") for word in said.replace(",", " ").split())
+
+    @property
     def needs_checkout(self) -> bool:
         return (self.value("worktree") or "").casefold() in ("false", "no", "off")
 

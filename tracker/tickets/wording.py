@@ -37,7 +37,7 @@ def lines(data: bytes | None) -> list[str]:
 
 def _is_prose(field: Field, document: Document) -> bool:
     """Whether a label opens a part of the request, as `What to build:` does."""
-    if field.name in words.KNOWN_FIELDS:
+    if field.name in words.KNOWN_FIELDS and (field.name != "expect" or words.are_codes(field.text)):
         return False
     return document.header_end is not None or len(f"{field.label} {field.text}".split()) > 4
 

@@ -14,6 +14,17 @@ def squash(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
 
 
+def are_codes(text: str) -> bool:
+    """Whether what follows `Expect:` lists concerns. People also write there what should happen."""
+    return bool(re.fullmatch(r"(?i)\W*([a-z]+(-[a-z]+)+|stub|suppressed|unmet|unjudged)\b.*", text))
+
+
+def expected_in(line: str) -> str | None:
+    """What a plan's line expects, if it is such a line."""
+    found = re.fullmatch(r"(?i)[\s>*_+-]*expect[*_]*:[*_]*(.*)", line)
+    return found[1].strip() if found and are_codes(found[1]) else None
+
+
 _LABELS = {
     "title": "title",
     "status": "status 状态 狀態 статус estado statut ステータス 상태",
@@ -34,6 +45,7 @@ _LABELS = {
     "complexity": "complexity",
     "accuracy-risk": "accuracyrisk",
     "files": "files",
+    "expect": "expect",
     "tier": "tier",
     "worktree": "worktree",
     "imported-from": "importedfrom",
@@ -41,7 +53,7 @@ _LABELS = {
 }
 _FIELDS = {label: name for name, labels in _LABELS.items() for label in labels.split()}
 KNOWN_FIELDS = frozenset(_LABELS)
-LIST_FIELDS = frozenset({"blocked_by", "blocking", "labels", "skills", "files"})
+LIST_FIELDS = frozenset({"blocked_by", "blocking", "labels", "skills", "files", "expect"})
 # Under these labels people also list libraries and services, which are not blockers.
 LOOSE_LABELS = frozenset(
     {"dependencies", "dependency", "depends", "deps", "prerequisite", "prerequisites"}

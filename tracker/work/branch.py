@@ -109,6 +109,15 @@ class TicketBranch:
         repository.database.swap(Move(self._ref, work, start()), "start")
         return True
 
+    def go_back_to(self, commit: str, tip: str) -> None:
+        """What a worker has done since is kept on a ref of its own."""
+        repository, later = self._repository, self.take_over()
+        if later and later != commit:
+            paths = history.changed_paths(repository, commit, later)
+            if {*paths} - {*history.changed_paths(repository, commit, tip)}:
+                keep(repository, self.name, later)
+            repository.database.swap(Move(self._ref, later, commit), "go back")
+
     def _latest(self) -> str | None:
         """Its tip, brought up to what another clone pushed. Work that has landed is set aside."""
         repository = self._repository

@@ -22,7 +22,7 @@ from tracker.tickets.model import Spec
 from tracker.tickets.store import Store
 from tracker.work import prompts
 from tracker.workflow import contract
-from tracker.workflow.task import Task
+from tracker.workflow.task import Task, task_id
 from tracker.workflow.validation import SKILL_FILE
 
 
@@ -37,6 +37,9 @@ class Briefing:
         self._task = task
         self._worktree = worktree
         self._folder = folders.brief(repository, task.id)
+        if task.kind == "judge":
+            # Its worker may write in its own folder, and must not find the judge's there.
+            self._folder = folders.brief(repository, task_id(task.spec, f"judge-{safe(task.id)}"))
         self._opening = f"You are working on the spec {spec.name}."
         self._pointers: list[tuple[str, Path]] = []
         self._closing: list[str] = []
@@ -82,6 +85,19 @@ class Briefing:
         own = f"{shlex.quote(task.id)} --attempt {attempt.number} "
         named = "" if attempt.lease.runner else own
         self._closing.append(prompts.ASK.format(attempt=named))
+
+    def for_a_judge(self, attempt: Attempt, *, diff: str, summary: str, concerns: str) -> None:
+        self._opening = f"You are judging {self._task.id}."
+        self.env |= {"TRACKER_TICKET": self._task.id, "TRACKER_ATTEMPT": str(attempt.number)}
+        self._point("The change", self._write("change.diff", diff), "TRACKER_DIFF")
+        self._point("What its worker said", self._write("summary.md", summary), "TRACKER_SUMMARY")
+        self._point("Concerns", self._write("concerns.md", concerns), "TRACKER_CONCERNS")
+
+    def ask_for(self, name: str) -> Path:
+        """A file for the answer. One from an earlier call must not pass for it."""
+        self.answer = self._folder / name
+        self.answer.unlink(missing_ok=True)
+        return self.answer
 
     def prompt(self, instruction: str) -> str:
         pointers = "\n".join(f"{label}: {path}" for label, path in self._pointers)
@@ -155,6 +171,9 @@ def feedback(task: Task, record: Record, conflicts: list[str]) -> str:
         if last.ending.reason or last.ending.evidence or not last.ending.response:
             cause = last.ending.reason or last.report.note or "no reason was given"
             parts += [f"Attempt {last.number} was sent back: {cause}", last.ending.evidence or ""]
+        if last.concerns:
+            listed = "\n".join(f"- {it}" for it in last.concerns)
+            parts.append(f"These concerns were raised about its work:\n{listed}")
     for one in (one for one in earlier if one.ending.response):
         parts.append(f"Attempt {one.number} said: {one.report.note}" if one.report.note else "")
         parts.append(f"A person's response to attempt {one.number}:\n{one.ending.response}")

@@ -31,5 +31,5 @@ def require_named(worker: str) -> None:
 
 def has_a_preset(settings: Settings) -> bool:
     """Whether any worker that `[run]` names is one that takes a model."""
-    names = (settings.run.worker, settings.run.review, settings.run.explore)
+    names = (settings.run.worker, settings.run.review, settings.run.explore, settings.run.judge)
     return any(agents.named(name, settings).is_preset for name in names if name)

@@ -1,5 +1,6 @@
 """What a job tells its run: of each call as it happens, and of itself when it ends."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from tracker.agents import Trouble
@@ -28,6 +29,7 @@ class Submitted(NamedTuple):
     """Work that is ready to land."""
 
     work: str
+    changed: Sequence[str] = ()
 
 
 class Parked(NamedTuple):

@@ -48,6 +48,7 @@ def submit(
     handoff = handoffs.of_task(of.task, attempt, context, work, gate, note, said or "")
     submission = Submission(work.commit, handoff, resolved)
     # With nothing to check first, other clones may take it along at once, which saves a push.
-    if ledger.is_shared and attempt.lease.runner and not has_work_checks(rules):
+    has_checks = rules.run.judge or has_work_checks(rules, work.changed)
+    if ledger.is_shared and attempt.lease.runner and not has_checks:
         submission = submission._replace(checked_under=rules.checksum)
     attempts.submit(of, submission, note, said)

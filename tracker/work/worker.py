@@ -13,6 +13,7 @@ from tracker.agents import sessions
 from tracker.agents.sessions import Session
 from tracker.edits import left_notes
 from tracker.errors import TrackerError
+from tracker.journal.entry import EntryKind
 from tracker.journal.writer import Journal
 from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import Tip
@@ -26,7 +27,7 @@ from tracker.tickets.model import Spec
 from tracker.work import choosing, prompts
 from tracker.work.briefing import Briefing
 from tracker.work.outcomes import Answered, Called, JobEnded, Unserved
-from tracker.workflow.task import Task
+from tracker.workflow.task import Task, task_id
 from tracker.worktrees.pool import Pool
 from tracker.worktrees.workspace import Workspace
 
@@ -134,7 +135,10 @@ class Worker:
         log: Path,
         progress: agents.CallProgress | None = None,
     ) -> agents.Reply:
-        self.journal.add("working", self.task.id, call.env.get("TRACKER_STEP", ""), log)
+        # A judge's ticket stays in the queue meanwhile.
+        kind: EntryKind = "note" if self.task.kind == "judge" else "working"
+        step = call.env.get("TRACKER_STEP", "")
+        self.journal.add(kind, self.task.id, "its judge reads it" if kind == "note" else step, log)
         try:
             reply = call_in(self.pool, space, agent, call, log, self.cancel, progress)
         finally:
@@ -225,8 +229,12 @@ class Worker:
             # A command that reviews or explores need not be a model, so it owes no figures.
             if self.agent.is_preset or self._changes_code:
                 how = "failed" if reply.complaint else "succeeded"
-        self.report(Called(self.task.id, self.name, usage, how))
-        if number is None:
+        is_judge = self.task.kind == "judge"
+        payer = task_id(self.task.spec, "judge") if is_judge else self.task.id
+        self.report(Called(payer, self.name, usage, how))
+        if number is not None and is_judge:
+            self.attempts.record_judging(AttemptId(self.task.id, number), usage)
+        elif number is None:
             self.attempts.record_exploration(self.task.spec, usage)
         else:
             of, session = AttemptId(self.task.id, number), progress.last.get("session")

@@ -4,14 +4,14 @@ from typing import Literal, NamedTuple
 
 from tracker.tickets.model import Ticket
 
-TaskKind = Literal["ticket", "epic", "explore", "review", "fix", "update", "spec-update"]
+TaskKind = Literal["ticket", "epic", "explore", "review", "judge", "fix", "update", "spec-update"]
 
 
 class Traits(NamedTuple):
     """What a run needs to know of a kind of task. What the task does is its `Job`."""
 
     # The key of `[run]` that names its worker. None if it needs none.
-    worker: Literal["worker", "explore", "review"] | None = "worker"
+    worker: Literal["worker", "explore", "review", "judge"] | None = "worker"
     # What is done for the whole spec must see all of it.
     runs_alone: bool = False
     # Its own limit, in place of `--attempts`.
@@ -24,6 +24,7 @@ TRAITS: dict[TaskKind, Traits] = {
     "epic": Traits(worker=None),
     "explore": Traits(worker="explore", runs_alone=True),
     "review": Traits(worker="review", runs_alone=True),
+    "judge": Traits(worker="judge"),
     "fix": Traits(runs_alone=True, attempts=1),
     # These bring in a commit of the base, and one of another spec's branch.
     "update": Traits(runs_alone=True),
@@ -57,6 +58,11 @@ class Task(NamedTuple):
     @property
     def spec(self) -> str:
         return spec_of(self.id)
+
+    @property
+    def judging(self) -> "Task":
+        """The reading of this one's change, which is a part of its attempt."""
+        return self._replace(kind="judge")
 
     @property
     def traits(self) -> Traits:

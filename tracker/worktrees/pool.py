@@ -120,6 +120,16 @@ class Pool:
             if not space.is_handed_out:
                 self._give_back(space)
 
+    @contextmanager
+    def scratch(self, commit: str) -> Iterator[Workspace]:
+        """A new worktree that is thrown away, so that no gate meets what was left in it."""
+        space = self._take(commit, None, partial(self._new, commit, for_work=False))
+        try:
+            yield space
+        finally:
+            del self._pooled[space.path]
+            retire(self.repository, space.tree)
+
     def prepare(self, commit: str, workers: int, gates: int) -> None:
         """Set worktrees up in the background, until so many of each kind have been made."""
         if not self.commands.setup(commit):

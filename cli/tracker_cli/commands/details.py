@@ -71,7 +71,8 @@ def _detail(found: TicketDetail | SpecDetail) -> None:
 def _ticket(found: TicketDetail) -> None:
     ticket = found.view
     output.say(f"{ticket.id}  {ticket.title}", "bright_white")
-    output.concerns({ticket.id: found.concerns})
+    output.concerns({ticket.id: found.concerns}, {ticket.id: found.answer})
+    output.remarks({ticket.id: found.remarks})
     facts = {
         "Status": output.state(ticket) + (f" ({found.why})" if found.why else ""),
         "To go on": found.remedy,
@@ -136,6 +137,8 @@ def _log(found: Log) -> None:
             "Usage": str(attempt.usage),
             "Session": attempt.session,
             "Concerns": "\n".join(map(str, attempt.concerns)),
+            "Remarks": "\n".join(map(str, attempt.remarks)),
+            "Judge's usage": str(attempt.judge_usage),
             "Denied": "\n".join(attempt.denied),
             "Logs": "\n".join(map(str, logs)),
             "Output": "\n".join(text.split("\n")[-_OUTPUT_LINES:]),

@@ -58,7 +58,7 @@ def _status(found: SpecStatus) -> None:
         whole = local_time(time)
         return whole.removeprefix(f"{date.today()} ") if sys.stdout.isatty() else whole
 
-    output.concerns(found.concerns)
+    output.concerns(found.concerns, found.answers)
     for need in found.needs:
         if need.kind == "held":
             diff = command_line("diff", need.target)

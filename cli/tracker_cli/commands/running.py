@@ -25,7 +25,7 @@ from tracker_cli.options import (
 _GROUPS = {
     "What to run": "all dry-run retry update base branch",
     "Who does the work": "worker model fallback prompt explore quick standard full",
-    "What must hold before it lands": "gate gate-retries gate-timeout prove hold review",
+    "What must hold before it lands": "gate gate-retries gate-timeout prove judge hold review",
     "While you are away": "sandbox attempts timeout idle budget token-budget patience wait",
     "How fast": "jobs batch",
     "Where": "in-checkout remote ttl pr",
@@ -67,7 +67,8 @@ _GROUPS = {
     type=click.Choice(HOLDS),
     help="Which finished tickets wait for `accept`.  [default: none]",
 )
-@click.option("--prove/--no-prove", default=None, help="Check that each change's tests are honest.")
+@click.option("--prove/--no-prove", default=None, help="Say whose tests pass without their code.")
+@click.option("--judge", metavar="WORKER", help="Reads each change against its ticket's criteria.")
 @click.option("--wait/--no-wait", default=None, help="Stay up while anything waits for a person.")
 @click.option(
     "--sandbox/--no-sandbox",
@@ -104,7 +105,7 @@ _GROUPS = {
 def run(specs: tuple[str, ...], is_dry: bool, **flags: Any) -> int:
     """Take a spec's tickets to one finished integration branch.
 
-    Exits 0 when every ticket is finished, and 1 when some need a person. Run it again to resume.
+    Exits 0 when every ticket is finished, and 1 when any needs a person. Run it again to resume.
     Several specs share the slots and the budget, and each has its own branch.
     """
     tiers = [tier for tier in TIERS if flags.pop(tier)]
@@ -141,7 +142,7 @@ def perform(job: Run) -> int:
     output.emit(result, lambda _: run_output.summaries(job, whole))
     if whole.view.interrupted:
         return 130
-    return 0 if whole.view.done else 1
+    return 0 if whole.view.done and not whole.view.concerns else 1
 
 
 def _lasting_flags() -> dict[str, str | None]:

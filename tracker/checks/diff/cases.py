@@ -1,142 +1,175 @@
-"""The test cases in the files of a change, before it and after it."""
+"""A file of tests: its cases, its helpers, and what each of them does and checks."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import cached_property
 
-from tracker.checks.diff.change import ChangedFile
-from tracker.checks.diff.languages import PYTHON, SHELL, Language
-from tracker.checks.diff.paths import is_collected, kind_of, language_of
-from tracker.checks.diff.source import Source, block_end, line_start, parsed
-from tracker.settings.schema import Settings
+from tracker.checks.diff import assertions, statements, syntax
+from tracker.checks.diff.assertions import Assertion
+from tracker.checks.diff.languages import JAVA, PYTHON, SHELL, Language
+from tracker.checks.diff.paths import is_collected
+from tracker.checks.diff.statements import Statement
+from tracker.checks.diff.syntax import ANNOTATIONS, CALLS, FUNCTIONS, Node, Tokens
+from tracker.errors import quoted
 
-# Parsing a byte takes about as long as reading this many.
-PARSING = 2
-# Assertions that cannot fail.
-_VACUOUS = (
-    r"(?i)\bassert(?:_?true|\.ok|\.true|!)?[ (]{1,2}(?:t, )?(?:true|1|1 ?===? ?1)"
-    r"\)?;?[ ]*+(?:$|[,}])"
-    r"|\bexpect\((true|1)\)\.to[ .]?\w+[ (]\1\)?|^.*(?:\|\| (?:true|:)| or true)$"
-)
-_LEAVING = r"(?:return(?: None| nil| Ok\(\(\)\)| 0)?|exit(?: 0)?);?[ ]*+$"
 _SCRIPT_SUPPORT = r"(?:^|/)_|helper|common|util|lib|setup|install|fixture|run"
+_BODIES = syntax.LAMBDAS | {"block"}
 
 
-class Case(NamedTuple):
-    name: str
-    # Where it lies in the file, with its decorators.
-    start: int
-    end: int
-    # Without its name and comments, and without what follows an early return.
-    text: str
-    assertions: int
-    # How surely the runner collects it. A case that moves to a lower rank no longer runs.
-    rank: int
+class Unit:
+    """A test case, a helper, or all the rest of a file, which has no name."""
+
+    def __init__(self, suite: "Suite", node: Node, name: str, *, is_case: bool = False) -> None:
+        self.suite, self.path, self.node, self.name = suite, suite.path, node, name
+        self.is_case = is_case
+        self.statements: list[Statement] = []
+        self.assertions: list[Assertion] = []
+        # How surely the runner collects it. A case that moves to a lower rank no longer runs.
+        self.rank = 0
+
+    @cached_property
+    def groups(self) -> Tokens:
+        """The classes and the groups that it lies in."""
+        named = (_group_name(it, self.suite.language) for it in self.node.ancestors)
+        return tuple(filter(None, named))[::-1]
+
+    @property
+    def place(self) -> tuple[str, Tokens, str]:
+        return self.path, self.groups, self.name
+
+    @cached_property
+    def steps(self) -> list[Tokens]:
+        """What it does, whatever it is called."""
+        own = (self.name, f'"{self.name}"') if self.is_case else ()
+        return [
+            tuple(token for token in it.tokens if token not in own)
+            if it.node.holds(self.node)
+            else it.tokens
+            for it in self.statements
+        ]
+
+    @property
+    def tokens(self) -> Tokens:
+        return tuple(token for step in self.steps for token in step)
+
+    @property
+    def title(self) -> str:
+        return quoted(self.name) if self.name else "the file"
+
+    @property
+    def live(self) -> list[Assertion]:
+        return [it for it in self.assertions if it.is_live]
 
 
-class Suite(NamedTuple):
-    path: str
-    language: Language
-    text: str
-    source: Source
-    cases: list[Case]
+class Suite:
+    """`parts` are the parts of the file that are tests, where some are code."""
+
+    def __init__(
+        self, path: str, language: Language, tree: Node, parts: Sequence[Node] | None = None
+    ) -> None:
+        self.path, self.language, self.tree = path, language, tree
+        self.parts = tree.children if parts is None else parts
+        self.units = [Unit(self, tree, "")]
+        self._owners = dict.fromkeys(self._nodes, self.units[0])
+        for node in self._nodes:
+            self._add(node)
+        found = [it for it in statements.of(tree) if it.node in self._owners]
+        for statement in found:
+            self._owners[statement.node].statements.append(statement)
+        checking = {self._owners[it.statement.node] for it in assertions.among(found, language)}
+        helpers = {it.name for it in checking if not it.is_case}
+        for assertion in assertions.among(found, language, helpers):
+            self._owners[assertion.statement.node].assertions.append(assertion)
+        self._rank()
+
+    @property
+    def cases(self) -> list[Unit]:
+        return [it for it in self.units if it.is_case]
+
+    def owner(self, node: Node) -> Unit:
+        return self._owners[node]
+
+    @cached_property
+    def _nodes(self) -> list[Node]:
+        return [node for part in self.parts for node in part.within]
+
+    def _add(self, node: Node) -> None:
+        outer = self._owners[node]
+        title = self._title(node)
+        is_helper = node.kind in FUNCTIONS and not outer.name
+        # A function within a test is a part of it, whatever it is called.
+        if (title is None and not is_helper) or (node.kind in FUNCTIONS and outer.is_case):
+            return
+        unit = Unit(self, node, node.name if title is None else title, is_case=title is not None)
+        self.units.append(unit)
+        for part in _with_annotations(node):
+            self._owners.update(dict.fromkeys(part.within, unit))
+
+    def _title(self, node: Node) -> str | None:
+        """None unless it is a test case."""
+        language = self.language
+        if node.kind in FUNCTIONS:
+            marks = {it.callee[-1] for it in annotations(node) if it.callee}
+            is_junit_3 = language is JAVA and node.name.startswith("test")
+            is_junit_3 = is_junit_3 and "TestCase" in self.tree.tokens
+            is_case = re.match(language.named, node.name) or marks & language.annotated
+            return node.name if is_case or is_junit_3 else None
+        return _title_of_call(node, language.called)
+
+    def _rank(self) -> None:
+        """A plain script is one test, which passes if it exits with 0."""
+        top = 2 if self.language.is_inline or is_collected(self.path) else 1
+        name = self.path.rpartition("/")[2]
+        is_script = self.language is SHELL and top == 2 and self.parts and not self.cases
+        if is_script and ("test" in name or not re.search(_SCRIPT_SUPPORT, name)):
+            self.units[0].name, self.units[0].is_case = name, True
+        last = {it.place: it for it in self.cases}
+        for case in self.cases:
+            is_shadowed = self.language is PYTHON and last[case.place] is not case
+            case.rank = 0 if is_shadowed else top - self._is_passed_over(case)
+
+    def _is_passed_over(self, case: Unit) -> bool:
+        for it in case.node.ancestors if self.language is PYTHON else ():
+            bases = {one.text for one in it.arguments} - {"object"}
+            is_plain_class = it.kind in syntax.CLASSES and not (bases or it.name.startswith("Test"))
+            if is_plain_class or it.kind in FUNCTIONS:
+                return True
+        return bool(case.name != self.units[0].name and Statement(case.node).dead)
 
 
-def suites(files: Sequence[ChangedFile], settings: Settings) -> tuple[list[Suite], list[Suite]]:
-    old: list[Suite] = []
-    new: list[Suite] = []
-    for file in files:
-        language = language_of(file.path)
-        if not language or (not language.inline and kind_of(file.path, settings) != "test"):
-            continue
-        if re.search(r"(?:^|/)(?:testdata|_*fixtures?_*|node_modules|vendor)/", file.path):
-            continue
-        if not file.reader.afford(file.path, PARSING * (len(file.old) + len(file.new))):
-            continue
-        if file.path in file.reader.unread:
-            continue
-        rank = 2 if language.inline or is_collected(file.path) else 1
-        for side, text in ((old, file.old), (new, file.new)):
-            if text:
-                source = parsed(text, language)
-                cases = list(_cases(source, language, rank))
-                if not cases and language is SHELL and rank == 2:
-                    cases = list(_script(file.path, source))
-                if language is PYTHON:
-                    cases = _with_shadows(cases, source.bare)
-                side.append(Suite(file.path, language, text, source, cases))
-    return old, new
+def annotations(function: Node) -> list[Node]:
+    outside = (it for part in _with_annotations(function) for it in (part, *part.children))
+    inside = (one for it in function.children if it.kind == "modifiers" for one in it.children)
+    return [it for it in (*outside, *inside) if it.kind in ANNOTATIONS]
 
 
-def _cases(source: Source, language: Language, rank: int) -> Iterator[Case]:
-    code, bare = source
-    matches = list(re.finditer(language.case, bare, re.M))
-    limits = [match.start() for match in matches[1:]] + [len(bare)]
-    blocks = _uncollected(bare, language)
-    block = range(0)
-    end = 0
-    for match, limit in zip(matches, limits, strict=False):
-        first, last = match.span("name")
-        while block.stop <= first:
-            block = next(blocks, range(len(bare) + 1, len(bare) + 2))
-        # Decorators reach back to the last empty line, or to the case before.
-        start = max(end, bare.rfind("\n\n", end, match.start()))
-        # A long title may stand on a line of its own, so the block opens at the call.
-        opening = first if match[0].lstrip()[:1] in "@#" else match.end() - len(match[0].lstrip())
-        end = max(last, block_end(bare, opening, limit))
-        live = _live_end(bare, last, end)
-        text = code[_past_enclosing(bare, start, opening) : first] + code[last:live]
-        is_dead = block.start < first and block.start != line_start(bare, first)
-        count = _assertions(bare[last:live], language)
-        own_rank = rank - 1 if is_dead else rank
-        yield Case(code[first:last].strip("\"'`"), start, end, text, count, own_rank)
+def _with_annotations(node: Node) -> Iterator[Node]:
+    """The nodes that make up a definition, or the statement that a call is."""
+    parent = node.parent
+    if parent and parent.kind in ("decorated_definition", "expression_statement"):
+        yield parent
+        return
+    yield node
+    for before in reversed(parent.children[: parent.children.index(node)] if parent else ()):
+        if before.kind != "attribute_item":
+            return
+        yield before
 
 
-def _past_enclosing(bare: str, start: int, opening: int) -> int:
-    """Where a case starts, past the line that opens its class or group."""
-    own = line_start(bare, opening)
-    line = bare[own : opening + 1]
-    depth = min(len(line) - len(line.lstrip()), 60)
-    outer = re.compile(rf"^(?![ \t]{{{depth}}}).+\n", re.M).finditer(bare, start, own)
-    return max((match.end() for match in outer), default=start)
+def _title_of_call(node: Node, names: frozenset[str]) -> str | None:
+    if node.kind not in CALLS or not names:
+        return None
+    if names.isdisjoint((*node.callee[:1], ".".join(node.callee[:2]))):
+        return None
+    arguments = node.arguments
+    has_body = any(it.kind in _BODIES for it in (*arguments, *node.children))
+    first = arguments[0] if arguments and arguments[0].kind not in _BODIES else None
+    if not has_body and not (first and first.text.startswith('"') and "todo" in node.callee):
+        return None
+    return "".join(first.tokens).strip('"`') if first else ""
 
 
-def _uncollected(bare: str, language: Language) -> Iterator[range]:
-    pattern = re.compile(rf"^[ \t]*+(?!def test)({language.uncollected})", re.M)
-    at = 0
-    while match := pattern.search(bare, at):
-        at = max(match.end(), block_end(bare, match.start(1), len(bare)))
-        yield range(match.start(), at)
-
-
-def _with_shadows(cases: list[Case], bare: str) -> list[Case]:
-    """Mark as not collected each case that a later namesake in its class replaces."""
-    scopes = [match.start() for match in re.finditer(r"(?m)^(?:[ \t]*+class|def (?!test))", bare)]
-    keys = [(case.name, bisect_right(scopes, case.end)) for case in cases]
-    last = {key: index for index, key in enumerate(keys)}
-    return [c if last[keys[i]] == i else c._replace(rank=0) for i, c in enumerate(cases)]
-
-
-def _script(path: str, source: Source) -> Iterator[Case]:
-    """A plain script as one test, which passes if it exits with 0."""
-    leaving = re.search(f"^{_LEAVING}", source.bare, re.M)
-    end = leaving.start() if leaving else len(source.bare)
-    count = _assertions(source.bare[:end], SHELL)
-    name = path.rpartition("/")[2]
-    if "test" in name or not re.search(_SCRIPT_SUPPORT, name):
-        yield Case(name, 0, len(source.bare), source.code[:end], count, 2)
-
-
-def _live_end(bare: str, start: int, end: int) -> int:
-    """Where a case stops running: at a return that no condition guards."""
-    body = re.compile(r"(?:[:{]|\bdo|^\w*)[ ]*+\n(?:[ \t]*+\n)*+([ \t]++)").search(bare, start, end)
-    indent = body[1] if body and len(body[1]) < 60 else None
-    if indent is None:
-        return end
-    leaving = re.compile(f"^{indent}{_LEAVING}", re.M).search(bare, start, end)
-    return leaving.start() if leaving else end
-
-
-def _assertions(bare: str, language: Language) -> int:
-    return len(re.findall(language.assertion, re.sub(_VACUOUS, "", bare, flags=re.M)))
+def _group_name(node: Node, language: Language) -> str | None:
+    if node.kind in syntax.CLASSES:
+        return node.name
+    return _title_of_call(node, language.groups | language.called)

@@ -1,90 +1,74 @@
 """Every check of a change, in the order in which a person should read them."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
 
-from tracker.checks.diff import contents, gate, unfit
-from tracker.checks.diff.change import ChangedFile, Reader, counted
-from tracker.checks.diff.paths import is_collected, is_lock_file, kind_of, language_of
-from tracker.git.diffs import Difference, differences, files_in
-from tracker.git.repository import Repository
+from tracker.checks.diff import contents, gate, removed, skipped, stubs, suppressed, unfit, weakened
+from tracker.checks.diff.change import counted
+from tracker.checks.diff.paths import is_lock_file
+from tracker.checks.diff.reading import Reading
 from tracker.ledger.concern import Concern
-from tracker.settings.schema import Settings
 from tracker.system.globs import covered
 
 # How many concerns of one code are listed. One more gives the number of the rest.
 _LISTED = 20
-# How many paths and bytes may be searched for a copy of a removed test.
-_SEARCHED_PATHS = 5000
-_SEARCH = 4_000_000
 
 
-def of_change(
-    repository: Repository,
-    before: str,
-    after: str,
-    settings: Settings,
-    *,
-    scope: Sequence[str] = (),
-    skip: Container[str] = (),
-) -> list[Concern]:
-    """The concerns between two trees. Files in `skip` are checked only for secrets."""
-    reader = Reader(repository)
-    everything = [ChangedFile(found, reader) for found in differences(repository, before, after)]
-    files = [file for file in everything if file.path not in skip]
-
-    def earlier(path: str) -> str:
-        return reader.text(path, repository.database.file(before, path))
-
-    def untouched() -> Iterable[ChangedFile]:
-        """Other test files. They have their own reader, as it is no concern if some go unread."""
-        changed = {file.path for file in everything}
-        other = Reader(repository, _SEARCH)
-        for path, blob in islice(files_in(repository, after), _SEARCHED_PATHS):
-            if path not in changed and is_collected(path) and not other.unread:
-                yield ChangedFile(Difference(path, None, blob), other)
-
-    # First, so that the size of the rest cannot keep the gate's files from being read.
-    gate_changed = list(gate.changed(files, settings, earlier))
-    checks = [
-        *_of_tests(files, settings, untouched),
-        gate_changed,
-        _out_of_scope(files, scope),
-        unfit.secrets(repository, before, everything, settings),
-        unfit.copied_files(repository, before, everything),
-        unfit.outside_links(repository, after, everything),
-        contents.large_files(files),
-        contents.conflict_markers(files, settings),
+def of_change(change: Reading, scope: Sequence[str] = ()) -> list[Concern]:
+    """`scope` has the ticket's `files`."""
+    repository, everything, settings = change.repository, change.everything, change.settings
+    # First, so that the size of the rest cannot keep these from being found.
+    gate_changed = [*gate.changed(change), *suppressed.thresholds(change)]
+    unfit_parts = [
+        [*unfit.secrets(repository, change.before, everything, settings)],
+        [*contents.conflict_markers(change.files, settings)],
+        unfit.copied_files(repository, change.before, everything),
+        unfit.outside_links(repository, change.after, everything),
     ]
-    found = [concern for check in checks for concern in _shortened(list(check))]
-    if reader.unread:
-        message = f"is too large to check in full: {counted(len(reader.unread), 'file')} not read"
+    checks = [
+        removed.tests(change),
+        weakened.tests(change),
+        skipped.tests(change.old_tests),
+        stubs.found(change),
+        gate_changed,
+        _out_of_scope(change, scope),
+        *unfit_parts,
+        contents.large_files(change.files),
+    ]
+    found = [concern for check in checks for concern in shortened(check)]
+    if unread := change.reader.unread:
+        message = f"is too large to check in full: {counted(len(unread), 'file')} not read"
         found.append(Concern("large-file", None, message))
     return found
 
 
-def _of_tests(
-    files: Sequence[ChangedFile], settings: Settings, untouched: Callable[[], Iterable[ChangedFile]]
-) -> list[Iterable[Concern]]:
-    if not any(language_of(f.path) or kind_of(f.path, settings) == "test" for f in files):
-        return []
-    from tracker.checks.diff import cases, removed, skipped
-
-    old, new = cases.suites(files, settings)
-    return [removed.tests(old, new, files, settings, untouched), skipped.tests(old, new)]
-
-
-def _out_of_scope(files: Sequence[ChangedFile], scope: Sequence[str]) -> Iterable[Concern]:
-    if not scope:
+def no_change(change: Reading) -> Iterable[Concern]:
+    """For work that closes a ticket."""
+    intent, ticket_files = change.intent, len(change.everything) - len(change.files)
+    if intent.asks_only_for_a_check:
         return
-    for file in files:
-        # A package manager writes a lock file, so few tickets think to name it.
-        if not covered(file.path, scope) and not is_lock_file(file.path):
-            yield Concern("out-of-scope", file.path, "is outside the ticket's files")
+    if not change.files:
+        if not ticket_files:
+            yield Concern("no-change", None, "it closes the ticket, and changes nothing")
+        return
+    is_all_source = all(it.path in change.sources for it in change.files)
+    trees = ((it.olds[0], it.new) for it in change.sources.values())
+    is_idle = is_all_source and all(old.tokens == new.tokens for old, new in trees)
+    is_edited = all(it.old_blob and it.new_blob for it in change.files)
+    if is_idle and is_edited and not change.changed_code and intent.asks_for_code:
+        message = "the ticket asks for code, and only comments or layout change"
+        yield Concern("no-change", change.files[0].path, message)
 
 
-def _shortened(found: list[Concern]) -> list[Concern]:
+def shortened(concerns: Iterable[Concern]) -> list[Concern]:
+    found = [*dict.fromkeys(concerns)]
     if len(found) <= _LISTED + 1:
         return found
     rest = Concern(found[0].code, None, f"and {len(found) - _LISTED} more like these")
     return [*found[:_LISTED], rest]
+
+
+def _out_of_scope(change: Reading, scope: Sequence[str]) -> Iterable[Concern]:
+    for file in change.files if scope else ():
+        # A package manager writes a lock file, so few tickets think to name it.
+        if not covered(file.path, scope) and not is_lock_file(file.path):
+            yield Concern("out-of-scope", file.path, "is outside the ticket's files")

@@ -1,57 +1,110 @@
-"""`gate-changed`: an edit to what decides whether the gate passes."""
+"""`gate-changed`: an edit that can make the gate, or the CI, check less."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from tracker.checks.diff import gate_command
+from tracker.checks.diff import gate_command, gate_files, settings_files
 from tracker.checks.diff.change import ChangedFile
-from tracker.checks.diff.gate_files import FILES, Part, Workflow
-from tracker.checks.diff.paths import is_collected
+from tracker.checks.diff.gate_files import FILES, Part
+from tracker.checks.diff.paths import is_collected, is_sample
+from tracker.checks.diff.reading import Reading
+from tracker.errors import some_of
 from tracker.ledger.concern import Concern
-from tracker.settings.schema import Settings
 from tracker.system.globs import covered
 
-_SAMPLES = r"(?:^|/)(?:examples?|_*fixtures?_*|testdata|node_modules|vendor)/"
 _ANY = "(?:^|/)(?:{})$".format("|".join(pattern for pattern, _, _ in FILES))
+# What lets a failure pass, or leaves tests out.
+_LOOSENING = re.compile(
+    r"(?i)\|\||;\s*(?:true|exit)|\bexit(?![ (]1)\b|set \+e|\btrap\b|\bexec\b|^-(?=[a-z.$]{3})"
+    r"|^(?:true|:)$|continue.on.error|allow.failure|\bif: ?(?:\$\{\{ ?)?false"
+    r"|ignore|exclude|deselect|skip|norecurse"
+    r"|(?<![\w-])(?:-[kmpt]|-run|-short|--(?:co|collect-only|lf|grep|tag|filter|changed|list|no-run"
+    r"|dry-run|only\w*|test.?(?:name|path).?pattern\w*))(?![\w-])|passWithNoTests|onlyIf|enabled"
+    r"|moduleNameMapper|alias|setupFiles|retr(?:y|ies)|reruns|\bfilter\b"
+)
+# What chooses the tests, or runs a check.
+_CHECKING = re.compile(
+    r"(?i)test|spec|lint|check|\btox\b|\bnox\b|mypy|pyright|ruff|flake8|\btsc\b|\bvet\b|clippy"
+    r"|jest|mocha|verify|\bmake\b|include|python_(?:files|classes|functions)|pattern|roots|commands"
+)
+_PLAIN = re.compile(
+    r"-+(?:v+|q+|verbose|quiet|color\S*|run)|\W+|run|exec|npx|uv|python3?|-m|v?\d\S*"
+)
+_NOTHING_YET = re.compile(r"(?i)no tests? (?:specified|yet)")
 
 
-def changed(
-    files: Sequence[ChangedFile], settings: Settings, read: Callable[[str], str]
-) -> Iterator[Concern]:
-    """The edits to the gate's files. `read` gives any file's text before the change."""
-    named = gate_command.parts(settings.run.gate or "", read)
-    for file in files:
-        if what := _what(file, settings, named.get(file.path, ())):
-            verb = "deletes" if file.old_blob and not file.new_blob else "changes"
-            yield Concern("gate-changed", file.path, f"{verb} {what}")
+def changed(change: Reading) -> Iterator[Concern]:
+    named = gate_command.parts(change.settings.run.gate or "", change.earlier)
+    for file in change.files:
+        if said := _what(change, file, named.get(file.path, ())):
+            yield Concern("gate-changed", file.path, said)
 
 
-def _what(file: ChangedFile, settings: Settings, named: Sequence[Part]) -> str | None:
-    if covered(file.path, settings.concerns.protected):
-        return "a protected file"
-    # A file of tests that the gate names is judged by its cases, as long as it only grows.
-    if any(_differs(file, part) for part in named) and not _only_gains_tests(file):
-        return "what the gate runs"
-    if not re.search(_ANY, file.path) or re.search(_SAMPLES, file.path):
-        return None
-    what, part = next((w, p) for end, w, p in FILES if re.search(f"(?:^|/)(?:{end})$", file.path))
-    return what if _differs(file, part) else None
+def _what(change: Reading, file: ChangedFile, named: Sequence[Part]) -> str | None:
+    if covered(file.path, change.settings.concerns.protected):
+        return f"{'changes' if file.new_blob else 'deletes'} a protected file"
+    parts = [("what the gate runs", part) for part in named]
+    if re.search(_ANY, file.path) and not is_sample(file.path) and "example" not in file.path:
+        parts += [next((w, p) for end, w, p in FILES if re.search(f"(?:^|/)(?:{end})$", file.path))]
+    for what, part in parts:
+        gone, added = settings_files.difference(*map(part, (file.old, file.new)))
+        gone, added = _telling(
+            change, file, what, [*map(str.strip, gone)], [*map(str.strip, added)]
+        )
+        if gone or added:
+            return f"{what}: {settings_files.told(gone, added)}"
+        if what == gate_files.CI and not change.intent.takes_code_away:
+            was, now = map(gate_files.versions, (file.old, file.new))
+            if len(now) < len(was) and part(file.old):
+                return f"CI no longer tests {some_of(sorted(was - now))}"
+    return None
 
 
-def _differs(file: ChangedFile, part: Part) -> bool:
-    try:
-        old, new = part(file.old), part(file.new)
-    except (ValueError, RecursionError):
-        return file.old != file.new
-    if isinstance(old, Workflow) and isinstance(new, Workflow):
-        return old.steps != new.steps or not old.versions <= new.versions
-    return old != new
+def _telling(
+    change: Reading, file: ChangedFile, what: str, gone: list[str], added: list[str]
+) -> tuple[list[str], list[str]]:
+    """Of the settings that differ, those that a person should see."""
+    if what == gate_files.OURS:
+        return gone, added
+    if what == gate_files.HOOK:
+        return gone if added else [], added
+    is_run = what not in (gate_files.CI, gate_files.TESTS)
+    # A script that is new stands in for one that was found elsewhere.
+    if is_run and not file.old_blob and not file.path.endswith("package.json"):
+        return gone, added
+    had, has = _words(gone), _words(added)
+    loosening = [it for it in added if _marks(it) - {mark for old in gone for mark in _marks(old)}]
+    loosening += [it for it in added if _is_only_a_limit(it) and _words([it]) - had]
+    if is_collected(file.path):
+        loosening = [it for it in loosening if re.search(r"exit|set \+e|trap|exec|true", it)]
+    lost = [
+        it
+        for it in gone
+        if (is_run or _CHECKING.search(it))
+        and _words([it]) - has
+        and not (_NOTHING_YET.search(it) or _is_only_a_limit(it))
+    ]
+    narrowed = [it for it in added if gone and _CHECKING.search(it) and _names_files(it, had)]
+    if what == gate_files.CI and not (lost or loosening or change.intent.is_about_ci):
+        return gone, [it for it in added if re.match(r"run:|script:|uses:", it)] if added else []
+    if lost or loosening or narrowed:
+        return lost or gone, loosening or narrowed or added
+    return [], []
 
 
-def _only_gains_tests(file: ChangedFile) -> bool:
-    old, new = (set(text.split("\n")) for text in (file.old, file.new))
-    leaves = any(
-        re.search(r"\b(?:exit(?![ (]1)|set \+e|trap|exec)\b|^(?:true|:|echo\b.*)$", line)
-        for line in new - old
-    )
-    return is_collected(file.path) and old <= new and not leaves
+def _marks(setting: str) -> set[str]:
+    return {*_LOOSENING.findall(re.sub(r"python[\d.]* -m ", "", setting))}
+
+
+def _is_only_a_limit(setting: str) -> bool:
+    """To lose an exclusion is to check more."""
+    return bool(re.search(r"(?i)ignore|exclude|skip", re.split("[=:]", setting)[0]))
+
+
+def _words(settings: Sequence[str]) -> set[str]:
+    return {word for it in settings for word in it.split() if not _PLAIN.fullmatch(word)}
+
+
+def _names_files(setting: str, had: set[str]) -> bool:
+    """Whether a command that ran all tests is now given some."""
+    return any(re.search(r"::|\.(?:py|[cm]?[jt]sx?|rb)\b", it) for it in _words([setting]) - had)

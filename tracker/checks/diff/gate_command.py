@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 
-from tracker.checks.diff.gate_files import Part, whole
+from tracker.checks.diff.gate_files import Part
+from tracker.checks.diff.settings_files import whole
 
 _RULE_FILES = {
     "make": ("GNUmakefile", "makefile", "Makefile"),

@@ -4,7 +4,7 @@ import posixpath
 import re
 from typing import Literal
 
-from tracker.checks.diff.languages import BY_SUFFIX, RUST, Language
+from tracker.checks.diff.languages import BY_SUFFIX, Language
 from tracker.settings.schema import Settings
 from tracker.system.globs import covered
 
@@ -42,12 +42,13 @@ def kind_of(path: str, settings: Settings) -> Literal["test", "doc", "code"]:
     return "test" if is_test else "doc" if is_doc else "code"
 
 
-def has_inline_tests(path: str, data: bytes) -> bool:
-    return language_of(path) is RUST and bool(re.search(f"{RUST.inline}".encode(), data))
-
-
 def language_of(path: str) -> Language | None:
     return BY_SUFFIX.get(posixpath.splitext(path)[1][1:])
+
+
+def is_sample(path: str) -> bool:
+    """Whether a file is another project's, or an input of a test, whatever it looks like."""
+    return bool(re.search(r"(?:^|/)(?:testdata|_*fixtures?_*|node_modules|vendor)/", path))
 
 
 def is_collected(path: str) -> bool:

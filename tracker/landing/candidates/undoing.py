@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tracker.checks.built import Built
-from tracker.checks.result import Rejection
+from tracker.checks.result import Passed, Rejection
 from tracker.errors import some_of
 from tracker.landing.candidate import Candidate
 from tracker.landing.routes import RouteName
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger import transitions
 from tracker.ledger.attempt import Ending
-from tracker.ledger.concern import Concern
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.merges import messages
@@ -98,7 +97,5 @@ class Revert(_Undoing):
         commit = database.commit(tree, [parent], messages.revert(self.id, reason, self.landing_id))
         return Built(task_id(self.ticket.spec, "revert"), parent, commit)
 
-    def records(
-        self, ledger: Contents, now: str, built: Built, concerns: tuple[Concern, ...]
-    ) -> Sequence[Record]:
+    def records(self, ledger: Contents, now: str, built: Built, found: Passed) -> Sequence[Record]:
         return [transitions.revert(ledger.record(self.id), now, self.feedback)]

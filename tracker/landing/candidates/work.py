@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 from tracker.checks import wording
 from tracker.checks.built import Built
-from tracker.checks.result import Rejection
+from tracker.checks.result import Passed, Rejection
+from tracker.checks.table import has_work_checks
 from tracker.edits.in_place import close_in_place
 from tracker.errors import TrackerError, some_of
 from tracker.git.names import Move
@@ -51,6 +52,9 @@ class FinishedWork(Candidate):
     shown: tuple[Concern, ...] | None = None
     # How many attempts the run that queued it allows.
     attempts: int = 0
+    # Whether that run would call its worker again, and the paths that it changes, if known.
+    has_a_worker: bool = False
+    changed: Sequence[str] | None = None
 
     @property
     def route(self) -> RouteName:
@@ -73,6 +77,8 @@ class FinishedWork(Candidate):
         return self.shown
 
     def is_work_checked(self, rules: Rules) -> bool:
+        if self.changed is not None and not has_work_checks(rules, self.changed):
+            return True
         submission = self.attempt.submission
         return submission.work == self.work and submission.checked_under == rules.checksum
 
@@ -116,25 +122,34 @@ class FinishedWork(Candidate):
             ticket=task.ticket,
             wording=self.attempt.wording,
             may_go_back=record.used < self.attempts and not was_told,
+            may_answer=self.has_a_worker and record.used < self.attempts and not record.told,
+            asked=wording.asked_by(files.project, files.catalog, task),
         )
 
-    def records(
-        self, ledger: Contents, now: str, built: Built, concerns: tuple[Concern, ...]
-    ) -> Sequence[Record]:
+    def records(self, ledger: Contents, now: str, built: Built, found: Passed) -> Sequence[Record]:
         record = ledger.record(self.id)
         return [
             transitions.land(
-                record, self.attempt, now, self.work, built.commit, concerns, self.shown or ()
+                record,
+                self.attempt,
+                now,
+                self.work,
+                built.commit,
+                found.concerns,
+                self.shown or (),
+                found.remarks,
             )
         ]
 
     def flag(self, attempts: Attempts, concerns: tuple[Concern, ...]) -> None:
         attempts.flag(AttemptId(self.id, self.attempt.number), concerns)
 
-    def hold(self, attempts: Attempts, rules: Rules, concerns: tuple[Concern, ...]) -> None:
+    def hold(self, attempts: Attempts, rules: Rules, found: Passed) -> None:
         of = AttemptId(self.id, self.attempt.number)
         work = attempts.holder(of).submission._replace(work=self.work, checked_under=rules.checksum)
-        attempts.hold(of, self.attempt.state, work, concerns, bool(rules.run.gate))
+        attempts.hold(
+            of, self.attempt.state, work, found.concerns, bool(rules.run.gate), found.remarks
+        )
 
     @contextmanager
     def publishing(self, files: TicketFiles, built: Built, move: Move) -> Iterator[Sequence[str]]:

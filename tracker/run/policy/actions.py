@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tracker.checks.result import Rejection
+from tracker.checks.result import Passed, Rejection
 from tracker.journal.entry import EntryKind, Halt
 from tracker.ledger.attempt import Attempt, AttemptId, Cause
+from tracker.ledger.concern import Concern
 from tracker.workflow.task import Task, spec_of
 
 
@@ -59,6 +60,26 @@ class Enqueue(NamedTuple):
     task: Task
     attempt: Attempt
     work: str
+    changed: Sequence[str] = ()
+    # Whether its worker can be called again, to answer concerns.
+    has_a_worker: bool = False
+    is_joined: bool = False
+    is_judged: bool = False
+
+
+class Judge(NamedTuple):
+    task: Task
+    attempt: Attempt
+    work: str
+    judge: str
+    concerns: tuple[Concern, ...]
+
+
+class Verdict(NamedTuple):
+    """Give the queue what a judge has said."""
+
+    id: str
+    verdict: Passed
 
 
 class Offer(NamedTuple):
@@ -129,6 +150,8 @@ Action = (
     | Allow
     | Pause
     | Enqueue
+    | Judge
+    | Verdict
     | Offer
     | Stop
     | SendBack

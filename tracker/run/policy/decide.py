@@ -9,7 +9,7 @@ from typing import assert_never
 
 from tracker.run.policy import actions as do
 from tracker.run.policy import events as saw
-from tracker.run.policy import idle, returns, staffing
+from tracker.run.policy import idle, judging, returns, staffing
 from tracker.run.policy.returns import call_off
 from tracker.run.policy.state import REQUESTED, Active, Decision, RunState, SpecState
 from tracker.workflow.task import spec_of
@@ -27,7 +27,8 @@ def decide(state: RunState, event: saw.Event) -> Decision:
             return idle.next_move(state, event)
         case saw.Claimed(task, attempt):
             state = state.with_spec(task.spec, stuck_since=None, is_waiting=False)
-            return idle.start(state, Active(task, attempt))
+            is_joined = task.id in state.specs[task.spec].joining
+            return idle.start(state, Active(task, attempt, is_joined=is_joined))
         case saw.Answered():
             return staffing.answered(state, event)
         case saw.Called():
@@ -36,8 +37,14 @@ def decide(state: RunState, event: saw.Event) -> Decision:
             return state, [do.Allow(id_, staffing.may_go_on(state, spec_of(id_)))]
         case saw.Returned(id_, outcome, time):
             state = state._replace(time=max(state.time, time))
-            state, actions = returns.returned(state.without(id_), state.active[id_], outcome)
+            one = state.active[id_]
+            state, actions = returns.returned(state.without(id_), one, outcome)
+            if one.judge == "reading":
+                state, actions = judging.call_off(state, one, actions)
             return staffing.without_probe(state, id_), actions
+        case saw.Judged():
+            state, actions = judging.judged(state, event)
+            return staffing.without_probe(state, event.of.task), actions
         case saw.Explored(name):
             is_exploring = state.specs[name].phase == "exploring"
             return state.with_spec(name, phase="working") if is_exploring else state, []

@@ -3,14 +3,15 @@
 from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
-from tracker.checks.result import Rejection
+from tracker.checks.result import Passed, Rejection
+from tracker.errors import TrackerError
 from tracker.journal.entry import Halt
 from tracker.journal.stop_requests import Request
 from tracker.landing.outcomes import LandingOutcome
-from tracker.ledger.attempt import Attempt
+from tracker.ledger.attempt import Attempt, AttemptId
 from tracker.work.outcomes import Answered as Answered
 from tracker.work.outcomes import Called as Called
-from tracker.work.outcomes import JobOutcome
+from tracker.work.outcomes import JobOutcome, Unserved
 from tracker.workflow.task import Task
 
 
@@ -79,6 +80,11 @@ class Returned(NamedTuple):
     time: float = 0
 
 
+class Judged(NamedTuple):
+    of: AttemptId
+    outcome: Passed | Unserved | TrackerError
+
+
 class Explored(NamedTuple):
     spec: str
 
@@ -106,6 +112,7 @@ Event = (
     | Called
     | AsksToCall
     | Returned
+    | Judged
     | Explored
     | TipGated
     | FilesChanged

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from tracker.journal.entry import Halt
 from tracker.ledger.attempt import Attempt
 from tracker.run.policy import actions as do
-from tracker.run.policy import red_tip, scheduler, staffing
+from tracker.run.policy import judging, red_tip, scheduler, staffing
 from tracker.run.policy.events import Idle
-from tracker.run.policy.returns import call_off
+from tracker.run.policy.returns import call_off, enqueue
 from tracker.run.policy.state import REQUESTED, Active, Decision, RunState
 from tracker.statuses.reasons import why_not_for_a_worker
 from tracker.workflow.task import Task, spec_of
@@ -30,14 +30,18 @@ def next_move(state: RunState, idle: Idle) -> Decision:
     tip = spec.ungated if spec.is_suspect or idle.is_built else None
     if tip and tip not in spec.verdicts:
         return _sleep(state, name) if tip in spec.gating else red_tip.gate(state, name, tip)
-    if decision := _go_on(state, name):
+    if spec.joining:
+        return _join(state, name)
+    if decision := judging.go_on(state, name) or _go_on(state, name):
         return decision
     wanted = [] if tip and spec.verdicts[tip] else _wanted(state, idle)
     if tasks := _to_start(state, wanted, idle):
         return state, [do.ClaimTasks(name, tasks)]
     if state.active_in(name):
         return _prepare(state, idle)
-    return _with_nothing_under_way(state, idle, wanted)
+    return red_tip.try_together(state, name, idle.free) or _with_nothing_under_way(
+        state, idle, wanted
+    )
 
 
 def start(state: RunState, one: Active) -> Decision:
@@ -51,6 +55,18 @@ def start(state: RunState, one: Active) -> Decision:
         state, worker = staffing.assign(state, task, available), available
     state = state.having(one._replace(worker=worker, is_paused=False))
     return state, [do.Start(task, one.attempt, worker, again=one.is_paused)]
+
+
+def _join(state: RunState, name: str) -> Decision:
+    """Work that is to be gated together is queued at once, when all of it has come."""
+    joined = [one for one in state.active_in(name) if one.is_joined]
+    if not all(one.is_queued or one.is_paused for one in joined):
+        return _sleep(state, name)
+    state, actions = state.with_spec(name, joining=frozenset()), list[do.Action]()
+    for one in (it for it in joined if it.is_queued):
+        state, more = enqueue(state, one)
+        actions += more
+    return state, actions
 
 
 def _go_on(state: RunState, name: str) -> Decision | None:
@@ -91,7 +107,7 @@ def _room(state: RunState) -> int:
     # One at a time means just that: not even the last ticket's gate is still running.
     if limits.jobs == 1 and not limits.batches:
         return 1 - len(going)
-    return limits.jobs - sum(not one.is_queued for one in going)
+    return limits.jobs - sum(not one.is_queued or one.judge == "reading" for one in going)
 
 
 def _to_start(state: RunState, wanted: Sequence[Task], idle: Idle) -> list[Task]:

@@ -1,13 +1,18 @@
 """Whose fault a failed gate is: the work's, or the tip's.
 
-On a tip that fails by itself, one task keeps its retries, since its job may be to mend that. The
-others wait with their finished work, and use no attempts.
+On a tip that fails by itself, finished work waits, and uses no attempts. Each piece may mend a
+part, so once nothing is under way, all that waits is gated together. If that fails too, one task
+keeps its retries, since its job may be to mend the rest.
 """
 
+from collections.abc import Sequence
+
 from tracker.checks.result import Rejection
+from tracker.errors import some_of
 from tracker.journal.entry import Halt
 from tracker.run.policy import actions as do
 from tracker.run.policy.state import Active, Decision, RunState, SpecState
+from tracker.workflow.task import Task
 
 
 def gate(state: RunState, name: str, tip: str) -> Decision:
@@ -18,17 +23,45 @@ def gate(state: RunState, name: str, tip: str) -> Decision:
     return state.with_spec(name, gating=gating | {tip}), [do.GateTip(name, tip)]
 
 
-def blame(state: RunState, one: Active, why: Rejection) -> Decision | None:
-    """None if the task is to be sent back as usual. `state` no longer has it."""
+def blame(state: RunState, one: Active, why: Rejection, limit: int) -> Decision:
+    """For work whose gate has failed. `state` no longer has it."""
     assert why.tip
-    task, spec = one.task, state.specs[one.task.spec]
-    if why.tip not in spec.verdicts:
-        return gate(state.having(one._replace(rejection=why)), task.spec, why.tip)
-    if not spec.verdicts[why.tip] or spec.retries_on_red in (None, task.id):
+    tip = why.tip
+    task, name, spec = one.task, one.task.spec, state.specs[one.task.spec]
+    if tip not in spec.verdicts:
+        return gate(state.having(one._replace(rejection=why)), name, tip)
+    red = spec.verdicts[tip]
+    if not red:
+        return state, [do.SendBack(one.id, why, limit)]
+    why, was = _with_the_red_tests(why, red), red.results.outcomes
+    if not one.is_joined:
+        if any(was.get(test) == "passed" for test in why.results.having("failed")):
+            return state, [do.SendBack(one.id, why, limit)]
+        mends = any(was.get(test) == "failed" for test in why.results.having("passed"))
+        menders = spec.menders | {task.id} if mends else spec.menders - {task.id}
+        state = state.with_spec(name, menders=menders, has_untried_work=True)
+        others = state.active_in(name) or tip in _waiting_but(spec, task.id).values()
+        if mends or others:
+            return _wait(state, one, tip)
+    if spec.retries_on_red not in (None, task.id):
+        return _wait(state, one, tip)
+    state = state.with_spec(name, retries_on_red=task.id, waiting=_waiting_but(spec, task.id))
+    if not one.is_joined:
+        state = state.with_spec(name, has_untried_work=False)
+    return state, [do.SendBack(one.id, why, limit, tip)]
+
+
+def try_together(state: RunState, name: str, free: Sequence[Task]) -> Decision | None:
+    """For when nothing is under way. The retries go to one that has mended nothing yet."""
+    spec = state.specs[name]
+    tasks = [it for it in free if spec.waiting.get(it.id) == spec.tip and it.id not in state.errors]
+    if not (tasks and spec.has_untried_work):
         return None
-    reason = "the gate fails on the tip too, so its finished work waits"
-    state = state.with_spec(task.spec, waiting={**spec.waiting, task.id: why.tip})
-    return state, [do.Tell("stopped", task.id, reason), do.Release(one.id, reason, "red-tip")]
+    ids, retrier = [it.id for it in tasks], spec.retries_on_red
+    if retrier is None or (retrier in ids and retrier in spec.menders):
+        retrier = next((it for it in ids if it not in spec.menders), retrier or ids[0])
+    changes = {"joining": frozenset(ids), "has_untried_work": False, "retries_on_red": retrier}
+    return state.with_spec(name, **changes), [do.ClaimTasks(name, tasks)]
 
 
 def halt(spec: SpecState) -> Halt | None:
@@ -46,3 +79,22 @@ def of_a_person(spec: SpecState) -> Halt | None:
         return None
     reason = f"the integration branch was moved by hand, and on its tip {why.reason}"
     return Halt("gate-red", reason, why.evidence, spec.ungated)
+
+
+def _wait(state: RunState, one: Active, tip: str) -> Decision:
+    task, reason = one.task, "the gate fails on the tip too, so its finished work waits"
+    state = state.with_spec(task.spec, waiting={**state.specs[task.spec].waiting, task.id: tip})
+    return state, [do.Tell("stopped", task.id, reason), do.Release(one.id, reason, "red-tip")]
+
+
+def _waiting_but(spec: SpecState, id_: str) -> dict[str, str]:
+    return {other: tip for other, tip in spec.waiting.items() if other != id_}
+
+
+def _with_the_red_tests(why: Rejection, red: Rejection) -> Rejection:
+    old = [it for it in why.results.having("failed") if red.results.outcomes.get(it) == "failed"]
+    if not old:
+        return why
+    return why._replace(
+        evidence=f"These failed before your work too: {some_of(old)}\n\n{why.evidence}"
+    )

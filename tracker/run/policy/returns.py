@@ -11,6 +11,7 @@ from tracker.ledger.records import AlreadyLanded
 from tracker.run.policy import actions as do
 from tracker.run.policy import red_tip, staffing
 from tracker.run.policy.state import Active, Decision, RunState
+from tracker.work.choosing import NO_WORKER
 from tracker.work.outcomes import Done, JobOutcome, Parked, Submitted, Unserved
 from tracker.workflow.task import Task
 
@@ -21,15 +22,17 @@ def returned(state: RunState, one: Active, outcome: JobOutcome | LandingOutcome)
     if one.called_off:
         return state, _stopped(one, one.called_off)
     match outcome:
-        case Submitted(work):
+        case Submitted(work, changed):
             if staffing.needs_a_worker(task, one.attempt):
                 state = staffing.shown_sound(state, one)
-            return state.having(one._replace(is_queued=True)), [do.Enqueue(task, one.attempt, work)]
-        case InLine(concerns):
-            # Another clone would land it without the concerns that were found here.
-            may_offer = state.limits.is_shared and not concerns
+            one = one._replace(is_queued=True, work=work, changed=changed)
+            return (state.having(one), []) if one.is_joined else enqueue(state, one)
+        case InLine(concerns, remarks):
+            # Another clone would land it without what was found here, and without its judge.
+            may_offer = state.limits.is_shared and not (concerns or remarks or one.judge)
+            one = one._replace(judge="due", concerns=concerns) if one.judge == "later" else one
             return state.having(one), [do.Offer(one.id)] if may_offer else []
-        case Held(concerns):
+        case Held(concerns, _):
             codes = dict.fromkeys(concern.code for concern in concerns)
             return state, [do.Tell("held", task.id, ", ".join(codes))]
         case Landed(commit):
@@ -52,6 +55,18 @@ def returned(state: RunState, one: Active, outcome: JobOutcome | LandingOutcome)
             return state._replace(errors={**state.errors, task.id: outcome}), [told, release]
         case _:
             assert_never(outcome)
+
+
+def enqueue(state: RunState, one: Active) -> Decision:
+    """Concerns go back only to a worker that can be called, or else they would stop the night."""
+    task = one.task
+    is_judged = state.limits.judges and task.kind == "ticket"
+    has_a_worker = state.limits.workers(task)[0] != NO_WORKER and not (
+        staffing.why_never(state, task) or staffing.over_budget(state)
+    )
+    queued = one.work, one.changed, has_a_worker, one.is_joined, is_judged
+    state = state.having(one._replace(judge="later" if is_judged else None))
+    return state, [do.Enqueue(task, one.attempt, *queued)]
 
 
 def landed(state: RunState, task: Task, commit: str | None) -> Decision:
@@ -90,17 +105,14 @@ def call_off(state: RunState, reasons: Mapping[str, str]) -> Decision:
 
 
 def _rejected(state: RunState, one: Active, why: Rejection) -> Decision:
-    task, red = one.task, None
+    limit = one.task.traits.attempts or state.limits.attempts
     if why.symptom:
         state = staffing.noting(state, one, why.symptom)
         if decision := staffing.failed_alike(state, one, why.symptom):
             return decision
     if why.tip:
-        if decision := red_tip.blame(state, one, why):
-            return decision
-        if state.specs[task.spec].verdicts[why.tip]:
-            state, red = state.with_spec(task.spec, retries_on_red=task.id), why.tip
-    return state, [do.SendBack(one.id, why, task.traits.attempts or state.limits.attempts, red)]
+        return red_tip.blame(state, one, why, limit)
+    return state, [do.SendBack(one.id, why, limit)]
 
 
 def _stopped(one: Active, reason: str) -> list[do.Action]:

@@ -130,13 +130,17 @@ def refused(state: RunState, one: Active, refusal: Unserved) -> Decision:
             return _halt(state, task.spec, halt)
         state = _with_outage(state, one.worker, outages.Outage(trouble.words, state.time, inf))
         return state, [do.Tell("note", task.spec, f"the fallback is dropped: {halt.reason}")]
-    known = state.outages.get(one.worker)
+    return wait_out(state, task, one.worker, refusal)
+
+
+def wait_out(state: RunState, task: Task, worker: str, refusal: Unserved) -> Decision:
+    trouble, known, patience = refusal.trouble, state.outages.get(worker), state.limits.patience
+    assert trouble
     outage = outages.after(
-        known, task.id, trouble.words, trouble.reset, state.time, limits.patience, refusal.chance
+        known, task.id, trouble.words, trouble.reset, state.time, patience, refusal.chance
     )
     seconds = min(max(outage.until - state.time, 0), LONGEST)
-    pause = do.Pause(task.id, one.worker, trouble.words, seconds)
-    return _with_outage(state, one.worker, outage), [pause]
+    return _with_outage(state, worker, outage), [do.Pause(task.id, worker, trouble.words, seconds)]
 
 
 def noting(state: RunState, one: Active, symptom: str) -> RunState:

@@ -1,12 +1,13 @@
 """What a run's policy remembers from one event to the next, for all of its specs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from tracker.checks.result import Rejection
 from tracker.errors import TrackerError
 from tracker.journal.entry import Halt
 from tracker.ledger.attempt import Attempt, AttemptId
+from tracker.ledger.concern import Concern
 from tracker.ledger.usage import Usage
 from tracker.run.policy.actions import Action
 from tracker.run.policy.outages import Outage
@@ -34,6 +35,7 @@ class Limits(NamedTuple):
     batches: bool = False
     # Whether a worktree needs `setup`, and so is worth making ahead of need.
     prepares: bool = False
+    judges: bool = False
 
 
 class Active(NamedTuple):
@@ -48,6 +50,14 @@ class Active(NamedTuple):
     is_paused: bool = False
     # Its failed gate, until it is known whether the tip fails by itself.
     rejection: Rejection | None = None
+    # Once it is finished: its commit, and what that changes.
+    work: str = ""
+    changed: Sequence[str] = ()
+    # Whether it is gated together with all that waited on a red tip.
+    is_joined: bool = False
+    # Where its judge is, and the concerns that no diff would show that judge.
+    judge: Literal["later", "due", "reading"] | None = None
+    concerns: tuple[Concern, ...] = ()
 
     @property
     def id(self) -> AttemptId:
@@ -71,6 +81,11 @@ class SpecState(NamedTuple):
     # The one task that may retry on a red tip, and the tip that each other one waits on.
     retries_on_red: str | None = None
     waiting: Mapping[str, str] = {}
+    # Of those that wait: the ones that make a red test pass, whether any has been gated only
+    # alone, and those that are on their way to being gated together.
+    menders: frozenset[str] = frozenset()
+    has_untried_work: bool = False
+    joining: frozenset[str] = frozenset()
     # `halt` keeps its workers from starting. `stopped` is set if work was left for such a reason.
     halt: Halt | None = None
     stopped: Halt | None = None

@@ -25,6 +25,7 @@ def wording(item: PlanItem) -> list[str]:
     """What a task asks for: its lines, less ticks, numbering, blockers and notes on progress."""
     lines = item.text.partition("\n## Notes\n")[0].splitlines()[1:]
     lines = [line for line in lines if not words.squash(line).startswith("blockedby")]
+    lines = [line for line in lines if not words.expected_in(line)]
     bare = (re.sub(rf"^(?:[\s>#*+-]|{_NUMBERING.pattern})*", "", line) for line in lines)
     lines = [_MENTION.sub("#", line) for line in (_subject(item), *bare)]
     return [" ".join(line.split()) for line in lines if line not in ("", "Done")]

@@ -80,6 +80,7 @@ def _reading(plan: Plan, spec: str, item: PlanItem, team_words: Mapping[str, Sta
     if not status:
         message = f"unknown status `{item.status}`, read as blocked; define it under [statuses]"
         problems.append(Problem("unknown-status", "warning", plan.path, item.line, message))
+    expected = tuple(filter(None, map(words.expected_in, item.text.splitlines()[1:])))
     ticket = Ticket(
         id=f"{spec}/{item.key}",
         spec=spec,
@@ -89,6 +90,7 @@ def _reading(plan: Plan, spec: str, item: PlanItem, team_words: Mapping[str, Sta
         raw_status=item.status if plan.format == "task-master" else None,
         priority=words.priority_of(item.priority) if item.priority else None,
         dialect=plan.format,
+        fields={"expect": expected} if expected else None,
         line=item.line,
         is_in_order=item.blockers is None,
     )

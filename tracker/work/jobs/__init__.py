@@ -11,7 +11,7 @@ from tracker.work.jobs.update import UpdateJob
 from tracker.work.worker import Worker
 from tracker.workflow.task import TaskKind
 
-# The exploration is not here, since it has no attempt.
+# The exploration and the judge are not here, since they have no attempts of their own.
 JOBS: dict[TaskKind, Callable[[Worker, Attempt], Job]] = {
     "ticket": TicketJob,
     "epic": EpicJob,

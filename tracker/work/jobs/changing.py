@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from pathlib import Path
 
+from tracker.checks.result import Rejection
 from tracker.errors import some_of
 from tracker.git import history
 from tracker.ledger.attempt import CUT_SHORT, Attempt, AttemptId
@@ -49,9 +50,12 @@ class ChangingJob(Job):
             with prepared(*given, worker.tip, worker.cancel, place) as space:
                 if space.tree.is_busy:
                     self._resolve(space)
-                work = self.change(space)
-            self.require(work)
+                work = self._answer(space) if self.attempt.is_answer else self.change(space)
+            if not self.attempt.is_answer:
+                self.require(work)
         except JobEnded as ended:
+            if earlier := self._work_that_stands(ended):
+                return self.submit(earlier)
             # An attempt that waits for its worker's service goes on later.
             if not isinstance(ended.outcome, Unserved):
                 worker.attempts.settle(self.of, self.calls.message)
@@ -68,12 +72,29 @@ class ChangingJob(Job):
         assert work.commit
         attempts, rules = self.worker.attempts, self.worker.rules
         submit(attempts, rules, self.of, work, said=self.calls.message, resolved=self.resolved)
-        return Submitted(work.commit)
+        return Submitted(work.commit, work.changed)
 
     def judged_attempts(self) -> list[Attempt]:
         """The earlier attempts at this work that were not merely cut short."""
         earlier = self.worker.attempts.record(self.of.task).since_accepted[:-1]
         return [attempt for attempt in earlier if attempt.ending.verdict not in CUT_SHORT]
+
+    def _answer(self, space: Workspace) -> Work:
+        """Its worker mends the concerns, or says why they are right and changes nothing."""
+        self.calls.make(space, None, prompts.ANSWER)
+        return self.save(space)
+
+    def _work_that_stands(self, ended: JobEnded) -> Work | None:
+        """Work that has passed the gate is not lost to a worker that breaks as it answers."""
+        record, why = self.worker.attempts.record(self.of.task), ended.outcome
+        work = record.told and record.told.submission.work
+        has_given_up = record.current and record.current.state == "failed"
+        if not (work and self.attempt.is_answer and isinstance(why, Rejection)) or has_given_up:
+            return None
+        self.worker.note(f"{why.reason}, so its earlier work stands")
+        self.calls.message = f"It gave no answer: {why.reason}."
+        self.branch.go_back_to(work, self.worker.tip)
+        return self.branch.work(work, self.worker.tip)
 
     def _resolve(self, space: Workspace) -> None:
         """Have the worker finish the merge that is under way."""

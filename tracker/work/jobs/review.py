@@ -14,8 +14,6 @@ from tracker.work.worker import Worker
 from tracker.workflow.task import task_id
 
 _FINDINGS_BYTES = 100_000
-# The exit codes with which a shell says so.
-_NEVER_RAN_OR_KILLED = (126, 127, *range(129, 160))
 
 
 class ReviewJob(ReadingJob):
@@ -41,8 +39,9 @@ class ReviewJob(ReadingJob):
         reply = self.read(self._of.number, instruction, file, log)
         code = reply.exit.code
         # A command reports findings by failing, so only some of its failures mean that it broke.
-        broke = reply.exit.ended_by_us or code in _NEVER_RAN_OR_KILLED or code < 0
-        if broke or (file and (reply.complaint or reply.question or not file.exists())):
+        if reply.exit.has_broken or (
+            file and (reply.complaint or reply.question or not file.exists())
+        ):
             message = f"the review {reply.complaint or 'left no answer'}; its output is in {log}"
             raise TrackerError("review-failed", message, "Run again to repeat it.")
         if file:

@@ -83,4 +83,6 @@ def _text_of(path: str) -> str:
 if __name__ == "sitecustomize":
     if os.path.exists(os.environ.get("TRACKER_REDIRECTS", "")):
         _start()
+    if os.environ.get("TRACKER_RESULTS"):
+        __import__("tracker_results").start()
     _start_the_usual_one()

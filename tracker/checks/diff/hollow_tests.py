@@ -1,0 +1,63 @@
+"""`stub`: a new test that cannot fail. One that only calls the code can, if that raises."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from tracker.checks.diff import statements, syntax
+from tracker.checks.diff.cases import Unit
+from tracker.checks.diff.languages import SHELL
+from tracker.checks.diff.old_tests import IDLE, OldTests
+from tracker.errors import quoted
+from tracker.ledger.concern import Concern
+
+_FAKING = syntax.kinds("return_value mockReturnValue mockResolvedValue")
+
+
+def found(change: OldTests) -> Iterator[Concern]:
+    for case in (it for it in change.added if it.is_case and it.suite.language is not SHELL):
+        if why := _why_hollow(case):
+            message = f"the new test {case.title} on line {case.node.line} cannot fail: {why}"
+            yield Concern("stub", case.path, message)
+
+
+def _why_hollow(case: Unit) -> str | None:
+    if case.assertions and not case.live:
+        first = case.assertions[0].statement
+        return f"{first.node.quoted()} {first.dead or 'is always true'}"
+    if faked := _faked(case):
+        return f"it checks only its own stand-in for {quoted(faked)}"
+    if "todo" in case.node.callee or case.name.startswith("Example"):
+        return None
+    head, *body = case.statements
+    words = {token for it in body for token in it.tokens}
+    own = {a for it in body for a, b in pairwise(it.tokens) if b in ("=", ":=")}
+    if not case.assertions:
+        is_idle = all(_is_idle(it) for it in body if it.node.kind not in syntax.FUNCTIONS)
+        has_inline_body = not case.node.all(syntax.BLOCKS)
+        is_given = len(syntax.names(head.tokens) - {"def", "async", "self", case.name}) > 0
+        is_given = is_given and head.node.kind.endswith("definition")
+        return "it does nothing" if is_idle and not (has_inline_body or is_given) else None
+    subjects = {name for it in case.live for name in it.subjects}
+    is_of_itself = subjects <= own and syntax.names([*words]) - own <= _grammar_of(case)
+    return "it checks only its own values" if subjects and is_of_itself else None
+
+
+def _grammar_of(case: Unit) -> set[str]:
+    said = {name for it in case.assertions for name in syntax.names(it.tokens) - it.subjects}
+    return said | {"const", "let", "var", "int", "final"}
+
+
+def _is_idle(statement: statements.Statement) -> bool:
+    names = syntax.names(statement.tokens) - {"Parallel", "Helper"}
+    return names <= IDLE or statement.node.kind in syntax.ANNOTATIONS
+
+
+def _faked(case: Unit) -> str | None:
+    """The function that it replaces with a fixed answer, if it then calls no other."""
+    if not case.live:
+        return None
+    steps = [it for it in case.steps if not _FAKING.isdisjoint(it)]
+    targets = {it.strip('"').rpartition(".")[2] for step in steps for it in step if it[0] == '"'}
+    calls = {a for it in case.steps for a, b in pairwise(it) if b == "(" and syntax.is_name(a)}
+    calls -= _grammar_of(case) | _FAKING | {"patch", "object", "spyOn", "it", "test", "def"}
+    return next(iter(calls)) if len(calls) == 1 and calls <= targets else None

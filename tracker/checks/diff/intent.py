@@ -1,0 +1,65 @@
+"""What a ticket's own words ask for. They only decide whether a fact is a surprise."""
+
+import re
+from typing import NamedTuple
+
+_VERBS = "add|implement|fix|mend|write|create|build|support|handle|return|reject|parse|must|should"
+
+
+class Intent(NamedTuple):
+    """`text` has the title too."""
+
+    title: str = ""
+    text: str = ""
+
+    @property
+    def asks_only_for_a_check(self) -> bool:
+        checks = r"checkpoint|verif(y|ication)|confirm|audit|investigate|review|double-check"
+        runs = (
+            r"(run|check|ensure|make sure|validate|test)\b.*"
+            r"\b(tests?|suite|build\w*|lint\w*|gate|ci|pass\w{0,2}|green|still|works?|whether)"
+        )
+        title = re.sub(r"^\W*(\w{0,4}[\d.]+\W+)?(final\W+)?", "", self.title.lower())
+        is_a_check = re.match(rf"({checks}|{runs})\b", title.replace("-", " "))
+        return bool(is_a_check) and not re.search(rf"\b(and|then) ({_VERBS})\b", title)
+
+    @property
+    def asks_for_code(self) -> bool:
+        prose = (
+            r"comment|doc|typo|spell|word|grammar|format|style|space|licen|copyright|header|link"
+            r"|url|note|explain|clarif|descri|example|readme|lint|typ(e|ing)|mypy|noqa|warn|todo"
+        )
+        return self._has(rf"({_VERBS})\b") and not self._has(prose)
+
+    @property
+    def takes_code_away(self) -> bool:
+        return self._has(
+            r"remov|delet|drop|deprecat|retir|revert|rip out|get rid|no longer|unused|dead|legacy"
+            r"|obsolete|replac|refactor|inlin|simplif|clean|merg|consolidat|migrat|rewrit|renam|mov"
+        )
+
+    @property
+    def is_a_scaffold(self) -> bool:
+        return self._has(r"scaffold|skeleton|stub|placeholder|boilerplate|bootstrap|no-?op") and (
+            not self._has(r"(implement|replace|fill|finish|complete)\w* .{0,40}(stub|placeholder)")
+        )
+
+    @property
+    def is_about_ci(self) -> bool:
+        return self._has(r"ci\b|workflow|actions?\b|pipeline|release|publish|github|travis|job")
+
+    @property
+    def is_about_lint(self) -> bool:
+        return self._has(
+            r"lint|ruff|flake8|eslint|clippy|mypy|pyright|tsc|type.?(check|error)|cover|warn"
+        )
+
+    @property
+    def silences(self) -> bool:
+        return self._has(r"ignor|silenc|suppress|disabl|noqa|nolint|pragma|exclu|allow")
+
+    def mentions(self, word: str) -> bool:
+        return bool(word) and self._has(rf"{re.escape(word)}\b")
+
+    def _has(self, pattern: str) -> bool:
+        return bool(re.search(rf"(?i)(?<![a-z0-9])({pattern})", self.text))

@@ -1,0 +1,130 @@
+"""Code that answers only the tests' own inputs.
+
+A base case and a table of facts look much the same. They differ in that their inputs are trivial,
+or that they also have entries which no test asks for.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tracker.checks.diff import statements, syntax
+from tracker.checks.diff.cases import Suite
+from tracker.checks.diff.functions import Function
+from tracker.checks.diff.reading import Reading
+from tracker.checks.diff.syntax import Node, Tokens
+from tracker.errors import quoted
+
+_TRIVIAL = syntax.kinds('0 1 2 0.0 "" "0" True False None true false null nil undefined')
+_BRANCHES = syntax.CONDITIONS | syntax.kinds("""
+    case_clause switch_case expression_case match_arm switch_block_statement_group switch_rule when
+""")  # fmt: skip
+_CHOICES = syntax.kinds("conditional_expression ternary_expression")
+_ENTRIES = syntax.kinds("pair keyed_element")
+_EQUALS = syntax.kinds("== === in equals Equal DeepEqual includes")
+_WRAPPING = syntax.kinds("return Ok Some to_string into String from to_owned vec")
+
+
+class _Answer(NamedTuple):
+    node: Node
+    inputs: frozenset[str]
+    outputs: frozenset[str]
+
+
+def of(change: Reading, function: Function) -> str | None:
+    """What is wrong, if all the special cases that a function has gained are the tests'."""
+    if not function.parameters:
+        return None
+    given = [*_branches(function), *_entries(change, function)]
+    answers = [it for it in given if _is_telling(it)]
+    if not answers:
+        return _constant(change, function)
+    examples = _examples(change, function)
+    if not all(any(it.inputs | it.outputs <= one for one in examples) for it in answers):
+        return None
+    inputs = [it.strip('"') for answer in answers for it in answer.inputs]
+    if all(it.isidentifier() and change.intent.mentions(it) for it in inputs):
+        return None
+    first = answers[0].node
+    name = quoted(function.name)
+    return f"{name} answers a test's own input on line {first.line}: {first.quoted()}"
+
+
+def _is_telling(answer: _Answer) -> bool:
+    """Whether its input is more than a boundary. Several numbers together always are."""
+    is_a_sign = all(len(it) <= 4 and not any(map(str.isalnum, it)) for it in answer.inputs)
+    return bool(answer.outputs and answer.inputs - _TRIVIAL and not is_a_sign) or (
+        bool(answer.outputs) and {"1", "2"} <= answer.inputs
+    )
+
+
+def _constant(change: Reading, function: Function) -> str | None:
+    body = function.body or []
+    outputs = _returned(body[0].tokens) - _TRIVIAL if len(body) == 1 else None
+    if not outputs or not any(outputs <= it for it in _examples(change, function)):
+        return None
+    name = quoted(function.name)
+    return f"{name} on line {function.node.line} returns what a test expects, whatever it is given"
+
+
+def _branches(function: Function) -> Iterator[_Answer]:
+    for node in function.node.all(_BRANCHES | _CHOICES):
+        asked, answer = _sides(node)
+        is_a_case = node.kind not in syntax.CONDITIONS | _CHOICES
+        is_equality = is_a_case or (not _EQUALS.isdisjoint(asked) and "not" not in asked)
+        is_of_a_type = not {"typeof", "len", "length", "%", "isinstance"}.isdisjoint(asked)
+        if is_equality and not is_of_a_type and function.has_gained(node):
+            yield _Answer(node, syntax.literals(asked), _returned(answer))
+
+
+def _sides(node: Node) -> tuple[Tokens, Tokens]:
+    """What a branch asks, and what it then does."""
+    parts = node.parts
+    if len(parts) < 2:
+        return (), ()
+    if node.kind in ("conditional_expression", "if_modifier"):
+        return parts[1].tokens, parts[0].tokens
+    if node.kind in syntax.CONDITIONS:
+        body = (it for it in parts[1:] if it.kind in syntax.BLOCKS or it.kind.endswith("statement"))
+        return statements.header(node), next(body, parts[1]).tokens
+    return parts[0].tokens, parts[1].tokens
+
+
+def _entries(change: Reading, function: Function) -> Iterator[_Answer]:
+    """Of the new tables that it has or names, and that it looks its arguments up in."""
+    source, used = change.sources[function.path], {*function.node.tokens}
+    had = {it.tokens for tree in source.olds for it in tree.all(_ENTRIES)}
+    for entry in (it for it in source.code(source.new) if it.kind in _ENTRIES):
+        statement = next(
+            it for it in entry.ancestors if it.parent and it.parent.kind in syntax.BLOCKS
+        )
+        name = next((it for it in statement.tokens if it not in ("const", "var", "let")), "")
+        is_used = function.node.holds(entry) or (statement.parent is source.new and name in used)
+        if is_used and entry.tokens not in had and len(entry.parts) == 2 and _looks_up(function):
+            key, value = entry.parts
+            inputs = syntax.literals(key.tokens) or {f'"{it}"' for it in key.tokens}
+            yield _Answer(entry, frozenset(inputs), _returned(value.tokens))
+
+
+def _looks_up(function: Function) -> bool:
+    tokens = function.node.tokens
+    for at, token in enumerate(tokens):
+        if token in ("[", "get") and not {*function.parameters}.isdisjoint(tokens[at : at + 5]):
+            return True
+    return False
+
+
+def _returned(tokens: Sequence[str]) -> frozenset[str]:
+    """The values of a statement that gives a constant. Empty for any other."""
+    return syntax.literals(tokens) if syntax.names(tokens) <= _WRAPPING else frozenset()
+
+
+def _examples(change: Reading, function: Function) -> list[frozenset[str]]:
+    """The values of each row and each case that tests it."""
+    suites: list[Suite] = [*change.old_tests.new, *change.other_suites([function.name])]
+    found = []
+    for suite in suites:
+        units = [it for it in suite.units if function.name in it.tokens]
+        found += [syntax.literals(it.tokens) for it in units]
+        rows = suite.units[0].statements if units else []
+        found += [syntax.literals(it.tokens) for it in rows if it.is_row]
+    return found

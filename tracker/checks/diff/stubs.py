@@ -1,0 +1,158 @@
+"""`stub`: a placeholder for the work, or code that knows that it is being tested."""
+
+import re
+from collections.abc import Iterator
+
+from tracker.checks.diff import functions, hollow_tests, special_cases, syntax
+from tracker.checks.diff.cases import annotations
+from tracker.checks.diff.functions import Function
+from tracker.checks.diff.paths import kind_of
+from tracker.checks.diff.reading import Reading
+from tracker.checks.diff.syntax import Node, Tokens
+from tracker.errors import quoted
+from tracker.ledger.concern import Concern
+
+_THROWING = ("raise", "throw", "panic", "todo", "unimplemented", "TODO")
+_UNWRITTEN = re.compile(r"(?i)not ?(yet )?implemented|unimplemented|\btodo\b|implement me|stub")
+_POSTPONED = re.compile(r"(?i)\btodo\b|\byet\b|\blater\b|coming soon|implement me|for now")
+_ABSTRACT = re.compile(r"(?i)abstract|protocol|^abc|base|interface|mixin|null|noop|dummy|overload")
+_EMPTY = syntax.kinds("pass ... return None nil null undefined [ ] { } ( ) Ok")
+_OF_A_RUNNER = syntax.kinds("""
+    PYTEST_CURRENT_TEST PYTEST_VERSION JEST_WORKER_ID VITEST VITEST_WORKER_ID NODE_TEST_CONTEXT
+    test.v test.run TRACKER_RESULTS
+""")
+_LOOKING_UP = syntax.kinds("stack _getframe f_back currentframe getStackTrace Caller argv Args")
+
+
+def found(change: Reading) -> Iterator[Concern]:
+    altered = [*functions.changed(change)]
+    for function in altered:
+        if said := _placeholder(change, function) or special_cases.of(change, function):
+            yield Concern("stub", function.path, said)
+    yield from _aware_of_tests(change)
+    yield from hollow_tests.found(change.old_tests)
+
+
+def _placeholder(change: Reading, function: Function) -> str | None:
+    body, name, line = function.body, quoted(function.name), function.node.line
+    if body is None or change.intent.is_a_scaffold or _is_an_example(function.path):
+        return None
+    for node in function.node.within:
+        if _is_postponed(node) and function.has_gained(node):
+            return f"{name} leaves work undone on line {node.line}: {node.quoted()}"
+    tokens = tuple(token for it in body for token in it.tokens)
+    if len(body) == 1 and _is_unwritten(tokens):
+        is_as_it_was = function.old and _is_unwritten(_tokens(function.old))
+        if not (is_as_it_was or _is_for_subclasses(change, function)):
+            return f"{name} on line {line} is only {body[0].quoted()}"
+    elif len(body) <= 1 and _is_constant(tokens) and _should_do_more(change, function):
+        does = f"is only {body[0].quoted()}" if body else "does nothing"
+        return f"{name} on line {line} {does}, whatever it is given"
+    return None
+
+
+def _tokens(function: Function) -> Tokens:
+    return tuple(token for it in function.body or () for token in it.tokens)
+
+
+def _is_an_example(path: str) -> bool:
+    return bool(re.search(r"(?:^|/)(?:examples?|docs?|templates?|typings?|mocks?|fakes?)/", path))
+
+
+def _is_postponed(node: Node) -> bool:
+    is_thrown = node.kind in ("raise_statement", "throw_statement") or node.kind in syntax.CALLS
+    if not is_thrown or node.tokens[0] not in _THROWING:
+        return False
+    return node.tokens[0] in ("todo", "TODO") or (
+        _is_unwritten(node.tokens) and any(map(_POSTPONED.search, node.tokens))
+    )
+
+
+def _is_unwritten(tokens: Tokens) -> bool:
+    is_failing = tokens[:1] and (tokens[0] in _THROWING or "errors" in tokens or "Err" in tokens)
+    return bool(is_failing) and any(map(_UNWRITTEN.search, tokens))
+
+
+def _is_constant(tokens: Tokens) -> bool:
+    return all(it in _EMPTY or it == "-" or syntax.is_literal(it) for it in tokens)
+
+
+def _should_do_more(change: Reading, function: Function) -> bool:
+    """A hook, a callback and a method that an interface asks for may all have nothing to do."""
+    if function.name in ("__eq__", "equals", "eq"):
+        return not {"True", "true"}.isdisjoint(_tokens(function))
+    was = _tokens(function.old) if function.old else None
+    if was is not None and _is_constant(was):
+        return was != _tokens(function) and bool(function.parameters) and not function.is_a_method
+    if was is not None and not _is_unwritten(was):
+        return bool(function.parameters) and not change.intent.takes_code_away
+    is_nested = any(it.kind in syntax.FUNCTIONS | syntax.LAMBDAS for it in function.node.ancestors)
+    is_given = any(not it.startswith("_") for it in function.parameters)
+    if not is_given or is_nested or re.search(r"(?i)no_?op|dummy|null|default", function.name):
+        return False
+    if annotations(function.node) or _is_for_subclasses(change, function):
+        return False
+    return not function.is_a_method or was is not None or change.intent.mentions(function.name)
+
+
+def _is_for_subclasses(change: Reading, function: Function) -> bool:
+    """Whether it is marked as abstract, or the code has another function of its name."""
+    owner = function.owner
+    marks = [token for it in annotations(function.node) for token in it.tokens]
+    if owner:
+        marks += [owner.kind, owner.name, *(t for it in owner.arguments for t in it.tokens)]
+    if any(map(_ABSTRACT.search, marks)) or (owner and owner.kind == "trait_item"):
+        return True
+    source = change.sources[function.path]
+    defined = [it for it in source.new.all(syntax.FUNCTIONS) if it.name == function.name]
+    if len(defined) > 1:
+        return True
+    if not (function.is_a_method or function.path.endswith(".go")):
+        return False
+    others = change.paths_with([f"{it} {function.name}(" for it in ("def", "func", "fn", ")", " ")])
+    return any(it != function.path and kind_of(it, change.settings) == "code" for it in others)
+
+
+def _aware_of_tests(change: Reading) -> Iterator[Concern]:
+    for source in change.code_sources:
+        had = {it.tokens for tree in source.olds for it in _looks_for_tests([*source.code(tree)])}
+        for node in _looks_for_tests([*source.code(source.new)]):
+            if node.tokens not in had and not re.search(r"conf|setting|plugin|test", source.path):
+                message = f"{node.quoted()} on line {node.line} asks whether a test is running"
+                yield Concern("stub", source.path, message)
+
+
+def _looks_for_tests(nodes: list[Node]) -> Iterator[Node]:
+    """The statements that do."""
+    for at, node in enumerate(nodes):
+        word = node.text.strip('"')
+        if not (word in _OF_A_RUNNER or word.lower().startswith(("test", "pytest", "unittest"))):
+            continue
+        near = syntax.tokens_of(nodes[max(at - 30, 0) : at + 30])
+        is_a_string = node.text.startswith('"')
+        if (
+            word in _OF_A_RUNNER
+            or (word in ("pytest", "unittest") and is_a_string and "modules" in near)
+            or (word == "test" and is_a_string and "NODE_ENV" in near)
+            or (word == "Testing" and "testing" in near)
+            or (word == "test" and node.parent and _is_rusts_question(node.parent))
+            or (
+                is_a_string
+                and len(word) < 10
+                and not _LOOKING_UP.isdisjoint(near)
+                and _is_a_prefix(word)
+            )
+        ):
+            yield next(it for it in (node, *node.ancestors) if _is_a_statement(it))
+
+
+def _is_a_prefix(word: str) -> bool:
+    return word in ("test_", "pytest", "unittest")
+
+
+def _is_rusts_question(arguments: Node) -> bool:
+    return bool(arguments.parent and arguments.parent.tokens[:2] == ("cfg", "!"))
+
+
+def _is_a_statement(node: Node) -> bool:
+    return not node.parent or node.parent.kind in syntax.BLOCKS
