@@ -336,3 +336,16 @@ def test_reopening_a_ticket_leaves_the_one_that_had_its_name(landed):
     landed.tracker("reopen", "app/01")
 
     assert by_title(landed) == {"Schema": "not-started", "Parser": "complete"}
+
+
+def test_an_undone_landing_of_an_older_text_does_not_hide_a_new_one(landed):
+    landed.git("merge", "--squash", BRANCH)
+    landed.git("commit", "-m", "The parser")
+    landed.git("revert", "--no-edit", "HEAD")
+    landed.git("branch", "-D", BRANCH)
+    write(landed, "01", "Parser", "Read each line, and keep what we receive.")
+    landed.commit()
+
+    report = landed.json("run", "--worker", BY_TITLE)
+
+    assert (report["landed"], report["done"]) == (["app/01"], True)

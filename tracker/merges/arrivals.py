@@ -51,7 +51,8 @@ class Arrival(NamedTuple):
     fate: Fate = "stands"
     # False for work from before the range, which only its ticket's branch shows.
     is_in_range: bool = True
-    # False for a landing that only the ledger still knows of. Its `sign` may be empty.
+    # Only the ledger names a lost landing, whose `sign` may be empty. A branch may have a copy.
+    is_lost: bool = False
     is_on_branch: bool = True
     # The commits of the base's own line that brought it there and that undid it, if any has.
     in_base: str = ""

@@ -11,6 +11,7 @@ from tracker.git import checkouts, history
 from tracker.git.history import Commit
 from tracker.git.names import safe
 from tracker.git.repository import Repository
+from tracker.ledger.attempt import Attempt
 from tracker.ledger.contents import Contents
 from tracker.merges import reversals
 from tracker.merges.arrivals import Arrival
@@ -135,9 +136,14 @@ def _last_landings(ledger: Contents) -> Iterator[Arrival]:
     """Of each text that was built under an id, since several tickets may have had that id."""
     found = []
     for id_, record in ledger.records.items():
-        last = {it.wording: it for it in record.attempts if it.ending.landing}
+        landed = [it for it in record.attempts if it.ending.landing]
+        last = [
+            it
+            for at, it in enumerate(landed, 1)
+            if not any(_is_same_text(it, later) for later in landed[at:])
+        ]
         then = record.former[0][0] if record.former else id_
-        for attempt in () if is_for_a_spec(id_) else last.values():
+        for attempt in () if is_for_a_spec(id_) else last:
             landing, text = attempt.ending.landing or "", attempt.wording or ""
             if attempt.ending.verdict == "accepted":
                 arrival = Arrival(
@@ -145,7 +151,11 @@ def _last_landings(ledger: Contents) -> Iterator[Arrival]:
                 )
                 found.append((attempt.started, arrival))
     for _, arrival in sorted(found):
-        yield arrival._replace(is_landing=True, is_on_branch=False)
+        yield arrival._replace(is_landing=True, is_lost=True, is_on_branch=False)
+
+
+def _is_same_text(one: Attempt, other: Attempt) -> bool:
+    return one.wording == other.wording or fingerprint.is_alike(one.wording, other.wording)
 
 
 def _from_landings_on(

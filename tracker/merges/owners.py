@@ -37,8 +37,13 @@ class Owners:
         found: dict[str, list[Arrival]] = {}
         for arrival in self._arrivals:
             if id_ := self.of(arrival):
+                known = found.get(id_, [])
+                # One that only the ledger names comes last here, whenever it landed.
                 is_last = arrival.is_landing and arrival.is_on_branch
-                found[id_] = [arrival] if is_last else [*found.get(id_, ()), arrival]
+                is_last = is_last and all(
+                    it.time <= arrival.time for it in known if arrival.is_lost
+                )
+                found[id_] = [arrival] if is_last else [*known, arrival]
         return found
 
     def _is_unchanged(self, arrival: Arrival) -> bool:

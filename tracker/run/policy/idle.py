@@ -80,9 +80,17 @@ def _go_on(state: RunState, name: str) -> Decision | None:
 
 
 def _wanted(state: RunState, idle: Idle) -> list[Task]:
-    wanted = [task for task in idle.free if _may_start(state, task)]
+    wanted = [
+        it for it in idle.free if _may_start(state, it) and not _is_in_a_loop(state, it, idle)
+    ]
     # If those that made a worker look broken went first again, no other could show it sound.
     return sorted(wanted, key=lambda it: bool(it.ticket) and _was_waived(idle.last.get(it.id)))
+
+
+def _is_in_a_loop(state: RunState, task: Task, idle: Idle) -> bool:
+    """Should a landing ever fail to close its ticket, a night must not be spent on more of them."""
+    spec, last = state.specs[task.spec], idle.last.get(task.id)
+    return bool(last and last.ending.landing == spec.tip and spec.landed.count(task.id) > 2)
 
 
 def _was_waived(attempt: Attempt | None) -> bool:
