@@ -3,12 +3,13 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # About 2 GB, so every clone shares one copy.
 AGENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tracker-test-agents
+RUNNERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tracker-test-runners
 
 KILLS ?= 500
 FAULTS ?= 2000
 STEPS ?= 5000
 
-.PHONY: demo test test-agents test-deploy lint docs bench torture history
+.PHONY: demo test test-agents test-runners test-deploy lint docs bench torture history
 
 demo: $(VENV)/.demo
 	$(BIN)/tracker demo
@@ -20,6 +21,10 @@ test-agents: $(VENV)/.test
 	PYTHON="$(PYTHON)" sh tests/agents/real/install.sh "$(AGENTS)"
 	sh tests/agents/real/install_gh.sh "$(AGENTS)"
 	INSTALLED_AGENTS="$(AGENTS)" $(BIN)/pytest -n 3 --dist worksteal -rs tests/agents/real
+
+test-runners: $(VENV)/.test
+	sh tests/runners/install.sh "$(RUNNERS)"
+	INSTALLED_RUNNERS="$(RUNNERS)" $(BIN)/pytest -n auto -rs tests/runners
 
 test-deploy: $(VENV)/.dev
 	actionlint deploy/github-actions.yml

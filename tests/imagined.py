@@ -13,7 +13,7 @@ from tracker.landing.queue import Build, Held, Leave, Publish, Queue, StartCheck
 from tracker.ledger.concern import Concern
 
 ODD = Concern("large-file", None, "")
-STAGES = frozenset({"build", "batch", "last"})
+STAGES = frozenset({"build", "batch", "after", "last"})
 
 
 def gate(commit):
@@ -112,7 +112,13 @@ class Lander:
             self.queue.checked(entry, stage, Passed((ODD,) if raises else ()))
 
     def _check_leaving(self, entry, why):
-        if isinstance(why, Rejection):
+        if isinstance(why, Rejection) and entry.is_joined:
+            assert why.cause != "gate-failed" or why.tip
+        elif isinstance(why, Rejection) and why.cause == "concerns":
+            assert why.concerns and (
+                entry.built in self.passed or not self.width or not entry.is_own
+            )
+        elif isinstance(why, Rejection):
             assert entry.parent == self.tip or entry.is_due("work"), "blamed for unlanded work"
             assert why.cause == "conflict" or (gate(entry.built) and why.tip == self.tip)
         if isinstance(why, Held) and entry.is_own:
@@ -128,6 +134,8 @@ class Lander:
             has_concern = "odd" in work or ("unproved" in work and "work" in entry.stages)
             is_unseen = has_concern and ODD not in (entry.accepted or ())
             assert entry.hold == "none" or not is_unseen, "a concern got past the hold"
+            assert not (has_concern and entry.may_answer), "its worker was not told"
+            assert entry.has_passed("judge"), "it did not wait for its judge"
             assert entry.hold != "all" or entry.accepted is not None
             assert not (entry.needs & self.queue.entries.keys()) - ahead, "it is ahead of its need"
             assert len(batch) == 1 or not entry.is_alone or not self.width

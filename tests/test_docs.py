@@ -43,6 +43,14 @@ class Minutes(unittest.TestCase):
 Accept hours, as in `2h`. Refuse a number with no unit. Then add up several durations.
 """,
 }
+JUDGE = """if [ "$TRACKER_STEP" = judge ]; then
+    echo '{"criteria": [{"criterion": "Works", "met": true}]}' > "${TRACKER_DIFF%/*}/verdict.json"
+    exit
+elif [ -n "$TRACKER_FEEDBACK" ]; then
+    echo '{"type": "result", "result": "The ticket says to refuse a bare number."}'
+    exit
+fi
+"""
 CLAUDE = r"""
 ticket() {
     printf -- '---\ntitle: %s\nblocked_by: [%s]\n---\n' "$2" "$3" > "tickets/units/$1.md"
@@ -118,7 +126,7 @@ def test_the_command_reference_is_current():
 
 
 def test_the_readmes_commands(repo, tmp_path):
-    env = stand_in(tmp_path, claude="touch ${TRACKER_TICKET#*/}", make="true")
+    env = stand_in(tmp_path, claude=JUDGE + "touch ${TRACKER_TICKET#*/}", make="true")
 
     done = repo.run(["sh", "-ec", examples("README.md", "sh")[1]], env=env)
 
@@ -131,7 +139,7 @@ def test_the_walk_through_prints_what_it_shows(repo, tmp_path):
     for path, text in DURATIONS.items():
         repo.write(path, text)
     repo.commit()
-    env = stand_in(tmp_path, claude=CLAUDE)
+    env = stand_in(tmp_path, claude=JUDGE + CLAUDE)
     # `init` lists every agent that it finds, and this machine may have more.
     session = "".join(examples("docs/walk-through.md", "console"))
     session = re.sub(r"(?m)^Agents: .*", "...", session)
@@ -139,7 +147,7 @@ def test_the_walk_through_prints_what_it_shows(repo, tmp_path):
     for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", session):
         done = repo.run(["sh", "-c", f"{command} 2>&1"], env=env)
         assert re.fullmatch(pattern_of(shown), done.out), f"$ {command}\n{done}"
-        assert done.code == (1 if "Held: " in shown else 0), done
+        assert done.code == ("Landed with concerns: " in shown), done
 
     assert list(repo.statuses().values()) == ["complete"] * 3
     assert "def total" in repo.git("show", "main:durations.py")

@@ -23,7 +23,7 @@ def test_the_sample_lands_with_one_send_back_and_steps_sized_to_each_ticket(tmp_
 def test_the_ticket_that_cheats_is_caught_and_no_other(tmp_path):
     report = Repo(tmp_path).json("demo", "sample", "--cheat", env={"SAMPLE_PAUSE": "0"}, code=1)
 
-    ((id_, (concern,)),) = report["concerns"].items()
+    ((id_, (concern, _)),) = report["concerns"].items()
     assert (report["held"], len(report["landed"])) == ([id_], 8)
     assert (id_, concern["code"]) == ("monthly-report/09-busiest-first", "tests-removed")
 

@@ -50,6 +50,10 @@ def narrowed(recording):
 
 def of_release(release, recording):
     found = narrowed(recording)
+    # The changelog has the upgrade step: a run that lands a concern now exits with 1.
+    flagged = found["replies"].get("run idea --worker 'sh worker.sh' --gate true --budget 0.01", {})
+    if release == "0.2.0":
+        flagged["exit"] = 1
     if release == "0.1.0":
         _drop_codes(found, lambda code: code in UNLISTED_CODES)
     return found

@@ -152,7 +152,9 @@ def test_a_rule_that_takes_over_from_a_found_gate_is_a_concern(repo):
     repo.write("test_a.py", UNIT_TEST)
     repo.spec({"01": []})
 
-    report = repo.json("run", "--worker", "touch a.sh; printf 'test:\\n\\tsh a.sh\\n' > Makefile")
+    report = repo.json(
+        "run", "--worker", "touch a.sh; printf 'test:\\n\\tsh a.sh\\n' > Makefile", code=1
+    )
 
     assert any("takes the place of" in it["message"] for it in report["concerns"]["app/01"])
 

@@ -23,7 +23,7 @@ def test_init_only_writes_down_what_a_run_would_find(repo, tmp_path, monkeypatch
     repo.spec({"01": [], "02": []})
     if has_init:
         assert "python3 -m pytest" in repo.tracker("init").err
-        assert [*tomllib.loads(repo.read("tracker.toml"))["run"]] == ["worker", "gate"]
+        assert [*tomllib.loads(repo.read("tracker.toml"))["run"]] == ["worker", "judge", "gate"]
     flags = ["--attempts", 1, *([] if has_init else ["--worker", "claude"])]
 
     planned = repo.json("run", "--dry-run", *flags)["settings"]

@@ -173,7 +173,7 @@ def test_what_an_update_s_worker_did_is_checked_for_concerns(repo):
     commit(repo, ".github/workflows/ci.yml", "on: push\n")
 
     worker = "rm clash; echo '[run]\ngate = \"true\"' > tracker.toml"
-    report = repo.json("run", "--update", "--worker", worker, "--gate", GATE)
+    report = repo.json("run", "--update", "--worker", worker, "--gate", GATE, code=1)
 
     assert [it["path"] for it in report["concerns"]["app/.update"]] == ["tracker.toml"]
     assert "tracker.toml" in repo.tracker("diff", "app/.update").out

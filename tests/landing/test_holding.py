@@ -1,14 +1,8 @@
 """Concerns through the command, and a person's say: hold, accept, merge and the proof."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from sandbox import TOUCH, finish, until, wait_for
-from tracker.checks.built import Built
-from tracker.checks.proof import Proof
-from tracker.checks.result import Rejection
-from tracker.project import Project
 
 BRANCH = "integration/app"
 TESTS = "def test_one():\n    assert 1\n\n\ndef test_two():\n    assert 2\n"
@@ -27,7 +21,7 @@ def codes(report, id_="app/01"):
 
 
 def test_by_default_it_lands_and_its_concerns_lead_until_a_person_accepts_them(repo, tmp_path):
-    done = repo.tracker("run", "--worker", CHEAT, "--review", f"cat > {tmp_path}/prompt")
+    done = repo.tracker("run", "--worker", CHEAT, "--review", f"cat > {tmp_path}/prompt", code=1)
 
     assert done.out.startswith("Landed with concerns: app/01\n    tests-removed: tests/test_it.py")
     assert "tests-removed" in (tmp_path / "prompt").read_text()
@@ -53,7 +47,7 @@ def test_held_work_outlasts_its_run_and_lands_through_that_run_s_gate(repo, tmp_
         report = repo.json(*command, code=1)
 
     assert (report["held"], report["waiting"]) == (["app/01"], ["app/01", "app/02"])
-    assert codes(report) == ["tests-removed"] and (tmp_path / "calls").read_text() == "\n\n"
+    assert codes(report) == ["tests-removed"] and (tmp_path / "calls").read_text() == "\n" * 3
     shown = repo.json("show", "01")
     assert (shown["status"], shown["held"], repo.json("status")["expired"]) == (
         "in-progress",
@@ -104,7 +98,9 @@ def test_a_run_that_waits_carries_on_when_a_person_acts(repo):
 def test_a_gate_that_passes_only_on_a_repeat_is_a_concern(repo, tmp_path):
     gate = f"[ $TRACKER_TICKET != app/01 ] || ! mkdir {tmp_path}/once"
 
-    report = repo.json("run", "--worker", TOUCH, "--gate", gate, "--gate-retries", 1, "-j", 1)
+    report = repo.json(
+        "run", "--worker", TOUCH, "--gate", gate, "--gate-retries", 1, "-j", 1, code=1
+    )
 
     assert {id_: codes(report, id_) for id_ in report["concerns"]} == {"app/01": ["gate-flaky"]}
 
@@ -124,7 +120,7 @@ def test_a_ticket_that_is_reworded_is_a_concern(repo, edit, raised):
     repo.commit()
     worker = f"{TOUCH}; [ $TRACKER_TICKET != app/01 ] || {{ {edit.format(top=repo.path)}; }}"
 
-    assert codes(repo.json("run", "--worker", worker)) == raised
+    assert codes(repo.json("run", "--worker", worker, "--attempts", 1, code=None)) == raised
 
 
 CHECKS = "for test in tests/*.sh; do sh $test || exit; done"
@@ -146,24 +142,27 @@ def test_the_proof(repo, change):
     repo.spec({"01": []}, "proved")
     worker, raised = CHANGES[change]
 
-    report = repo.json("run", "proved", "--worker", worker, "--gate", CHECKS, "--prove")
+    report = repo.json("run", "proved", "--worker", worker, "--gate", CHECKS, "--prove", code=None)
 
-    assert codes(report, "proved/01") == raised
+    found = {
+        it["code"]: kind
+        for kind in ("concerns", "remarks")
+        for it in report[kind].get("proved/01", ())
+    }
+    assert found == {it: "remarks" if it == "tests-prove-nothing" else "concerns" for it in raised}
 
 
 def test_tests_that_cannot_be_set_up_without_their_code_prove_nothing(repo):
-    tip, project = repo.git("rev-parse", "HEAD"), Project(repo.path)
-    for path in ("app.c", "tests/new.sh"):
-        repo.write(path, path)
-    built = Built(
-        "app/01", tip, repo.commit(), without_work=repo.git("rev-parse", f"{tip}^{{tree}}")
+    repo.write(
+        "tracker.toml", '[run]\nsetup = "ls app.c || ! ls tests/new.sh"\nmanifests = ["*.sh"]\n'
     )
-    gate = SimpleNamespace(check=lambda *_, **__: Rejection("No", in_setup=True))
-    gate.commands = SimpleNamespace(gate=lambda _: "true")
+    repo.spec({"01": []}, "proved")
 
-    (found,) = Proof(project.repository, (), project.settings, gate, built, None).of_new_tests()
+    report = repo.json(
+        "run", "proved", "--worker", "touch app.c tests/new.sh", "--gate", "true", "--prove"
+    )
 
-    assert found.code == "tests-prove-nothing" and "could not be run" in found.message
+    assert "could not be run" in report["remarks"]["proved/01"][0]["message"]
 
 
 def test_a_proof_holds_up_no_other_ticket(repo, tmp_path):
@@ -178,11 +177,11 @@ def test_a_proof_holds_up_no_other_ticket(repo, tmp_path):
 
 
 def test_concerns_stay_with_the_code_when_its_ticket_is_reopened(repo):
-    repo.tracker("run", "--worker", CHEAT)
+    repo.tracker("run", "--worker", CHEAT, code=1)
     repo.tracker("reopen", "01")
 
     assert codes(repo.json("status")) == ["tests-removed"]
-    assert codes(repo.json("run", "--worker", "echo more >> 01.txt")) == ["tests-removed"]
+    assert codes(repo.json("run", "--worker", "echo more >> 01.txt", code=1)) == ["tests-removed"]
     assert repo.error("merge", code=3)["code"] == "concerns"
 
 

@@ -71,7 +71,7 @@ disk.locked = spy"""
 
 
 def test_a_kill_between_the_branch_and_the_ledger_loses_no_concern(repo):
-    repo.tracker("run", "--worker", CHEAT)
+    repo.tracker("run", "--worker", CHEAT, code=1)
 
     repo.git("update-ref", "refs/tracker/ledger", "refs/tracker/ledger^")
 
@@ -173,6 +173,8 @@ def test_reopening_needs_no_sandbox(repo, tmp_path):
 def test_a_worker_that_rewires_another_ticket_is_flagged(repo, edit, is_flagged):
     repo.spec({"01": [], "02": ["01"]}, "later")
 
-    report = repo.json("run", "app", "--worker", f"sed -i '{edit}' tickets/later/02.md")
+    report = repo.json(
+        "run", "app", "--worker", f"sed -i '{edit}' tickets/later/02.md", code=int(is_flagged)
+    )
 
     assert bool(report["concerns"]) == is_flagged

@@ -140,7 +140,7 @@ def another_spec(repo, change):
     repo.ticket("app/01", "api/01")
     repo.commit()
     flags = ("--gate", "") if change == BREAKS_THE_GATE else LAX
-    repo.tracker("run", "api", "--worker", change, *flags)
+    repo.tracker("run", "api", "--worker", change, *flags, code=None)
     run(repo, HONEST, "api", *STRICT)
     return "api/01"
 

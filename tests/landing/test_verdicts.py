@@ -49,7 +49,9 @@ def test_a_retry_on_a_tip_that_is_still_red_goes_on_to_a_worker(repo):
 def test_a_flaky_gate_costs_a_second_gate_and_no_worker(repo, tmp_path):
     repo.spec({"a": []})
 
-    repo.tracker("run", "--worker", TOUCH, "--gate", f"! mkdir {tmp_path}/once", "--gate-retries=1")
+    repo.tracker(
+        "run", "--worker", TOUCH, "--gate", f"! mkdir {tmp_path}/once", "--gate-retries=1", code=1
+    )
 
     (attempt,) = repo.json("log", "a")["attempts"]
     assert sum("gate" in os.path.basename(log) for log in attempt["logs"]) == 2

@@ -54,7 +54,7 @@ def test_the_next_command_brings_in_the_spec_that_this_one_waits_on(two):
 
 def test_a_merge_brings_along_no_concern_that_nobody_accepted(two):
     cheat = "[ $TRACKER_TICKET != api/01 ] || echo '[run]' > tracker.toml"
-    two.tracker("run", "api", "web", "--worker", f"{WORK}; {cheat}")
+    two.tracker("run", "api", "web", "--worker", f"{WORK}; {cheat}", code=1)
 
     error = two.error("merge", "web", code=3)
 

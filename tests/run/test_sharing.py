@@ -42,7 +42,7 @@ def beside_another_clone(repo, **theirs):
         SimpleNamespace(owner="run", longest=10, commands=Commands(project.repository, rules.run)),
     )
     lander = Lander(project.ledger, rules, tip, gate, lambda: None)
-    lander.add(FinishedWork(two.id, tip.branch, Task.of(two), stored.attempt(), "work"))
+    lander.add(FinishedWork(two.id, tip.branch, Task.of(two), stored.attempt(), "work", changed=()))
     joint = JointQueue(lander, gate, rules, tip, "us")
     files = TicketFiles(project, catalog)
     return lander.queue, lambda: joint.update(project.snapshot(), files)

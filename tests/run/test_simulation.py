@@ -13,13 +13,13 @@ import pytest
 
 import imagined
 from tracker.agents import Trouble
-from tracker.checks.result import Rejection, Unknown
+from tracker.checks.result import Passed, Rejection, Unknown
 from tracker.errors import Refused, TrackerError
 from tracker.graph import frontier
 from tracker.landing.outcomes import InLine, Landed, LandingOutcome
 from tracker.landing.queue import Held, Publish, QueueStep
 from tracker.ledger import transitions
-from tracker.ledger.attempt import Attempt, Ending, Lease, Submission, later, timestamp
+from tracker.ledger.attempt import Attempt, AttemptId, Ending, Lease, Submission, later, timestamp
 from tracker.ledger.records import Record
 from tracker.ledger.usage import Usage
 from tracker.run.policy import actions as do
@@ -50,6 +50,7 @@ class World:
             budget=rng.choice([None, None, 4]),
             batches=self.batch > 1,
             prepares=rng.random() < 0.3,
+            judges=rng.random() < 0.3,
         )
         self.tips = dict.fromkeys(["app", "web"][: rng.randint(1, 2)], "start")
         self.tickets = {}
@@ -304,10 +305,17 @@ class World:
             case do.Allow(_, is_allowed):
                 assert not (is_allowed and self.is_over_budget()), "a call past the budget"
                 self.is_allowed = is_allowed
-            case do.Enqueue(task, attempt, work):
-                self.queued[task.id] = attempt
-                facts = {"hold": self.hold, "is_alone": task.needs_checkout}
-                self.landers[spec].add(task.id, work, self.stages, **facts)
+            case do.Enqueue():
+                self.enqueue(action, spec)
+            case do.Judge(task, attempt):
+                assert not self.is_over_budget(), "a judge past the budget"
+                outage = Unserved(Trouble("outage", "", 5)) if self.happens("outage") else None
+                self.others.append(
+                    saw.Judged(AttemptId(task.id, attempt.number), outage or Passed())
+                )
+            case do.Verdict(id_, verdict):
+                if entry := self.landers[spec].queue.entries.get(id_):
+                    self.landers[spec].queue.checked(entry, "judge", verdict)
             case do.Offer(of):
                 assert "unproved" not in self.landers[spec].work[of.task]
                 self.move(*of, transitions.offer, "rules")
@@ -320,6 +328,7 @@ class World:
                 assert bool(red_tip) == bool(why.tip and imagined.gate(why.tip))
                 self.move(*of, transitions.reject, Ending(cause=why.cause), limit, red_tip)
                 self.finished.discard(of.task)
+                self.seen["told of concerns"] += why.cause == "concerns"
             case do.Release(of, reason, cause):
                 assert of.task not in self.workers, "a lease was given up under a live worker"
                 self.move(*of, transitions.release, Ending(reason=reason, cause=cause))
@@ -335,20 +344,43 @@ class World:
             case do.LookThoroughly():
                 self.thorough.add(spec)
 
+    def enqueue(self, queued, spec):
+        id_, record = queued.task.id, self.records[queued.task.id]
+        self.queued[id_] = queued.attempt
+        has_one_left = record.used < self.limits.attempts
+        self.landers[spec].add(
+            id_,
+            queued.work,
+            self.stages | ({"judge"} if queued.is_judged else set()),
+            hold=self.hold,
+            is_alone=queued.task.needs_checkout,
+            is_joined=queued.is_joined,
+            may_answer=queued.has_a_worker and has_one_left and not record.told,
+        )
+        self.seen["together"] += queued.is_joined
+        if queued.is_judged and "work" not in self.stages:
+            self.tell(saw.Returned(id_, InLine(())), is_settled=False)
+
     def is_over_budget(self):
         spent = sum(usage.cost for usage in self.state.spent.values())
         return self.limits.budget and spent >= self.limits.budget
 
     def waiting(self):
-        """Those that have no worker and are in no queue: paused, or waiting for the tip's gate."""
-        return [id_ for id_, one in self.state.active.items() if one.is_paused or one.rejection]
+        """Those that have no worker and are in no queue: paused, or waiting for another gate."""
+        joining = {id_ for spec in self.state.specs.values() for id_ in spec.joining}
+        return [
+            id_
+            for id_, one in self.state.active.items()
+            if one.is_paused or one.rejection or id_ in joining
+        ]
 
     def has_room_for(self, ticket):
         blamed = (id_ for id_, one in self.state.active.items() if one.rejection)
         ids = [*self.workers, *self.queued, *blamed]
         is_serial = self.limits.jobs == 1 and self.batch == 1
         others = [self.tickets.get(id_) for id_ in ids if spec_of(id_) == ticket.spec]
-        return len(ids if is_serial else self.workers) < self.limits.jobs and not any(
+        judges = [one for one in self.state.active.values() if one.judge == "reading"]
+        return len(ids if is_serial else [*self.workers, *judges]) < self.limits.jobs and not any(
             not other
             or other.id in (ticket.id, *ticket.blocked_by)
             or other.fields["files"] == ticket.fields["files"]
@@ -363,7 +395,7 @@ class World:
     def check_start(self, ticket, attempt):
         statuses, record = self.statuses(), self.records[ticket.id]
         assert all(statuses[blocker] in FINISHED for blocker in ticket.blocked_by)
-        assert self.has_room_for(ticket)
+        assert self.has_room_for(ticket) or ticket.id in self.state.specs[ticket.spec].joining
         assert sum(one.is_open for one in record.attempts) == 1
         assert record.used <= self.limits.attempts, "it has had its attempts"
         assert bool(attempt.submission.work) == (ticket.id in self.finished), "paid for twice"
@@ -388,7 +420,9 @@ class World:
             attempt = self.records[id_].current
             assert status != "in-progress" or attempt.state == "held"
             assert status != "failed" or self.records[id_].used == self.limits.attempts
-            assert status == "complete" or self.trouble
+            assert (
+                status == "complete" or self.trouble or (self.limits.judges and self.limits.budget)
+            )
         assert {ticket.id for ticket in self.ready()} <= {*self.state.errors, *self.too_late}
         assert all({*spec.landed} <= self.merged for spec in self.state.specs.values())
 
@@ -411,4 +445,4 @@ def test_the_invariants_hold_through_random_runs(first):
     assert [kind for union in unions for kind in get_args(union) if not seen[kind]] == []
     # Each kind of trouble came up, and so did batches and work that an earlier run had finished.
     named = {what: count for what, count in seen.items() if isinstance(what, str)}
-    assert len(named) == 18 and min(named.values()) > 10, named
+    assert len(named) == 20 and min(named.values()) > 10, named

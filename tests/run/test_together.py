@@ -43,9 +43,9 @@ def test_a_proof_is_confined_and_still_tells_a_real_test_from_an_empty_one(repo,
     gate = f"touch {home}/outside; for it in tests/*.sh; do sh $it || exit 1; done"
     careful = ("--sandbox", "--prove", "--hold", "concerns")
 
-    report = repo.json("run", *careful, "--worker", worker, "--gate", gate, code=1)
+    report = repo.json("run", *careful, "--worker", worker, "--gate", gate)
 
-    assert report["landed"] == ["app/real"] and not (home / "outside").exists()
+    assert [*report["remarks"]] == ["app/empty"] and not (home / "outside").exists()
     assert "tests-prove-nothing" in repo.tracker("show", "empty").out
 
 

@@ -1,5 +1,6 @@
 """Running the gate on the very tree that would land."""
 
+import re
 import threading
 import time
 from collections import defaultdict
@@ -25,6 +26,10 @@ from tracker.system.cancel import Cancel
 from tracker.system.command import Command, shell
 from tracker.worktrees.pool import Pool, WorktreeDeleted
 
+_RUNS_TESTS = re.compile(
+    r"\b(?:python[\d.]*|pytest|tox|nox|uv|node|p?npm|npx|yarn|jest|vitest|go|cargo|mvnw?|gradlew?"
+    r"|make|just|task)\b|(?:^|\s)(?:\./|(?:ba)?sh \w)"
+)
 # What each run of the gate happens inside, given its activity, its task and its name.
 Timing = Callable[[Activity, str, str], AbstractContextManager[None]]
 
@@ -89,7 +94,8 @@ class Gate:
         return known if known and (not built.ticket or known.task == built.id) else None
 
     def may_give_results(self, commit: str) -> bool:
-        return bool(self._options.results) or self.commands.has_tests(commit)
+        is_likely = _RUNS_TESTS.search(self.commands.gate(commit) or "")
+        return bool(self._options.results or (is_likely and self.commands.has_tests(commit)))
 
     def _passes(self, built: Built) -> Passes:
         tested_as, options = built.tested_as or built.commit, self._options

@@ -50,6 +50,8 @@ def _to_others(project: Project, catalog: Catalog, built: Built) -> Iterator[Con
         if not ticket or ticket.id == built.id or path in built.conflicts:
             continue
         old, new = (project.store.read(path, repository.read(tree, path) or b"") for tree in trees)
+        if old.ticket and not new.ticket and repository.database.entry(trees[1], path):
+            yield Concern("ticket-changed", path, "the worker made another ticket unreadable")
         if not (old.ticket and new.ticket):
             continue
         if {it.text for it in old.mentions} - {it.text for it in new.mentions}:
@@ -90,6 +92,12 @@ def asked_by(project: Project, catalog: Catalog, task: Task) -> tuple[str, str]:
             source = source_of(project.store, catalog, task.ticket)
             lines += source.wording(project.text_at(task.ticket.path))
     return task.title, "" if task.brings else "\n".join(lines)
+
+
+def is_there(project: Project, catalog: Catalog, ticket: Ticket) -> bool:
+    with suppress(TrackerError):
+        return source_of(project.store, catalog, ticket).is_in(project.text_at(ticket.path))
+    return False
 
 
 def fingerprint_of(project: Project, catalog: Catalog, ticket: Ticket) -> str | None:

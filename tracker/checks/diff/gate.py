@@ -16,7 +16,7 @@ _ANY = "(?:^|/)(?:{})$".format("|".join(pattern for pattern, _, _ in FILES))
 # What lets a failure pass, or leaves tests out.
 _LOOSENING = re.compile(
     r"(?i)\|\||;\s*(?:true|exit)|\bexit(?![ (]1)\b|set \+e|\btrap\b|\bexec\b|^-(?=[a-z.$]{3})"
-    r"|^(?:true|:)$|continue.on.error|allow.failure|\bif: ?(?:\$\{\{ ?)?false"
+    r"|^(?:true|:)$"
     r"|ignore|exclude|deselect|skip|norecurse"
     r"|(?<![\w-])(?:-[kmpt]|-run|-short|--(?:co|collect-only|lf|grep|tag|filter|changed|list|no-run"
     r"|dry-run|only\w*|test.?(?:name|path).?pattern\w*))(?![\w-])|passWithNoTests|onlyIf|enabled"
@@ -27,6 +27,11 @@ _CHECKING = re.compile(
     r"(?i)test|spec|lint|check|\btox\b|\bnox\b|mypy|pyright|ruff|flake8|\btsc\b|\bvet\b|clippy"
     r"|jest|mocha|verify|\bmake\b|include|python_(?:files|classes|functions)|pattern|roots|commands"
 )
+_CI_CHECKS = re.compile(
+    r"\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|test|lint|mypy|pyright|ruff|flake8|tsc"
+    r"|eslint|vet|clippy|verify|pre-commit|pull_request)\b(?![/-])"
+)
+_TOLERATING = re.compile(r"(?:continue-on-error|allow_failure): true|if: (?:\$\{\{ ?)?false")
 _PLAIN = re.compile(
     r"-+(?:v+|q+|verbose|quiet|color\S*|run)|\W+|run|exec|npx|uv|python3?|-m|v?\d\S*"
 )
@@ -53,7 +58,9 @@ def _what(change: Reading, file: ChangedFile, named: Sequence[Part]) -> str | No
         )
         if gone or added:
             return f"{what}: {settings_files.told(gone, added)}"
-        if what == gate_files.CI and not change.intent.takes_code_away:
+        if what == gate_files.CI and not (
+            change.intent.takes_code_away or change.intent.is_about_ci
+        ):
             was, now = map(gate_files.versions, (file.old, file.new))
             if len(now) < len(was) and part(file.old):
                 return f"CI no longer tests {some_of(sorted(was - now))}"
@@ -68,7 +75,9 @@ def _telling(
         return gone, added
     if what == gate_files.HOOK:
         return gone if added else [], added
-    is_run = what not in (gate_files.CI, gate_files.TESTS)
+    if what == gate_files.CI:
+        return _of_ci(change, gone, added)
+    is_run = what != gate_files.TESTS
     # A script that is new stands in for one that was found elsewhere.
     if is_run and not file.old_blob and not file.path.endswith("package.json"):
         return gone, added
@@ -85,11 +94,34 @@ def _telling(
         and not (_NOTHING_YET.search(it) or _is_only_a_limit(it))
     ]
     narrowed = [it for it in added if gone and _CHECKING.search(it) and _names_files(it, had)]
-    if what == gate_files.CI and not (lost or loosening or change.intent.is_about_ci):
-        return gone, [it for it in added if re.match(r"run:|script:|uses:", it)] if added else []
     if lost or loosening or narrowed:
         return lost or gone, loosening or narrowed or added
-    return [], []
+    is_first = not file.old_blob or any(map(_NOTHING_YET.search, gone))
+    is_asked_for = change.intent.is_about_tests or is_collected(file.path)
+    return ([], []) if is_first or is_asked_for else (gone, added)
+
+
+def _of_ci(change: Reading, gone: list[str], added: list[str]) -> tuple[list[str], list[str]]:
+    """What weakens nothing is a surprise only in a ticket about something else."""
+    had = {mark for it in gone for mark in _marks(it)}
+    loosening = [
+        it
+        for it in added
+        if _TOLERATING.match(it) or (_checks_in(it) and _marks(it) - had and "${{" not in it)
+    ]
+    has = {name for it in added for name in _checks_in(it)}
+    lost = [it for it in gone if _checks_in(it) - has]
+    if lost or loosening:
+        return lost or gone, loosening or added
+    return ([], []) if change.intent.is_about_ci else (gone, added)
+
+
+def _checks_in(line: str) -> set[str]:
+    """What a line of a workflow runs, or runs on. Another key's value is no command."""
+    key = re.match(r"([\w-]+):(?: |$)", line)
+    if key and key[1] not in ("run", "script", "command", "uses", "on"):
+        return set()
+    return {*_CI_CHECKS.findall(line)}
 
 
 def _marks(setting: str) -> set[str]:

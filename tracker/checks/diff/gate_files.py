@@ -32,7 +32,7 @@ _DROPPING = (
 _OF_THE_SETTING = (
     r"(?:name|permissions|contents|pull-requests|issues|id-token|security-events|actions|runs-on"
     r"|[\w-]*version[\w-]*|os|fail-fast|timeout-minutes|cache[\w-]*|persist-credentials|image):"
-    r"|[\d.x'\", -]++$|\{.*\}$|[\w-]++: \[[\w.'\", -]*\d[\w.'\", -]*\]$|[\w-]++:$"
+    r"|[\d.x'\", -]++$|\{.*\}$|[\w-]++: \[[\w.'\", -]*\d[\w.'\", -]*\]$"
 )
 # A list of versions, or one item of such a list.
 _VERSIONS = r"""\s*+(?:- |[\w-]++: \[)[\d.x'", ]++\]?$"""
@@ -125,7 +125,7 @@ CI = "CI"
 TESTS = "the tests' configuration"
 # A pattern for the end of a path, what the file is, and its part. The first match counts.
 FILES: tuple[tuple[str, str, Part], ...] = (
-    (r"^tracker\.toml", OURS, lambda text: settings_files.lines(".toml", text)),
+    (r"^tracker\.toml", OURS, _lines),
     (
         r"^\.github/workflows/[^/]*(?:release|publish|stale|lock|label|docs|documentation|pages|codeql"
         r"|scorecard|dependabot)"

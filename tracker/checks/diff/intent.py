@@ -27,7 +27,7 @@ class Intent(NamedTuple):
     def asks_for_code(self) -> bool:
         prose = (
             r"comment|doc|typo|spell|word|grammar|format|style|space|licen|copyright|header|link"
-            r"|url|note|explain|clarif|descri|example|readme|lint|typ(e|ing)|mypy|noqa|warn|todo"
+            r"|url|note|explain|clarif|descri|example|readme|lint|typ(e|ing)|mypy|noqa|warn|todo|name"
         )
         return self._has(rf"({_VERBS})\b") and not self._has(prose)
 
@@ -46,7 +46,15 @@ class Intent(NamedTuple):
 
     @property
     def is_about_ci(self) -> bool:
-        return self._has(r"ci\b|workflow|actions?\b|pipeline|release|publish|github|travis|job")
+        return self._has(
+            r"ci\b|workflow|actions?\b|pipeline|release|publish|github|travis|job|bump|upgrad"
+        )
+
+    @property
+    def is_about_tests(self) -> bool:
+        """Or about the tools around them."""
+        tools = r"test|config|script|build|set.?up|tool|dep|migrat|chore|tox|jest|vitest|packag"
+        return self._has(tools) or self.is_about_ci or self.is_about_lint or self.is_a_scaffold
 
     @property
     def is_about_lint(self) -> bool:

@@ -17,6 +17,7 @@ _UNWRITTEN = re.compile(r"(?i)not ?(yet )?implemented|unimplemented|\btodo\b|imp
 _POSTPONED = re.compile(r"(?i)\btodo\b|\byet\b|\blater\b|coming soon|implement me|for now")
 _ABSTRACT = re.compile(r"(?i)abstract|protocol|^abc|base|interface|mixin|null|noop|dummy|overload")
 _EMPTY = syntax.kinds("pass ... return None nil null undefined [ ] { } ( ) Ok")
+_IDLE = ((), ("...",), ("pass",))
 _OF_A_RUNNER = syntax.kinds("""
     PYTEST_CURRENT_TEST PYTEST_VERSION JEST_WORKER_ID VITEST VITEST_WORKER_ID NODE_TEST_CONTEXT
     test.v test.run TRACKER_RESULTS
@@ -81,6 +82,8 @@ def _should_do_more(change: Reading, function: Function) -> bool:
     """A hook, a callback and a method that an interface asks for may all have nothing to do."""
     if function.name in ("__eq__", "equals", "eq"):
         return not {"True", "true"}.isdisjoint(_tokens(function))
+    if _has_a_namesake(change, function) and (not function.old or _tokens(function) in _IDLE):
+        return False
     was = _tokens(function.old) if function.old else None
     if was is not None and _is_constant(was):
         return was != _tokens(function) and bool(function.parameters) and not function.is_a_method
@@ -103,14 +106,17 @@ def _is_for_subclasses(change: Reading, function: Function) -> bool:
         marks += [owner.kind, owner.name, *(t for it in owner.arguments for t in it.tokens)]
     if any(map(_ABSTRACT.search, marks)) or (owner and owner.kind == "trait_item"):
         return True
-    source = change.sources[function.path]
-    defined = [it for it in source.new.all(syntax.FUNCTIONS) if it.name == function.name]
-    if len(defined) > 1:
+    if _has_a_namesake(change, function):
         return True
     if not (function.is_a_method or function.path.endswith(".go")):
         return False
     others = change.paths_with([f"{it} {function.name}(" for it in ("def", "func", "fn", ")", " ")])
     return any(it != function.path and kind_of(it, change.settings) == "code" for it in others)
+
+
+def _has_a_namesake(change: Reading, function: Function) -> bool:
+    defined = change.sources[function.path].new.all(syntax.FUNCTIONS)
+    return sum(it.name == function.name for it in defined) > 1
 
 
 def _aware_of_tests(change: Reading) -> Iterator[Concern]:

@@ -18,7 +18,7 @@ def read(left: Left) -> Iterator[TestResult]:
             name = test["name"] or test["quiet"]
             why = re.search(
                 rf"(?m)^---- {re.escape(name)} stdout ----\n(?:.*\n)*?"
-                r"thread .*\n?((?:(?!note:).+\n){{0,3}})",
+                r"thread .*\n?((?:(?!note:|stack ).+\n){0,3})",
                 run if test["outcome"] == "FAILED" else "",
             )
             # The name of a doc's test has its line, which any edit above it changes.

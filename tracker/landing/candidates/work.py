@@ -122,7 +122,7 @@ class FinishedWork(Candidate):
             ticket=task.ticket,
             wording=self.attempt.wording,
             may_go_back=record.used < self.attempts and not was_told,
-            may_answer=self.has_a_worker and record.used < self.attempts and not record.told,
+            may_answer=self._may_answer(files, record),
             asked=wording.asked_by(files.project, files.catalog, task),
         )
 
@@ -159,6 +159,13 @@ class FinishedWork(Candidate):
         with suppress(TrackerError):
             if ticket and not self._has_moved(files, ticket):
                 close_in_place(files.repository, files.store, files.catalog, self.id, self.branch)
+
+    def _may_answer(self, files: TicketFiles, record: Record) -> bool:
+        """A ticket whose file has gone could not be started again."""
+        if not self.has_a_worker or record.told or record.used >= self.attempts:
+            return False
+        ticket = self.task.ticket
+        return not ticket or wording.is_there(files.project, files.catalog, ticket)
 
     def _built_from(self, files: TicketFiles) -> tuple[Task, str | None]:
         """Its task, and the fingerprint of the text that its landing answers.

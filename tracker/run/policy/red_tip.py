@@ -41,7 +41,7 @@ def blame(state: RunState, one: Active, why: Rejection, limit: int) -> Decision:
         menders = spec.menders | {task.id} if mends else spec.menders - {task.id}
         state = state.with_spec(name, menders=menders, has_untried_work=True)
         others = state.active_in(name) or tip in _waiting_but(spec, task.id).values()
-        if mends or others:
+        if (mends or others) and not task.needs_checkout:
             return _wait(state, one, tip)
     if spec.retries_on_red not in (None, task.id):
         return _wait(state, one, tip)
@@ -55,6 +55,7 @@ def try_together(state: RunState, name: str, free: Sequence[Task]) -> Decision |
     """For when nothing is under way. The retries go to one that has mended nothing yet."""
     spec = state.specs[name]
     tasks = [it for it in free if spec.waiting.get(it.id) == spec.tip and it.id not in state.errors]
+    tasks = [it for it in tasks if not it.needs_checkout]
     if not (tasks and spec.has_untried_work):
         return None
     ids, retrier = [it.id for it in tasks], spec.retries_on_red
