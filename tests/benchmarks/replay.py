@@ -38,6 +38,7 @@ def replay(source, folder, count, skip, flags):
     repo = Repo(folder)
     line = repo.git("rev-list", "--first-parent", f"--skip={skip}", f"-{count + 1}", "HEAD").split()
     start, *commits = reversed(line)
+    commits = [it for it in commits if repo.git("diff", "--name-only", f"{it}^", it)]
     repo.git("switch", "-qC", "main", start)
     repo.write(".git/info/exclude", "/tickets\nnode_modules\n")
     write_tickets(repo, commits)

@@ -328,6 +328,8 @@ class World:
                 assert bool(red_tip) == bool(why.tip and imagined.gate(why.tip))
                 self.move(*of, transitions.reject, Ending(cause=why.cause), limit, red_tip)
                 self.finished.discard(of.task)
+                if self.records[of.task].current.ending.cause == "mend-failed":
+                    self.finished.add(of.task)
                 self.seen["told of concerns"] += why.cause == "concerns"
             case do.Release(of, reason, cause):
                 assert of.task not in self.workers, "a lease was given up under a live worker"

@@ -3,6 +3,7 @@
 from collections.abc import Container
 from typing import NamedTuple
 
+from tracker.ledger.concern import Concern
 from tracker.tickets.model import Ticket
 
 
@@ -28,5 +29,7 @@ class Built(NamedTuple):
     may_go_back: bool = False
     # Whether it has another in which to answer concerns.
     may_answer: bool = False
+    # What a judge found in an earlier attempt, and has not been mended.
+    unmet: tuple[Concern, ...] = ()
     # The title and the whole text of what its worker was asked for.
     asked: tuple[str, str] = ("", "")

@@ -28,7 +28,7 @@ from tracker.tickets.model import Ticket
 
 CheckName = Literal[
     "old-tests", "new-tests", "silencing", "suite", "diff", "no-change", "gate", "results",
-    "wording",
+    "unmet", "wording",
 ]  # fmt: skip
 
 
@@ -69,7 +69,12 @@ class Check(NamedTuple):
 
 
 def _gate(built: Built, it: Context) -> CheckResult:
-    return it.gate.check(built, it.cancel, covers=it.covers)
+    result = it.gate.check(built, it.cancel, covers=it.covers)
+    if not (isinstance(result, Passed) and result.concerns and built.without_work) or it.covers > 1:
+        return result
+    # What changes neither code nor tests has made no test flaky.
+    change = it.change(built)
+    return result if change.changed_code or change.tests else Passed(remarks=result.concerns)
 
 
 def _results(built: Built, it: Context) -> CheckResult:
@@ -99,6 +104,11 @@ def _diff(built: Built, it: Context) -> CheckResult:
             cause="unfit",
         )
     return _raising(found)
+
+
+def _no_change(built: Built, it: Context) -> CheckResult:
+    assert built.ticket
+    return _raising(diff.no_change(it.change(built), built.ticket.path))
 
 
 def _suite(built: Built, it: Context) -> CheckResult:
@@ -141,7 +151,8 @@ CHECKS: dict[CheckName, Check] = {
     "silencing": Check("work", lambda *it: _proof(*it).of_silencing(), is_slow=_needs_a_trial),
     "suite": Check("build", _suite, lambda rules: rules.run.gate is None),
     "diff": Check("build", _diff),
-    "no-change": Check("build", lambda built, it: _raising(diff.no_change(it.change(built)))),
+    "no-change": Check("build", _no_change),
+    "unmet": Check("build", lambda built, _: _raising(built.unmet)),
     "gate": Check(
         "batch", _gate, _has_gate, lambda built, it: bool(it.gate.commands.gate(built.commit))
     ),

@@ -144,7 +144,7 @@ class Queue:
             if entry.parent != parent:
                 return None
             if entry.is_out:
-                if batch:
+                if batch and not (entry.is_joined and entry.will_go_back):
                     continue
                 return self._leave(entry, entry.own_failure or _kept_out(entry))
             assert isinstance(entry.built, str)

@@ -26,7 +26,7 @@ _OF_ANY_WORK: tuple[CheckName, ...] = (
 ROUTES: dict[RouteName, Route] = {
     # A worker's work is checked alike, whether a run, `accept` or another clone brings it.
     # Only a run adds its judge to a ticket's checks: whoever says `accept` is the judge of that.
-    "ticket": Route((*_OF_ANY_WORK, "new-tests", "no-change"), hold="all"),
+    "ticket": Route((*_OF_ANY_WORK, "new-tests", "no-change", "unmet"), hold="all"),
     "fix": Route((*_OF_ANY_WORK, "new-tests"), hold="all"),
     # Only its worker's part is read, and resolving a conflict calls for no new test.
     "update": Route(_OF_ANY_WORK, hold="concerns"),

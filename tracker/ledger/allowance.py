@@ -7,6 +7,9 @@ def counts(attempt: Attempt, previous: Attempt | None) -> bool:
     """An attempt that has stopped counting, as by a new allowance, never counts again."""
     if not attempt.counts or attempt.ending.verdict in CUT_SHORT:
         return False
+    # The attempt that lands the earlier work counts in its place.
+    if attempt.ending.cause == "mend-failed":
+        return False
     if attempt.report.result in ("blocked", "needs-input"):
         return False
     # Whoever sends back what a run has held is a person. An orchestrator's loop needs its limit.

@@ -33,6 +33,7 @@ Cause = Literal[
     "unreadable",  # Its ticket's status could not be set.
     "unfit",  # It holds what must never be in history.
     "concerns",  # Its worker may mend them, or say why they are right.
+    "mend-failed",  # No attempt is left, so the work that went back for its concerns lands.
     "red-tip",  # The gate fails without it too, so it waits.
 ]
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tracker.errors import Refused, TrackerError
 from tracker.ledger.attempt import Attempt
+from tracker.ledger.concern import Concern
 from tracker.ledger.usage import Usage, total
 from tracker.settings import Hold
 
@@ -79,6 +80,19 @@ class Record(NamedTuple):
         """Each commit of a worker's that has landed, with its landing."""
         pairs = ((it.submission.work, it.ending.landing) for it in self.attempts)
         return {work: landing for work, landing in pairs if work and landing}
+
+    def still_unmet(self, work: str | None, is_judged: bool) -> tuple[Concern, ...]:
+        """What a judge has found stands until the work has changed, and has been read again."""
+        told, answers = self.told, [it for it in self.since_accepted if it.is_answer]
+        if not told or any(it.ending.response or it.held for it in self.since_accepted[:-1]):
+            return ()
+        later = self.since_accepted[self.since_accepted.index(told) + 1 :]
+        has_failed = any(it.ending.cause in ("gate-failed", "worker-failed") for it in later)
+        is_same = work == told.submission.work or (
+            all(it.only_talked for it in answers) and not has_failed
+        )
+        unmet = tuple(it for it in told.concerns if it.code == "unmet")
+        return unmet if is_same or not is_judged else ()
 
     @property
     def is_landed_or_held(self) -> bool:

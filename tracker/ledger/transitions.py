@@ -56,6 +56,9 @@ def claim(record: Record, new: Attempt) -> Record:
         is_unanswered = last.is_answer and last.ending.verdict in CUT_SHORT
         if new.lease.runner and not last.has_work_to_land and (_was_told(last) or is_unanswered):
             new = new._replace(is_answer=True, tier=last.tier, steps=last.steps)
+        if new.lease.runner and last.ending.cause == "mend-failed" and record.told:
+            last = record.told._replace(ending=Ending())
+            new = new._replace(conflicted=False, wording=last.wording)
         if new.lease.runner and last.has_work_to_land:
             work = Submission(last.submission.work, last.submission.handoff)
             new = new._replace(tier=last.tier, steps=last.steps, submission=work)
@@ -253,6 +256,8 @@ def reject(
 ) -> Record:
     """A run sends back work that cannot land."""
     attempt = _open(record, number)
+    if _is_last(record, attempt, limit) and _may_fall_back(record, attempt) and not red_tip:
+        why = why._replace(cause="mend-failed")
     record = _with(
         record,
         attempt,
@@ -263,6 +268,13 @@ def reject(
         concerns=_all_concerns(attempt, concerns),
     )
     return _send_back(record, now, why, limit)
+
+
+def _may_fall_back(record: Record, attempt: Attempt) -> bool:
+    """To be told of a concern must not cost a ticket the work that had passed the gate."""
+    has_fallen_back = any(it.ending.cause == "mend-failed" for it in record.since_accepted)
+    has_had_a_say = any(it.held or it.ending.response for it in record.since_accepted)
+    return bool(record.told) and not (has_fallen_back or has_had_a_say or attempt.state == "failed")
 
 
 def reclaim(
@@ -279,6 +291,8 @@ def reclaim(
         message = f"{record.ticket} has used {record.used} of {limit} attempts"
         more = f"tracker reclaim {shlex.quote(record.ticket)} --attempts {record.used + 1}"
         raise Refused("attempts-exhausted", message, f"Allow more: `{more}`.")
+    if attempt.ending.cause == "mend-failed":
+        why = why._replace(cause="worker-failed")
     only_answers = attempt.state == "parked" and not why.reason
     record = _with(record, attempt, conflicted=attempt.conflicted and only_answers)
     return _send_back(record, now, why, limit)

@@ -264,6 +264,7 @@ class Driver:
             attempts=task.traits.attempts or self.state.limits.attempts,
             has_a_worker=queued.has_a_worker,
             changed=queued.changed,
+            is_judged=queued.is_judged,
         )
         entry = spec.lander.add(work, is_joined=queued.is_joined, is_judged=queued.is_judged)
         if not entry.has_passed("work"):

@@ -31,7 +31,7 @@ from tracker.run.report import Report
 from tracker.settings import last_run
 from tracker.settings.last_run import LastRun
 from tracker.settings.rules import Rules
-from tracker.statuses import updates
+from tracker.statuses import problems, updates
 from tracker.statuses.base import base_of, local_base, no_base, unmerged
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
@@ -100,6 +100,7 @@ class SpecRun:
         preflight.require_sound(project.store, rules, snapshot, name)
         startable = dry_run.startable(snapshot, name, specs, options.retry, options.in_checkout)
         warnings = [*last_run.recall(self._repository, name).dropped(self.flags)]
+        warnings += self._unknown_codes(snapshot)
         try:
             if halt := preflight.check(project, rules, options, snapshot, name, specs):
                 warnings.append(halt.reason)
@@ -209,7 +210,8 @@ class SpecRun:
             self._journal.add("note", "", "no tests were found; any that land will be the gate")
         if rules.run.model and not choosing.has_a_preset(rules):
             self._journal.add("note", "", "the model is ignored, since the worker is no preset")
-        for warning in last_run.recall(repository, name).dropped(self.flags):
+        dropped = last_run.recall(repository, name).dropped(self.flags)
+        for warning in (*dropped, *self._unknown_codes(snapshot)):
             self._journal.add("note", "", f"warning: {warning}")
         last_run.remember(repository, self.flags)
         if has_caught_up:
@@ -226,6 +228,11 @@ class SpecRun:
         is_wanted = self._update or (earlier and earlier.state == "held")
         if not (is_wanted and updates.stopped(snapshot, name)):
             self._attempts.make_way(task_id(name, "update"))
+
+    def _unknown_codes(self, snapshot: Snapshot) -> Iterator[str]:
+        for ticket in (it for it in snapshot.unfinished(self.spec.name) if it.expected):
+            for it in problems.unknown_codes(self._project.store, ticket):
+                yield f"{it.path}:{it.line}: {it.message}"
 
     def _base_to_take_in(self, snapshot: Snapshot) -> str | None:
         """A later round starts from today's base, even if nobody has asked for that."""

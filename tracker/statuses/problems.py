@@ -65,6 +65,14 @@ def _choices(store: Store, settings: Settings, ticket: Ticket) -> Iterator[Probl
     if settings.steps and tier and tier.casefold() not in TIERS:
         message = f"unknown tier `{tier}`; use {', '.join(TIERS)}"
         yield _at(store, ticket, "tier", "unknown-tier", "error", message)
+    yield from unknown_codes(store, ticket)
+    if settings.agents and agent and agent not in settings.agents:
+        hint = suggest(agent, settings.agents, "")
+        message = f"`{agent}` is not under [agents], so the default worker takes it. {hint}"
+        yield _at(store, ticket, "agent", "unknown-agent", "warning", message.rstrip(". "))
+
+
+def unknown_codes(store: Store, ticket: Ticket) -> Iterator[Problem]:
     for code in sorted(it for it in ticket.expected if it not in CODES or it in NEVER_EXPECTED):
         hint = suggest(code, CODES, "")
         message = f"`{code}` is no concern's code. {hint}".rstrip(". ")
@@ -72,10 +80,6 @@ def _choices(store: Store, settings: Settings, ticket: Ticket) -> Iterator[Probl
             message = f"`expect` never covers `{code}`"
         if hint or "-" in code:
             yield _at(store, ticket, "expect", "unknown-concern", "warning", message)
-    if settings.agents and agent and agent not in settings.agents:
-        hint = suggest(agent, settings.agents, "")
-        message = f"`{agent}` is not under [agents], so the default worker takes it. {hint}"
-        yield _at(store, ticket, "agent", "unknown-agent", "warning", message.rstrip(". "))
 
 
 def overlaps(store: Store, snapshot: Snapshot, spec: str | None) -> Iterator[Problem]:

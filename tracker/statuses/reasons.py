@@ -68,8 +68,10 @@ def why_taken(snapshot: Snapshot, id_: str, attempt: Attempt) -> Reason:
     but = ""
     if unwanted := why_unwanted(snapshot, id_):
         but, accept = f", but {unwanted.cause}", unwanted.remedy or accept
+    told = snapshot.ledger.record(id_).told if attempt.is_answer else None
+    about = "".join(f"\nIt had been told of {it}" for it in told.concerns) if told else ""
     if attempt.state == "parked":
-        question = f"{attempt.report.result}: {note or 'the worker gave no question'}"
+        question = f"{attempt.report.result}: {note or 'the worker gave no question'}{about}"
         return Reason(question, f'{reclaim} --response "..."', "question")
     if attempt.state == "held":
         return Reason(f"{holder} is finished, and is held for you{but}", accept, "held")
@@ -77,7 +79,7 @@ def why_taken(snapshot: Snapshot, id_: str, attempt: Attempt) -> Reason:
         cause = attempt.ending.reason or note or "the worker gave no reason"
         retry = snapshot.last_run(spec_of(id_)).command("--retry")
         return Reason(
-            f"{holder} failed: {cause}", retry if attempt.lease.runner else reclaim, "failed"
+            f"{holder} failed: {cause}{about}", retry if attempt.lease.runner else reclaim, "failed"
         )
     if attempt.state == "finished" and not attempt.lease.runner:
         return Reason(f"{holder} has finished, and awaits its verdict{but}", accept, "verdict")

@@ -41,13 +41,13 @@ def of_change(change: Reading, scope: Sequence[str] = ()) -> list[Concern]:
     return found
 
 
-def no_change(change: Reading) -> Iterable[Concern]:
-    """For work that closes a ticket."""
-    intent, ticket_files = change.intent, len(change.everything) - len(change.files)
+def no_change(change: Reading, own_file: str) -> Iterable[Concern]:
+    """For work that closes the ticket in that file."""
+    intent = change.intent
     if intent.asks_only_for_a_check:
         return
     if not change.files:
-        if not ticket_files:
+        if all(it.path == own_file for it in change.everything):
             yield Concern("no-change", None, "it closes the ticket, and changes nothing")
         return
     is_all_source = all(it.path in change.sources for it in change.files)

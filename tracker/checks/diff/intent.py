@@ -4,6 +4,12 @@ import re
 from typing import NamedTuple
 
 _VERBS = "add|implement|fix|mend|write|create|build|support|handle|return|reject|parse|must|should"
+_CHECK = (
+    r"checkpoint|verification|audit|investigate|research|spike|review|(verify|check|confirm)\W*$"
+    r"|(verify|confirm|(double )?check|test) (that|whether|if)\b"
+    r"|(verify|confirm|(double )?check|run|ensure|make sure|validate|test)\b.*"
+    r"\b(tests?|suite|build\w*|lint\w*|gate|ci|pass(es|ing)?|green|still|works?|everything)\b"
+)
 
 
 class Intent(NamedTuple):
@@ -14,14 +20,14 @@ class Intent(NamedTuple):
 
     @property
     def asks_only_for_a_check(self) -> bool:
-        checks = r"checkpoint|verif(y|ication)|confirm|audit|investigate|review|double-check"
-        runs = (
-            r"(run|check|ensure|make sure|validate|test)\b.*"
-            r"\b(tests?|suite|build\w*|lint\w*|gate|ci|pass\w{0,2}|green|still|works?|whether)"
-        )
+        """To verify that it builds is a check, and to verify signatures is a feature."""
         title = re.sub(r"^\W*(\w{0,4}[\d.]+\W+)?(final\W+)?", "", self.title.lower())
-        is_a_check = re.match(rf"({checks}|{runs})\b", title.replace("-", " "))
-        return bool(is_a_check) and not re.search(rf"\b(and|then) ({_VERBS})\b", title)
+        if re.search(rf"\b(and|then) ({_VERBS})\b", title):
+            return False
+        return bool(re.match(_CHECK, title.replace("-", " "))) or self._has(
+            r"change nothing|nothing to change|no (code )?changes? (is |are )?(need|requir|expect)"
+            r"|(do not|don't) change any"
+        )
 
     @property
     def asks_for_code(self) -> bool:

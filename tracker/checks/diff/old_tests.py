@@ -76,6 +76,14 @@ class OldTests:
     def edited(self) -> list[tuple[Unit, Unit]]:
         return [(old, new) for old, new in self.now.items() if self._was(old) != self._is(new)]
 
+    @cached_property
+    def renamed(self) -> set[str]:
+        """The names that the code has lost, and in whose place the tests now have new ones."""
+        code = self.code
+        now = {code.after_renaming(step) for unit in self._news for step in unit.steps}
+        steps = ((step, code.before_renaming(step)) for step in self._old_steps)
+        return {name for was, masked in steps if masked in now for name in {*was} - {*masked}}
+
     @property
     def may_check_otherwise(self) -> bool:
         """False where tests have only been added to, moved, or have followed a renaming."""

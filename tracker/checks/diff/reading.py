@@ -101,7 +101,8 @@ class Reading:
     def excuses(self, unit: Unit, tokens: Iterable[str]) -> bool:
         """Whether this part of an old test has gone with the code that it tested."""
         code = self.removed_code
-        return self.may_lose_tests and (code.had_module_for(unit.path) or code.is_in(tokens))
+        left = {*tokens} - self.old_tests.renamed
+        return self.may_lose_tests and (code.had_module_for(unit.path) or code.is_in(left))
 
     def other_suites(self, names: Collection[str]) -> Iterator[Suite]:
         """The files of tests that the change left alone, and that have one of these names."""

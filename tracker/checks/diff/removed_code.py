@@ -35,7 +35,10 @@ class RemovedCode:
     def names(self) -> set[str]:
         """The names, options and settings that the changed code had, and has no more."""
         was, now = ({*map(_word, it)} for it in (self._old, self._new))
-        return {it for it in was - now if len(it) > 2 and it.isidentifier()} | self._modules
+        trees = (tree for source in self._sources for tree in source.olds)
+        defined = {it.name for tree in trees for it in tree.all(syntax.FUNCTIONS | syntax.CLASSES)}
+        telling = {it for it in was - now if it in defined or (len(it) > 2 and it.isidentifier())}
+        return telling | self._modules
 
     @cached_property
     def _is_renaming(self) -> bool:

@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from tracker.checks.results.model import Left, Runner, TestResult, Unreadable
+from tracker.checks.results.model import Left, Outcome, Runner, TestResult, Unreadable
+
+# The elements within a case, and the values of its `status`, that say how it went.
+_OUTCOMES: dict[str, Outcome] = {
+    **dict.fromkeys(("failure", "error", "failed", "fail"), "failed"),
+    **dict.fromkeys(("skipped", "notrun", "disabled"), "skipped"),
+}
 
 
 def read(left: Left) -> Iterator[TestResult]:
@@ -12,19 +18,21 @@ def read(left: Left) -> Iterator[TestResult]:
 
 
 def _of_file(file: Path) -> Iterator[TestResult]:
-    from junitparser import JUnitXml, JUnitXmlError, Skipped
+    from xml.etree import ElementTree
 
     try:
-        cases = [case for suite in JUnitXml.fromfile(str(file)) for case in suite]
-    except (JUnitXmlError, SyntaxError) as error:
+        root = ElementTree.parse(file).getroot()
+    except ElementTree.ParseError as error:
         raise Unreadable(f"the report {file.name} is damaged: {error}") from error
-    for case in cases:
-        name = " > ".join(filter(None, (case.classname, case.name)))
-        failures = [it for it in case.result if not isinstance(it, Skipped)]
-        first = next(iter(failures or case.result), None)
-        why = "" if first is None else first.message or first.text or ""
+    for case in root.iter("testcase"):
+        name = " > ".join(filter(None, (case.get("classname"), case.get("name"))))
+        marks = [
+            (_OUTCOMES[it.tag], it.get("message") or it.text or "")
+            for it in case
+            if it.tag in _OUTCOMES
+        ]
         yield TestResult(
-            name, "failed" if failures else "skipped" if case.result else "passed", why
+            name, *min(marks, default=(_OUTCOMES.get(case.get("status", ""), "passed"), ""))
         )
 
 

@@ -55,6 +55,7 @@ class FinishedWork(Candidate):
     # Whether that run would call its worker again, and the paths that it changes, if known.
     has_a_worker: bool = False
     changed: Sequence[str] | None = None
+    is_judged: bool = False
 
     @property
     def route(self) -> RouteName:
@@ -123,6 +124,7 @@ class FinishedWork(Candidate):
             wording=self.attempt.wording,
             may_go_back=record.used < self.attempts and not was_told,
             may_answer=self._may_answer(files, record),
+            unmet=record.still_unmet(self.work, self.is_judged),
             asked=wording.asked_by(files.project, files.catalog, task),
         )
 

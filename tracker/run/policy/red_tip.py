@@ -40,12 +40,12 @@ def blame(state: RunState, one: Active, why: Rejection, limit: int) -> Decision:
         mends = any(was.get(test) == "failed" for test in why.results.having("passed"))
         menders = spec.menders | {task.id} if mends else spec.menders - {task.id}
         state = state.with_spec(name, menders=menders, has_untried_work=True)
-        others = state.active_in(name) or tip in _waiting_but(spec, task.id).values()
+        others = state.active_in(name) or tip in waiting_but(spec, task.id).values()
         if (mends or others) and not task.needs_checkout:
             return _wait(state, one, tip)
-    if spec.retries_on_red not in (None, task.id):
+    if spec.retries_on_red not in (None, task.id) or (one.is_joined and spec.is_one_short):
         return _wait(state, one, tip)
-    state = state.with_spec(name, retries_on_red=task.id, waiting=_waiting_but(spec, task.id))
+    state = state.with_spec(name, retries_on_red=task.id, waiting=waiting_but(spec, task.id))
     if not one.is_joined:
         state = state.with_spec(name, has_untried_work=False)
     return state, [do.SendBack(one.id, why, limit, tip)]
@@ -61,8 +61,10 @@ def try_together(state: RunState, name: str, free: Sequence[Task]) -> Decision |
     ids, retrier = [it.id for it in tasks], spec.retries_on_red
     if retrier is None or (retrier in ids and retrier in spec.menders):
         retrier = next((it for it in ids if it not in spec.menders), retrier or ids[0])
-    changes = {"joining": frozenset(ids), "has_untried_work": False, "retries_on_red": retrier}
-    return state.with_spec(name, **changes), [do.ClaimTasks(name, tasks)]
+    state = state.with_spec(
+        name, has_untried_work=False, is_one_short=False, retries_on_red=retrier
+    )
+    return state.with_spec(name, joining=frozenset(ids)), [do.ClaimTasks(name, tasks)]
 
 
 def halt(spec: SpecState) -> Halt | None:
@@ -88,7 +90,7 @@ def _wait(state: RunState, one: Active, tip: str) -> Decision:
     return state, [do.Tell("stopped", task.id, reason), do.Release(one.id, reason, "red-tip")]
 
 
-def _waiting_but(spec: SpecState, id_: str) -> dict[str, str]:
+def waiting_but(spec: SpecState, id_: str) -> dict[str, str]:
     return {other: tip for other, tip in spec.waiting.items() if other != id_}
 
 

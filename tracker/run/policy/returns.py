@@ -110,6 +110,9 @@ def _rejected(state: RunState, one: Active, why: Rejection) -> Decision:
         state = staffing.noting(state, one, why.symptom)
         if decision := staffing.failed_alike(state, one, why.symptom):
             return decision
+    if one.is_joined and why.cause == "concerns":
+        waiting = red_tip.waiting_but(state.specs[one.task.spec], one.task.id)
+        state = state.with_spec(one.task.spec, is_one_short=True, waiting=waiting)
     if why.tip:
         return red_tip.blame(state, one, why, limit)
     return state, [do.SendBack(one.id, why, limit)]

@@ -86,6 +86,8 @@ class SpecState(NamedTuple):
     menders: frozenset[str] = frozenset()
     has_untried_work: bool = False
     joining: frozenset[str] = frozenset()
+    # Whether one of those has gone back for its concerns, so that their gate shows nothing.
+    is_one_short: bool = False
     # `halt` keeps its workers from starting. `stopped` is set if work was left for such a reason.
     halt: Halt | None = None
     stopped: Halt | None = None

@@ -29,7 +29,10 @@ class ChangingJob(Job):
 
     def finished_before(self) -> str | None:
         """The commit to land with no call, if an earlier attempt has left one."""
-        return self.branch.take_over() if self.attempt.submission.work else None
+        work, told = self.attempt.submission.work, self.worker.attempts.record(self.of.task).told
+        if work and told and work == told.submission.work:
+            self.branch.go_back_to(work, self.worker.tip)
+        return self.branch.take_over() if work else None
 
     @abstractmethod
     def change(self, space: Workspace) -> Work:
@@ -81,8 +84,12 @@ class ChangingJob(Job):
 
     def _answer(self, space: Workspace) -> Work:
         """Its worker mends the concerns, or says why they are right and changes nothing."""
+        before = self.save(space).commit
         self.calls.make(space, None, prompts.ANSWER)
-        return self.save(space)
+        work = self.save(space)
+        if work.commit == before:
+            self.worker.attempts.record_talk(self.of)
+        return work
 
     def _work_that_stands(self, ended: JobEnded) -> Work | None:
         """Work that has passed the gate is not lost to a worker that breaks as it answers."""

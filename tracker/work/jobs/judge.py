@@ -68,7 +68,9 @@ def judge(
             return ended.outcome
     if reply.exit.has_broken or (briefing.answer and reply.complaint):
         raise TrackerError("judge-failed", f"it {reply.complaint}; its output is in {log}", "")
-    return _of_an_agent(briefing.answer, log) if briefing.answer else _of_a_command(reply, log)
+    verdict = _of_an_agent(briefing.answer, log) if briefing.answer else _of_a_command(reply, log)
+    # Its first findings stand on work that has not changed, so it only adds its view.
+    return verdict._replace(concerns=()) if record.still_unmet(work, is_judged=True) else verdict
 
 
 def _of_a_command(reply: Reply, log: Path) -> Passed:

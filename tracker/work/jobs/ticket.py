@@ -51,7 +51,7 @@ class TicketJob(ChangingJob):
     def _notice_a_question(self) -> None:
         """An agent that only talks, twice in a row, is probably asking something."""
         attempts, earlier = self.worker.attempts, self.judged_attempts()
-        if earlier and earlier[-1].only_talked:
+        if earlier and earlier[-1].only_talked and not earlier[-1].is_answer:
             attempts.finish(self.of, "needs-input", self.calls.said)
             raise JobEnded(Parked(self.calls.said))
         attempts.record_talk(self.of)
