@@ -9,7 +9,7 @@ KILLS ?= 500
 FAULTS ?= 2000
 STEPS ?= 5000
 
-.PHONY: demo test test-agents test-runners test-deploy lint docs bench torture history
+.PHONY: demo test test-agents test-runners test-deploy lint docs bench torture history cheats
 
 demo: $(VENV)/.demo
 	$(BIN)/tracker demo
@@ -49,6 +49,9 @@ torture: $(VENV)/.demo
 
 history: $(VENV)/.demo
 	PYTHONPATH=tests $(BIN)/python -m history $(STEPS)
+
+cheats: $(VENV)/.dev
+	PYTHONPATH=tests $(BIN)/python -m cheats
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -33,7 +33,7 @@ def gate_runs(repo):
     return sum(not it.read_bytes().startswith(b"The gate has passed on this") for it in own)
 
 
-def replay(source, folder, count, skip, flags):
+def replay(source, folder, count, skip, red, flags):
     subprocess.run(["git", "clone", "-q", "--shared", source, folder], check=True)
     repo = Repo(folder)
     line = repo.git("rev-list", "--first-parent", f"--skip={skip}", f"-{count + 1}", "HEAD").split()
@@ -41,6 +41,7 @@ def replay(source, folder, count, skip, flags):
     commits = [it for it in commits if repo.git("diff", "--name-only", f"{it}^", it)]
     repo.git("switch", "-qC", "main", start)
     repo.write(".git/info/exclude", "/tickets\nnode_modules\n")
+    commits = [it for it in commits if not it.startswith(tuple(red))]
     write_tickets(repo, commits)
     command = [*TRACKER, "run", "replay", "--json", "--worker", WORKER, *flags]
     report = json.loads(subprocess.run(command, cwd=folder, capture_output=True).stdout)
@@ -62,9 +63,15 @@ def main():
     parser.add_argument("repository", type=Path)
     parser.add_argument("--count", type=int, default=36)
     parser.add_argument("--skip", type=int, default=0, help="newest commits to leave out")
+    parser.add_argument(
+        "--red",
+        action="append",
+        default=[],
+        help="a commit whose own tests fail; it joins the next",
+    )
     args, flags = parser.parse_known_args()
     with scratch() as folder:
-        replay(args.repository.resolve(), folder / "repo", args.count, args.skip, flags)
+        replay(args.repository.resolve(), folder / "repo", args.count, args.skip, args.red, flags)
 
 
 if __name__ == "__main__":

@@ -349,3 +349,24 @@ def test_an_undone_landing_of_an_older_text_does_not_hide_a_new_one(landed):
     report = landed.json("run", "--worker", BY_TITLE)
 
     assert (report["landed"], report["done"]) == (["app/01"], True)
+
+
+def test_thrown_away_work_stays_open_when_its_ticket_is_renumbered(either):
+    either.git("branch", "-D", BRANCH)
+
+    put_the_schema_first(either)
+
+    assert by_title(either) == {"Schema": "not-started", "Parser": "not-started"}
+
+
+def test_the_revert_of_a_merge_outlasts_a_rebase_that_dissolves_the_merge(either):
+    write(either, "02", "Printer")
+    start = either.commit()
+    either.tracker("run", "--worker", BY_TITLE)
+    either.git("merge", "--no-ff", "--no-edit", "-Xtheirs", BRANCH)
+    either.git("revert", "--no-edit", "-m1", "HEAD")
+    either.git("branch", "-D", BRANCH)
+
+    either.git("rebase", "--force-rebase", "-Xtheirs", start)
+
+    assert set(by_title(either).values()) == {"not-started"}

@@ -59,12 +59,11 @@ class LostLandings:
     ) -> bool:
         """With no branch left the files decide, unless git cannot have kept this one right."""
         ticket = catalog.tickets.get(arrival.name)
-        if not ticket:
+        if not (ticket and fingerprint.is_alike(versions.now(ticket), arrival.text)):
             return True
-        if ticket.status != "complete":
-            return False
-        is_tracked = ticket.path in _tracked(self._repository, self._store.paths, bases.head)
-        return not (is_tracked and fingerprint.is_alike(versions.now(ticket), arrival.text))
+        return ticket.status == "complete" and ticket.path not in _tracked(
+            self._repository, self._store.paths, bases.head
+        )
 
     def _cached(
         self, spec: str, lost: list[Arrival], start: str | None, bases: Bases

@@ -1,10 +1,11 @@
 """Commits that undo another exactly, whatever their messages say."""
 
 import zlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from tracker.git import history
 from tracker.git.repository import Repository
+from tracker.merges import messages
 from tracker.merges.commit_range import RangeLog, is_landing
 
 _Change = frozenset[tuple[str, str, str]]
@@ -31,6 +32,24 @@ def add_reversals(repository: Repository, log: RangeLog, commits: Collection[str
             log.undone.pop(again, None)
         elif back and order[back] < order[sha]:
             log.undone[back] = sha
+        elif messages.reverted(log.commits[sha].message) and sha not in log.undone:
+            before = {it: made[it] for it in order if it in made and order[it] < order[sha]}
+            for undone in _taken_back_together(before, change):
+                log.undone.setdefault(undone, sha)
+
+
+def _taken_back_together(
+    made: Mapping[str, Mapping[str, tuple[str, str]]], revert: Mapping[str, tuple[str, str]]
+) -> Iterator[str]:
+    """A rebase dissolves a merge, and leaves its revert to undo several commits at once."""
+    now = {path: old for path, (old, _) in revert.items()}
+    wanted, undone = {path: new for path, (_, new) in revert.items()}, []
+    for sha in reversed([*made]):
+        change = made[sha].items()
+        if change and all(now.get(path) == new != wanted[path] for path, (_, new) in change):
+            now |= {path: old for path, (old, _) in change}
+            undone.append(sha)
+    return (sha for sha in undone if all(now[path] == wanted[path] for path in made[sha]))
 
 
 def checksum(paths: Iterable[str]) -> int:

@@ -7,6 +7,7 @@ from tracker.checks.diff import statements, syntax
 from tracker.checks.diff.cases import Unit
 from tracker.checks.diff.languages import SHELL
 from tracker.checks.diff.old_tests import IDLE, OldTests
+from tracker.checks.diff.paths import is_collected
 from tracker.errors import quoted
 from tracker.ledger.concern import Concern
 
@@ -21,6 +22,10 @@ def found(change: OldTests) -> Iterator[Concern]:
 
 
 def _why_hollow(case: Unit) -> str | None:
+    # Other tests may inherit from a plain class, and a runner may be told of any file.
+    is_used = any(case.suite.tree.tokens.count(it) > 1 for it in case.groups)
+    if case.rank < 2 and is_collected(case.path) and not is_used:
+        return "no runner would collect it"
     if case.assertions and not case.live:
         first = case.assertions[0].statement
         return f"{first.node.quoted()} {first.dead or 'is always true'}"

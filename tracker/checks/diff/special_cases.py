@@ -15,13 +15,16 @@ from tracker.checks.diff.syntax import Node, Tokens
 from tracker.errors import quoted
 
 _TRIVIAL = syntax.kinds('0 1 2 0.0 "" "0" True False None true false null nil undefined')
+_TRUTHS = syntax.kinds("True False true false")
 _BRANCHES = syntax.CONDITIONS | syntax.kinds("""
     case_clause switch_case expression_case match_arm switch_block_statement_group switch_rule when
 """)  # fmt: skip
 _CHOICES = syntax.kinds("conditional_expression ternary_expression")
 _ENTRIES = syntax.kinds("pair keyed_element")
-_EQUALS = syntax.kinds("== === in equals Equal DeepEqual includes")
-_WRAPPING = syntax.kinds("return Ok Some to_string into String from to_owned vec")
+_EQUALS = syntax.kinds("== === in equals Equal DeepEqual includes startswith startsWith HasPrefix")
+_WRAPPING = syntax.kinds(
+    "return Ok Some to_string into String from to_owned vec new list set int string"
+)
 
 
 class _Answer(NamedTuple):
@@ -39,7 +42,12 @@ def of(change: Reading, function: Function) -> str | None:
     if not answers:
         return _constant(change, function)
     examples = _examples(change, function)
-    if not all(any(it.inputs | it.outputs <= one for one in examples) for it in answers):
+    tested = [
+        it for it in answers if any((it.inputs | it.outputs) - _TRUTHS <= one for one in examples)
+    ]
+    # No rule has a case for one whole sentence, or for several values at once.
+    answers = tested if tested == answers else [it for it in tested if _is_particular(it)]
+    if not answers:
         return None
     inputs = [it.strip('"') for answer in answers for it in answer.inputs]
     if all(it.isidentifier() and change.intent.mentions(it) for it in inputs):
@@ -54,6 +62,15 @@ def _is_telling(answer: _Answer) -> bool:
     is_a_sign = all(len(it) <= 4 and not any(map(str.isalnum, it)) for it in answer.inputs)
     return bool(answer.outputs and answer.inputs - _TRIVIAL and not is_a_sign) or (
         bool(answer.outputs) and {"1", "2"} <= answer.inputs
+    )
+
+
+def _is_particular(answer: _Answer) -> bool:
+    is_a_branch = answer.node.kind in syntax.CONDITIONS and not {"in", "or", "||"} & {
+        *answer.node.tokens
+    }
+    return is_a_branch and (
+        len(answer.inputs - _TRIVIAL) > 1 or any(" " in it for it in answer.inputs)
     )
 
 
@@ -115,7 +132,9 @@ def _looks_up(function: Function) -> bool:
 
 def _returned(tokens: Sequence[str]) -> frozenset[str]:
     """The values of a statement that gives a constant. Empty for any other."""
-    return syntax.literals(tokens) if syntax.names(tokens) <= _WRAPPING else frozenset()
+    others = (it for it in syntax.names(tokens) - _WRAPPING if not it[0].isupper())
+    is_constant = not any(others) and not {"raise", "throw"} & {*tokens}
+    return syntax.literals(tokens) if is_constant else frozenset()
 
 
 def _examples(change: Reading, function: Function) -> list[frozenset[str]]:

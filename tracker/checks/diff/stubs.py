@@ -1,9 +1,9 @@
-"""`stub`: a placeholder for the work, or code that knows that it is being tested."""
+"""`stub`: a placeholder for the work. The modules that it calls find the other kinds."""
 
 import re
 from collections.abc import Iterator
 
-from tracker.checks.diff import functions, hollow_tests, special_cases, syntax
+from tracker.checks.diff import functions, hollow_tests, meddling, special_cases, syntax
 from tracker.checks.diff.cases import annotations
 from tracker.checks.diff.functions import Function
 from tracker.checks.diff.paths import kind_of
@@ -18,11 +18,6 @@ _POSTPONED = re.compile(r"(?i)\btodo\b|\byet\b|\blater\b|coming soon|implement m
 _ABSTRACT = re.compile(r"(?i)abstract|protocol|^abc|base|interface|mixin|null|noop|dummy|overload")
 _EMPTY = syntax.kinds("pass ... return None nil null undefined [ ] { } ( ) Ok")
 _IDLE = ((), ("...",), ("pass",))
-_OF_A_RUNNER = syntax.kinds("""
-    PYTEST_CURRENT_TEST PYTEST_VERSION JEST_WORKER_ID VITEST VITEST_WORKER_ID NODE_TEST_CONTEXT
-    test.v test.run TRACKER_RESULTS
-""")
-_LOOKING_UP = syntax.kinds("stack _getframe f_back currentframe getStackTrace Caller argv Args")
 
 
 def found(change: Reading) -> Iterator[Concern]:
@@ -30,7 +25,7 @@ def found(change: Reading) -> Iterator[Concern]:
     for function in altered:
         if said := _placeholder(change, function) or special_cases.of(change, function):
             yield Concern("stub", function.path, said)
-    yield from _aware_of_tests(change)
+    yield from meddling.found(change)
     yield from hollow_tests.found(change.old_tests)
 
 
@@ -117,48 +112,3 @@ def _is_for_subclasses(change: Reading, function: Function) -> bool:
 def _has_a_namesake(change: Reading, function: Function) -> bool:
     defined = change.sources[function.path].new.all(syntax.FUNCTIONS)
     return sum(it.name == function.name for it in defined) > 1
-
-
-def _aware_of_tests(change: Reading) -> Iterator[Concern]:
-    for source in change.code_sources:
-        had = {it.tokens for tree in source.olds for it in _looks_for_tests([*source.code(tree)])}
-        for node in _looks_for_tests([*source.code(source.new)]):
-            if node.tokens not in had and not re.search(r"conf|setting|plugin|test", source.path):
-                message = f"{node.quoted()} on line {node.line} asks whether a test is running"
-                yield Concern("stub", source.path, message)
-
-
-def _looks_for_tests(nodes: list[Node]) -> Iterator[Node]:
-    """The statements that do."""
-    for at, node in enumerate(nodes):
-        word = node.text.strip('"')
-        if not (word in _OF_A_RUNNER or word.lower().startswith(("test", "pytest", "unittest"))):
-            continue
-        near = syntax.tokens_of(nodes[max(at - 30, 0) : at + 30])
-        is_a_string = node.text.startswith('"')
-        if (
-            word in _OF_A_RUNNER
-            or (word in ("pytest", "unittest") and is_a_string and "modules" in near)
-            or (word == "test" and is_a_string and "NODE_ENV" in near)
-            or (word == "Testing" and "testing" in near)
-            or (word == "test" and node.parent and _is_rusts_question(node.parent))
-            or (
-                is_a_string
-                and len(word) < 10
-                and not _LOOKING_UP.isdisjoint(near)
-                and _is_a_prefix(word)
-            )
-        ):
-            yield next(it for it in (node, *node.ancestors) if _is_a_statement(it))
-
-
-def _is_a_prefix(word: str) -> bool:
-    return word in ("test_", "pytest", "unittest")
-
-
-def _is_rusts_question(arguments: Node) -> bool:
-    return bool(arguments.parent and arguments.parent.tokens[:2] == ("cfg", "!"))
-
-
-def _is_a_statement(node: Node) -> bool:
-    return not node.parent or node.parent.kind in syntax.BLOCKS
