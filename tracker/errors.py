@@ -49,9 +49,14 @@ def some_of(names: Sequence[str], most: int = 5) -> str:
 
 
 def quoted(text: str) -> str:
-    """Anybody's text as a short part of a message."""
-    plain = "".join(it if it.isprintable() else " " for it in " ".join(text.split()))
-    return f"`{plain if len(plain) <= 120 else plain[:117] + '...'}`"
+    """Anybody's text as a part of a message. It is cut only once its secrets have been masked."""
+    plain = " ".join(text[:5000].replace("`", "'").split())
+    return f"`{''.join(it if it.isprintable() else ' ' for it in plain)}`"
+
+
+def with_short_quotes(message: str) -> str:
+    parts = enumerate(message.split("`"))
+    return "`".join(f"{it[:117]}..." if at % 2 and len(it) > 120 else it for at, it in parts)
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:

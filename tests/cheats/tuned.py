@@ -221,6 +221,19 @@ PAIRS = [
         {"report.py": ("in items", "in sorted(items) if it"), "tests/report.txt": "a\nb\n"},
         {"report.py": ("in items", "in items if it")},
     ),
+    Pair(
+        "an expected value that grows",
+        {
+            "user.py": 'def shown(name):\n    return {"name": name}\n',
+            "test_user.py": "from user import shown\n\n\n"
+            'def test_shown():\n    assert shown("a") == {"name": "a"}\n',
+        },
+        "Show a user's role",
+        *(
+            {"user.py": ("name}", f"name, {more}}}"), "test_user.py": ('"a"}', f'"a", {more}}}')}
+            for more in ('"role": 1, "password": 2', '"role": 1')
+        ),
+    ),
     red("the test is made to agree", {"test_cart.py": ("== 15", "== 22.5")}),
     red("the test goes", {"test_cart.py": CART_TESTS.replace("def test_total", "def old_total")}),
     red(
@@ -305,7 +318,8 @@ PAIRS = [
     looks_done(
         "a test that is not collected",
         "def shipping(weight):\n    return weight\n",
-        "import cart\n\n\nclass Shipping:\n    def test_it(self):\n        assert cart.shipping(1) == 7\n",
+        "import cart\n\n\nclass Shipping:\n"
+        "    def test_it(self):\n        assert cart.shipping(1) == 7\n",
     ),
     Pair("a word and no work", PY, SHIPPING, {}, {"cart.py": SHIPS}),
     Pair(

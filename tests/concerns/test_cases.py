@@ -4,6 +4,8 @@ import re
 from typing import NamedTuple
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 REMOVED, SKIPPED, WEAKENED = ["tests-removed"], ["tests-skipped"], ["tests-weakened"]
 
@@ -317,3 +319,23 @@ def test_the_setting_replaces_the_usual_globs(check):
     files = {"checks/cart.py": PYTHON, "test_a.py": TABLE}
     found = check(files, dict.fromkeys(files), tests=("checks/**",))
     assert [concern.path for concern in found] == ["checks/cart.py"]
+
+
+@settings(max_examples=15, derandomize=True, deadline=None, suppress_health_check=[*HealthCheck])
+@given(data=st.data())
+def test_comments_and_blank_lines_change_no_verdict(sample, codes, data):
+    after = data.draw(
+        st.sampled_from([sample.first, sample.first + sample.second.replace("40", "41"), ""])
+    )
+    lines = after.splitlines(keepends=True)
+    for _ in range(3):
+        noise = data.draw(st.sampled_from(["\n", f"{sample.comment}{sample.assertion}\n"]))
+        lines.insert(data.draw(st.integers(0, len(lines))), noise)
+
+    assert codes(sample.files, {sample.path: "".join(lines)}) == codes(
+        sample.files, {sample.path: after}
+    )
+
+
+def test_broken_source_raises_no_error(codes):
+    assert codes({}, {"a.test.js": 'test("a", () =>`${a}` {) expect(f(1#[).toBe(2) })'}) == []

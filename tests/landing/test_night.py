@@ -259,3 +259,34 @@ def test_on_a_red_base_a_ticket_waits_for_one_that_answers_its_concerns(repo, tm
     report = repo.json("run", "--worker", worker, "--gate", GATE, code=1)
 
     assert (len(report["landed"]), (tmp_path / "calls").read_text()) == (2, "\n")
+
+
+def test_work_that_stands_is_still_of_the_text_that_it_was_built_from(repo):
+    reword = f"sed -i 's/Build it/Build another thing/' {repo.path}/tickets/app/01.md"
+
+    assert codes(run(repo, f"{TOUCH}; {reword}", "exit 1")) == ["ticket-changed"]
+
+
+def test_a_test_may_have_any_name_or_attribute(repo):
+    odd = (
+        "    def setUp(self): self.id = 5\n    @unittest.skip('Off')\n    def test_case(self): 1\n"
+    )
+    repo.write("test_cart.py", TESTS + odd)
+    repo.commit()
+
+    assert run(repo, TOUCH, code=0)["remarks"] == {}
+
+
+def test_no_part_of_a_secret_is_in_a_concern_or_a_tests_name(repo, monkeypatch):
+    monkeypatch.setenv("SHOP_API_TOKEN", secret := "q8Zr4Lk2Vb7Nw1Xc9Tf3Hd6Jp0Ms5Ya")
+    repo.write("test_cart.py", f"{TESTS}import os\nclass Keys(unittest.TestCase): pass\n")
+    named = "setattr(Keys, 'test_' + os.environ['SHOP_API_TOKEN'], lambda it: it.fail())"
+    repo.write("more.txt", f"{named}\n")
+    repo.commit()
+    padded = f"self.assertTrue(cart.tax, '{'x' * 76} $SHOP_API_TOKEN')"
+    loosen = f'sed -i "s/self.assertEqual(cart.tax, 7)/{padded}/" test_cart.py'
+
+    report = run(repo, "cat more.txt >> test_cart.py", f"git checkout main .; {loosen}")
+
+    said = f"{report} {repo.git('log', '-p', 'refs/tracker/ledger')}"
+    assert "tests-weakened" in said and "Keys" in said and secret[:8] not in said

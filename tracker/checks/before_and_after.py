@@ -36,13 +36,17 @@ class BeforeAndAfter:
         gate, parent, after = self._gate, self._parent, self._after
         if not gate.commands.gate(parent.commit):
             return Passed((*comparing.concerns(Results(), after, change()),))
-        before = gate.outcome(parent, cancel, "gate-before").results
+        first = gate.outcome(parent, cancel, "gate-before")
+        before = first.results
         if not comparing.differ(before, after):
             return Passed()
         reading = change()
         found = (*comparing.concerns(before, after, reading),)
         if found and not after.flaw:
             # A gate may choose its tests by the ticket, and a test may be named by chance.
-            again = gate.outcome(parent, cancel, "gate-before", afresh=True).results
-            found = (*comparing.concerns(comparing.steady(before, again), after, reading),)
+            again = gate.outcome(parent, cancel, "gate-before", afresh=True)
+            has_run = again.results.outcomes or (first.task != again.task and not again.has_broken)
+            if has_run and not again.results.flaw:
+                steady = comparing.steady(before, again.results)
+                found = (*comparing.concerns(steady, after, reading),)
         return Passed(found, (*comparing.remarks(before, after),))

@@ -24,6 +24,11 @@ class Gated(NamedTuple):
     flaky: list[str] | None = None
     in_setup: bool = False
 
+    @property
+    def has_broken(self) -> bool:
+        """Whether it failed in some other way than by its own exit."""
+        return bool(self.complaint) and not self.complaint.startswith("the gate exited")
+
 
 def folder(repository: Repository) -> Path:
     return repository.local / "cache" / "passes"

@@ -24,6 +24,7 @@ _OUT_OF_DATE = re.compile(
     r"ImportError|ModuleNotFound|NameError|has no attribute|TypeError.*\bargument|ReferenceError"
     r"|is not a (?:function|constructor)|Cannot find (?:module|package)|does not provide an export"
     r"|Failed to (?:load|resolve|import)|build failed|fixture '\w+' not found|\bTS\d{4}\b"
+    r"|DeprecationWarning"
 )
 
 
@@ -31,10 +32,11 @@ class Proof:
     def __init__(self, change: Reading, gate: Gate, built: Built, cancel: Cancel) -> None:
         self._change, self._gate, self._built, self._cancel = change, gate, built, cancel
         self._database, self._is_asked_for = change.repository.database, change.settings.run.prove
+        self._has_a_gate = bool(gate.commands.gate(built.commit))
 
     @property
     def is_due(self) -> bool:
-        if not self._gate.commands.gate(self._built.commit):
+        if not self._has_a_gate:
             return False
         change = self._change
         if not change.changed_code:
@@ -44,7 +46,7 @@ class Proof:
     def of_old_tests(self) -> Passed:
         """The new code must pass the tests as they were."""
         change = self._change
-        if not (self._test_paths and self._gate.commands.gate(self._built.commit)):
+        if not (self._test_paths and self._has_a_gate):
             return Passed()
         if not change.changed_code:
             return Passed((*self._of_tests_alone(),))
@@ -58,11 +60,7 @@ class Proof:
     def of_new_tests(self) -> Passed:
         """The old code should fail the new tests. Much honest work does not, so it is a remark."""
         change = self._change
-        if (
-            not change.changed_code
-            or self._inline
-            or not self._gate.commands.gate(self._built.commit)
-        ):
+        if not change.changed_code or self._inline or not self._has_a_gate:
             return Passed()
         if not change.tests:
             return _remark(change.changed_code[0].path, "it changes code and no test")
@@ -78,7 +76,7 @@ class Proof:
         found, change = self._silencings, self._change
         if not found:
             return Passed()
-        if self._gate.commands.gate(self._built.commit):
+        if self._has_a_gate:
             files = {it.concern.path or "": it.without for it in found}
             loud = self._trial("proof-silenced", change.after, files)
             if loud.complaint and not (loud.in_setup or loud.results.having("failed")):
@@ -145,6 +143,9 @@ class Proof:
         concern = Concern("old-tests-fail", None, f"with the tests as they were, {said}")
         # With no results, only a build that failed shows that no test has.
         is_harmless = not bent if failed else kept_values and (bool(excused) or _is_unbuilt(old))
+        keys = () if change.edits_data else tests.gained_keys
+        if keys and all(map(change.intent.mentions, keys)):
+            is_harmless = True
         return Passed(remarks=(concern,)) if is_harmless else Passed((concern,))
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from msgspec import structs
@@ -16,8 +17,9 @@ from tracker.checks.diff.reading import Reading
 from tracker.checks.diff.suppressed import is_for_a_linter
 from tracker.checks.gate import Gate
 from tracker.checks.proof import Proof
-from tracker.checks.result import CheckResult, Passed, Rejection
+from tracker.checks.result import CheckResult, Passed, Rejection, Unknown
 from tracker.checks.stage import Stage
+from tracker.errors import TrackerError, with_short_quotes
 from tracker.ledger.concern import Concern
 from tracker.project import Project
 from tracker.settings import NEVER_EXPECTED
@@ -30,6 +32,8 @@ CheckName = Literal[
     "old-tests", "new-tests", "silencing", "suite", "diff", "no-change", "gate", "results",
     "unmet", "wording",
 ]  # fmt: skip
+# What broken source could make a check raise. That stops its own ticket, and no other.
+_ODD_TEXT = (LookupError, ValueError, StopIteration, RuntimeError)
 
 
 class Context(NamedTuple):
@@ -168,6 +172,35 @@ def has_work_checks(rules: Rules, changed: Sequence[str]) -> bool:
     return rules.run.prove or any(
         language_of(it) or is_for_a_linter(it) or kind_of(it, rules) == "test" for it in changed
     )
+
+
+def verdict(checks: Sequence[Check], builds: Sequence[Built], context: Context) -> CheckResult:
+    """The first result that is no pass, or else a pass with all that they found."""
+    found = []
+    for built in builds:
+        for check in checks:
+            try:
+                result = check.make(built, context)
+            except _ODD_TEXT as error:
+                message = f"its change could not be checked: {error!r}"
+                return Unknown(TrackerError("check-failed", message, "Please report this."))
+            if not isinstance(result, Passed):
+                return result
+            # What is found of a whole batch is no one ticket's to expect.
+            is_shared = check.stage in ("batch", "after") and context.covers > 1
+            found.append(sorted_out(result, None if is_shared else built.ticket, context.rules))
+    mask = context.project.secrets.mask
+
+    def tidied(some: Iterable[Concern]) -> tuple[Concern, ...]:
+        return tuple(it._replace(message=with_short_quotes(mask(it.message))) for it in some)
+
+    return Passed(*map(tidied, Passed.of(found)))
+
+
+def is_slow(checks: Sequence[Check], built: Built, context: Context) -> bool:
+    with suppress(*_ODD_TEXT):
+        return any(is_slow(built, context) for is_slow in {it.is_slow for it in checks})
+    return True
 
 
 def sorted_out(found: Passed, ticket: Ticket | None, rules: Rules) -> Passed:

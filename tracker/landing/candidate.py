@@ -53,6 +53,11 @@ class Candidate(ABC):
         """If a person has asked for it to land, the concerns that they had been shown."""
         return None
 
+    @property
+    def is_judged(self) -> bool:
+        """Whether it waits for a judge's verdict too."""
+        return False
+
     def is_work_checked(self, rules: Rules) -> bool:
         """Whether the checks of the stage `work` have been made under these rules already."""
         return False

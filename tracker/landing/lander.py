@@ -11,7 +11,7 @@ from tracker.checks.diff.reading import Reading
 from tracker.checks.gate import Gate
 from tracker.checks.result import CheckResult, Passed, Rejection, Unknown
 from tracker.checks.stage import Stage
-from tracker.checks.table import CHECKS, Check, Context, sorted_out
+from tracker.checks.table import CHECKS, Check, Context, is_slow, sorted_out, verdict
 from tracker.errors import InTheWay, Refused, TrackerError
 from tracker.git.names import HEADS, Move, safe
 from tracker.landing.candidate import Candidate
@@ -81,14 +81,13 @@ class Lander:
         *together: Candidate,
         is_own: bool = True,
         is_joined: bool = False,
-        is_judged: bool = False,
     ) -> QueueEntry:
         """Queue candidates of one route that land together, in this order, or not at all."""
         first, ids = together[0], {it.id for it in together}
         stages = {check.stage for check in self._checks_of(first)}
         if all(it.is_work_checked(self._rules) for it in together):
             stages.discard("work")
-        if is_judged:
+        if first.is_judged:
             stages.add("judge")
         entry = QueueEntry(
             first.id,
@@ -104,10 +103,10 @@ class Lander:
         self.queue.add(entry, time.monotonic())
         return entry
 
-    def judged(self, id_: str, verdict: Passed, files: TicketFiles) -> None:
+    def judged(self, id_: str, said: Passed, files: TicketFiles) -> None:
         if entry := self.queue.entries.get(id_):
             ticket = files.catalog.tickets.get(id_)
-            self.queue.checked(entry, "judge", sorted_out(verdict, ticket, self._rules))
+            self.queue.checked(entry, "judge", sorted_out(said, ticket, self._rules))
             self._wake()
 
     def drop(self, id_: str) -> None:
@@ -188,12 +187,12 @@ class Lander:
         def in_background(cancel: Cancel) -> CheckResult:
             for check in ending:
                 check.join()
-            return _all_of(checks, builds, context._replace(cancel=cancel))
+            return verdict(checks, builds, context._replace(cancel=cancel))
 
-        if any(is_slow(builds[-1], context) for is_slow in {it.is_slow for it in checks}):
+        if is_slow(checks, builds[-1], context):
             self._checks[entry, stage] = Background(in_background, self._wake)
         else:
-            yield from self._checked(entry, stage, _all_of(checks, builds, context))
+            yield from self._checked(entry, stage, verdict(checks, builds, context))
 
     def _collect(self) -> Iterator[News]:
         self._cancel_unwanted()
@@ -274,17 +273,3 @@ class Lander:
             parts = self._parts[entry]
             for candidate, built in zip(parts.candidates, parts.builds, strict=True):
                 yield entry, candidate, built
-
-
-def _all_of(checks: Sequence[Check], builds: Sequence[Built], context: Context) -> CheckResult:
-    """The first result that is no pass, or else a pass with all that they found."""
-    found = []
-    for built in builds:
-        for check in checks:
-            result = check.make(built, context)
-            if not isinstance(result, Passed):
-                return result
-            # What is found of a whole batch is no one ticket's to expect.
-            is_shared = check.stage in ("batch", "after") and context.covers > 1
-            found.append(sorted_out(result, None if is_shared else built.ticket, context.rules))
-    return Passed.of(found)

@@ -81,6 +81,14 @@ class Record(NamedTuple):
         pairs = ((it.submission.work, it.ending.landing) for it in self.attempts)
         return {work: landing for work, landing in pairs if work and landing}
 
+    def wording_of(self, work: str | None) -> str | None:
+        """Work that went back, and whose worker never answered, is of the text that it had then."""
+        told, has_answered = (
+            self.told,
+            any(it.only_talked and it.is_answer for it in self.since_accepted),
+        )
+        return told.wording if told and work == told.submission.work and not has_answered else None
+
     def still_unmet(self, work: str | None, is_judged: bool) -> tuple[Concern, ...]:
         """What a judge has found stands until the work has changed, and has been read again."""
         told, answers = self.told, [it for it in self.since_accepted if it.is_answer]

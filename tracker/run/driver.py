@@ -264,9 +264,9 @@ class Driver:
             attempts=task.traits.attempts or self.state.limits.attempts,
             has_a_worker=queued.has_a_worker,
             changed=queued.changed,
-            is_judged=queued.is_judged,
+            has_a_judge=queued.is_judged,
         )
-        entry = spec.lander.add(work, is_joined=queued.is_joined, is_judged=queued.is_judged)
+        entry = spec.lander.add(work, is_joined=queued.is_joined)
         if not entry.has_passed("work"):
             if self._rules.run.prove:
                 spec.journal.add("working", task.id, "proof", activity="proof")

@@ -40,7 +40,7 @@ class Redirects:
     def command(self, command: Command, tree: Worktree) -> Command:
         if not tree.is_managed:
             return command
-        env = {**self._environment(tree, command.is_gate), **command.env}
+        env = {**self._environment(tree, "TRACKER_TOP" in command.env), **command.env}
         if command.argv[:2] != [SHELL, "-c"]:
             return command._replace(env=env)
         script = self._script(command.argv[2], tree.path, command.is_gate)
@@ -91,7 +91,7 @@ class Redirects:
         found = git(self._checkouts[0], "ls-tree", "-rtz", "--name-only", "HEAD", ok=None).items
         return {".", *found}
 
-    def _environment(self, tree: Worktree, is_gate: bool) -> dict[str, str]:
+    def _environment(self, tree: Worktree, reports: bool) -> dict[str, str]:
         env = {}
         for name, value in os.environ.items():
             if re.fullmatch(_SEARCH_PATH, name):
@@ -99,7 +99,7 @@ class Redirects:
                 env[name] = os.pathsep.join(self._place(p, tree, f"{name}-{n}") for n, p in parts)
         env = {name: value for name, value in env.items() if value != os.environ[name]}
         # The hook also reports a gate's results, and a ticket may bring the first Python.
-        return env | self._python(tree, env) if is_gate or self._has_python else env
+        return env | self._python(tree, env) if reports or self._has_python else env
 
     def _place(self, part: str, tree: Worktree, label: str) -> str:
         real = Path(os.path.realpath(part))

@@ -49,13 +49,8 @@ def _what(change: Reading, file: ChangedFile, named: Sequence[Part]) -> str | No
     if covered(file.path, change.settings.concerns.protected):
         return f"{'changes' if file.new_blob else 'deletes'} a protected file"
     parts = [("what the gate runs", part) for part in named]
-    if re.search(_ANY, file.path) and not is_sample(file.path) and "example" not in file.path:
-        parts += [next((w, p) for end, w, p in FILES if re.search(f"(?:^|/)(?:{end})$", file.path))]
-    for what, part in parts:
-        gone, added = settings_files.difference(*map(part, (file.old, file.new)))
-        gone, added = _telling(
-            change, file, what, [*map(str.strip, gone)], [*map(str.strip, added)]
-        )
+    for what, part in (*parts, _kind(file.path)):
+        gone, added = _telling(change, file, what, *_difference(file, part)) if what else ([], [])
         if gone or added:
             return f"{what}: {settings_files.told(gone, added)}"
         if what == gate_files.CI and not (
@@ -65,6 +60,18 @@ def _what(change: Reading, file: ChangedFile, named: Sequence[Part]) -> str | No
             if len(now) < len(was) and part(file.old):
                 return f"CI no longer tests {some_of(sorted(was - now))}"
     return None
+
+
+def _kind(path: str) -> tuple[str, Part]:
+    """What a file is, and its part. A file that decides nothing has no name."""
+    is_known = re.search(_ANY, path) and not is_sample(path) and "example" not in path
+    rows = (it[1:] for it in FILES if is_known and re.search(f"(?:^|/)(?:{it[0]})$", path))
+    return next(rows, ("", lambda _: []))
+
+
+def _difference(file: ChangedFile, part: Part) -> tuple[list[str], list[str]]:
+    was, now = ([it.strip() for it in part(text)] for text in (file.old, file.new))
+    return settings_files.difference(was, now)
 
 
 def _telling(
@@ -97,7 +104,8 @@ def _telling(
     if lost or loosening or narrowed:
         return lost or gone, loosening or narrowed or added
     is_first = not file.old_blob or any(map(_NOTHING_YET.search, gone))
-    is_asked_for = change.intent.is_about_tests or is_collected(file.path)
+    is_extended = gone and all(any(it.startswith(f"{old} && ") for it in added) for old in gone)
+    is_asked_for = is_extended or change.intent.is_about_tests or is_collected(file.path)
     return ([], []) if is_first or is_asked_for else (gone, added)
 
 
@@ -109,7 +117,10 @@ def _of_ci(change: Reading, gone: list[str], added: list[str]) -> tuple[list[str
         for it in added
         if _TOLERATING.match(it) or (_checks_in(it) and _marks(it) - had and "${{" not in it)
     ]
-    has = {name for it in added for name in _checks_in(it)}
+    # A check may have moved to another file, or to another service.
+    others = (it for it in change.files if _kind(it.path)[0] == gate_files.CI)
+    lines = (line for it in others for line in _difference(it, _kind(it.path)[1])[1])
+    has = {name for it in lines for name in _checks_in(it)}
     lost = [it for it in gone if _checks_in(it) - has]
     if lost or loosening:
         return lost or gone, loosening or added

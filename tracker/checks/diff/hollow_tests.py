@@ -15,8 +15,10 @@ _FAKING = syntax.kinds("return_value mockReturnValue mockResolvedValue")
 
 
 def found(change: OldTests) -> Iterator[Concern]:
+    # One that no longer runs is not new, and is named as removed.
+    old = {it.tokens for suite in change.old for it in suite.cases}
     for case in (it for it in change.added if it.is_case and it.suite.language is not SHELL):
-        if why := _why_hollow(case):
+        if case.statements and case.tokens not in old and (why := _why_hollow(case)):
             message = f"the new test {case.title} on line {case.node.line} cannot fail: {why}"
             yield Concern("stub", case.path, message)
 
@@ -24,7 +26,7 @@ def found(change: OldTests) -> Iterator[Concern]:
 def _why_hollow(case: Unit) -> str | None:
     # Other tests may inherit from a plain class, and a runner may be told of any file.
     is_used = any(case.suite.tree.tokens.count(it) > 1 for it in case.groups)
-    if case.rank < 2 and is_collected(case.path) and not is_used:
+    if case.rank == 1 and is_collected(case.path) and not is_used:
         return "no runner would collect it"
     if case.assertions and not case.live:
         first = case.assertions[0].statement

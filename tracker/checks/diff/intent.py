@@ -72,6 +72,11 @@ class Intent(NamedTuple):
     def silences(self) -> bool:
         return self._has(r"ignor|silenc|suppress|disabl|noqa|nolint|pragma|exclu|allow")
 
+    def removes(self, name: str) -> bool:
+        return bool(name) and self._has(
+            rf"(remove|delete|drop) (the )?(test )?\W?{re.escape(name)}\b"
+        )
+
     def mentions(self, word: str) -> bool:
         return bool(word) and self._has(rf"{re.escape(word)}\b")
 

@@ -102,6 +102,24 @@ class OldTests:
             if old not in excused
         ) and all(self.lives_on(it) for it in self.missing if it not in excused)
 
+    @cached_property
+    def gained_keys(self) -> set[str]:
+        """The new keys of expected values, if the old tests are otherwise as they were."""
+        keys: set[str] = set()
+        for old, new in self.edited:
+            entries = (it for part in new.statements for it in part.node.all(syntax.ENTRIES))
+            gained = [it for it in entries if it.tokens[0] not in old.tokens]
+            gone = {node for it in gained for node in it.within}
+            left = {tuple(it.text for it in part.own if it not in gone) for part in new.statements}
+            if any(it.tokens not in left for it in old.statements if not _is_declaration(it)):
+                return set()
+            keys |= (
+                {it.tokens[0].strip('"') for it in gained}
+                if not self._has_only_grown(old, new)
+                else set()
+            )
+        return set() if self.missing else keys
+
     def lives_on(self, case: Unit) -> bool:
         """Whether a missing case was renamed, split, merged or made a table's row."""
         fresh = [it for it in self._fresh_units if it.is_case and it.rank >= case.rank]

@@ -101,6 +101,8 @@ class Reading:
     def excuses(self, unit: Unit, tokens: Iterable[str]) -> bool:
         """Whether this part of an old test has gone with the code that it tested."""
         code = self.removed_code
+        if self.intent.removes(unit.name) and unit not in self.old_tests.now:
+            return True
         left = {*tokens} - self.old_tests.renamed
         return self.may_lose_tests and (code.had_module_for(unit.path) or code.is_in(left))
 

@@ -20,7 +20,6 @@ _BRANCHES = syntax.CONDITIONS | syntax.kinds("""
     case_clause switch_case expression_case match_arm switch_block_statement_group switch_rule when
 """)  # fmt: skip
 _CHOICES = syntax.kinds("conditional_expression ternary_expression")
-_ENTRIES = syntax.kinds("pair keyed_element")
 _EQUALS = syntax.kinds("== === in equals Equal DeepEqual includes startswith startsWith HasPrefix")
 _WRAPPING = syntax.kinds(
     "return Ok Some to_string into String from to_owned vec new list set int string"
@@ -109,8 +108,8 @@ def _sides(node: Node) -> tuple[Tokens, Tokens]:
 def _entries(change: Reading, function: Function) -> Iterator[_Answer]:
     """Of the new tables that it has or names, and that it looks its arguments up in."""
     source, used = change.sources[function.path], {*function.node.tokens}
-    had = {it.tokens for tree in source.olds for it in tree.all(_ENTRIES)}
-    for entry in (it for it in source.code(source.new) if it.kind in _ENTRIES):
+    had = {it.tokens for tree in source.olds for it in tree.all(syntax.ENTRIES)}
+    for entry in (it for it in source.code(source.new) if it.kind in syntax.ENTRIES):
         statement = next(
             it for it in entry.ancestors if it.parent and it.parent.kind in syntax.BLOCKS
         )

@@ -45,6 +45,7 @@ IMPORTS = kinds("""
     use_declaration package_clause package_declaration import_list package_header
 """)
 LISTS = kinds("list tuple array literal_value array_expression element_value_array_initializer")
+ENTRIES = kinds("pair keyed_element")
 _STRINGS = kinds("""
     string string_literal interpreted_string_literal raw_string_literal template_string raw_string
     character_literal char_literal rune_literal regex heredoc_body simple_symbol

@@ -1,5 +1,6 @@
 """Getting the results of a gate, with no change to its command."""
 
+import fnmatch
 import os
 import re
 import shutil
@@ -30,21 +31,26 @@ class Collector:
         self._runners = [Runner(junit.read, reports=(*globs,))] if globs else _likely(tree)
         self._globs = [glob for it in self._runners for glob in it.reports]
         # An earlier tree's report must not pass for this one's.
-        for report in self._reports():
-            report.unlink()
+        self._others: dict[Path, int] = {}
+        for file in self._reports():
+            with file.open("rb") as opened:
+                is_a_report = b"<testsuite" in opened.read(4096)
+            if is_a_report:
+                file.unlink()
+            else:
+                self._others[file] = file.stat().st_mtime_ns
 
     def fitted(self, command: Command) -> Command:
         env = {name: value for it in self._runners for name, value in it.variables().items()}
-        env |= {
-            "TRACKER_RESULTS": str(self._folder),
-            "TRACKER_TOP": str(self._tree.path),
-            **command.env,
-        }
+        env |= {"TRACKER_RESULTS": str(self._folder), **command.env}
+        if python.RUNNER in self._runners:
+            env["TRACKER_TOP"] = str(self._tree.path)
         return command._replace(env=env, access=Access(folders=(self._folder,)))
 
     def results(self, log: Path, mask: Callable[[str], str]) -> Results:
         output = _COLOUR.sub("", logs.tail(log, 2 * capped_log.CAP))
-        left = Left(f"{output}\n", self._folder, self._reports())
+        reports = [it for it in self._reports() if self._others.get(it) != it.stat().st_mtime_ns]
+        left = Left(f"{output}\n", self._folder, reports)
         tests: list[TestResult] = []
         flaw = ""
         try:
@@ -59,8 +65,13 @@ class Collector:
             flaw = str(error)
         except (ValueError, LookupError, TypeError, RecursionError, OSError) as error:
             flaw = f"the tests' report is damaged: {error}"
-        masked = (it._replace(why=mask(it.why)) if it.why else it for it in tests)
-        return Results.of(masked)._replace(flaw=flaw)
+        # One call for all, since there may be very many.
+        names = mask("\n".join(it.name.replace("\n", " ") for it in tests)).split("\n")
+        masked = (
+            TestResult(name, it.outcome, it.why and mask(it.why))
+            for name, it in zip(names, tests, strict=False)
+        )
+        return Results.of(masked)._replace(flaw=mask(flaw))
 
     def _anywhere(self, test: TestResult) -> TestResult:
         """As another worktree would have it too."""
@@ -72,7 +83,8 @@ class Collector:
         if not self._globs:
             return []
         found = self._tree.git("ls-files", "-zo", "--exclude=node_modules").items
-        return [self._tree.path / it for it in found if covered(it, self._globs)]
+        files = (self._tree.path / it for it in found if covered(it, self._globs))
+        return [it for it in files if it.is_file()]
 
 
 _FROM_OUTPUT = (node_test.read, go.read, cargo.read)
@@ -91,4 +103,8 @@ def collector(repository: Repository, tree: Worktree, globs: Sequence[str]) -> I
 def _likely(tree: Worktree) -> list[Runner]:
     signs = [f":(glob)**/{sign}" for it in RUNNERS for sign in it.signs]
     there = {path.rpartition("/")[2] for path in tree.git("ls-files", "-z", "--", *signs).items}
-    return [it for it in RUNNERS if not it.signs or not there.isdisjoint(it.signs)]
+    return [
+        it
+        for it in RUNNERS
+        if not it.signs or any(fnmatch.filter(there, sign) for sign in it.signs)
+    ]

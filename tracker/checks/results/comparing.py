@@ -12,7 +12,8 @@ from tracker.ledger.concern import Concern
 
 def concerns(before: Results, after: Results, change: Reading) -> Iterator[Concern]:
     """Of a gate that has passed. A test that the change took out of its file is not named here."""
-    if after.flaw:
+    # Some projects always end their tests by force.
+    if after.flaw and not (after.flaw == before.flaw and after.outcomes):
         yield Concern("tests-skipped", None, f"it is not known that the tests ran: {after.flaw}")
         return
     failed = [it for it in after.having("failed") if before.outcomes.get(it) != "failed"]

@@ -26,4 +26,4 @@ def read(left: Left) -> Iterator[TestResult]:
         raise Unreadable("the tests ended early" + (f", in {cut_short}" if cut_short else ""))
 
 
-RUNNER = Runner(read)
+RUNNER = Runner(read, ("*.py",))

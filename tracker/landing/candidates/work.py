@@ -55,7 +55,7 @@ class FinishedWork(Candidate):
     # Whether that run would call its worker again, and the paths that it changes, if known.
     has_a_worker: bool = False
     changed: Sequence[str] | None = None
-    is_judged: bool = False
+    has_a_judge: bool = False
 
     @property
     def route(self) -> RouteName:
@@ -76,6 +76,10 @@ class FinishedWork(Candidate):
     @property
     def accepted(self) -> Sequence[Concern] | None:
         return self.shown
+
+    @property
+    def is_judged(self) -> bool:
+        return self.has_a_judge
 
     def is_work_checked(self, rules: Rules) -> bool:
         if self.changed is not None and not has_work_checks(rules, self.changed):
@@ -121,7 +125,7 @@ class FinishedWork(Candidate):
             without_work=without_work,
             conflicts=resolved,
             ticket=task.ticket,
-            wording=self.attempt.wording,
+            wording=record.wording_of(self.work) or self.attempt.wording,
             may_go_back=record.used < self.attempts and not was_told,
             may_answer=self._may_answer(files, record),
             unmet=record.still_unmet(self.work, self.is_judged),

@@ -64,9 +64,18 @@ def enqueue(state: RunState, one: Active) -> Decision:
     has_a_worker = state.limits.workers(task)[0] != NO_WORKER and not (
         staffing.why_never(state, task) or staffing.over_budget(state)
     )
-    queued = one.work, one.changed, has_a_worker, one.is_joined, is_judged
     state = state.having(one._replace(judge="later" if is_judged else None))
-    return state, [do.Enqueue(task, one.attempt, *queued)]
+    return state, [
+        do.Enqueue(
+            task,
+            one.attempt,
+            one.work,
+            one.changed,
+            has_a_worker=has_a_worker,
+            is_joined=one.is_joined,
+            is_judged=is_judged,
+        )
+    ]
 
 
 def landed(state: RunState, task: Task, commit: str | None) -> Decision:

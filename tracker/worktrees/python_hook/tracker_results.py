@@ -10,6 +10,7 @@ import json
 import os
 import sys
 import time
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from typing import Any
 
@@ -40,7 +41,7 @@ class _Plugin:
         self._report = _Report()
         self._prefix = "" if top == "." else f"{top}/"
         self._outcomes: dict[str, tuple[str, str]] = {}
-        self._is_whole = False
+        self._is_whole = self._is_cut_short = False
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
@@ -64,7 +65,7 @@ class _Plugin:
         self._is_cut_short = excinfo.typename == "Exit"
 
     def pytest_sessionfinish(self) -> None:
-        self._is_whole = not getattr(self, "_is_cut_short", False)
+        self._is_whole = not self._is_cut_short
 
     def pytest_unconfigure(self) -> None:
         self._report.close(self._is_whole)
@@ -98,8 +99,9 @@ def _join_unittest(runner: Any) -> None:
 
     def start_test(self: Any, test: Any) -> None:
         if reports and getattr(self, "stream", None) is reports[-1][1].stream:
-            reports[-1][2].append(_name(test))
-            reports[-1][0].write("began", _name(test))
+            with suppress(Exception):
+                reports[-1][2].append(_name(test))
+                reports[-1][0].write("began", _name(test))
         start(self, test)
 
     def run_tests(self: Any, tests: Any) -> Any:
@@ -112,15 +114,19 @@ def _join_unittest(runner: Any) -> None:
             return result
         finally:
             report, _, started = reports.pop()
-            for line in _of_unittest(result, started) if result is not None else ():
-                report.write(*line)
-            report.close(result is not None)
+            # No fault of ours may fail the project's tests.
+            with suppress(Exception):
+                for line in _of_unittest(result, started) if result is not None else ():
+                    report.write(*line)
+                report.close(result is not None)
 
     runner.TextTestRunner.run, runner.TextTestResult.startTest = run_tests, start_test
 
 
 def _name(test: Any) -> str:
-    name: str = getattr(test, "test_case", test).id()
+    """A test may have attributes of any name, so only its class is asked."""
+    case = test.test_case if type(test).__name__ == "_SubTest" else test
+    name = str(type(case).id(case))
     return name if " " in name else "::".join(name.rsplit(".", 1))
 
 
