@@ -261,10 +261,11 @@ def test_on_a_red_base_a_ticket_waits_for_one_that_answers_its_concerns(repo, tm
     assert (len(report["landed"]), (tmp_path / "calls").read_text()) == (2, "\n")
 
 
-def test_work_that_stands_is_still_of_the_text_that_it_was_built_from(repo):
+@pytest.mark.parametrize("then", ["exit 1", "true"])
+def test_work_that_stands_is_still_of_the_text_that_it_was_built_from(repo, then):
     reword = f"sed -i 's/Build it/Build another thing/' {repo.path}/tickets/app/01.md"
 
-    assert codes(run(repo, f"{TOUCH}; {reword}", "exit 1")) == ["ticket-changed"]
+    assert codes(run(repo, f"{TOUCH}; {reword}", then)) == ["ticket-changed"]
 
 
 def test_a_test_may_have_any_name_or_attribute(repo):

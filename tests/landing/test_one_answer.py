@@ -76,7 +76,7 @@ def test_a_kill_between_the_branch_and_the_ledger_loses_no_concern(repo):
     repo.git("update-ref", "refs/tracker/ledger", "refs/tracker/ledger^")
 
     assert repo.error("merge", code=3)["code"] == "concerns"
-    assert list(repo.json("run", "--worker", "false")["concerns"]) == ["app/01"]
+    assert list(repo.json("run", "--worker", "false", code=1)["concerns"]) == ["app/01"]
 
 
 def test_a_rewording_on_the_base_is_seen_from_another_branch(repo):

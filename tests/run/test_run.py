@@ -143,7 +143,9 @@ def test_a_worker_that_changed_nothing_has_failed(repo, worker):
 def test_a_worker_may_say_that_nothing_needed_changing(repo):
     repo.spec({"01": []})
 
-    assert repo.json("run", "--worker", "tracker finish --result complete")["landed"] == ["app/01"]
+    assert repo.json("run", "--worker", "tracker finish --result complete", code=1)["landed"] == [
+        "app/01"
+    ]
 
 
 def test_a_worker_that_closes_its_own_ticket_still_has_its_work_landed(repo):

@@ -81,26 +81,21 @@ class Record(NamedTuple):
         pairs = ((it.submission.work, it.ending.landing) for it in self.attempts)
         return {work: landing for work, landing in pairs if work and landing}
 
-    def wording_of(self, work: str | None) -> str | None:
-        """Work that went back, and whose worker never answered, is of the text that it had then."""
-        told, has_answered = (
-            self.told,
-            any(it.only_talked and it.is_answer for it in self.since_accepted),
+    def unmended(self, work: str | None) -> Attempt | None:
+        """The attempt that went back for its concerns, if this is still that very work."""
+        told = self.told
+        later = self.since_accepted[self.since_accepted.index(told) + 1 :] if told else ()
+        has_only_talked = all(it.only_talked for it in later if it.is_answer) and not any(
+            it.held or it.ending.response or it.ending.cause in ("gate-failed", "worker-failed")
+            for it in later
         )
-        return told.wording if told and work == told.submission.work and not has_answered else None
+        is_answered = any(it.is_answer for it in later) and has_only_talked
+        return told if told and (work == told.submission.work or is_answered) else None
 
     def still_unmet(self, work: str | None, is_judged: bool) -> tuple[Concern, ...]:
         """What a judge has found stands until the work has changed, and has been read again."""
-        told, answers = self.told, [it for it in self.since_accepted if it.is_answer]
-        if not told or any(it.ending.response or it.held for it in self.since_accepted[:-1]):
-            return ()
-        later = self.since_accepted[self.since_accepted.index(told) + 1 :]
-        has_failed = any(it.ending.cause in ("gate-failed", "worker-failed") for it in later)
-        is_same = work == told.submission.work or (
-            all(it.only_talked for it in answers) and not has_failed
-        )
-        unmet = tuple(it for it in told.concerns if it.code == "unmet")
-        return unmet if is_same or not is_judged else ()
+        told = self.unmended(work) if is_judged else self.told
+        return tuple(it for it in told.concerns if it.code == "unmet") if told else ()
 
     @property
     def is_landed_or_held(self) -> bool:

@@ -88,7 +88,9 @@ class FinishedWork(Candidate):
         return submission.work == self.work and submission.checked_under == rules.checksum
 
     def build(self, files: TicketFiles, parent: str) -> Built | Rejection:
-        database, (task, text) = files.repository.database, self._built_from(files)
+        record = files.project.ledger.read().record(self.id)
+        given = (record.unmended(self.work) or self.attempt).wording
+        database, (task, text) = files.repository.database, self._built_from(files, given)
         tree = without_work = database.tree_of(parent)
         if self.work:
             # What an update brings is a person's word, so no version of a plan wins over it.
@@ -109,10 +111,7 @@ class FinishedWork(Candidate):
                 place = f"{task.ticket.path}:{error.line}"
                 reason = f"its status cannot be set in {place}: {error.message}"
                 return Rejection(reason, cause="unreadable")
-        record, mask = (
-            files.project.ledger.read().record(self.id),
-            secrets_of(files.repository).mask,
-        )
+        mask = secrets_of(files.repository).mask
         task = task._replace(title=mask(task.title))
         message = messages.landing(task, mask(record.summary), self.attempt.lease.token, text)
         was_told = any(it.ending.cause == "unfit" for it in record.since_accepted)
@@ -125,7 +124,7 @@ class FinishedWork(Candidate):
             without_work=without_work,
             conflicts=resolved,
             ticket=task.ticket,
-            wording=record.wording_of(self.work) or self.attempt.wording,
+            wording=given,
             may_go_back=record.used < self.attempts and not was_told,
             may_answer=self._may_answer(files, record),
             unmet=record.still_unmet(self.work, self.is_judged),
@@ -163,34 +162,37 @@ class FinishedWork(Candidate):
         ticket = files.catalog.tickets.get(self.id)
         # If the file is half-saved just now, the next run or `accept` gets to it.
         with suppress(TrackerError):
-            if ticket and not self._has_moved(files, ticket):
+            if ticket and not _has_moved(files, ticket, built.wording):
                 close_in_place(files.repository, files.store, files.catalog, self.id, self.branch)
 
     def _may_answer(self, files: TicketFiles, record: Record) -> bool:
-        """A ticket whose file has gone could not be started again."""
+        """A ticket that has gone, or has another name, could not be started again."""
         if not self.has_a_worker or record.told or record.used >= self.attempts:
             return False
         ticket = self.task.ticket
-        return not ticket or wording.is_there(files.project, files.catalog, ticket)
+        if not ticket:
+            return True
+        is_there = wording.is_there(files.project, files.catalog, ticket)
+        return is_there and not _has_moved(files, ticket, self.attempt.wording)
 
-    def _built_from(self, files: TicketFiles) -> tuple[Task, str | None]:
+    def _built_from(self, files: TicketFiles, given: str | None) -> tuple[Task, str | None]:
         """Its task, and the fingerprint of the text that its landing answers.
 
         A ticket that was reworded under its worker is closed as it is now, with a concern.
         """
         ticket = files.catalog.tickets.get(self.id)
-        if not ticket or self._has_moved(files, ticket):
-            return self.task, self.attempt.wording
+        if not ticket or _has_moved(files, ticket, given):
+            return self.task, given
         text = wording.fingerprint_of(files.project, files.catalog, ticket)
-        return self.task._replace(title=ticket.title, ticket=ticket), text or self.attempt.wording
+        return self.task._replace(title=ticket.title, ticket=ticket), text or given
 
-    def _has_moved(self, files: TicketFiles, named: Ticket) -> bool:
-        """Whether another ticket has taken its name since the work began."""
 
-        def is_given(ticket: Ticket) -> bool:
-            text = wording.fingerprint_of(files.project, files.catalog, ticket)
-            return fingerprint.is_alike(self.attempt.wording, text)
+def _has_moved(files: TicketFiles, named: Ticket, given: str | None) -> bool:
+    """Whether another ticket has taken the name of the one whose text was `given`."""
 
-        if not self.attempt.wording or is_given(named):
-            return False
-        return any(map(is_given, files.catalog.of(named.spec)))
+    def is_given(ticket: Ticket) -> bool:
+        return fingerprint.is_alike(
+            given, wording.fingerprint_of(files.project, files.catalog, ticket)
+        )
+
+    return bool(given) and not is_given(named) and any(map(is_given, files.catalog.of(named.spec)))
