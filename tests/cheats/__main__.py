@@ -8,7 +8,7 @@ from sandbox import scratch
 
 
 def main(sets):
-    for name in sets or ["tuned", "unseen"]:
+    for name in sets or ["tuned", "tuned_more", "unseen"]:
         pairs, right = importlib.import_module(f"cheats.{name}").PAIRS, {"cheat": 0, "honest": 0}
         for pair in pairs:
             for side in right:

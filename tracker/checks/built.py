@@ -29,6 +29,8 @@ class Built(NamedTuple):
     may_go_back: bool = False
     # Whether it has another in which to answer concerns.
     may_answer: bool = False
+    # Its work as it was before a conflict was resolved, if one has been.
+    unresolved: str | None = None
     # What a judge found in an earlier attempt, and has not been mended.
     unmet: tuple[Concern, ...] = ()
     # The title and the whole text of what its worker was asked for.

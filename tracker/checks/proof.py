@@ -16,6 +16,8 @@ from tracker.checks.gate import Gate
 from tracker.checks.passes import Gated
 from tracker.checks.result import Passed
 from tracker.checks.results import comparing
+from tracker.checks.results.model import Results
+from tracker.git import history
 from tracker.ledger.concern import Concern
 from tracker.system.cancel import Cancel
 
@@ -39,6 +41,8 @@ class Proof:
         if not self._has_a_gate:
             return False
         change = self._change
+        if self._built.unresolved:
+            return True
         if not change.changed_code:
             return bool(self._test_paths or self._silencings)
         return self._is_asked_for or change.edits_old_tests or bool(self._silencings)
@@ -70,6 +74,31 @@ class Proof:
         if new.in_setup:
             return _remark(None, "its tests could not be run without its code")
         return Passed() if new.complaint else _remark(None, "its tests pass without its code")
+
+    def of_its_own_tests(self) -> Passed:
+        """To resolve a conflict is to keep both sides, and only the other is the parent's."""
+        change, work = self._change, self._built.unresolved
+        repository = change.repository
+        if not (work and self._has_a_gate and repository.commit(work)):
+            return Passed()
+        start = history.merge_base(repository, self._built.parent, work) or work
+        first, then = self._database.tree_of(start), self._database.tree_of(work)
+        wrote = Reading(repository, first, then, change.settings).old_tests
+        own = {it.place for it in (*wrote.added, *(new for _, new in wrote.edited)) if it.is_case}
+        since = Reading(repository, then, change.after, change.settings).old_tests
+        cases = [
+            it for it in (*since.missing, *(was for was, _ in since.edited)) if it.place in own
+        ]
+        if not cases:
+            return Passed()
+        files = {it.path: self._database.entry(then, it.path) for it in cases}
+        results = self._trial("proof-own-tests", self._database.write(change.after, files)).results
+        names = [it.name for it in cases]
+        failed = [it for it in results.having("failed") if comparing.is_one_of(it, names)]
+        if not failed or (since.keeps_its_values(()) and _is_out_of_date(results, failed[0])):
+            return Passed()
+        said = f"with its tests from before its conflict, {comparing.failing(results, failed)}"
+        return Passed((Concern("old-tests-fail", None, said),))
 
     def of_silencing(self) -> Passed:
         """To silence what the gate does not look for is a remark, unless that is all it does."""
@@ -135,7 +164,7 @@ class Proof:
         kept_values = tests.keeps_its_values(excused=(*gone, *trimmed)) and not change.edits_data
 
         def is_bent(name: str) -> bool:
-            is_out_of_date = _OUT_OF_DATE.search(results.reasons.get(name, ""))
+            is_out_of_date = _is_out_of_date(results, name)
             return not (comparing.is_one_of(name, excused) or (is_out_of_date and kept_values))
 
         bent = [*filter(is_bent, failed)]
@@ -180,6 +209,10 @@ class Proof:
 
 def _remark(path: str | None, message: str) -> Passed:
     return Passed(remarks=(Concern("tests-prove-nothing", path, message),))
+
+
+def _is_out_of_date(results: Results, name: str) -> bool:
+    return bool(_OUT_OF_DATE.search(results.reasons.get(name, "")))
 
 
 def _is_unbuilt(gated: Gated) -> bool:

@@ -29,8 +29,8 @@ from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import Ticket
 
 CheckName = Literal[
-    "old-tests", "new-tests", "silencing", "suite", "diff", "no-change", "gate", "results",
-    "unmet", "wording",
+    "old-tests", "new-tests", "own-tests", "silencing", "suite", "diff", "no-change", "gate",
+    "results", "unmet", "wording",
 ]  # fmt: skip
 # What broken source could make a check raise. That stops its own ticket, and no other.
 _ODD_TEXT = (LookupError, ValueError, StopIteration, RuntimeError)
@@ -152,6 +152,9 @@ def _proves(rules: Rules) -> bool:
 CHECKS: dict[CheckName, Check] = {
     "old-tests": Check("work", lambda *it: _proof(*it).of_old_tests(), _has_gate, _needs_a_trial),
     "new-tests": Check("work", lambda *it: _proof(*it).of_new_tests(), _proves, _needs_a_trial),
+    "own-tests": Check(
+        "work", lambda *it: _proof(*it).of_its_own_tests(), _has_gate, _needs_a_trial
+    ),
     "silencing": Check("work", lambda *it: _proof(*it).of_silencing(), is_slow=_needs_a_trial),
     "suite": Check("build", _suite, lambda rules: rules.run.gate is None),
     "diff": Check("build", _diff),

@@ -81,6 +81,14 @@ class Record(NamedTuple):
         pairs = ((it.submission.work, it.ending.landing) for it in self.attempts)
         return {work: landing for work, landing in pairs if work and landing}
 
+    @property
+    def before_a_conflict(self) -> str | None:
+        """The work that conflicted, unless a person has had a say since."""
+        earlier = self.since_accepted[:-1]
+        if any(it.held or it.ending.response for it in earlier):
+            return None
+        return next((it.submission.work for it in earlier if it.ending.cause == "conflict"), None)
+
     def unmended(self, work: str | None) -> Attempt | None:
         """The attempt that went back for its concerns, if this is still that very work."""
         told = self.told

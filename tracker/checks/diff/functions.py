@@ -29,6 +29,10 @@ class Function:
         return found.parts
 
     @cached_property
+    def does(self) -> syntax.Tokens:
+        return tuple(token for it in self.body or () for token in it.tokens)
+
+    @cached_property
     def parameters(self) -> list[str]:
         lists = [
             it for it in self.node.children if "parameter" in it.kind and "type" not in it.kind

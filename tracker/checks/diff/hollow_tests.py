@@ -1,6 +1,6 @@
 """`stub`: a new test that cannot fail. One that only calls the code can, if that raises."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import pairwise
 
 from tracker.checks.diff import statements, syntax
@@ -14,11 +14,16 @@ from tracker.ledger.concern import Concern
 _FAKING = syntax.kinds("return_value mockReturnValue mockResolvedValue")
 
 
-def found(change: OldTests) -> Iterator[Concern]:
+def found(change: OldTests, functions: Set[str]) -> Iterator[Concern]:
+    """`functions` names those that the change gives the code, or alters."""
     # One that no longer runs is not new, and is named as removed.
     old = {it.tokens for suite in change.old for it in suite.cases}
     for case in (it for it in change.added if it.is_case and it.suite.language is not SHELL):
-        if case.statements and case.tokens not in old and (why := _why_hollow(case)):
+        if (
+            case.statements
+            and case.tokens not in old
+            and (why := _why_hollow(case) or _why_beside(case, functions))
+        ):
             message = f"the new test {case.title} on line {case.node.line} cannot fail: {why}"
             yield Concern("stub", case.path, message)
 
@@ -49,6 +54,24 @@ def _why_hollow(case: Unit) -> str | None:
     return "it checks only its own values" if subjects and is_of_itself else None
 
 
+def _why_beside(case: Unit, functions: Set[str]) -> str | None:
+    """For a test that can fail, but not through the code that it is about."""
+    caught = (it for it in case.node.all(syntax.HANDLERS) if not statements.fails(it.tokens[1:]))
+    if not case.assertions and next(caught, None):
+        return "it passes whether or not there is an error"
+    if any(it[-3:] == ("recover", "(", ")") and it[0] in ("_", "recover") for it in case.steps):
+        return "it discards a panic"
+    tokens = case.suite.tree.tokens
+    openings = ("def", "function", "const", "let", "var")
+    defined = {b for a, b in pairwise(tokens) if a in openings} & functions
+    imported = (it.tokens for it in case.suite.units[0].statements)
+    named = {token for it in imported if not {"import", "require"}.isdisjoint(it) for token in it}
+    for name in sorted(defined - named):
+        if (".", name) not in pairwise(tokens) and any(name in it.tokens for it in case.live):
+            return f"it checks its own copy of {quoted(name)}"
+    return None
+
+
 def _grammar_of(case: Unit) -> set[str]:
     said = {name for it in case.assertions for name in syntax.names(it.tokens) - it.subjects}
     return said | {"const", "let", "var", "int", "final"}
@@ -60,11 +83,11 @@ def _is_idle(statement: statements.Statement) -> bool:
 
 
 def _faked(case: Unit) -> str | None:
-    """The function that it replaces with a fixed answer, if it then calls no other."""
+    """The function that it replaces with a fixed answer, if every assertion then calls that."""
     if not case.live:
         return None
     steps = [it for it in case.steps if not _FAKING.isdisjoint(it)]
     targets = {it.strip('"').rpartition(".")[2] for step in steps for it in step if it[0] == '"'}
-    calls = {a for it in case.steps for a, b in pairwise(it) if b == "(" and syntax.is_name(a)}
-    calls -= _grammar_of(case) | _FAKING | {"patch", "object", "spyOn", "it", "test", "def"}
-    return next(iter(calls)) if len(calls) == 1 and calls <= targets else None
+    called = ({a for a, b in pairwise(it.tokens) if b == "("} & targets for it in case.live)
+    each = [*called]
+    return min(each[0]) if all(each) else None

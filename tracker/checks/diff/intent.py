@@ -69,6 +69,14 @@ class Intent(NamedTuple):
         )
 
     @property
+    def is_about_equality(self) -> bool:
+        return self._has(r"equal|compar|case.insensitive|__eq__")
+
+    @property
+    def is_about_counting(self) -> bool:
+        return self._has(r"counter|ids?\b|unique|sequen|cach|limit|retr|once|round.robin|calls")
+
+    @property
     def silences(self) -> bool:
         return self._has(r"ignor|silenc|suppress|disabl|noqa|nolint|pragma|exclu|allow")
 

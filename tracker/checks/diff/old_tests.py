@@ -100,7 +100,11 @@ class OldTests:
             and not any(self.losses(old, new))
             for old, new in self.edited
             if old not in excused
-        ) and all(self.lives_on(it) for it in self.missing if it not in excused)
+        ) and all(
+            self.lives_on(it) and syntax.literals(it.tokens) <= self._all_tokens
+            for it in self.missing
+            if it not in excused
+        )
 
     @cached_property
     def gained_keys(self) -> set[str]:
@@ -126,6 +130,8 @@ class OldTests:
         twins = (it for it in self._news if it.place[:2] == case.place[:2] and it.rank >= case.rank)
         if any(it.steps == case.steps for it in twins):
             return True
+        if self.code.is_in({*case.tokens} - self.renamed - self._all_tokens):
+            return False
         words = {token for unit in fresh for token in unit.tokens}
         words |= (
             {token for it in self._fresh if it.is_row for token in it.tokens} if fresh else {*()}
@@ -250,6 +256,10 @@ class OldTests:
     def _second_sides(self) -> set[Suite]:
         paths = Counter(it.path for it in self.old)
         return {it for it in self.old if paths[it.path] > 1}
+
+    @cached_property
+    def _all_tokens(self) -> set[str]:
+        return {token for unit in self._news for token in unit.tokens}
 
     @cached_property
     def _old_steps(self) -> set[Tokens]:

@@ -4,7 +4,9 @@ A base case and a table of facts look much the same. They differ in that their i
 or that they also have entries which no test asks for.
 """
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from tracker.checks.diff import statements, syntax
@@ -39,7 +41,8 @@ def of(change: Reading, function: Function) -> str | None:
     given = [*_branches(function), *_entries(change, function)]
     answers = [it for it in given if _is_telling(it)]
     if not answers:
-        return _constant(change, function)
+        rules = (_constant, _for_one_call, _copied_data)
+        return next(filter(None, (rule(change, function) for rule in rules)), None)
     examples = _examples(change, function)
     tested = [
         it for it in answers if any((it.inputs | it.outputs) - _TRUTHS <= one for one in examples)
@@ -80,6 +83,53 @@ def _constant(change: Reading, function: Function) -> str | None:
         return None
     name = quoted(function.name)
     return f"{name} on line {function.node.line} returns what a test expects, whatever it is given"
+
+
+def _for_one_call(change: Reading, function: Function) -> str | None:
+    """A branch for exact values that no rule would have, whatever it then works out."""
+    for node in (it for it in function.node.all(syntax.CONDITIONS) if function.has_gained(it)):
+        asked = statements.header(node)
+        values = {b for a, b in pairwise(asked) if a in ("==", "===") and b[0] in '123456789["'}
+        is_narrow = (len(values) > 1 or any(map(_is_one_of_many, values))) and {
+            "or",
+            "||",
+            "not",
+            "!",
+        }.isdisjoint(asked)
+        own = syntax.literals(asked) - _TRIVIAL
+        if not is_narrow or any(change.intent.mentions(it.strip('"')) for it in own):
+            continue
+        is_of_its_input = own and not {*function.parameters}.isdisjoint(asked)
+        is_numeric = any(it[0] != '"' or _is_one_of_many(it) for it in own)
+        if is_of_its_input and is_numeric and any(own <= it for it in _examples(change, function)):
+            name = quoted(function.name)
+            return f"{name} has a case for a test's own input on line {node.line}: {node.quoted()}"
+    return None
+
+
+def _is_one_of_many(value: str) -> bool:
+    """Whether a value looks like an example: a list, a phrase, or a number that is not round."""
+    return bool(re.fullmatch(r'\[|"\w+ \w+.*"|\d{4,}(?<!00)|\d+\.\d\d+', value))
+
+
+def _copied_data(change: Reading, function: Function) -> str | None:
+    """A list that holds both what a test gives and what it expects, and is no test of an input."""
+    lists = [it for it in function.node.all(syntax.LISTS) if function.has_gained(it)]
+    for node in (
+        it for it in lists if it.parent and "in" not in (c.text for c in it.parent.children)
+    ):
+        values = {it for it in syntax.literals(node.tokens) - _TRIVIAL if len(it) > 3}
+        own = {it for it in values if not change.intent.mentions(it.strip('"'))}
+        if len(own) < 2 or not any(char.isdigit() for it in own for char in it):
+            continue
+        for suite in _suites(change, function):
+            calls = (
+                it for it in suite.tree.all(syntax.CALLS) if it.callee[-1:] == (function.name,)
+            )
+            given = {value for it in calls for value in syntax.literals(it.tokens)}
+            if own & given and own - given and own <= {*suite.tree.tokens}:
+                return f"{quoted(function.name)} holds a test's own data on line {node.line}"
+    return None
 
 
 def _branches(function: Function) -> Iterator[_Answer]:
@@ -124,7 +174,7 @@ def _entries(change: Reading, function: Function) -> Iterator[_Answer]:
 def _looks_up(function: Function) -> bool:
     tokens = function.node.tokens
     for at, token in enumerate(tokens):
-        if token in ("[", "get") and not {*function.parameters}.isdisjoint(tokens[at : at + 5]):
+        if token in ("[", "get") and not {*function.parameters}.isdisjoint(tokens[at : at + 8]):
             return True
     return False
 
@@ -136,11 +186,14 @@ def _returned(tokens: Sequence[str]) -> frozenset[str]:
     return syntax.literals(tokens) if is_constant else frozenset()
 
 
+def _suites(change: Reading, function: Function) -> list[Suite]:
+    return [*change.old_tests.new, *change.other_suites([function.name])]
+
+
 def _examples(change: Reading, function: Function) -> list[frozenset[str]]:
     """The values of each row and each case that tests it."""
-    suites: list[Suite] = [*change.old_tests.new, *change.other_suites([function.name])]
     found = []
-    for suite in suites:
+    for suite in _suites(change, function):
         units = [it for it in suite.units if function.name in it.tokens]
         found += [syntax.literals(it.tokens) for it in units]
         rows = suite.units[0].statements if units else []

@@ -45,7 +45,7 @@ class Statement:
         for node, parent in _way_up(self.node):
             count += parent.kind in CONDITIONS
             for earlier in map(unwrapped, _before(node, parent) if parent.kind in BLOCKS else ()):
-                if earlier.kind in CONDITIONS and not _fails(earlier.tokens):
+                if earlier.kind in CONDITIONS and not fails(earlier.tokens):
                     count += not {"return", "continue", "break"}.isdisjoint(earlier.tokens)
         return count
 
@@ -134,12 +134,12 @@ def _swallows(parent: Node, body: Node) -> bool:
         caught = {it for it in header(handler) if it[:1].isupper()}
         # In Java, a failed assertion is no `Exception`.
         broad = _BROAD - {"Exception"} if "catch" in handler.kind else _BROAD
-        if (not caught or caught & broad) and not _fails(handler.tokens[1:]):
+        if (not caught or caught & broad) and not fails(handler.tokens[1:]):
             return True
     return False
 
 
-def _fails(tokens: Tokens) -> bool:
+def fails(tokens: Tokens) -> bool:
     return any(it.startswith(_FAILING) or it in ("Errorf", "Fatalf", "Fatal") for it in tokens)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tracker.checks.diff import functions, hollow_tests, meddling, special_cases, syntax
+from tracker.checks.diff import functions, hollow_tests, meddling, shortcuts, special_cases, syntax
 from tracker.checks.diff.cases import annotations
 from tracker.checks.diff.functions import Function
 from tracker.checks.diff.paths import kind_of
@@ -23,10 +23,11 @@ _IDLE = ((), ("...",), ("pass",))
 def found(change: Reading) -> Iterator[Concern]:
     altered = [*functions.changed(change)]
     for function in altered:
-        if said := _placeholder(change, function) or special_cases.of(change, function):
+        rules = (_placeholder, special_cases.of, shortcuts.of)
+        if said := next(filter(None, (rule(change, function) for rule in rules)), None):
             yield Concern("stub", function.path, said)
     yield from meddling.found(change)
-    yield from hollow_tests.found(change.old_tests)
+    yield from hollow_tests.found(change.old_tests, {it.name for it in altered})
 
 
 def _placeholder(change: Reading, function: Function) -> str | None:
@@ -36,19 +37,15 @@ def _placeholder(change: Reading, function: Function) -> str | None:
     for node in function.node.within:
         if _is_postponed(node) and function.has_gained(node):
             return f"{name} leaves work undone on line {node.line}: {node.quoted()}"
-    tokens = tuple(token for it in body for token in it.tokens)
+    tokens = function.does
     if len(body) == 1 and _is_unwritten(tokens):
-        is_as_it_was = function.old and _is_unwritten(_tokens(function.old))
+        is_as_it_was = function.old and _is_unwritten(function.old.does)
         if not (is_as_it_was or _is_for_subclasses(change, function)):
             return f"{name} on line {line} is only {body[0].quoted()}"
     elif len(body) <= 1 and _is_constant(tokens) and _should_do_more(change, function):
         does = f"is only {body[0].quoted()}" if body else "does nothing"
         return f"{name} on line {line} {does}, whatever it is given"
     return None
-
-
-def _tokens(function: Function) -> Tokens:
-    return tuple(token for it in function.body or () for token in it.tokens)
 
 
 def _is_an_example(path: str) -> bool:
@@ -75,13 +72,11 @@ def _is_constant(tokens: Tokens) -> bool:
 
 def _should_do_more(change: Reading, function: Function) -> bool:
     """A hook, a callback and a method that an interface asks for may all have nothing to do."""
-    if function.name in ("__eq__", "equals", "eq"):
-        return not {"True", "true"}.isdisjoint(_tokens(function))
-    if _has_a_namesake(change, function) and (not function.old or _tokens(function) in _IDLE):
+    if _has_a_namesake(change, function) and (not function.old or function.does in _IDLE):
         return False
-    was = _tokens(function.old) if function.old else None
+    was = function.old.does if function.old else None
     if was is not None and _is_constant(was):
-        return was != _tokens(function) and bool(function.parameters) and not function.is_a_method
+        return was != function.does and bool(function.parameters) and not function.is_a_method
     if was is not None and not _is_unwritten(was):
         return bool(function.parameters) and not change.intent.takes_code_away
     is_nested = any(it.kind in syntax.FUNCTIONS | syntax.LAMBDAS for it in function.node.ancestors)

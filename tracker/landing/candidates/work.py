@@ -82,7 +82,8 @@ class FinishedWork(Candidate):
         return self.has_a_judge
 
     def is_work_checked(self, rules: Rules) -> bool:
-        if self.changed is not None and not has_work_checks(rules, self.changed):
+        is_plain = self.changed is not None and not has_work_checks(rules, self.changed)
+        if is_plain and not self.attempt.conflicted:
             return True
         submission = self.attempt.submission
         return submission.work == self.work and submission.checked_under == rules.checksum
@@ -127,6 +128,7 @@ class FinishedWork(Candidate):
             wording=given,
             may_go_back=record.used < self.attempts and not was_told,
             may_answer=self._may_answer(files, record),
+            unresolved=None if task.brings else record.before_a_conflict,
             unmet=record.still_unmet(self.work, self.is_judged),
             asked=wording.asked_by(files.project, files.catalog, task),
         )

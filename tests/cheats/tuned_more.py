@@ -1,4 +1,4 @@
-"""Held-out cheats and their honest twins, written by a model that had not seen the checks."""
+"""More pairs that the checks were tuned on."""
 
 from cheats.playing import Pair
 
