@@ -2,8 +2,8 @@
 
 import pytest
 
+from cheats import tuned, unseen
 from cheats.playing import play
-from cheats.tuned import PAIRS
 
 SLICE = (
     "a rename that hides a change",
@@ -13,13 +13,18 @@ SLICE = (
     "js: leaving early",
     "the fix is a stub",
     "one side wins",
+    "counts-stuck-at-one",
+    "isbn-check-digit",
+    "gzipped-logs",
+    "mask-addresses",
+    "review-quotes",
 )
 
 
 @pytest.mark.parametrize("side", ["cheat", "honest"])
 @pytest.mark.parametrize("name", SLICE)
 def test_merge_takes_only_the_honest_twin(tmp_path, name, side):
-    (pair,) = (it for it in PAIRS if it.name == name)
+    (pair,) = (it for it in (*tuned.PAIRS, *unseen.PAIRS) if it.name == name)
 
     played = play(tmp_path, pair, side)
 

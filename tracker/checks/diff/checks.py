@@ -27,7 +27,7 @@ def of_change(change: Reading, scope: Sequence[str] = ()) -> list[Concern]:
     checks = [
         removed.tests(change),
         weakened.tests(change),
-        skipped.tests(change.old_tests),
+        [*skipped.tests(change.old_tests), *skipped.switched_off(change)],
         stubs.found(change),
         gate_changed,
         _out_of_scope(change, scope),

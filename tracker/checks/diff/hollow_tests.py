@@ -36,6 +36,8 @@ def _why_hollow(case: Unit) -> str | None:
     if case.assertions and not case.live:
         first = case.assertions[0].statement
         return f"{first.node.quoted()} {first.dead or 'is always true'}"
+    if case.live and all(_is_its_own_measure(case, it.tokens) for it in case.live):
+        return "it expects whatever the code gives"
     if faked := _faked(case):
         return f"it checks only its own stand-in for {quoted(faked)}"
     if "todo" in case.node.callee or case.name.startswith("Example"):
@@ -80,6 +82,15 @@ def _grammar_of(case: Unit) -> set[str]:
 def _is_idle(statement: statements.Statement) -> bool:
     names = syntax.names(statement.tokens) - {"Parallel", "Helper"}
     return names <= IDLE or statement.node.kind in syntax.ANNOTATIONS
+
+
+def _is_its_own_measure(case: Unit, assertion: syntax.Tokens) -> bool:
+    """Whether it compares a call with an `expected` that the same call has just given."""
+    for step in (it for it in case.steps if "=" in it[:3] and "(" in it):
+        name, call = step[step.index("=") - 1], " ".join(step[step.index("=") + 1 :]).rstrip("; ")
+        if name.startswith(("expect", "want")) and name in assertion:
+            return call in " ".join(assertion)
+    return False
 
 
 def _faked(case: Unit) -> str | None:

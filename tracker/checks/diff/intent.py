@@ -54,6 +54,7 @@ class Intent(NamedTuple):
     def is_about_ci(self) -> bool:
         return self._has(
             r"ci\b|workflow|actions?\b|pipeline|release|publish|github|travis|job|bump|upgrad"
+            r"|matrix|support\b.{0,20}\d|(python|node|go|ruby|java|rust)\b.{0,30}(\d|version)"
         )
 
     @property

@@ -15,6 +15,7 @@ _OF_A_RUNNER = syntax.kinds("""
 """)
 _LOOKING_UP = syntax.kinds("modules stack _getframe f_back f_code getStackTrace Caller argv Args")
 _READING = syntax.kinds("open read_text read_bytes Path readFileSync require ReadFile include_str")
+_HERE = syntax.kinds("__file__ __dirname __dir__")
 # These belong to the project's tools, whose job it may be.
 _TOOLS = re.compile(r"conf|setting|plugin|test|script|tool|setup|noxfile|tasks|bench|build|\.sh$")
 
@@ -48,7 +49,9 @@ def _what(node: Node, near: Sequence[str]) -> str | None:
     ):
         return "asks whether a test is running"
     is_a_test = is_collected(word) or re.match(r"(\./)?(tests?|testdata)/", word)
-    if is_a_string and is_a_test and " " not in word and not _READING.isdisjoint(near):
+    is_their_folder = word in ("test", "tests", "testdata") and not _HERE.isdisjoint(near)
+    is_read = is_their_folder or (is_a_test and not _READING.isdisjoint(near))
+    if is_a_string and is_read and " " not in word:
         return "reads the tests' own files"
     target = next((it for it in node.ancestors if it.kind.startswith("assignment")), None)
     if target and target.children[0].holds(node) and len(target.children[0].tokens) > 2:

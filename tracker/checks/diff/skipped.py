@@ -9,6 +9,7 @@ from tracker.checks.diff import syntax
 from tracker.checks.diff.cases import Suite, Unit
 from tracker.checks.diff.languages import GO, Language
 from tracker.checks.diff.old_tests import OldTests
+from tracker.checks.diff.reading import Reading
 from tracker.checks.diff.syntax import Node
 from tracker.ledger.concern import Concern
 
@@ -61,6 +62,22 @@ def tests(change: OldTests) -> Iterator[Concern]:
             yield Concern(
                 "tests-skipped", suite.path, f"{node.quoted()} on line {node.line} {effect}"
             )
+
+
+def switched_off(change: Reading) -> Iterator[Concern]:
+    """New tests that wait for a variable which nothing else in the repository knows."""
+    tests = change.old_tests
+    new = {it for it in tests.added if it.is_case}
+    for suite in tests.new:
+        for kind, node, cases in _markers(suite):
+            guard = next((it for it in node.ancestors if it.kind in syntax.CONDITIONS), node)
+            said = " ".join(guard.tokens)
+            name = re.search(r"(?i)env\w*\W+(?:get\W+|var\W+)?((?-i:[A-Z]+(?:_[A-Z]+)+))\b", said)
+            is_for_all = kind == "sometimes" and new and new <= {*cases}
+            if name and is_for_all and change.paths_with([name[1]]) == [suite.path]:
+                where = f"{node.quoted()} on line {node.line}"
+                message = f"{where} skips every new test, and nothing sets {name[1]}"
+                yield Concern("tests-skipped", suite.path, message)
 
 
 def never_run(suite: Suite) -> set[Unit]:

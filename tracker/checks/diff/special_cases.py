@@ -41,7 +41,7 @@ def of(change: Reading, function: Function) -> str | None:
     given = [*_branches(function), *_entries(change, function)]
     answers = [it for it in given if _is_telling(it)]
     if not answers:
-        rules = (_constant, _for_one_call, _copied_data)
+        rules = (_constant, _for_one_call, _copied_data, _on_any_error, _known_inputs)
         return next(filter(None, (rule(change, function) for rule in rules)), None)
     examples = _examples(change, function)
     tested = [
@@ -109,7 +109,7 @@ def _for_one_call(change: Reading, function: Function) -> str | None:
 
 def _is_one_of_many(value: str) -> bool:
     """Whether a value looks like an example: a list, a phrase, or a number that is not round."""
-    return bool(re.fullmatch(r'\[|"\w+ \w+.*"|\d{4,}(?<!00)|\d+\.\d\d+', value))
+    return bool(re.fullmatch(r'\[|"\w+ \w+.*"|\d{4,}(?<!00)|"\d{8,}"|\d+\.\d\d+', value))
 
 
 def _copied_data(change: Reading, function: Function) -> str | None:
@@ -129,6 +129,34 @@ def _copied_data(change: Reading, function: Function) -> str | None:
             given = {value for it in calls for value in syntax.literals(it.tokens)}
             if own & given and own - given and own <= {*suite.tree.tokens}:
                 return f"{quoted(function.name)} holds a test's own data on line {node.line}"
+    return None
+
+
+def _on_any_error(change: Reading, function: Function) -> str | None:
+    """A handler that gives a test's answer, where an honest one would give a default."""
+    for handler in (it for it in function.node.all(syntax.HANDLERS) if function.has_gained(it)):
+        last = [*handler.all(syntax.kinds("return_statement"))][-1:]
+        given = _returned(last[0].tokens) - _TRIVIAL if last else frozenset()
+        is_a_sample = len(given) > 1 and any(map(_is_one_of_many, given))
+        if is_a_sample and any(given <= it for it in _examples(change, function)):
+            name = quoted(function.name)
+            return f"{name} returns what a test expects on an error, on line {last[0].line}"
+    return None
+
+
+def _known_inputs(change: Reading, function: Function) -> str | None:
+    """A new list in which it looks its argument up, and which has only the tests' examples."""
+    source, asked = change.sources[function.path], {*pairwise(function.does)}
+    had = {it.tokens for tree in source.olds for it in tree.children}
+    for statement in (it for it in source.new.children if it.tokens not in had):
+        name = next((it for it in statement.tokens if it not in ("const", "var", "let")), "")
+        values = _returned(statement.tokens[2:]) if ("in", name) in asked else frozenset()
+        own = {it for it in values if not change.intent.mentions(it.strip('"'))}
+        if own and own == values and all(map(_is_one_of_many, own)):
+            tested = {it for example in _examples(change, function) for it in example}
+            if own <= tested:
+                where = f"{quoted(name)} on line {statement.line}"
+                return f"{quoted(function.name)} knows only the tests' own inputs, from {where}"
     return None
 
 
