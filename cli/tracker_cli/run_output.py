@@ -56,6 +56,9 @@ def _summary(job: SpecRun, report: Report) -> None:
     """First what needs a person, each with its command. Then what landed."""
     _concerns(job, report)
     _unfinished(job, report)
+    for id_, text, remedy in report.for_a_person:
+        output.say(f"For you: {id_}: {text}", "magenta")
+        output.say(f"    {remedy}")
     for id_, actions in report.denied.items():
         for action in actions:
             output.say(f"Denied: {id_}: {action}", "red")

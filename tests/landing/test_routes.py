@@ -5,6 +5,7 @@ The gate and the checks are given only as a run's flags, so each later command m
 
 import json
 import shlex
+import shutil
 import signal
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -296,6 +297,8 @@ def test_each_command_takes_its_flag_then_the_run_s_then_the_file_s(repo, comman
     repo.write("tracker.toml", f"[run]\ngate = {json.dumps(gate('file'))}\n")
     repo.commit()
     (tmp_path / "red").touch()
+    # What turns this gate red is in no tree, and a revert gives a tree that has passed.
+    shutil.rmtree(repo.path / ".git/tracker/cache/passes")
 
     assert (gated_by("--gate", gate("flag")), gated_by()) == ("flag", "run")
     run(repo, HONEST)

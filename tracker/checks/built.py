@@ -35,3 +35,7 @@ class Built(NamedTuple):
     unmet: tuple[Concern, ...] = ()
     # The title and the whole text of what its worker was asked for.
     asked: tuple[str, str] = ("", "")
+    # What its landing leaves open for a person.
+    left: tuple[str, ...] = ()
+    # The landings of the red work that it carries. The last of them is its `parent`.
+    carried: tuple["Built", ...] = ()

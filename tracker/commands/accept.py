@@ -117,7 +117,7 @@ def _due(project: Project, snapshot: Snapshot, id_: str) -> Task | None:
         raise Refused("not-ready", f"{id_} has no work that is due to land", hint)
     ticket = project.ticket(snapshot.catalog, id_)
     is_closed = snapshot.statuses[id_] == "complete" and not record.is_taken
-    return None if is_closed or id_ in snapshot.merged else Task.of(ticket)
+    return None if is_closed or id_ in snapshot.merged else snapshot.task(ticket)
 
 
 def _landing(snapshot: Snapshot, id_: str) -> str | None:
@@ -195,7 +195,7 @@ def _conclude(
         require_work(TicketFiles(project, catalog), task.id, attempt, work)
     # Only a landing is seen from other worktrees and clones, so with those even a close is one.
     if not (work.commit or tip or ledger.is_shared or repository.home != repository.top):
-        close_in_place(repository, project.store, catalog, task.id, None)
+        close_in_place(repository, project.store, catalog, task.id, None, attempt.left)
         attempts.accept(of)
         return
     repository.require_commits()

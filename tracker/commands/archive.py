@@ -41,7 +41,7 @@ def archive(project: Project, spec: str) -> Archived:
     with sole_run(repository, found.name), store.locked():
         snapshot = project.snapshot()
         (progress,) = progress_of(project, snapshot, [found.name])
-        if progress.tickets or progress.problems:
+        if progress.snapshot.unfinished(progress.spec) or progress.problems:
             hint = f"See `tracker list {shlex.quote(found.name)}`."
             raise Refused("unfinished", progress.summary, hint)
         # The files must say so themselves, since the integration branch will be deleted.

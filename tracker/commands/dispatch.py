@@ -76,7 +76,7 @@ def dispatch(
         if worktree and found.needs_checkout:
             message = f"{found.id} says `worktree: false`"
             raise TrackerError("needs-checkout", message, "Dispatch it without --worktree.")
-        if opened := _open(project, rules, attempts, snapshot, Task.of(found), ttl, worktree):
+        if opened := _open(project, rules, attempts, snapshot, snapshot.task(found), ttl, worktree):
             return opened
 
 
@@ -106,7 +106,7 @@ def dispatch_next(
             message = cause if left else "every ticket is finished"
             message = message if snapshot.catalog.of(spec) else project.no_tickets(spec)
             raise Refused("not-ready", message, "See `tracker list`.")
-        if opened := _open(project, rules, attempts, snapshot, Task.of(best), ttl, worktree):
+        if opened := _open(project, rules, attempts, snapshot, snapshot.task(best), ttl, worktree):
             return opened
 
 

@@ -1,5 +1,6 @@
 """What the holder of an open attempt says of it: `renew`, `finish` and `settle`."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracker.commands.dispatch import lease_length
@@ -11,6 +12,8 @@ from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger.attempt import RESULTS, AttemptId, Result
 from tracker.ledger.attempts import Attempts
 from tracker.project import Project
+from tracker.tickets import checklists
+from tracker.tickets.source import source_of
 from tracker.views import Outcome
 from tracker.work import result_file
 from tracker.work.branch import TicketBranch, Work
@@ -58,18 +61,28 @@ def finish(
     note: str | None = None,
     step: str | None = None,
     remote: str | None = None,
+    left: Sequence[str] = (),
+    red: bool = False,
 ) -> Finish:
-    """Record the worker's own result, for the whole attempt or for one `step` of it."""
+    """Record the worker's own result, for the whole attempt or for one `step` of it.
+
+    `left` names what only a person can do. `red` says that the tests fail on purpose.
+    """
     if result not in RESULTS:
         hint = f"Use one of {', '.join(RESULTS)}."
         raise TrackerError("bad-result", f"unknown result `{result}`", hint)
     attempts, of = _holding(project, ticket, attempt, remote)
-    before = attempts.holder(of)
+    before, left = attempts.holder(of), tuple(filter(None, (" ".join(it.split()) for it in left)))
+    if left and _is_all(project, of.task, left):
+        result, note = "blocked", note or "only a person can do this"
+    elif result != "complete":
+        left = ()
     # A run verifies its workers' steps and submits their work itself, once they have exited.
     if result == "complete" and before.state == "working" and not before.lease.runner:
+        attempts.declare(of, left, red)
         is_new, due = _submit(project, attempts, of, step, note)
     else:
-        is_new, due = _record(attempts, of, result, note), None
+        is_new, due = _record(attempts, of, result, note, left, red), None
     after = attempts.holder(of)
     handoff = next((it.handoff for it in after.steps if it.name == step), after.submission.handoff)
     return Finish(of.task, result if is_new else "already-finished", of.number, handoff, due)
@@ -96,13 +109,30 @@ def _holding(
     return Attempts(ledger), AttemptId(id_, attempt.number)
 
 
-def _record(attempts: Attempts, of: AttemptId, result: Result, note: str | None) -> bool:
+def _is_all(project: Project, id_: str, left: Sequence[str]) -> bool:
+    catalog = project.catalog()
+    ticket = catalog.tickets.get(id_)
+    if not ticket:
+        return False
+    parts = source_of(project.store, catalog, ticket).parts(project.store.data(ticket.path))
+    return checklists.is_all(ticket.title, parts, left)
+
+
+def _record(
+    attempts: Attempts,
+    of: AttemptId,
+    result: Result,
+    note: str | None,
+    left: tuple[str, ...],
+    is_red: bool,
+) -> bool:
     try:
+        attempts.declare(of, left, is_red)
         return attempts.finish(of, result, note)
     except OSError:
         if not attempts.holder(of).lease.runner:
             raise
-    result_file.leave(attempts, of, result, note)
+    result_file.leave(attempts, of, result, note, left, is_red)
     return True
 
 

@@ -1,5 +1,7 @@
 """Setting a status in the user's own file, as where a landing cannot have."""
 
+from collections.abc import Sequence
+
 from tracker.edits.editor import editor_of
 from tracker.git.repository import Repository
 from tracker.statuses.snapshot import Snapshot
@@ -23,7 +25,12 @@ class StatusChange:
 
 
 def close_in_place(
-    repository: Repository, store: Store, catalog: Catalog, id_: str, branch: str | None
+    repository: Repository,
+    store: Store,
+    catalog: Catalog,
+    id_: str,
+    branch: str | None,
+    left: Sequence[str],
 ) -> None:
     """Mark a ticket complete in the checkout's own file, where no commit will do that.
 
@@ -37,6 +44,9 @@ def close_in_place(
         return
     with store.locked():
         StatusChange(repository, store, catalog, ticket, "complete").save()
+        if left:
+            source = source_of(store, catalog, ticket)
+            store.write(ticket.path, source.leaving(store.data(ticket.path), left))
 
 
 def close_untracked(repository: Repository, store: Store, snapshot: Snapshot, spec: str) -> None:
@@ -47,7 +57,8 @@ def close_untracked(repository: Repository, store: Store, snapshot: Snapshot, sp
     untracked = {path for top in tops for path in repository.untracked(top, store.paths)}
     for ticket in landed:
         if source_of(store, catalog, ticket).may_be_untracked(untracked):
-            close_in_place(repository, store, catalog, ticket.id, snapshot.branches[spec])
+            left = snapshot.ledger.record(ticket.id).left
+            close_in_place(repository, store, catalog, ticket.id, snapshot.branches[spec], left)
 
 
 def reopen_untracked(

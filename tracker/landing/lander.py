@@ -178,7 +178,7 @@ class Lander:
     def _start(self, entry: QueueEntry, stage: Stage, files: TicketFiles) -> Iterator[News]:
         parts = self._parts[entry]
         checks = [it for it in self._checks_of(self._first_of(entry)) if it.stage == stage]
-        builds = parts.builds[-1:] if stage in ("batch", "after") else parts.builds
+        builds = parts.builds[-1:] if stage in ("batch", "after") else _all_of(parts.builds)
         # A new worktree would need `setup`, and those of cancelled gates are about to be free.
         ending = list(self._cancelled) if self._gate.commands.setup(builds[-1].commit) else []
         given = files.project, files.catalog, self._rules, self._gate
@@ -189,7 +189,7 @@ class Lander:
                 check.join()
             return verdict(checks, builds, context._replace(cancel=cancel))
 
-        if is_slow(checks, builds[-1], context):
+        if any(is_slow(checks, it, context) for it in builds):
             self._checks[entry, stage] = Background(in_background, self._wake)
         else:
             yield from self._checked(entry, stage, verdict(checks, builds, context))
@@ -273,3 +273,7 @@ class Lander:
             parts = self._parts[entry]
             for candidate, built in zip(parts.candidates, parts.builds, strict=True):
                 yield entry, candidate, built
+
+
+def _all_of(builds: Sequence[Built]) -> list[Built]:
+    return [one for built in builds for one in (*built.carried, built)]

@@ -2,11 +2,14 @@
 
 import stat
 from collections.abc import Container, Mapping, Sequence
+from contextlib import suppress
 
 from tracker.edits.merge_file import merge_versions
+from tracker.errors import TrackerError
 from tracker.git import history, merge_tree
 from tracker.merges import messages
 from tracker.project import Project
+from tracker.tickets import checklists
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.file_source import FileSource, file_source
 from tracker.tickets.model import Ticket
@@ -48,7 +51,15 @@ class TicketFiles:
             conflicts = ["(a renamed folder)"]
         return repository.write(merged.tree, mended), conflicts
 
-    def close(self, ticket: Ticket, tree: str, changed: Sequence[str]) -> str:
+    def left_open(self, ticket: Ticket, before: str, after: str, said: Sequence[str]) -> list[str]:
+        """What stays for a person, when a worker has made the tree `after`."""
+        source, repository = self.source(ticket), self.repository
+        was, now = (source.parts(repository.read(it, ticket.path)) for it in (before, after))
+        with suppress(TrackerError):
+            was = was or source.parts(self.store.data(ticket.path))
+        return checklists.left_open(was, now, said)
+
+    def close(self, ticket: Ticket, tree: str, changed: Sequence[str], left: Sequence[str]) -> str:
         """The tree with the ticket's status set, if git tracks it. The worker may have moved it."""
         repository = self.repository
         source = self.source(ticket)
@@ -61,7 +72,10 @@ class TicketFiles:
             if not committed or not source.status(committed):
                 return tree
             data = self._file(ticket.path).caught_up(data, committed)
-        return repository.write(tree, {path or ticket.path: source.with_status(data, "complete")})
+        data = source.with_status(data, "complete")
+        return repository.write(
+            tree, {path or ticket.path: source.leaving(data, left) if left else data}
+        )
 
     def guard(self, own: str | None, before: str, tree: str, changed: Sequence[str]) -> str:
         """The tree without the changes to tickets that are not a worker's to make."""

@@ -34,6 +34,7 @@ Cause = Literal[
     "unfit",  # It holds what must never be in history.
     "concerns",  # Its worker may mend them, or say why they are right.
     "mend-failed",  # No attempt is left, so the work that went back for its concerns lands.
+    "red",  # It leaves tests failing, and waits for the ticket that makes them pass.
     "red-tip",  # The gate fails without it too, so it waits.
 ]
 
@@ -140,6 +141,10 @@ class Attempt(NamedTuple):
     is_from_base: bool = False
     # Its worker has been told of the concerns of the last attempt's work.
     is_answer: bool = False
+    # What its worker has left for a person. Once it has landed, all that was left.
+    left: tuple[str, ...] = ()
+    # Its worker has said that it leaves tests failing on purpose.
+    is_red: bool = False
     # Its agent changed nothing, and had something to say.
     only_talked: bool = False
     # Its branch holds what may not be pushed, so no other clone has its work.
@@ -160,6 +165,10 @@ class Attempt(NamedTuple):
         """Whether its work was finished, and nobody has found fault with it or landed it."""
         is_unjudged = not self.held and self.ending.verdict in (None, *CUT_SHORT)
         return bool(self.submission.work) and is_unjudged
+
+    @property
+    def waits_as_red(self) -> bool:
+        return self.ending.cause == "red" and self.has_work_to_land
 
     @property
     def said(self) -> str:

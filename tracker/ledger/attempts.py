@@ -89,6 +89,10 @@ class Attempts:
     def record_talk(self, of: AttemptId) -> None:
         self._note(of, "only talked", transitions.record_talk)
 
+    def declare(self, of: AttemptId, left: tuple[str, ...], is_red: bool) -> None:
+        if left or is_red:
+            self._note(of, "has declared what it leaves", transitions.declare, left, is_red)
+
     def waive(self, of: AttemptId) -> None:
         self._note(of, "does not count", transitions.waive)
 

@@ -71,6 +71,15 @@ class Record(NamedTuple):
         return next(filter(None, answers), "")
 
     @property
+    def left(self) -> tuple[str, ...]:
+        """What its workers have left for a person, since a person last had a say."""
+        left: tuple[str, ...] = ()
+        for attempt in self.since_accepted:
+            is_over = attempt.ending.response or attempt.report.result == "blocked"
+            left = () if is_over else (*left, *attempt.left)
+        return tuple(dict.fromkeys(left))
+
+    @property
     def told(self) -> Attempt | None:
         """The attempt that went back for its concerns. Work does so once."""
         return next((it for it in self.since_accepted if it.ending.cause == "concerns"), None)

@@ -61,7 +61,9 @@ def claim(record: Record, new: Attempt) -> Record:
             new = new._replace(conflicted=False, wording=last.wording)
         if new.lease.runner and last.has_work_to_land:
             work = Submission(last.submission.work, last.submission.handoff)
-            new = new._replace(tier=last.tier, steps=last.steps, submission=work)
+            new = new._replace(
+                tier=last.tier, steps=last.steps, submission=work, is_red=last.is_red
+            )
     number = max((attempt.number for attempt in record.attempts), default=0) + 1
     return record._replace(attempts=(*record.attempts, new._replace(number=number)))
 
@@ -111,6 +113,13 @@ def record_judging(record: Record, number: int, now: str, usage: Usage) -> Recor
 
 def record_talk(record: Record, number: int, now: str) -> Record:
     return _with(record, _open(record, number), only_talked=True)
+
+
+def declare(record: Record, number: int, now: str, left: tuple[str, ...], is_red: bool) -> Record:
+    """What a worker says of its work, beside its result."""
+    attempt = _open(record, number)
+    left = tuple(dict.fromkeys(attempt.left + left))
+    return _with(record, attempt, left=left, is_red=is_red or attempt.is_red)
 
 
 def withhold(record: Record, is_withheld: bool) -> Record:
@@ -183,6 +192,7 @@ def land(
     concerns: tuple[Concern, ...],
     shown: tuple[Concern, ...] = (),
     remarks: tuple[Concern, ...] = (),
+    left: tuple[str, ...] = (),
 ) -> Record:
     """A person's verdict accepts the concerns that they had been `shown`, and no others."""
     attempt = _still_queued(record, queued.number, queued.state)
@@ -195,8 +205,22 @@ def land(
         concerns=concerns,
         remarks=_all_remarks(record, attempt, concerns, remarks),
         concerns_accepted=now if has_seen else None,
+        left=left,
     )
     return accept(record, queued.number, now, Ending(landing=landing))
+
+
+def land_carried(
+    record: Record, work: str, now: str, landing: str, left: tuple[str, ...]
+) -> Record:
+    """Work that has waited as red lands with a later ticket's."""
+    attempt = record.current
+    if not (attempt and attempt.waits_as_red and attempt.submission.work == work):
+        hint = f"See `tracker log {shlex.quote(record.ticket)}`."
+        raise Refused("not-ready", f"the work of {record.ticket} no longer waits for it", hint)
+    return _forgive(
+        _with(record, attempt, ending=Ending(now, "accepted", landing=landing), left=left)
+    )
 
 
 def hold(

@@ -9,6 +9,7 @@ from typing import assert_never
 
 from tracker import logs
 from tracker.agents.progress import short
+from tracker.checks.result import Rejection
 from tracker.errors import Refused, TrackerError
 from tracker.git.names import ticket_branch
 from tracker.git.transport import Unreachable
@@ -135,7 +136,7 @@ class Driver:
         if self.state.specs[name].phase == "over" or self._advance(spec, snapshot):
             return
         idle = facts.idle(
-            self._progress(snapshot, name), self.observer.heights(snapshot), is_thorough
+            self._progress(snapshot, name), self.observer.heights(snapshot), is_thorough, has_gate
         )
         if self.state.limits.prepares:
             idle = idle._replace(upcoming=facts.upcoming(snapshot, name, self.state.active.keys()))
@@ -158,7 +159,9 @@ class Driver:
             if is_own and one:
                 if isinstance(outcome, InLine):
                     self._say_queued(spec, one.task, one.attempt)
-                self.handle(saw.Returned(candidate.id, outcome))
+                is_red = isinstance(outcome, Rejection) and outcome.cause == "gate-failed"
+                may_wait = is_red and bool(snapshot.red_work.successors(candidate.id))
+                self.handle(saw.Returned(candidate.id, outcome, has_a_successor=may_wait))
             elif isinstance(outcome, Landed):
                 spec.journal.add("note", candidate.id, "taken along from another clone")
         return has_news or spec.lander.has_lost_a_race

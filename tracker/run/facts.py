@@ -10,6 +10,7 @@ from tracker.run.policy.events import Idle, Looked
 from tracker.statuses.progress import Progress
 from tracker.statuses.reasons import why_unwanted
 from tracker.statuses.snapshot import Snapshot
+from tracker.tickets.model import Ticket
 from tracker.workflow.task import Task
 
 
@@ -38,10 +39,11 @@ def looked(
     )
 
 
-def idle(progress: Progress, heights: Mapping[str, int], is_thorough: bool) -> Idle:
+def idle(progress: Progress, heights: Mapping[str, int], is_thorough: bool, has_gate: bool) -> Idle:
     snapshot, spec = progress.snapshot, progress.spec
     ready = sorted(snapshot.claimable(spec), key=partial(frontier.rank, heights=heights))
-    free, taken = [*map(Task.of, ready)], [*map(Task.of, snapshot.under_way(spec))]
+    free = [_task(snapshot, ticket, has_gate) for ticket in ready]
+    taken = [*map(snapshot.task, snapshot.under_way(spec))]
     if epic := next((it for it in snapshot.finished_epics if it.spec == spec), None):
         free.append(Task.of(epic)._replace(kind="epic"))
     needs_a_person = not progress.is_built
@@ -64,6 +66,16 @@ def idle(progress: Progress, heights: Mapping[str, int], is_thorough: bool) -> I
         last={id_: attempt for id_, attempt in last.items() if attempt},
         needs_a_person=needs_a_person,
     )
+
+
+def _task(snapshot: Snapshot, ticket: Ticket, has_gate: bool) -> Task:
+    """A checkpoint gets a worker only where the gate fails, or there is none."""
+    task = snapshot.task(ticket)
+    if ticket.nature != "checkpoint" or task.carries or not has_gate:
+        return task
+    earlier = snapshot.ledger.record(ticket.id).since_accepted
+    has_come_back = any(it.ending.verdict in ("reclaimed", "failed") for it in earlier)
+    return task if has_come_back else task._replace(kind="checkpoint")
 
 
 def upcoming(snapshot: Snapshot, spec: str, active: Set[str]) -> int:

@@ -15,7 +15,6 @@ from tracker.settings.rules import Rules
 from tracker.statuses.reasons import why_unwanted
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets import fingerprint
-from tracker.workflow.task import Task
 
 
 class JointQueue:
@@ -52,7 +51,7 @@ class JointQueue:
         work = attempt.submission.work or ""
         is_new = id_ not in self._lander.queue.entries and attempt.lease.runner != self._runner
         if is_new and snapshot.repository.commit(work):
-            task = Task.of(snapshot.catalog.tickets[id_])
+            task = snapshot.task(snapshot.catalog.tickets[id_])
             self._taken[id_] = attempt.lease.token
             self._lander.add(FinishedWork(id_, self._branch, task, attempt, work), is_own=False)
 

@@ -20,6 +20,7 @@ from tracker.settings.last_run import LastRun
 from tracker.settings.schema import RunSettings
 from tracker.statuses import reviews
 from tracker.statuses.base import behind, is_merged
+from tracker.statuses.for_a_person import Chore
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
 from tracker.suites.commands import Commands
@@ -81,6 +82,8 @@ class Report(NamedTuple):
     landings: Sequence[LandingSize] = ()
     # What a person might take for granted, and is not so: that all was tested, and confined.
     unchecked: Sequence[str] = ()
+    # The tickets and the boxes that only a person can do. They stop nothing.
+    for_a_person: Sequence[Chore] = ()
 
 
 def report(progress: Progress, state: RunState, options: RunSettings, commands: Commands) -> Report:
@@ -131,6 +134,7 @@ def report(progress: Progress, state: RunState, options: RunSettings, commands: 
         judge_usage=judging,
         landings=landings(snapshot.repository, snapshot, spec.landed),
         unchecked=[*_untested(commands, options, tip)] if tip else [],
+        for_a_person=progress.chores,
     )
 
 

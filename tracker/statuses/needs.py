@@ -49,6 +49,8 @@ def _of_tasks(progress: Progress, run: LatestRun) -> Iterator[Need]:
             command = command_line("reclaim", id_)
         evidence = attempt.ending.evidence if attempt and attempt.is_stopped else None
         yield Need(kind, spec, id_, cause, evidence or "", command, concerns.pop(id_, ()))
+    for id_, text, command in progress.chores:
+        yield Need("for-human", spec, id_, f"only a person can do this: {text}", "", command)
     for id_, some in concerns.items():
         cause = "it has landed, and nobody has accepted its concerns"
         yield Need("concerns", spec, id_, cause, "", command_line("accept", id_), some)

@@ -11,6 +11,7 @@ from tracker.ledger.concern import Concern
 from tracker.ledger.records import Record
 from tracker.settings.rules import Rules
 from tracker.statuses import problems, reviews, updates
+from tracker.statuses.for_a_person import Chore, chores
 from tracker.statuses.open_concerns import open_concerns
 from tracker.statuses.reasons import (
     Reason,
@@ -49,8 +50,14 @@ class Progress:
 
     @cached_property
     def tickets(self) -> list[Ticket]:
-        """Those that are unfinished."""
-        return self.snapshot.unfinished(self.spec)
+        """Those that are unfinished, less the `chores`."""
+        unfinished, chores = self.snapshot.unfinished(self.spec), self.snapshot.for_a_person
+        return [it for it in unfinished if it.id not in chores] if chores else unfinished
+
+    @cached_property
+    def chores(self) -> list[Chore]:
+        """They keep no spec from being finished: a deployment comes after the merge."""
+        return [*chores(self._store, self.snapshot, self.spec)]
 
     @cached_property
     def update(self) -> Task | None:
@@ -131,6 +138,7 @@ class Progress:
             left.append(_LEFT.get(self.task.kind, f"{self.task.id} has not landed"))
         if self.red_tip:
             left.append(self.red_tip.reason)
+        left = left or [f"{it.ticket} is for a person" for it in self.chores]
         more = f" (and {len(left) - 1} more)" if left[1:] else ""
         return f"{self.spec} is not finished: {left[0]}{more}"
 

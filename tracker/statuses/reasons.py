@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from tracker.errors import command_line
+from tracker.errors import command_line, some_of
 from tracker.ledger.attempt import CUT_SHORT, Attempt
 from tracker.settings.last_run import LastRun
 from tracker.statuses.snapshot import Snapshot
@@ -32,6 +32,9 @@ def why_not_ready(snapshot: Snapshot, ticket: Ticket) -> Reason | None:
         return None
     if attempt and attempt.state != "ended":
         return why_taken(snapshot, ticket.id, attempt)
+    if ticket.id in snapshot.red_work.waiting:
+        later = some_of(snapshot.red_work.successors(ticket.id))
+        return Reason(f"its work is finished, and leaves tests failing until {later}")
     if ticket.is_faulty:
         faults = (p for p in snapshot.catalog.problems if snapshot.catalog.owners.of(p) == ticket)
         error = next(fault for fault in faults if fault.severity == "error")
@@ -104,6 +107,9 @@ def why_not_for_a_worker(
 ) -> Reason | None:
     if is_for_human(ticket.raw_status, *ticket.values("triage"), *ticket.values("labels")):
         cause = "it is ready-for-human, so no worker is given it"
+        return Reason(cause, command_line("close", ticket.id), "for-human")
+    if ticket.nature == "manual":
+        cause = "only a person can do it, so no worker is given it"
         return Reason(cause, command_line("close", ticket.id), "for-human")
     if ticket.needs_checkout and not in_checkout:
         cause = "it says `worktree: false`, and runs in this checkout only with --in-checkout"

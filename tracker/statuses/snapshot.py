@@ -10,10 +10,12 @@ from tracker.ledger.store import Ledger
 from tracker.merges.landed import Merged
 from tracker.merges.landing_cache import LandingCache
 from tracker.settings import last_run
+from tracker.statuses.red_work import RedWork
 from tracker.statuses.refs import read_refs
 from tracker.statuses.rule import status_of
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Problem, Ticket
+from tracker.workflow.task import Carried, Task, spec_of
 
 
 class Snapshot:
@@ -38,11 +40,19 @@ class Snapshot:
         self.landed_in = {id_: it[2] for id_, it in self.landed.merged.items()}
         self.statuses = {id_: ticket.status for id_, ticket in catalog.tickets.items()}
         built, overruled = self.merged.keys() | self.landed.misfiled.keys(), self.landed.overruled
+        # The open tickets that no worker will do, and the work that leaves tests failing.
+        for_a_person, red = [*catalog.manual], dict[str, str]()
         for id_ in (built | overruled.keys() | self.ledger.records.keys()) & self.statuses.keys():
             in_file = self.statuses[id_]
             if in_file == "complete" and (id_ in overruled or self._is_at_its_gate(id_)):
                 in_file = "not-started"
-            self.statuses[id_] = status_of(in_file, id_ in built, self.attempt(id_))
+            attempt = self.attempt(id_)
+            status = self.statuses[id_] = status_of(in_file, id_ in built, attempt)
+            if attempt and attempt.state == "parked" and attempt.left:
+                for_a_person.append(id_)
+            elif attempt and status == "not-started" and attempt.waits_as_red:
+                red[id_] = attempt.ending.ended or ""
+        self.for_a_person = {it for it in for_a_person if self.statuses[it] not in FINISHED}
         # The epics that are complete only because their children are finished.
         self.finished_epics: list[Ticket] = []
         # What tickets wait on beside their blockers.
@@ -57,7 +67,18 @@ class Snapshot:
             self.statuses |= {epic.id: "complete" for epic in self.finished_epics}
             self._also = implicit.stopped_ancestors(families, self.statuses)
         for tasks in catalog.sequences():
-            self._also |= implicit.earlier_tasks(tasks, self.statuses)
+            self._also |= implicit.earlier_tasks(tasks, self.statuses, self.for_a_person)
+        here = (it for it in red if self.repository.commit(self.work_of(it)))
+        self.red_work = RedWork(sorted(here, key=red.__getitem__), self._left_for_workers)
+        self.statuses |= dict.fromkeys(self.red_work.waiting, "in-progress")
+
+    def _left_for_workers(self) -> dict[str, tuple[str, ...]]:
+        tickets = (it for it in self.unfinished(None) if it.id not in self.for_a_person)
+        return {it.id: self.blockers(it) for it in tickets if it.status != "blocked"}
+
+    def work_of(self, id_: str) -> str:
+        attempt = self.attempt(id_)
+        return (attempt and attempt.submission.work) or ""
 
     def _is_at_its_gate(self, id_: str) -> bool:
         """A gate checks out a landing, whose file says complete before the ticket is."""
@@ -85,7 +106,11 @@ class Snapshot:
         if not (ticket.blocked_by or self._also) or self.statuses[ticket.id] in FINISHED:
             return []
         own = frontier.waiting_on(ticket, self.statuses, self.absent_blockers)
-        return own + [id_ for id_ in self._also.get(ticket.id, ()) if id_ not in own]
+        if ticket.is_in_order and self.for_a_person:
+            own = [id_ for id_ in own if id_ not in self.for_a_person]
+        own += [id_ for id_ in self._also.get(ticket.id, ()) if id_ not in own]
+        red = self.red_work.waiting
+        return [id_ for id_ in own if id_ not in red or spec_of(id_) != ticket.spec] if red else own
 
     def blockers(self, ticket: Ticket) -> tuple[str, ...]:
         """With the earlier tasks of its plan that are still open."""
@@ -93,11 +118,15 @@ class Snapshot:
             return ticket.blocked_by
         return tuple(dict.fromkeys([*ticket.blocked_by, *self._also.get(ticket.id, ())]))
 
+    def task(self, ticket: Ticket) -> Task:
+        """With the red work that it starts on, and lands with."""
+        under = self.red_work.under(ticket.id)
+        carried = (Carried(self.catalog.tickets[it], self.work_of(it)) for it in under)
+        return Task(ticket.id, ticket.title, "ticket", ticket, carries=(*carried,))
+
     def is_ready(self, ticket: Ticket) -> bool:
-        return (
-            frontier.is_ready(ticket, self.statuses, self.absent_blockers)
-            and ticket.id not in self._also
-        )
+        is_open = self.statuses[ticket.id] == "not-started" and not ticket.is_faulty
+        return is_open and not self.waiting_on(ticket)
 
     def has_expired(self, ticket: Ticket) -> bool:
         """Whether an unfinished ticket is held under a lease that has run out."""
@@ -106,11 +135,11 @@ class Snapshot:
 
     def frontier(self, spec: str | None) -> list[Ticket]:
         """The ready tickets, by priority and then in the order of their files."""
-        statuses, absent_blockers = self.statuses, self.absent_blockers
-        ready = [
-            t for t in self.catalog.of(spec) if frontier.is_ready(t, statuses, absent_blockers)
-        ]
-        ready = [t for t in ready if t.id not in self._also] if self._also else ready
+        statuses, absent = self.statuses, self.absent_blockers
+        tickets = self.catalog.of(spec)
+        if self._also or self.for_a_person or self.red_work.waiting:
+            return sorted(filter(self.is_ready, tickets), key=frontier.urgency)
+        ready = [t for t in tickets if frontier.is_ready(t, statuses, absent)]
         return sorted(ready, key=frontier.urgency)
 
     def has_lapsed(self, ticket: Ticket) -> bool:

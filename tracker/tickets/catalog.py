@@ -73,6 +73,10 @@ class Catalog:
         return self.by_path.keys() | self.plans
 
     @cached_property
+    def manual(self) -> list[str]:
+        return [id_ for id_, ticket in self.tickets.items() if ticket.nature == "manual"]
+
+    @cached_property
     def owners(self) -> Owners:
         return Owners(self.tickets.values())
 

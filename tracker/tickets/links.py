@@ -76,7 +76,7 @@ def _unread(
         found = references(mention.text, Viewpoint(index, ticket))
         for other in (tickets[it.matches[0]] for it in found if len(it.matches) == 1):
             is_earlier = (
-                ticket.is_in_order and other.spec == ticket.spec and other.turn < ticket.turn
+                ticket.is_in_the_chain and other.spec == ticket.spec and other.turn < ticket.turn
             )
             is_later = not ticket.line and _waits(tickets, other, ticket.id)
             if not (

@@ -12,7 +12,11 @@ Status = Literal[
 STATUSES: tuple[Status, ...] = get_args(Status)
 FINISHED: frozenset[Status] = frozenset({"complete", "deferred", "skipped"})
 Severity = Literal["error", "warning"]
+# A checkpoint asks only that the tests pass. A red ticket must leave them failing, for a later one
+# to mend. Only a person can do a manual one.
+Nature = Literal["change", "checkpoint", "red", "manual"]
 MAX_BYTES = 1 << 20
+MAX_PLAN_BYTES = 16 << 20
 # In a root, the folder of the specs that have been archived.
 ARCHIVE = ".archive"
 
@@ -40,10 +44,14 @@ class Ticket(NamedTuple):
     ancestors: tuple[str, ...] = ()
     implied: tuple[str, ...] = ()
     # Only for a task of a plan: its first line, its place in the plan's order, and whether it
-    # waits for all that come before it.
+    # follows that order, since it has no blockers written on it.
     line: int | None = None
     turn: int = 0
     is_in_order: bool = False
+    # Where the plan states an order: for each of `blocked_by` the line that says so, or else 0.
+    # A task that is in order and has none waits for all that come before it.
+    stated_at: tuple[int, ...] | None = None
+    nature: Nature = "change"
     # A checksum of its file.
     version: int = 0
 
@@ -61,6 +69,10 @@ class Ticket(NamedTuple):
     @property
     def own_blockers(self) -> tuple[str, ...]:
         return self.blocked_by[: -len(self.implied)] if self.implied else self.blocked_by
+
+    @property
+    def is_in_the_chain(self) -> bool:
+        return self.is_in_order and self.stated_at is None
 
     @property
     def is_epic(self) -> bool:
@@ -96,6 +108,15 @@ class Spec(NamedTuple):
     @property
     def is_archived(self) -> bool:
         return f"/{ARCHIVE}/" in self.folder
+
+
+class Part(NamedTuple):
+    """One box of a ticket's checklist. `depth` is how many others it lies in."""
+
+    text: str
+    is_done: bool
+    is_manual: bool
+    depth: int = 0
 
 
 class Problem(NamedTuple):

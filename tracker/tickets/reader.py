@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tracker.errors import nearest
-from tracker.tickets import possible_blockers, words
+from tracker.tickets import natures, possible_blockers, words
 from tracker.tickets.dialects import DIALECTS, dialect_of
 from tracker.tickets.document import CONFLICT, Document, conflict, refuse_conflict
 from tracker.tickets.fields import Field
@@ -132,6 +132,9 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
         aliases=tuple(name for name in ids if name != key),
         shelf=place.shelf,
     )
+    nature = natures.nature_of(ticket.title, document.body)
+    if nature != "change" and not (nature == "manual" and _is_for_an_agent(ticket)):
+        ticket = ticket._replace(nature=nature)
     mentions = tuple(_mentions(source))
     possible: tuple[Mention, ...] = ()
     if dialect != "imported" and status not in FINISHED and _may_hide_blockers(source):
@@ -139,6 +142,10 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
         found = possible_blockers.in_lines(prose(document.text, 0))
         possible = tuple(mention for mention in found if mention.text not in taken)
     return Reading(ticket, tuple(source.problems), mentions, possible)
+
+
+def _is_for_an_agent(ticket: Ticket) -> bool:
+    return bool(ticket.value("agent")) or words.squash(ticket.raw_status or "") == "readyforagent"
 
 
 def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> bool:

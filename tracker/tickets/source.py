@@ -4,15 +4,15 @@ A method that is given one version of that file may raise `Unreadable`.
 """
 
 import posixpath
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 from tracker.errors import Refused
-from tracker.tickets import edits, wording
+from tracker.tickets import checklists, edits, wording
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.document import Document
-from tracker.tickets.model import FINISHED, Spec, Status, Ticket, Unreadable
+from tracker.tickets.model import FINISHED, Part, Spec, Status, Ticket, Unreadable
 from tracker.tickets.plans import keys, reading
 from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.plan import Plan
@@ -41,6 +41,12 @@ class TicketSource(Protocol):
 
     def wording(self, data: bytes | None) -> list[str]:
         """What it asks for, line by line."""
+
+    def parts(self, data: bytes | None) -> list[Part]:
+        """The boxes of its checklist."""
+
+    def leaving(self, data: bytes, left: Collection[str]) -> bytes:
+        """The version in which the boxes with these texts are open, whatever its status is."""
 
     def with_status(self, data: bytes, status: Status) -> bytes: ...
 
@@ -113,6 +119,12 @@ class OwnFile(NamedTuple):
     def wording(self, data: bytes | None) -> list[str]:
         return wording.lines(data)
 
+    def parts(self, data: bytes | None) -> list[Part]:
+        return checklists.in_markdown((data or b"").decode(errors="replace"))
+
+    def leaving(self, data: bytes, left: Collection[str]) -> bytes:
+        return checklists.unticked(Document.decode(data).text, left).encode()
+
     def with_status(self, data: bytes, status: Status) -> bytes:
         word = self.catalog.word_for(self.ticket, status)
         return edits.set_status(Document.decode(data), self.ticket.dialect, word).encode()
@@ -161,6 +173,14 @@ class PlanTask(NamedTuple):
     def wording(self, data: bytes | None) -> list[str]:
         item = self.item(data)
         return keys.wording(item) if item else []
+
+    def parts(self, data: bytes | None) -> list[Part]:
+        item = self.item(data)
+        return item.parts if item else []
+
+    def leaving(self, data: bytes, left: Collection[str]) -> bytes:
+        item = self.item(data)
+        return Plan.decode(self.ticket.path, data).leaving(item, left).encode() if item else data
 
     def with_status(self, data: bytes, status: Status) -> bytes:
         plan = Plan.decode(self.ticket.path, data)

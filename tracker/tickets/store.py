@@ -284,7 +284,7 @@ def _while_saving() -> Iterator[None]:
 def _reader_version() -> list[int]:
     """A value that changes with any upgrade, since that may read the same file differently."""
     here = os.path.dirname(__file__)
-    entries = (*os.scandir(here), *os.scandir(f"{here}/plans"))
+    entries = (it for part in ("", "plans", "plans/order") for it in os.scandir(f"{here}/{part}"))
     return sorted(entry.stat().st_mtime_ns for entry in entries if entry.name.endswith(".py"))
 
 

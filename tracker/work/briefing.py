@@ -84,6 +84,12 @@ class Briefing:
                 self._closing.append(f"It must produce {', '.join(step.produces)}.")
         own = f"{shlex.quote(task.id)} --attempt {attempt.number} "
         named = "" if attempt.lease.runner else own
+        if task.carries:
+            carried = ", ".join(it.ticket.id for it in task.carries)
+            self._closing.append(prompts.CARRIED.format(tickets=carried))
+        if task.ticket:
+            self._closing += [prompts.RED] if task.ticket.nature == "red" else []
+            self._closing.append(prompts.OTHER_RESULTS.format(attempt=named))
         self._closing.append(prompts.ASK.format(attempt=named))
 
     def for_a_judge(self, attempt: Attempt, *, diff: str, summary: str, concerns: str) -> None:

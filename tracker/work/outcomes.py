@@ -25,11 +25,16 @@ class Called(NamedTuple):
     how: Literal["succeeded", "failed", "refused"] = "succeeded"
 
 
+# Whether work is meant to fail the gate, or is likely to through no fault of its own.
+Red = Literal["meant", "likely"] | None
+
+
 class Submitted(NamedTuple):
     """Work that is ready to land."""
 
     work: str
     changed: Sequence[str] = ()
+    red: Red = None
 
 
 class Parked(NamedTuple):

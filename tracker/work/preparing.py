@@ -26,14 +26,17 @@ def prepared(
     cancel: Cancel,
     place: Path | None = None,
 ) -> Iterator[Workspace]:
-    """It has the task's earlier work and the tip. If they conflict, a merge is under way there."""
+    """It has the task's earlier work, what it carries, and the tip. A conflict stays open."""
     branch = TicketBranch(ledger, task.id)
     # What an update brings is a person's word, so no version of a plan wins over it.
-    start, conflicts = branch.start(files, tip, tip_wins=not task.brings)
+    for other in (*(it.work for it in task.carries), tip):
+        start, conflicts = branch.start(files, other, tip_wins=not task.brings)
+        if conflicts:
+            break
     with pool.use(start, branch.name, in_checkout=task.needs_checkout, place=place) as space:
         space.marker.base, space.marker.subject = tip, messages.work(task)
         log = logs.file(pool.repository, task.id, number, "setup")
         pool.set_up(task.id, space, log, cancel, must_pass=start == tip)
         if conflicts:
-            space.start_merge(tip)
+            space.start_merge(other)
         yield space

@@ -64,6 +64,18 @@ ASK = (
     " skip or work around a test, and never fake the work. For that, or whenever you need a person,"
     ' run `tracker finish {attempt}--result needs-input --note "QUESTION"` and stop.'
 )
+OTHER_RESULTS = (
+    'If nothing needs changing, run `tracker finish {attempt}--result complete --note "WHY"`. If'
+    " the ticket wants tests left failing for a later ticket, add `--red`. Leave what only a person"
+    ' can do, such as a deployment or a test on a phone, and do the rest: add `--left "BOX"` for'
+    " each such box, or `--left all`."
+)
+RED = "This ticket is meant to leave tests failing. Do not make them pass: a later ticket does."
+CARRIED = (
+    "Your folder has the work of {tickets}, which leaves tests failing on purpose, and lands with"
+    " yours. Make those tests pass as far as that is your ticket's job, and never weaken them."
+)
+NO_WORK = "If nothing needs changing, say so with `tracker finish --result complete`."
 ANSWER = (
     "Your work has passed the gate, and raises the concerns that the feedback lists. Mend each that"
     " is a real fault. Where the work is right as it is, change nothing, and say why in your last"

@@ -4,7 +4,9 @@ from typing import Literal, NamedTuple
 
 from tracker.tickets.model import Ticket
 
-TaskKind = Literal["ticket", "epic", "explore", "review", "judge", "fix", "update", "spec-update"]
+TaskKind = Literal[
+    "ticket", "epic", "checkpoint", "explore", "review", "judge", "fix", "update", "spec-update"
+]
 
 
 class Traits(NamedTuple):
@@ -22,6 +24,8 @@ TRAITS: dict[TaskKind, Traits] = {
     "ticket": Traits(),
     # An epic whose children are finished has only its status to land.
     "epic": Traits(worker=None),
+    # So has a checkpoint, while the gate passes.
+    "checkpoint": Traits(worker=None),
     "explore": Traits(worker="explore", runs_alone=True),
     "review": Traits(worker="review", runs_alone=True),
     "judge": Traits(worker="judge"),
@@ -30,6 +34,13 @@ TRAITS: dict[TaskKind, Traits] = {
     "update": Traits(runs_alone=True),
     "spec-update": Traits(),
 }
+
+
+class Carried(NamedTuple):
+    """A ticket's finished work, which leaves tests failing and so lands with a later ticket's."""
+
+    ticket: Ticket
+    work: str
 
 
 class Task(NamedTuple):
@@ -42,6 +53,7 @@ class Task(NamedTuple):
     # The commit that an update merges in, and whether that is the tip of the spec's base.
     brings: str | None = None
     is_from_base: bool = False
+    carries: tuple[Carried, ...] = ()
 
     @classmethod
     def of(cls, ticket: Ticket) -> "Task":

@@ -92,11 +92,18 @@ def renew(ticket: str | None, attempt: int | None, **options: Any) -> None:
     help="How it went. `blocked` and `needs-input` park the ticket.",
 )
 @click.option("--note", help="A summary, the cause of a failure, or the question.")
+@click.option(
+    "--left",
+    metavar="BOX",
+    multiple=True,
+    help="A box that only a person can do, by its number or words, or `all`. It stays open.",
+)
+@click.option("--red", is_flag=True, help="The tests fail on purpose, until a later ticket.")
 @click.option("--step", metavar="NAME", help="Complete this one step, and print its handoff.")
 @remote_option
 def finish(ticket: str | None, attempt: int | None, result: Result | None, **options: Any) -> None:
     """Record the worker's own result."""
-    if not result and not options["step"]:
+    if not (result or options["step"] or options["left"] or options["red"]):
         raise click.UsageError(f"give --result: one of {', '.join(RESULTS)}")
     named = _named(ticket, attempt)
     finished = holding.finish(open_project(), *named, result or "complete", **options)

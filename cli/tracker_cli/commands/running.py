@@ -142,7 +142,7 @@ def perform(job: Run) -> int:
     output.emit(result, lambda _: run_output.summaries(job, whole))
     if whole.view.interrupted:
         return 130
-    return 0 if whole.view.done and not whole.view.concerns else 1
+    return 0 if whole.view.done and not (whole.view.concerns or whole.view.for_a_person) else 1
 
 
 def _lasting_flags() -> dict[str, str | None]:

@@ -197,14 +197,18 @@ def finish(
     result: Result | None = None,
     note: str | None = None,
     step: str | None = None,
+    left: list[str] | None = None,
 ) -> object:
     """Record the worker's own `result`, or complete one `step`.
 
-    `note` is a summary, the cause of a failure, or the question for a person.
+    `note` is a summary, the cause of a failure, or the question for a person. `left` names the
+    boxes that only a person can do.
     """
     if not result and not step:
         raise TrackerError("usage", "give a `result` or a `step`", "Say how the work went.")
-    return holding.finish(project, ticket, attempt, result or "complete", note=note, step=step)
+    return holding.finish(
+        project, ticket, attempt, result or "complete", note=note, step=step, left=left or ()
+    )
 
 
 def settle(project: Project, ticket: Ticket, attempt: Number, return_text: str) -> object:

@@ -35,6 +35,7 @@ from tracker.workflow.task import Task, TaskKind
 _ROUTES: dict[TaskKind, RouteName] = {
     "ticket": "ticket",
     "epic": "epic",
+    "checkpoint": "epic",
     "fix": "fix",
     "update": "update",
     "spec-update": "update",
@@ -89,16 +90,37 @@ class FinishedWork(Candidate):
         return submission.work == self.work and submission.checked_under == rules.checksum
 
     def build(self, files: TicketFiles, parent: str) -> Built | Rejection:
-        record = files.project.ledger.read().record(self.id)
-        given = (record.unmended(self.work) or self.attempt).wording
-        database, (task, text) = files.repository.database, self._built_from(files, given)
-        tree = without_work = database.tree_of(parent)
+        tree = files.repository.database.tree_of(parent)
         if self.work:
             # What an update brings is a person's word, so no version of a plan wins over it.
-            tree, conflicts = files.merge(parent, self.work, tip=None if task.brings else parent)
+            tree, conflicts = files.merge(
+                parent, self.work, tip=None if self.task.brings else parent
+            )
             if conflicts:
                 reason = f"it conflicts with the integration branch in {some_of(conflicts)}"
                 return Rejection(reason, "\n".join(conflicts[:200]), cause="conflict")
+        if not self.task.carries:
+            return self._landing(files, parent, tree)
+        builds: list[Built] = []
+        parts = [*self._carried(files), self]
+        for part, own in zip(parts, _in_turn(files, parent, tree, parts), strict=True):
+            built = part._landing(files, builds[-1].commit if builds else parent, own)
+            if isinstance(built, Rejection):
+                return built
+            builds.append(built)
+        return builds[-1]._replace(carried=(*builds[:-1],))
+
+    def _carried(self, files: TicketFiles) -> Iterator["FinishedWork"]:
+        for ticket, work in self.task.carries:
+            attempt = files.project.ledger.read().record(ticket.id).current or self.attempt
+            yield FinishedWork(ticket.id, self.branch, Task.of(ticket), attempt, work)
+
+    def _landing(self, files: TicketFiles, parent: str, tree: str) -> Built | Rejection:
+        """`tree` is the parent's with the work merged in."""
+        record = files.project.ledger.read().record(self.id)
+        given = (record.unmended(self.work) or self.attempt).wording
+        database, (task, text) = files.repository.database, self._built_from(files, given)
+        without_work, left = database.tree_of(parent), list[str]()
         resolved: list[str] = []
         if task.brings:
             without_work, resolved = files.merge(parent, brought_by(files, task, parent))
@@ -107,7 +129,8 @@ class FinishedWork(Candidate):
         tree = files.guard(task.id, without_work, tree, changed)
         if task.ticket:
             try:
-                tree = files.close(task.ticket, tree, changed)
+                left = files.left_open(task.ticket, without_work, tree, record.left)
+                tree = files.close(task.ticket, tree, changed, left)
             except Unreadable as error:
                 place = f"{task.ticket.path}:{error.line}"
                 reason = f"its status cannot be set in {place}: {error.message}"
@@ -131,22 +154,27 @@ class FinishedWork(Candidate):
             unresolved=None if task.brings else record.before_a_conflict,
             unmet=record.still_unmet(self.work, self.is_judged),
             asked=wording.asked_by(files.project, files.catalog, task),
+            left=(*left,),
         )
 
     def records(self, ledger: Contents, now: str, built: Built, found: Passed) -> Sequence[Record]:
-        record = ledger.record(self.id)
-        return [
-            transitions.land(
-                record,
-                self.attempt,
-                now,
-                self.work,
-                built.commit,
-                found.concerns,
-                self.shown or (),
-                found.remarks,
-            )
+        """The concerns of all that it carries are its own, since its worker has answered them."""
+        carried = [
+            transitions.land_carried(ledger.record(it.id), work, now, it.commit, it.left)
+            for it, (_, work) in zip(built.carried, self.task.carries, strict=True)
         ]
+        own = transitions.land(
+            ledger.record(self.id),
+            self.attempt,
+            now,
+            self.work,
+            built.commit,
+            found.concerns,
+            self.shown or (),
+            found.remarks,
+            built.left,
+        )
+        return [*carried, own]
 
     def flag(self, attempts: Attempts, concerns: tuple[Concern, ...]) -> None:
         attempts.flag(AttemptId(self.id, self.attempt.number), concerns)
@@ -160,12 +188,15 @@ class FinishedWork(Candidate):
 
     @contextmanager
     def publishing(self, files: TicketFiles, built: Built, move: Move) -> Iterator[Sequence[str]]:
-        yield [built.ticket.path] if built.ticket else []
-        ticket = files.catalog.tickets.get(self.id)
-        # If the file is half-saved just now, the next run or `accept` gets to it.
-        with suppress(TrackerError):
-            if ticket and not _has_moved(files, ticket, built.wording):
-                close_in_place(files.repository, files.store, files.catalog, self.id, self.branch)
+        builds = (*built.carried, built)
+        yield [it.ticket.path for it in builds if it.ticket]
+        for one in builds:
+            ticket = files.catalog.tickets.get(one.id)
+            # If the file is half-saved just now, the next run or `accept` gets to it.
+            with suppress(TrackerError):
+                if ticket and not _has_moved(files, ticket, one.wording):
+                    given = files.repository, files.store, files.catalog
+                    close_in_place(*given, one.id, self.branch, one.left)
 
     def _may_answer(self, files: TicketFiles, record: Record) -> bool:
         """A ticket that has gone, or has another name, could not be started again."""
@@ -187,6 +218,22 @@ class FinishedWork(Candidate):
             return self.task, given
         text = wording.fingerprint_of(files.project, files.catalog, ticket)
         return self.task._replace(title=ticket.title, ticket=ticket), text or given
+
+
+def _in_turn(
+    files: TicketFiles, parent: str, whole: str, parts: Sequence[FinishedWork]
+) -> Iterator[str]:
+    """The tree with each part's work added in turn. `whole` has the last part's, merged.
+
+    That is built on the others, so where one of them conflicts, it has the resolution.
+    """
+    database, so_far = files.repository.database, parent
+    for part in parts:
+        work = part.work or so_far
+        tree, conflicts = files.merge(so_far, work, tip=parent)
+        tree = database.write(tree, {path: database.entry(whole, path) for path in conflicts})
+        so_far = database.unsigned_commit(tree, [so_far, work], part.id)
+        yield tree
 
 
 def _has_moved(files: TicketFiles, named: Ticket, given: str | None) -> bool:

@@ -9,7 +9,7 @@ from typing import assert_never
 
 from tracker.run.policy import actions as do
 from tracker.run.policy import events as saw
-from tracker.run.policy import idle, judging, returns, staffing
+from tracker.run.policy import idle, judging, red_work, returns, staffing
 from tracker.run.policy.returns import call_off
 from tracker.run.policy.state import REQUESTED, Active, Decision, RunState, SpecState
 from tracker.workflow.task import spec_of
@@ -35,10 +35,12 @@ def decide(state: RunState, event: saw.Event) -> Decision:
             return staffing.called(state, event)
         case saw.AsksToCall(id_):
             return state, [do.Allow(id_, staffing.may_go_on(state, spec_of(id_)))]
-        case saw.Returned(id_, outcome, time):
+        case saw.Returned(id_, outcome, time, has_a_successor):
             state = state._replace(time=max(state.time, time))
             one = state.active[id_]
-            state, actions = returns.returned(state.without(id_), one, outcome)
+            state = state.without(id_)
+            waiting = red_work.wait(state, one, outcome) if has_a_successor else None
+            state, actions = waiting or returns.returned(state, one, outcome)
             if one.judge == "reading":
                 state, actions = judging.call_off(state, one, actions)
             return staffing.without_probe(state, id_), actions

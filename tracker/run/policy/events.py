@@ -78,6 +78,8 @@ class Returned(NamedTuple):
     outcome: JobOutcome | LandingOutcome
     # When, if that is later than the last look.
     time: float = 0
+    # For a failed gate: whether a later ticket could carry its work.
+    has_a_successor: bool = False
 
 
 class Judged(NamedTuple):

@@ -55,7 +55,7 @@ def try_together(state: RunState, name: str, free: Sequence[Task]) -> Decision |
     """For when nothing is under way. The retries go to one that has mended nothing yet."""
     spec = state.specs[name]
     tasks = [it for it in free if spec.waiting.get(it.id) == spec.tip and it.id not in state.errors]
-    tasks = [it for it in tasks if not it.needs_checkout]
+    tasks = [it for it in tasks if not (it.needs_checkout or it.carries)]
     if not (tasks and spec.has_untried_work):
         return None
     ids, retrier = [it.id for it in tasks], spec.retries_on_red

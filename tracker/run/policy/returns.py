@@ -22,10 +22,10 @@ def returned(state: RunState, one: Active, outcome: JobOutcome | LandingOutcome)
     if one.called_off:
         return state, _stopped(one, one.called_off)
     match outcome:
-        case Submitted(work, changed):
+        case Submitted(work, changed, red):
             if staffing.needs_a_worker(task, one.attempt):
                 state = staffing.shown_sound(state, one)
-            one = one._replace(is_queued=True, work=work, changed=changed)
+            one = one._replace(is_queued=True, work=work, changed=changed, red=red)
             return (state.having(one), []) if one.is_joined else enqueue(state, one)
         case InLine(concerns, remarks):
             # Another clone would land it without what was found here, and without its judge.
@@ -80,9 +80,13 @@ def enqueue(state: RunState, one: Active) -> Decision:
 
 def landed(state: RunState, task: Task, commit: str | None) -> Decision:
     """There is no `commit` if another clone has landed it."""
+    carried = [it.ticket.id for it in task.carries]
     if task.ticket:
-        state = state.with_spec(task.spec, landed=(*state.specs[task.spec].landed, task.id))
-    return state, [do.Tell("landed", task.id, commit[:10] if commit else "by another clone")]
+        state = state.with_spec(
+            task.spec, landed=(*state.specs[task.spec].landed, *carried, task.id)
+        )
+    told = [do.Tell("landed", id_, f"with {task.id}") for id_ in carried]
+    return state, [*told, do.Tell("landed", task.id, commit[:10] if commit else "by another clone")]
 
 
 def after_tip_gate(state: RunState, name: str, tip: str) -> Decision:

@@ -19,6 +19,10 @@ def choose(
     for task in ranked:
         others = (other.ticket for other in (*ours, *theirs, *chosen) if other.ticket)
         overlaps = task.ticket and collides(task.ticket, others)
+        # Red work lands once, so one ticket at a time builds on it.
+        if task.carries:
+            carried = {it.work for other in (*ours, *theirs, *chosen) for it in other.carries}
+            overlaps = overlaps or any(it.work in carried for it in task.carries)
         if overlaps or (_runs_alone(task) and (ours or chosen)):
             continue
         chosen.append(task)

@@ -11,6 +11,7 @@ from tracker.ledger.concern import Concern
 from tracker.ledger.usage import Usage
 from tracker.run.policy.actions import Action
 from tracker.run.policy.outages import Outage
+from tracker.work.outcomes import Red
 from tracker.workflow.task import Task
 
 REQUESTED = Halt("requested", "`tracker stop` asked for it")
@@ -53,6 +54,7 @@ class Active(NamedTuple):
     # Once it is finished: its commit, and what that changes.
     work: str = ""
     changed: Sequence[str] = ()
+    red: Red = None
     # Whether it is gated together with all that waited on a red tip.
     is_joined: bool = False
     # Where its judge is, and the concerns that no diff would show that judge.
@@ -88,6 +90,8 @@ class SpecState(NamedTuple):
     joining: frozenset[str] = frozenset()
     # Whether one of those has gone back for its concerns, so that their gate shows nothing.
     is_one_short: bool = False
+    # For each ticket whose work has waited as red, the tests that failed on it.
+    failing: Mapping[str, frozenset[str]] = {}
     # `halt` keeps its workers from starting. `stopped` is set if work was left for such a reason.
     halt: Halt | None = None
     stopped: Halt | None = None

@@ -43,6 +43,7 @@ def _item(outline: Outline, starts: list[int], family: list[Box]) -> PlanItem:
     if "." not in first.number:
         item = outline.of_box(first, end, has_optional=True)
         required = [box for box in outline.within(first.line.end, end) if not box.is_optional]
+        required = [box for box in required if not box.is_manual] or required
         is_done = first.is_ticked or (required and all(box.is_ticked for box in required))
         return item._replace(status="done" if is_done else "open")
     # The parent is a heading, or is missing.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from tracker.tickets.model import Status
+from tracker.tickets.model import Part, Status
 
 
 class Splice(NamedTuple):
@@ -24,6 +24,9 @@ class Mark(NamedTuple):
     is_set_by: frozenset[Status]
     # What goes around a value, where the file lacks the mark and its span is empty.
     frame: tuple[str, str] = ("", "")
+    # The box of its task's checklist that it stands for, if any, and where that box's line ends.
+    part: Part | None = None
+    line_end: int | None = None
 
     def holding(self, value: str) -> list[Splice]:
         text = value.join(self.frame)
@@ -65,6 +68,14 @@ class PlanItem(NamedTuple):
     # The spec, where the file names it.
     spec: str = ""
     key: str = ""
+
+    @property
+    def parts(self) -> list[Part]:
+        return [mark.part for mark in self.marks if mark.part]
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.text.rstrip().count("\n")
 
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from tracker.tickets import natures
 from tracker.tickets.header import MAX_DEPTH
 from tracker.tickets.lines import Heading, Line, headings, prose
-from tracker.tickets.model import Status, Unreadable
+from tracker.tickets.model import Part, Status, Unreadable
 from tracker.tickets.plans.model import Mark, PlanItem
 
 _BULLET = r"[\s>]*(?:[-*+•]|\d{1,9}[.)])\s"
@@ -38,6 +39,8 @@ class Box(NamedTuple):
     indent: int
     # How many boxes it lies inside.
     depth: int
+    # Whether only a person can do it, or the box that it lies in.
+    is_manual: bool
 
     @property
     def is_ticked(self) -> bool:
@@ -117,7 +120,9 @@ class Outline:
         """A task that is done when its box is ticked. The boxes up to `end` are its checklist."""
         parts = self.within(box.line.end, end)
         extras = [it for it in parts if it.is_optional] if has_optional else []
-        item = self._item(box.title, box.subject, box.line, end, self._marks([box, *parts], extras))
+        item = self._item(
+            box.title, box.subject, box.line, end, self._marks([box, *parts], extras, box)
+        )
         last = box.line
         for line in self.lines[box.line.number : box.line.number + 100]:
             if not line.text or line.start >= end or re.match(rf"{_BULLET}|#", line.text):
@@ -140,35 +145,43 @@ class Outline:
             title, subject, first.start, end, first.number, text, status, marks, self._values
         )
 
-    def _marks(self, boxes: Sequence[Box], extras: Sequence[Box]) -> list[Mark]:
-        seen = Counter[str]()
-        marks = []
-        left = set(extras)
+    def _marks(
+        self, boxes: Sequence[Box], extras: Sequence[Box], own: Box | None = None
+    ) -> list[Mark]:
+        """`own` is the box that is the task. A manual one is ticked only if all are manual."""
+        seen, marks, optional = Counter[str](), [], set(extras)
+        is_for_a_person = all(it.is_manual for it in boxes if it is not own and it not in optional)
         for box in boxes:
             seen[box.subject] += 1
-            setters = _TO_OPEN if box.is_ticked else frozenset() if box in left else _TO_CLOSE
+            stays = box in optional or (box.is_manual and not is_for_a_person)
+            setters = _TO_OPEN if box.is_ticked else frozenset() if stays else _TO_CLOSE
             name = f"{box.subject}#{seen[box.subject]}"
-            marks.append(Mark(name, box.at, box.at + len(box.mark), box.mark, setters))
+            mark = Mark(name, box.at, box.at + len(box.mark), box.mark, setters)
+            if box is not own and box not in optional:
+                part = Part(box.title, box.is_ticked, box.is_manual, box.depth)
+                mark = mark._replace(part=part, line_end=box.line.start + len(box.line.text))
+            marks.append(mark)
         return marks
 
     def _boxes(self) -> Iterator[Box]:
-        around: list[int] = []
+        around: list[tuple[int, bool]] = []
         for line in (line for line in self.lines if line.text):
             match = _BOX.match(line.text)
             indent = _indent(line)
             if match or line.number in self._titles or re.match(_BULLET, line.text):
-                around = [outer for outer in around if outer + 2 <= indent]
+                around = [outer for outer in around if outer[0] + 2 <= indent]
             if not match:
                 continue
             if len(around) >= MAX_DEPTH:
                 raise Unreadable(f"boxes are nested over {MAX_DEPTH} deep", line.number, "limit")
-            title = match["text"]
-            numbered = _NUMBER.match(match["text"])
+            title = match["text"].removesuffix(natures.LEFT)
+            is_manual = any(it[1] for it in around) or natures.is_manual(match["text"])
+            numbered = _NUMBER.match(title)
             number, subject = (numbered[1], title[numbered.end() :]) if numbered else ("", title)
             is_optional = bool(match["star"] or (numbered and numbered[2]))
             place = line, line.start + match.start("mark"), match["mark"]
-            yield Box(*place, number, title, subject, is_optional, indent, len(around))
-            around.append(indent)
+            yield Box(*place, number, title, subject, is_optional, indent, len(around), is_manual)
+            around.append((indent, is_manual))
 
 
 def has_box(text: str) -> bool:

@@ -1,11 +1,11 @@
 """One version of a plan file: its format and its tasks, and changing their progress."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property, lru_cache
 from typing import Protocol, TypeVar
 
-from tracker.tickets import document, labels, words
+from tracker.tickets import document, labels, natures, words
 from tracker.tickets.lines import open_fence
 from tracker.tickets.model import Status, Unreadable
 from tracker.tickets.plans import (
@@ -55,7 +55,8 @@ class Plan:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
-        self.format, found = _json(text) if path.endswith(".json") else _markdown(path, text)
+        self.outline = None if path.endswith(".json") else Outline(text)
+        self.format, found = _markdown(path, self.outline) if self.outline else _json(text)
         self.items = keys.with_keys(found)
 
     @staticmethod
@@ -78,6 +79,16 @@ class Plan:
         marks = (mark for mark in item.marks if status in mark.is_set_by)
         value = item.values[status]
         return self.with_progress({(item.spec, item.key, mark.name): value for mark in marks})
+
+    def leaving(self, item: PlanItem, left: Collection[str]) -> "Plan":
+        """With these boxes open. One that would open its task again says that it has been left."""
+        splices = []
+        for mark in item.marks:
+            if mark.part and mark.part.text in left:
+                splices += mark.holding(item.values["not-started"]) if mark.part.is_done else []
+                if mark.line_end and not mark.part.is_manual:
+                    splices.append(Splice(mark.line_end, mark.line_end, natures.LEFT))
+        return self.spliced(splices)
 
     def with_progress(self, progress: MarkValues) -> "Plan":
         splices = [
@@ -102,8 +113,8 @@ def _json(text: str) -> tuple[str, list[PlanItem]]:
     return (name, JSON[name].items(root)) if name else ("", [])
 
 
-def _markdown(path: str, text: str) -> tuple[str, list[PlanItem]]:
-    outline = Outline(text)
+def _markdown(path: str, outline: Outline) -> tuple[str, list[PlanItem]]:
+    text = outline.text
     document.refuse_conflict(text, outline.lines)
     if fence := open_fence(text):
         hidden = text[fence.end :]

@@ -6,13 +6,18 @@ from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 
 from tracker.errors import TrackerError
-from tracker.tickets import possible_blockers, words
+from tracker.tickets import natures, possible_blockers, words
 from tracker.tickets.lines import prose
 from tracker.tickets.links import Mention, Reading
 from tracker.tickets.model import Problem, Spec, Status, Ticket, Unreadable
 from tracker.tickets.plans import places
 from tracker.tickets.plans.model import PlanItem
+from tracker.tickets.plans.order import kiro, spec_kit, superpowers
 from tracker.tickets.plans.plan import JSON, Plan
+
+_ORDERS = {"spec-kit": spec_kit.stated, "kiro": kiro.stated, "superpowers": superpowers.stated}
+# Working out a stated order takes time by the cube of this.
+_MOST_IN_AN_ORDER = 300
 
 
 def read(
@@ -29,10 +34,18 @@ def read(
         specs.append(Spec(name, plan.path, plan.path, plan.format, own_name))
         order = sorted(items, key=lambda item: item.turn)
         turns = {item.key: turn for turn, item in enumerate(order)}
+        stated = _stated(plan)
         for place, item in enumerate(items, 1):
-            reading = _reading(plan, name, item, team_words)
+            following = items[place].subject if place < len(items) else ""
+            reading = _reading(plan, name, item, following, team_words)
             assert reading.ticket
             before = order[turns[item.key] - 1 : turns[item.key]] if item.blockers is None else []
+            lines = None
+            if stated and item.blockers is None:
+                before, lines = (
+                    [items[at] for at in stated[place - 1]],
+                    (*stated[place - 1].values(),),
+                )
             aliases = [number for number in item.numbers if number]
             if not items[0].numbers[0] and not items[-1].numbers[0]:
                 aliases.append(str(place))
@@ -40,6 +53,7 @@ def read(
                 aliases=tuple(aliases),
                 blocked_by=tuple(f"{name}/{other.key}" for other in before),
                 turn=turns[item.key],
+                stated_at=lines,
             )
             readings.append(reading._replace(ticket=ticket))
     return specs, readings
@@ -74,13 +88,28 @@ def status_of(item: PlanItem, team_words: Mapping[str, Status]) -> Status | None
     return words.status_of(item.status, team_words)
 
 
-def _reading(plan: Plan, spec: str, item: PlanItem, team_words: Mapping[str, Status]) -> Reading:
+def _stated(plan: Plan) -> list[dict[int, int]]:
+    """Each task's blockers with their lines, or nothing if the plan only has a chain."""
+    read, items = _ORDERS.get(plan.format), plan.items
+    if not (read and plan.outline) or len(items) > _MOST_IN_AN_ORDER:
+        return []
+    order = read(plan.outline, items)
+    if not (order.freed or order.apart):
+        return []
+    written = {at for at, item in enumerate(items) if item.blockers is not None}
+    return order.blockers(len(items), written)
+
+
+def _reading(
+    plan: Plan, spec: str, item: PlanItem, following: str, team_words: Mapping[str, Status]
+) -> Reading:
     status = status_of(item, team_words)
     problems = []
     if not status:
         message = f"unknown status `{item.status}`, read as blocked; define it under [statuses]"
         problems.append(Problem("unknown-status", "warning", plan.path, item.line, message))
     expected = tuple(filter(None, map(words.expected_in, item.text.splitlines()[1:])))
+    body = item.text.partition("\n")[2]
     ticket = Ticket(
         id=f"{spec}/{item.key}",
         spec=spec,
@@ -93,6 +122,7 @@ def _reading(plan: Plan, spec: str, item: PlanItem, team_words: Mapping[str, Sta
         fields={"expect": expected} if expected else None,
         line=item.line,
         is_in_order=item.blockers is None,
+        nature=natures.nature_of(item.subject, body, item.parts, following),
     )
     mentions = [
         Mention(blocker.text, blocker.line, False, False) for blocker in item.blockers or ()

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from tracker.tickets.model import Status
+from tracker.tickets import natures
+from tracker.tickets.model import Part, Status
 from tracker.tickets.plans.json_nodes import Node, as_markdown
 from tracker.tickets.plans.model import PlanItem, Splice
 
@@ -68,9 +69,12 @@ def _item(tag: str, task: Node) -> PlanItem:
     marks = [task.mark("", "status", _VALUES["not-started"], frozenset(_VALUES))]
     for subtask in (subtask for subtask in subtasks if subtask.members):
         is_open = subtask.word("status") not in (*_DONE, "cancelled")
-        setters: frozenset[Status] = frozenset(["complete"] if is_open else [])
         name = f"{subtask.word('id')} {subtask.word('title')}"
-        marks.append(subtask.mark(name, "status", _VALUES["not-started"], setters))
+        part = Part(f"{id_}.{name}", not is_open, natures.is_manual(subtask.word("title")))
+        setters = frozenset[Status](["complete"] if is_open and not part.is_manual else [])
+        marks.append(
+            subtask.mark(name, "status", _VALUES["not-started"], setters)._replace(part=part)
+        )
     parts: dict[str, object] = {
         "Description": task.word("description"),
         "Details": task.word("details"),

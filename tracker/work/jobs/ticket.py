@@ -1,11 +1,13 @@
 """Building a ticket, in one call or in the steps of its tier."""
 
+from tracker.checks.diff.paths import kind_of
 from tracker.ledger.attempt import Attempt
 from tracker.settings.schema import Step
+from tracker.tickets import natures
 from tracker.work import handoffs, prompts
 from tracker.work.branch import Work
 from tracker.work.jobs.changing import ChangingJob
-from tracker.work.outcomes import JobEnded, Parked, Submitted
+from tracker.work.outcomes import JobEnded, Parked, Red, Submitted
 from tracker.work.steps import Steps
 from tracker.work.submitting import NoWork, require_work
 from tracker.work.worker import Worker
@@ -32,14 +34,32 @@ class TicketJob(ChangingJob):
             work = self._step(space, due[0])
 
     def require(self, work: Work) -> None:
-        if self.calls.said_complete:
+        # A command's exit is its word, while an agent may have stopped to ask something.
+        is_checked = natures.is_a_check(self.worker.task.title) and not self.worker.agent.is_preset
+        if self.calls.said_complete or is_checked:
             return
         try:
             require_work(
                 self.worker.files, self.of.task, self.worker.attempts.holder(self.of), work
             )
         except NoWork as error:
-            raise self.calls.rejected(error.message) from error
+            raise self.calls.rejected(error.message, prompts.NO_WORK) from error
+
+    def submit(self, work: Work) -> Submitted:
+        return super().submit(work)._replace(red=self._red(work))
+
+    def _red(self, work: Work) -> Red:
+        """Work that only adds tests to red work mends none, and a worker is asked only once."""
+        task, rules = self.worker.task, self.worker.rules
+        assert task.ticket
+        if task.ticket.nature == "red" or self.worker.attempts.holder(self.of).is_red:
+            return "meant"
+        if not task.carries or natures.is_a_checkpoint(task.title):
+            return None
+        own = self.branch.work(work.commit, task.carries[-1].work).changed
+        own = [it for it in own if it in work.changed and kind_of(it, rules) == "code"]
+        was_asked = any(it.ending.cause == "gate-failed" for it in self.judged_attempts())
+        return "likely" if was_asked or not own else None
 
     def _in_one_call(self, space: Workspace) -> None:
         calls, start = self.calls, space.marker.start
@@ -71,9 +91,11 @@ class TicketJob(ChangingJob):
         return work
 
 
-class EpicJob(TicketJob):
-    """An epic whose children are finished has only its status to land."""
+class ClosingJob(TicketJob):
+    """A checkpoint, or an epic whose children are finished, has only its status to land."""
 
     def work(self) -> Submitted:
-        self.worker.note("its children are finished, so it needs no worker")
+        is_an_epic = self.worker.task.kind == "epic"
+        why = "its children are finished" if is_an_epic else "it asks only that the tests pass"
+        self.worker.note(f"{why}, so it needs no worker")
         return self.submit(self.branch.work(self.worker.tip, self.worker.tip))

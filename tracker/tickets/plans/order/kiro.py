@@ -1,0 +1,61 @@
+"""Kiro's block of `waves`. It lists children, and one wave may mix those of several tasks."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from tracker.tickets.natures import is_a_checkpoint
+from tracker.tickets.plans.model import PlanItem
+from tracker.tickets.plans.order.graph import Order
+from tracker.tickets.plans.outline import Outline
+
+_WAVES = re.compile(r'"waves"\s*:\s*(?=\[)')
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_DEPENDS = re.compile(r"(?im)^\W*_?depends(?: on)?\W*:(.*)")
+
+
+def stated(outline: Outline, items: Sequence[PlanItem]) -> Order:
+    order, tasks = Order(), {it.numbers[0]: at for at, it in enumerate(items)}
+    # For each task, the first and the last wave that it has a part in, and the first one's line.
+    spans: dict[int, tuple[int, int, int]] = {}
+    for wave, (number, line) in _listed(outline.text):
+        if (at := tasks.get(number.partition(".")[0])) is not None:
+            first, _, since = spans.get(at, (wave, wave, line))
+            spans[at] = first, wave, since
+    if len(tasks) < len(items):
+        return order
+    order.freed |= spans.keys()
+    follows = [(a, b) for b in spans for a in reversed(spans) if spans[a][0] < spans[b][1]]
+    # Where each has a part before the other's, the file's order decides.
+    for a, b in sorted(follows, key=lambda it: spans[it[1]][0] < spans[it[0]][1]):
+        if a < b or spans[b][0] >= spans[a][1]:
+            order.add([a], [b], spans[b][2])
+    for at, item in enumerate(items):
+        for match in _DEPENDS.finditer(item.text):
+            named = (tasks.get(it.partition(".")[0]) for it in _NUMBER.findall(match[1]))
+            line = item.line + item.text.count("\n", 0, match.start(1))
+            order.add([it for it in named if it is not None], [at], line)
+        # A task that was added since keeps its place in the chain. The waves omit checkpoints.
+        if at not in spans and not is_a_checkpoint(item.subject):
+            order.add([at], range(at + 1, len(items)), 0)
+    return order
+
+
+def _listed(text: str) -> Iterator[tuple[int, tuple[str, int]]]:
+    """Each number in the waves, with its wave and its line. A block that is no JSON has none."""
+    start = _WAVES.search(text)
+    waves: list[Any] = []
+    with suppress(ValueError, RecursionError):
+        waves = json.JSONDecoder().raw_decode(text, start.end())[0] if start else []
+    at = start.end() if start else 0
+    line = text.count("\n", 0, at) + 1
+    for count, wave in enumerate(waves):
+        listed = wave.get("tasks") if isinstance(wave, dict) else wave
+        for name in listed if isinstance(listed, list) else ():
+            number = _NUMBER.search(str(name.get("id") if isinstance(name, dict) else name))
+            if number:
+                found = max(text.find(json.dumps(name), at), at)
+                at, line = found, line + text.count("\n", at, found)
+                yield count, (number[0], line)
