@@ -3,6 +3,8 @@
 from tracker.run import DryRun
 from tracker_cli import output
 
+_NATURES = {"checkpoint": "Closes on a green gate", "red": "Lands with a later ticket"}
+
 
 def show(found: list[DryRun]) -> None:
     for plan in found:
@@ -76,8 +78,12 @@ def _plan(plan: DryRun) -> None:
     output.table(rows)
     for ticket in (it for it in plan.tickets if it.expect):
         output.say(f"Expects: {ticket.id}: {', '.join(ticket.expect)}")
+    for ticket in (it for it in plan.tickets if it.nature in _NATURES):
+        output.say(f"{_NATURES[ticket.nature]}: {ticket.id}")
     if plan.order:
         output.say(f"Widest point: {plan.widest} at once")
         output.say(f"Critical path ({len(plan.critical_path)}): {' -> '.join(plan.critical_path)}")
+    if plan.widen:
+        output.say(f"The plan is one task wide. To have a worker find its real order: {plan.widen}")
     for id_, reason in plan.left_out.items():
         output.say(f"Left out: {id_}: {reason}")

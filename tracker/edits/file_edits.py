@@ -101,7 +101,7 @@ def prepare_status(
 ) -> Callable[[], bool]:
     revision = Revision(repository, store, ticket.path, ticket.dialect)
     revision.set_status(catalog, ticket, status)
-    return revision.save
+    return lambda: revision.save() | store.write_records(ticket, status)
 
 
 def with_names_mended(

@@ -69,7 +69,11 @@ class Revision:
         """Make the file say a status, in its own vocabulary."""
         # It may take each of `Status`, `State` and `Triage` in turn.
         for _ in ("status", *words.OTHER_STATUS_LABELS):
-            if self._status(self.document) == status:
+            # What another file says gives way only to a status that is written out.
+            is_overruled = (
+                ticket.dialect == "gsd" and ticket.shelf and self.document is self._original
+            )
+            if self._status(self.document) == status and not is_overruled:
                 break
             word = catalog.word_for(ticket, status)
             say = partial(edits.set_status, dialect=self.dialect, word=word)

@@ -186,6 +186,11 @@ class Repository:
         added = ("diff", "--cached", "--no-renames", "--diff-filter=A", "--name-only", "-z", "--")
         return listed.items + git(checkout, "--literal-pathspecs", *added, *paths, ok=None).items
 
+    def files_like(self, globs: Iterable[str]) -> list[str]:
+        """Of the checkout's files, less those that git ignores."""
+        patterns = (f":(glob){it}" for it in globs)
+        return git(self.top, "ls-files", "-zco", "--exclude-standard", "--", *patterns).items
+
     def require_commits(self) -> None:
         """Refuse, by name and before anything changes, a repository that we cannot commit in."""
         program.version(self.top)

@@ -1,8 +1,9 @@
-"""Reading beads' `issues.jsonl`. Only dependencies of type `blocks` become edges."""
+"""Reading beads' `issues.jsonl`. What beads holds back is not ready here either."""
 
 import json
-from collections import Counter
-from collections.abc import Container, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ _STATUSES = {
     # A pinned issue stays open as a reminder, and is not work to hand out.
     "pinned": "deferred",
 }
+_BLOCKING = ("blocks", "conditionalblocks", "waitsfor")
+_NO_WORK = ("message", "agent", "role", "rig", "event", "gate", "molecule", "mergerequest")
 _FIELDS = {"id": "id", "priority": "priority", "issue_type": "type", "assignee": "assignee"}
 _SECTIONS = {
     "description": "",
@@ -39,8 +42,22 @@ def read(source: Path) -> IncomingSpec:
     every = {str(issue["id"]): issue for issue in _issues(file, lost)}
     deleted = {id_ for id_, issue in every.items() if issue.get("status") == "tombstone"}
     lost += [f"{id_}: it was deleted" for id_ in sorted(deleted)]
+    links = [(id_, *it) for id_, one in every.items() if id_ not in deleted for it in _links(one)]
+    needed = {other for _, kind, other in links if kind in (*_BLOCKING, "parentchild")}
+    no_work = {id_ for id_, issue in every.items() if _is_no_work(issue)} - needed - deleted
+    lost += [f"{id_}: it is a record, and no work" for id_ in sorted(no_work)]
+    deleted |= no_work
+    children: dict[str, list[str]] = defaultdict(list)
+    for id_, kind, other in links:
+        children[other] += [id_] if kind == "parentchild" and id_ not in deleted else []
     issues = [issue for id_, issue in every.items() if id_ not in deleted]
-    tickets = [_ticket(issue, every, deleted, lost) for issue in issues]
+    tickets = [_ticket(issue, every, children, deleted, lost) for issue in issues]
+    # A deferred ticket would release those that wait for it.
+    waited_for = {it for ticket in tickets for it in ticket.blocked_by}
+    deferred = waited_for & {
+        _origin(k) for k, it in every.items() if it.get("status") == "deferred"
+    }
+    tickets = [it._replace(status="blocked") if it.origin in deferred else it for it in tickets]
     others = Counter(k for issue in issues for k, v in issue.items() if v and k not in _CARRIED)
     if others:
         lost.append(f"these fields: {', '.join(sorted(others))}")
@@ -74,16 +91,51 @@ def _fault(issue: Any) -> str | None:
     return None
 
 
-def _ticket(issue: _Issue, known: Container[str], deleted: set[str], lost: list[str]) -> Incoming:
+def _links(issue: _Issue) -> Iterator[tuple[str, str]]:
+    for link in issue.get("dependencies") or ():
+        yield squash(_text(link, "type")), _text(link, "depends_on_id")
+
+
+def _is_no_work(issue: _Issue) -> bool:
+    flags = (issue.get(key) is True for key in ("ephemeral", "is_template", "pinned"))
+    return squash(_text(issue, "issue_type")) in _NO_WORK or any(flags)
+
+
+def _why_held(issue: _Issue) -> str | None:
+    """What keeps an open issue back, and is no edge."""
+    if _is_no_work(issue):
+        return "it is a record that others wait for, and no work"
+    if any(kind == "conditionalblocks" for kind, _ in _links(issue)):
+        return "it is wanted only if another issue fails"
+    until = _text(issue, "defer_until")
+    return f"it is deferred until {until[:10]}" if until > datetime.now(UTC).isoformat() else None
+
+
+def _ticket(
+    issue: _Issue,
+    known: Container[str],
+    children: Mapping[str, list[str]],
+    deleted: set[str],
+    lost: list[str],
+) -> Incoming:
     id_ = _text(issue, "id")
     status = _text(issue, "status") or "open"
+    fields = {ours: _text(issue, theirs) for theirs, ours in _FIELDS.items()}
+    if _is_no_work(issue) and children.get(id_) and fields["type"] == "molecule":
+        fields["type"] = "epic"
+    elif status == "open" and (why := _why_held(issue)):
+        status = "blocked"
+        lost.append(f"{id_}: {why}, so it is blocked until you reopen it")
     blockers = []
     parent = None
     for link in issue.get("dependencies") or ():
         kind = _text(link, "type")
         other = _text(link, "depends_on_id")
-        if squash(kind) == "blocks" and other and other not in deleted:
-            blockers.append(_origin(other) if other in known else other)
+        if squash(kind) in _BLOCKING and other and other not in deleted:
+            # `waits-for` is about all that the other issue spawns.
+            spawned = children.get(other, []) if squash(kind) == "waitsfor" else []
+            others = [it for it in spawned if it != id_] or [other]
+            blockers += [_origin(it) if it in known else it for it in others]
         elif squash(kind) == "parentchild" and not parent and other not in deleted:
             parent = _origin(other)
         else:
@@ -94,7 +146,6 @@ def _ticket(issue: _Issue, known: Container[str], deleted: set[str], lost: list[
         for comment in issue.get("comments") or ()
     )
     texts = [(heading, _text(issue, key)) for key, heading in _SECTIONS.items()]
-    fields = {ours: _text(issue, theirs) for theirs, ours in _FIELDS.items()}
     return Incoming(
         _origin(id_),
         id_,

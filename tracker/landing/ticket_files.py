@@ -3,6 +3,7 @@
 import stat
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from tracker.edits.merge_file import merge_versions
 from tracker.errors import TrackerError
@@ -12,7 +13,8 @@ from tracker.project import Project
 from tracker.tickets import checklists
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.file_source import FileSource, file_source
-from tracker.tickets.model import Ticket
+from tracker.tickets.methods import method
+from tracker.tickets.model import Status, Ticket
 from tracker.tickets.source import TicketSource, source_of
 
 
@@ -77,9 +79,19 @@ class TicketFiles:
             tree, {path or ticket.path: source.leaving(data, left) if left else data}
         )
 
+    def with_records(self, ticket: Ticket, tree: str, status: Status, summary: str = "") -> str:
+        """The tree in which the other files of the ticket's tool have its status too."""
+        if not self._database.entry(tree, ticket.path):
+            return tree
+        read = partial(self.repository.read, tree)
+        return self.repository.write(tree, method.records(ticket, status, summary, read))
+
     def guard(self, own: str | None, before: str, tree: str, changed: Sequence[str]) -> str:
         """The tree without the changes to tickets that are not a worker's to make."""
         files: dict[str, bytes | None] = {}
+        for path in changed:
+            if method.is_a_record(self.store.roots, path, self.catalog.tickets.get(own or "")):
+                files[path] = self.repository.read(before, path)
         for path in (path for path in changed if path in self.catalog.paths):
             old, new = self.repository.read(before, path), self.repository.read(tree, path)
             if old is None:

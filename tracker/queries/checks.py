@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tracker.project import Project
+from tracker.queries import unread
 from tracker.statuses.problems import faults, overlaps
 from tracker.tickets.model import Problem
 
@@ -25,4 +26,7 @@ def check(project: Project, spec: str | None = None) -> Findings:
         if spec in (None, snapshot.catalog.spec_at(path)):
             message = "not read as a ticket; if it is one, give it a `Status:` line"
             problems.append(Problem("not-a-ticket", "warning", path, 1, message))
+    specs = [snapshot.catalog.specs[spec]] if spec else snapshot.catalog.live.values()
+    problems += {it for one in specs for it in unread.beside(project, snapshot.catalog, one)}
+    problems += [] if spec else unread.in_subfolders(project)
     return Findings(sorted(problems, key=lambda problem: (problem.path, problem.line)))

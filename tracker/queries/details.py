@@ -28,6 +28,14 @@ class Blocker(NamedTuple):
     waiting_on: list[str]
 
 
+class StatedEdge(NamedTuple):
+    """The line of a plan that makes a task wait for `blocker`."""
+
+    blocker: str
+    line: int
+    text: str
+
+
 class TicketDetail(NamedTuple):
     """`why` is the cause of its not being ready, and `remedy` a command that would change that."""
 
@@ -48,6 +56,7 @@ class TicketDetail(NamedTuple):
     answer: str
     remarks: list[Concern]
     summary: str
+    stated: list[StatedEdge]
 
 
 class SpecDetail(NamedTuple):
@@ -113,7 +122,16 @@ def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> Ticke
         record.answer,
         [*record.current.remarks] if record.current else [],
         record.summary,
+        _stated(project, ticket),
     )
+
+
+def _stated(project: Project, ticket: Ticket) -> list[StatedEdge]:
+    if not ticket.stated_at:
+        return []
+    lines = project.store.data(ticket.path).decode(errors="replace").split("\n")
+    edges = zip(ticket.blocked_by, ticket.stated_at, strict=False)
+    return [StatedEdge(id_, at, lines[at - 1].strip()) for id_, at in edges if 0 < at <= len(lines)]
 
 
 def spec_detail(project: Project, snapshot: Snapshot, spec: Spec) -> SpecDetail:

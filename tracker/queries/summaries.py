@@ -7,6 +7,7 @@ from tracker.graph.frontier import urgency
 from tracker.journal.latest_run import latest
 from tracker.on_base import progress_of
 from tracker.project import Project
+from tracker.queries import unread
 from tracker.statuses.base import behind
 from tracker.statuses.needs import Need, needs
 from tracker.statuses.snapshot import Snapshot
@@ -72,8 +73,10 @@ def specs(project: Project) -> Specs:
     """Every spec, with its counts."""
     snapshot = project.snapshot()
     summaries = [summary(snapshot, spec) for spec in snapshot.catalog.live.values()]
-    others = (path for path in project.store.usual_plans() if path not in project.store.paths)
-    return Specs(summaries, snapshot.problems(None), [*dict.fromkeys(others)])
+    usual = (*project.store.usual_plans(), *project.store.usual_folders())
+    others = (path for path in usual if path not in project.store.paths)
+    problems = [*snapshot.problems(None), *unread.in_subfolders(project)]
+    return Specs(summaries, problems, [*dict.fromkeys(others)])
 
 
 def summary(snapshot: Snapshot, spec: Spec) -> SpecSummary:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from tracker.errors import command_line
 from tracker.graph import frontier, paths
 from tracker.ledger.attempt import LEASED
 from tracker.run.policy import scheduler
@@ -16,7 +17,7 @@ from tracker.settings.schema import RunSettings, SandboxSettings
 from tracker.statuses.reasons import why_not_for_a_worker, why_not_ready
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import due_steps, tier_of
-from tracker.tickets.model import Ticket
+from tracker.tickets.model import Nature, Ticket
 from tracker.work.choosing import has_a_preset
 
 # The tickets that a run would get to, and why it would not get to each of the others.
@@ -33,6 +34,7 @@ class DryRunTicket(NamedTuple):
     tier_reason: str | None
     steps: list[str]
     expect: list[str]
+    nature: Nature
 
 
 class DryRun(NamedTuple):
@@ -50,6 +52,8 @@ class DryRun(NamedTuple):
     sandbox: SandboxSettings | None
     # What would keep the run from starting, or leave it unguarded.
     warnings: Sequence[str] = ()
+    # For a plan that is one task wide, the command that has a worker find its real order.
+    widen: str | None = None
 
 
 def work_out(rules: Rules, top: Path, snapshot: Snapshot, branch: str, found: Startable) -> DryRun:
@@ -66,17 +70,24 @@ def work_out(rules: Rules, top: Path, snapshot: Snapshot, branch: str, found: St
             names = [step.name for step in due_steps(rules, chosen, ())]
             meant = [it for it in CODES if it in ticket.expected - NEVER_EXPECTED]
             planned.append(
-                DryRunTicket(ticket.id, ticket.title, number, chosen, reason, names, [*meant])
+                DryRunTicket(
+                    ticket.id, ticket.title, number, chosen, reason, names, [*meant], ticket.nature
+                )
             )
+    widest = max(map(len, rehearse(len(tickets))), default=0)
+    is_a_chain = (
+        widest == 1 and len(tickets) > 1 and any(it.line and it.is_in_order for it in tickets)
+    )
     return DryRun(
         branch,
         [ticket.id for ticket in planned],
-        max(map(len, rehearse(len(tickets))), default=0),
+        widest,
         paths.critical_path({ticket.id: ticket.blocked_by for ticket in tickets}),
         planned,
         left_out,
         structs.replace(rules.run, sandbox=bool(rules.run.sandbox)),
         rules.sandbox if rules.run.sandbox or confines_agents else None,
+        widen=command_line("plan", tickets[0].path) if is_a_chain else None,
     )
 
 

@@ -20,6 +20,7 @@ from tracker.landing.sharing import ledger_for
 from tracker.ledger.attempts import Attempts
 from tracker.pools import checkout_of
 from tracker.project import Project
+from tracker.queries import unread
 from tracker.run import dry_run, preflight, report
 from tracker.run.dry_run import DryRun
 from tracker.run.open_spec import OpenSpec, open_spec
@@ -100,7 +101,7 @@ class SpecRun:
         preflight.require_sound(project.store, rules, snapshot, name)
         startable = dry_run.startable(snapshot, name, specs, options.retry, options.in_checkout)
         warnings = [*last_run.recall(self._repository, name).dropped(self.flags)]
-        warnings += self._unknown_codes(snapshot)
+        warnings += self._warnings(snapshot)
         try:
             if halt := preflight.check(project, rules, options, snapshot, name, specs):
                 warnings.append(halt.reason)
@@ -185,7 +186,9 @@ class SpecRun:
             unconfined = f"an agent ran unconfined, since {self._pool.why_unconfined}"
             ended = ended._replace(unchecked=[*ended.unchecked, unconfined])
         return ended._replace(
-            interrupted=self._run.stop.is_set(), denied=self._denied | ended.denied
+            unchecked=[*ended.unchecked, *self._unread(snapshot)],
+            interrupted=self._run.stop.is_set(),
+            denied=self._denied | ended.denied,
         )
 
     def dashboard(self) -> Path | None:
@@ -211,7 +214,7 @@ class SpecRun:
         if rules.run.model and not choosing.has_a_preset(rules):
             self._journal.add("note", "", "the model is ignored, since the worker is no preset")
         dropped = last_run.recall(repository, name).dropped(self.flags)
-        for warning in (*dropped, *self._unknown_codes(snapshot)):
+        for warning in (*dropped, *self._warnings(snapshot)):
             self._journal.add("note", "", f"warning: {warning}")
         last_run.remember(repository, self.flags)
         if has_caught_up:
@@ -229,10 +232,17 @@ class SpecRun:
         if not (is_wanted and updates.stopped(snapshot, name)):
             self._attempts.make_way(task_id(name, "update"))
 
-    def _unknown_codes(self, snapshot: Snapshot) -> Iterator[str]:
+    def _warnings(self, snapshot: Snapshot) -> Iterator[str]:
+        yield from self._unread(snapshot)
         for ticket in (it for it in snapshot.unfinished(self.spec.name) if it.expected):
             for it in problems.unknown_codes(self._project.store, ticket):
                 yield f"{it.path}:{it.line}: {it.message}"
+
+    def _unread(self, snapshot: Snapshot) -> list[str]:
+        """The open work that lies beside the spec, and that no run of it does."""
+        found = [*unread.beside(self._project, snapshot.catalog, self.spec)]
+        found += (it for it in snapshot.problems(self.spec.name) if it.code == "no-story")
+        return [f"{it.path}: {it.message}" for it in dict.fromkeys(found)]
 
     def _base_to_take_in(self, snapshot: Snapshot) -> str | None:
         """A later round starts from today's base, even if nobody has asked for that."""

@@ -107,7 +107,9 @@ class Catalog:
 
     def sequences(self) -> list[list[Ticket]]:
         """The tickets of each spec in which a ticket may wait for those written before it."""
-        return [self.of(spec.name) for spec in self.specs.values() if spec.plan]
+        return [
+            self.of(spec.name) for spec in self.specs.values() if spec.plan or spec.is_a_sequence
+        ]
 
     def problems_of(self, spec: str | None) -> list[Problem]:
         return [p for p in self.problems if spec in (None, self.spec_of(p))]
@@ -177,10 +179,15 @@ class Catalog:
         """How a ticket's file should say a status: in its format's word, or its neighbours'."""
         key = ticket.spec, ticket.dialect, status
         dialect = DIALECTS[ticket.dialect]
+        spec = self.specs.get(ticket.spec)
+        if spec and spec.words and status in spec.words:
+            return spec.words[status]
         if ticket.dialect == "tracker" and ticket.raw_status in (None, ticket.status):
             return status
         if key not in self._words:
             fixed = dialect.words.get(status)
+            if ticket.dialect == "bmad" and (ticket.raw_status or "").islower():
+                fixed = {"not-started": "ready-for-dev"}.get(status, fixed and fixed.lower())
             usual = None if fixed and dialect.foreign else self._usual_word(*key)
             self._words[key] = usual or fixed or status
         return self._words[key]

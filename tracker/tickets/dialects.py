@@ -1,5 +1,6 @@
 """The formats that tickets come in: what identifies one, and the words that an edit writes."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -65,6 +66,8 @@ DIALECTS = {
         priorities={1: "high", 2: "medium", 3: "low"},
     ),
     "sam": Dialect("dependencies", {}, ("task", "id"), marks=frozenset({"task", "dependencies"})),
+    "bmad": Dialect("Blocked by", {"not-started": "Approved", "complete": "Done"}, foreign=False),
+    "gsd": Dialect("depends_on", {}),
     "beans": Dialect(
         "blocked_by",
         {"not-started": "todo", "complete": "completed", "blocked": "draft", "skipped": "scrapped"},
@@ -91,6 +94,8 @@ def dialect_of(root: str, stem: str, keys: set[str] | None) -> str:
     for name, dialect in DIALECTS.items():
         if dialect.marks and dialect.marks <= keys:
             return name
+    if "id" in keys and re.match(r"(?i)[a-z][\w-]*-\d[\d.]* - ", stem):
+        return "backlog"
     if "--" in stem and not keys.isdisjoint(("created_at", "updated_at")):
         return "beans"
     name = ROOTS.get(root.rpartition("/")[2].casefold(), "tracker")

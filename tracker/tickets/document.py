@@ -87,9 +87,9 @@ class Document:
         return Document(self.text[:start] + new + self.text[end:])
 
 
-def text_of(data: bytes) -> str:
-    if len(data) > MAX_BYTES:
-        raise Unreadable("the file is over the limit of 1 MiB", code="limit")
+def text_of(data: bytes, limit: int = MAX_BYTES) -> str:
+    if len(data) > limit:
+        raise Unreadable(f"the file is over the limit of {limit >> 20} MiB", code="limit")
     try:
         text = data.decode()
     except UnicodeDecodeError as error:

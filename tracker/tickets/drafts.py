@@ -7,11 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from tracker.errors import Refused
 from tracker.tickets import edits
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.dialects import DIALECTS, ROOTS
 from tracker.tickets.document import Document
 from tracker.tickets.layout import ENDINGS, stem
+from tracker.tickets.methods.places import method_at
 from tracker.tickets.slugs import slug
 from tracker.tickets.store import Store
 
@@ -44,7 +46,9 @@ _FORMS = {
 
 def root_for(store: Store, catalog: Catalog, name: str | None) -> str:
     """Where a new spec goes: beside the others, unless another program owns their folder."""
-    roots = [root for root in store.roots if not root.endswith(ENDINGS)] or [*ROOTS]
+    roots = [root for root in store.roots if not (root.endswith(ENDINGS) or method_at(root))] or [
+        *ROOTS
+    ]
     ours = [root for root in roots if ROOTS.get(root, "tracker") == "tracker"]
     ours.sort(key=lambda root: any(plan.startswith(f"{root}/") for plan in catalog.plans))
     used = [
@@ -60,6 +64,9 @@ def root_for(store: Store, catalog: Catalog, name: str | None) -> str:
 
 def name(dialect: str, title: str, neighbour: str | None, used: Iterable[str]) -> tuple[str, str]:
     """The key and the file name for a title. `used` holds every key and path ever given out."""
+    if dialect not in _FORMS:
+        message = f"tracker cannot add a task to {dialect}'s files"
+        raise Refused("not-in-format", message, "Add it with that tool, or choose another spec.")
     form = _FORMS[dialect]
     lead = re.match(r"(.*-)\w+$" if "random" in form.key else r"(\D*)\d", neighbour or "")
     prefix = lead[1] if lead and re.fullmatch(r"[\w-]*", lead[1]) else form.prefix
@@ -68,7 +75,13 @@ def name(dialect: str, title: str, neighbour: str | None, used: Iterable[str]) -
     numbers = [match[1] for match in map(pattern.match, names) if match]
     count = max(map(int, numbers), default=0) + 1
     width = max((len(number) for number in numbers if number < "1" or not number[1:]), default=2)
-    parts = {"prefix": prefix, "count": count, "number": f"{count:0{width}}", "slug": slug(title)}
+    padded = max((len(number) for number in numbers if number < "1"), default=0)
+    parts = {
+        "prefix": prefix,
+        "count": f"{count:0{padded}}",
+        "number": f"{count:0{width}}",
+        "slug": slug(title),
+    }
     key = form.key.format(**parts, random=secrets.token_hex(2))
     while any(text.startswith(key) for text in names if "random" in form.key):
         key = form.key.format(**parts, random=secrets.token_hex(3))

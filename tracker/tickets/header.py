@@ -153,6 +153,9 @@ def _value_length(name: str, block: str) -> int:
 
 def _repair(field: Field, value: str) -> str:
     first, *rest = value.split("\n")
+    if field.label == "must_haves":
+        # GSD writes patterns there with escapes that YAML does not have, and reads them by lines.
+        return '""' + "\n" * len(rest)
     if field.name == "title" and not _CLOSED.fullmatch(value) and _TAGGED_TITLE.fullmatch(value):
         return _quote(value)
     if value.startswith("[") and re.fullmatch(r"\[[^\]]*\]\(.*", value):

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from tracker.tickets import backlog_settings
 from tracker.tickets.model import ARCHIVE, Spec, Status
 
-ENDINGS = (".md", ".MD", ".markdown", "prd.json", "tasks.json")
+ENDINGS = (".md", ".MD", ".markdown", "prd.json", "tasks.json", "sprint-status.yaml")
 SPEC_FILES = ("spec", "prd", "map")
 _DOCUMENTS = frozenset(
     {*SPEC_FILES, "readme", "index", "notes", "tickets", "issues", "template", "_template"}
@@ -39,6 +40,8 @@ class Place(NamedTuple):
     spec: str
     # The status that its folder implies, if any.
     shelf: Status | None = None
+    # The tool whose task it is, if that keeps progress in other files.
+    method: str | None = None
 
 
 def scan(top: Path, roots: Iterable[str]) -> dict[str, Stamp]:
@@ -88,7 +91,7 @@ def tools_folders(top: Path) -> list[str]:
     folders = {file.parent.parent.name for file in found}
     if (top / ".beans.yml").is_file():
         folders |= {file.parent.name for file in top.glob("*/*--*.md")}
-    return sorted(folders)
+    return sorted(folders) + backlog_settings.folder(top)
 
 
 def is_reserved(name: str) -> bool:
@@ -104,7 +107,7 @@ def arrange(paths: Iterable[str], roots: Iterable[str]) -> tuple[dict[str, Place
     """The files that may be tickets, and the specs that the folders make."""
     places: dict[str, Place] = {}
     specs: list[Spec] = []
-    rest = sorted(path for path in paths if not path.endswith(".json"))
+    rest = sorted(path for path in paths if not path.endswith((".json", ".yaml")))
     for root in sorted(roots, key=len, reverse=True):
         for folder in (f"{root}/{ARCHIVE}", root):
             inside = [path for path in rest if path.startswith(folder + "/")]

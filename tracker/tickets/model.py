@@ -16,9 +16,13 @@ Severity = Literal["error", "warning"]
 # to mend. Only a person can do a manual one.
 Nature = Literal["change", "checkpoint", "red", "manual"]
 MAX_BYTES = 1 << 20
-MAX_PLAN_BYTES = 16 << 20
 # In a root, the folder of the specs that have been archived.
 ARCHIVE = ".archive"
+
+
+def limit_for(path: str) -> int:
+    """Task Master keeps every plan of a project in one file."""
+    return 16 * MAX_BYTES if path.endswith(".json") else MAX_BYTES
 
 
 class Ticket(NamedTuple):
@@ -38,7 +42,7 @@ class Ticket(NamedTuple):
     fields: dict[str, tuple[str, ...]] | None = None
     # Other names that a blocker may use for it, such as an `id` in its header.
     aliases: tuple[str, ...] = ()
-    # The status that its folder implies, if any.
+    # The status that its folder implies, or another file of its tool's, if any.
     shelf: Status | None = None
     # Its parent first. `implied` are those of `blocked_by` that only the family gives it.
     ancestors: tuple[str, ...] = ()
@@ -99,6 +103,10 @@ class Spec(NamedTuple):
     # Only for a plan, whose `folder` is its file: the format, and the file's own name for the spec.
     plan: str | None = None
     tag: str = ""
+    # Whether its ticket files follow one another, as a plan's tasks do.
+    is_a_sequence: bool = False
+    # The words that its own tool's settings give for statuses.
+    words: dict[Status, str] | None = None
 
     @property
     def description(self) -> str | None:
@@ -131,6 +139,17 @@ class Problem(NamedTuple):
     def __str__(self) -> str:
         warning = "warning: " if self.severity == "warning" else ""
         return f"{self.path}:{self.line}: {warning}{self.message}"
+
+
+class ReadingRules(NamedTuple):
+    """All that decides how a file is read, but for the file."""
+
+    roots: list[str]
+    team_words: dict[str, Status]
+    # For each root that is a Backlog.md project, its settings.
+    settings: dict[str, str]
+    checklists: list[str]
+    version: list[int]
 
 
 class Unreadable(Exception):

@@ -1,44 +1,52 @@
 """Reading all of a checkout's files, and each again only once it has changed."""
 
 import zlib
-from collections.abc import Callable, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tracker.system import disk
-from tracker.tickets import layout, reader
+from tracker.tickets import backlog_settings, layout, reader
 from tracker.tickets.catalog import natural
 from tracker.tickets.dialects import ROOTS
 from tracker.tickets.document import Document
 from tracker.tickets.layout import Place, Stamp
 from tracker.tickets.links import Mention, Reading, link
-from tracker.tickets.model import Problem, Spec, Status, Ticket, Unreadable
+from tracker.tickets.methods.method import METHODS
+from tracker.tickets.methods.places import method_at, task_at
+from tracker.tickets.model import Problem, ReadingRules, Spec, Ticket, Unreadable
 from tracker.tickets.plans import finding
 from tracker.tickets.plans import reading as plan_reading
-from tracker.tickets.plans.places import format_at
+from tracker.tickets.plans.places import format_at, spec_name
 from tracker.tickets.plans.plan import Plan
 from tracker.tickets.words import squash
 
+# What is read of a file that is to be read again, as a plan.
+_SEVERAL = Reading(None, (Problem("several-tasks", "warning", "", 1, ""),))
 _Content = Callable[[str], bytes]
 
 
 class CatalogParser:
     document = staticmethod(Document.decode)
 
-    def __init__(
-        self, roots: tuple[str, ...], words: Mapping[str, Status], cache: Path | None, rules: object
-    ) -> None:
+    def __init__(self, rules: ReadingRules, cache: Path | None) -> None:
         """The cache holds only while `rules` stay the same."""
+        self._tools_words = {
+            root: backlog_settings.statuses(it) for root, it in rules.settings.items()
+        }
+        words = ChainMap(dict(rules.team_words), *self._tools_words.values())
         self.team_words = {squash(word) or word: status for word, status in words.items()}
-        self._roots = roots
+        self._roots, self._checklists = tuple(rules.roots), rules.checklists
         self._cache = cache
-        self._rules = rules
+        self._rules = list(rules)
         self._readings: dict[str, tuple[Stamp, Place, Reading]] | None = None
 
     def read(self, path: str, data: bytes) -> Reading:
         known = (self._readings or {}).get(path)
-        place = known[1] if known else layout.arrange([path], self._roots)[0].get(path)
+        place = known[1] if known else self._arrange([path])[0].get(path)
         return reader.read(data, path, place or Place(path.partition("/")[0], ""), self.team_words)
 
     def read_all(
@@ -48,7 +56,7 @@ class CatalogParser:
 
         `plans` has the files that are known to be plans, and whether each was named.
         """
-        places, specs = layout.arrange(stamps.keys() - plans, self._roots)
+        places, specs = self._arrange(stamps.keys() - plans)
         known = self._readings if self._readings is not None else self._recall_readings()
         readings = {}
         for path in sorted(places, key=natural):
@@ -63,7 +71,14 @@ class CatalogParser:
             disk.remember(self._cache, [self._rules, rows])
         self._readings = readings
         own = {path: reading for path, (_, _, reading) in readings.items()}
-        for root in (root for root in self._roots if root not in ROOTS):
+        if several := [path for path, reading in own.items() if reading == _SEVERAL]:
+            own = {path: reading for path, reading in own.items() if path not in several}
+            plans = {**dict.fromkeys(several, True), **plans}
+        methods = {place.root: place.method for place in places.values() if place.method}
+        for root, method in methods.items():
+            tasks = {path: own[path] for path, place in places.items() if place.root == root}
+            own.update(METHODS[method].joined(root, tasks, stamps, partial(_text, content)))
+        for root in (root for root in self._roots if root not in ROOTS and root not in methods):
             if in_root := finding.plans_in(root, stamps, own, partial(_format, content)):
                 plans = {**dict.fromkeys(in_root, False), **plans}
                 own, specs = finding.without_documents(root, in_root, own, specs)
@@ -78,13 +93,31 @@ class CatalogParser:
             or spec.file
             or any(problem.path.startswith(spec.folder + "/") for problem in problems)
         ]
-        found = [own[path] for path in readings if path in own]
+        specs = [*map(self._with_words, specs)]
+        found = [*own.values()]
         for path in sorted(plans, key=natural):
             more = self._read_plan(path, plans[path], content, {spec.name for spec in specs})
             specs = specs + more[0]
             found = found + more[1]
         tickets, problems = link(found)
         return tickets, specs, problems
+
+    def _arrange(self, paths: Collection[str]) -> tuple[dict[str, Place], list[Spec]]:
+        """In a folder that has a tool's tasks, nothing else is a ticket."""
+        places: dict[str, Place] = {}
+        specs: dict[str, Spec] = {}
+        for root, method in ((root, it) for root in self._roots if (it := method_at(root))):
+            for path in (it for it in paths if it.startswith(f"{root}/") and task_at(root, it)):
+                spec = METHODS[method].spec_of(root, path)
+                places[path], specs[spec.folder] = Place(root, spec.name, None, method), spec
+        others = [root for root in self._roots if root not in {it.root for it in places.values()}]
+        plain, plain_specs = layout.arrange(paths, others)
+        return plain | places, [*plain_specs, *specs.values()]
+
+    def _with_words(self, spec: Spec) -> Spec:
+        words = reversed(self._tools_words.get(spec.folder, {}).items())
+        own = {self.team_words[squash(word) or word]: word for word, _ in words}
+        return spec._replace(words=own) if own else spec
 
     def _read_plan(
         self, path: str, is_named: bool, content: _Content, taken: set[str]
@@ -100,13 +133,17 @@ class CatalogParser:
         if format_at(path) and not plan.items:
             message = "this plan has no tasks, such as `- [ ] Title`"
             return [], [Reading(None, (Problem("no-tasks", "warning", path, 1, message),))]
-        specs, readings = plan_reading.read(plan, self.team_words, taken)
+        is_a_checklist = path in self._checklists and plan.format == "conductor"
+        name = spec_name(path, is_a_checklist=True) if is_a_checklist else ""
+        specs, readings = plan_reading.read(plan, self.team_words, taken, name)
         version = zlib.crc32(data)
         return specs, [_of_version(it, version) for it in readings]
 
     def _parse(self, path: str, place: Place, content: _Content) -> Reading:
         try:
             data = content(path)
+            if not place.method and finding.holds_several(data):
+                return _SEVERAL
             return _of_version(reader.read(data, path, place, self.team_words), zlib.crc32(data))
         except Unreadable as error:
             return Reading(None, (Problem(error.code, "error", path, error.line, error.message),))
@@ -120,6 +157,12 @@ class CatalogParser:
 def _of_version(reading: Reading, version: int) -> Reading:
     ticket = reading.ticket
     return Reading(ticket._replace(version=version), *reading[1:]) if ticket else reading
+
+
+def _text(content: _Content, path: str) -> str:
+    with suppress(Unreadable):
+        return content(path).decode(errors="replace")
+    return ""
 
 
 def _format(content: _Content, path: str) -> str:

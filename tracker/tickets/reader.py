@@ -13,6 +13,8 @@ from tracker.tickets.fields import Field
 from tracker.tickets.layout import Place, stem
 from tracker.tickets.lines import headings, prose
 from tracker.tickets.links import Mention, Reading
+from tracker.tickets.methods import bmad
+from tracker.tickets.methods.method import METHODS
 from tracker.tickets.model import FINISHED, Problem, Severity, Status, Ticket, Unreadable
 
 FORMAT = 1
@@ -30,6 +32,14 @@ _DOCUMENT = re.compile(
     r"|(?:adr|rfc)[-_ ]?\d.*|requirements|proposal|quickstart|data-model|tasks|summary|report"
     r"|review|progress|decisions|status|brief|checklist|log",
     re.IGNORECASE,
+)
+_DOCUMENT_TITLE = re.compile(
+    r"(?i)(?:(?:architecture|design|tech(?:nical)?) (?:spec(?:ification)?|doc(?:ument)?|notes?)"
+    r"|feature context|research (?:notes?|report|findings)|(?:adr|rfc)[- ]?\d+)\s*(?:[:—–-]|$)"
+    r"|.*[:—–-] (?:research|design) (?:notes|report|findings|doc(?:ument)?)$"
+)
+_DOCUMENT_PATH = re.compile(
+    r"(?i)(?:research|docs|designs?|codebase)/|(?:architect|feature-context)-"
 )
 _FENCED_HEADER = re.compile(
     r"\ufeff?\s*(?:# .*\s+)?(?P<fence>```|~~~)(?:ya?ml)?[ \t]*\r?\n"
@@ -102,16 +112,18 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
     if "<<<<<<<" in document.text:
         refuse_conflict(document.text, document.lines)
     keys = None if document.header_end is None else {field.label for field in document.header}
-    dialect = dialect_of(place.root, stem(path), keys)
+    dialect = place.method or dialect_of(place.root, stem(path), keys)
     source = _Source(path, place, document, fields_of(document, dialect), problems=[])
     first = {field.name: field for field in reversed(source.fields)}
     _report_fenced_header(source, first, team_words)
-    if not _is_ticket(source, dialect, first):
+    if not (place.method or _is_ticket(source, dialect, first)):
         return Reading(None, tuple(source.problems))
     _check_format(first.get("tracker-format"))
 
     _report_near_misses(source)
-    status, raw_status = _status(source, team_words)
+    status, raw_status = _status(
+        source, {**bmad.WORDS, **team_words} if dialect == "bmad" else team_words
+    )
     ids = [first[key].text for key in ("task", "id") if key in first and first[key].text]
     own_id = next((first[key].text for key in DIALECTS[dialect].id_keys if key in first), None)
     key = own_id or (stem(path).partition("--")[0] if dialect == "beans" else stem(path))
@@ -141,7 +153,8 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
         taken = {mention.text for mention in mentions if not mention.loose}
         found = possible_blockers.in_lines(prose(document.text, 0))
         possible = tuple(mention for mention in found if mention.text not in taken)
-    return Reading(ticket, tuple(source.problems), mentions, possible)
+    reading = Reading(ticket, tuple(source.problems), mentions, possible)
+    return METHODS[place.method].refined(reading, document) if place.method else reading
 
 
 def _is_for_an_agent(ticket: Ticket) -> bool:
@@ -155,12 +168,31 @@ def _is_ticket(source: _Source, dialect: str, first: Mapping[str, Field]) -> boo
     name = stem(source.path)
     if _DOCUMENT.fullmatch(name) and not name[0].isdigit() and _lacks_ticket_fields(first):
         return False
+    numbered = re.match(r"(?!\d{4}-\d\d-\d\d)\d", name) is not None
+    if not (numbered or "issues" in folders) and _reads_as_a_document(source, first):
+        return False
     if "status" in first or "blocked_by" in first:
         return True
     if source.place.root == "plan":
         return False
-    numbered = re.match(r"(?!\d{4}-\d\d-\d\d)\d", name) is not None
     return numbered or "issues" in folders or (dialect == "tracker" and folders[0] != ".scratch")
+
+
+def _reads_as_a_document(source: _Source, first: Mapping[str, Field]) -> bool:
+    """Designs and research have statuses too: of the document, or of a thing that it describes."""
+    status, heading = first.get("status"), source.document.heading
+    if not status or not first.keys().isdisjoint(("blocked_by", "priority", "files", "id", "task")):
+        return False
+    if words.squash(status.text).startswith("readyfor"):
+        return False
+    title = first["title"].text if "title" in first else heading.text if heading else ""
+    names = source.path.removeprefix(f"{source.place.root}/")
+    if _DOCUMENT_TITLE.match(title) or _DOCUMENT_PATH.match(names):
+        return True
+    is_buried = any(
+        it != heading and it.line.start < status.start for it in source.document.outline
+    )
+    return is_buried and status.form != "section" and not words.status_of(status.text, {})
 
 
 def _lacks_ticket_fields(first: Mapping[str, Field]) -> bool:

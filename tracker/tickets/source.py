@@ -12,6 +12,7 @@ from tracker.errors import Refused
 from tracker.tickets import checklists, edits, wording
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.document import Document
+from tracker.tickets.methods.method import METHODS
 from tracker.tickets.model import FINISHED, Part, Spec, Status, Ticket, Unreadable
 from tracker.tickets.plans import keys, reading
 from tracker.tickets.plans.model import PlanItem
@@ -114,13 +115,16 @@ class OwnFile(NamedTuple):
 
     def status(self, data: bytes | None) -> Status | None:
         found = self.store.read(self.ticket.path, data).ticket if data else None
-        return found.status if found else None
+        # Another file has closed it, and its own has never said so.
+        is_closed_beside = found and self.ticket.dialect in METHODS and self.ticket.shelf
+        return found and (self.ticket.shelf if is_closed_beside else found.status)
 
     def wording(self, data: bytes | None) -> list[str]:
         return wording.lines(data)
 
     def parts(self, data: bytes | None) -> list[Part]:
-        return checklists.in_markdown((data or b"").decode(errors="replace"))
+        text, method = (data or b"").decode(errors="replace"), METHODS.get(self.ticket.dialect)
+        return checklists.in_markdown(text) + (method.parts(text) if method else [])
 
     def leaving(self, data: bytes, left: Collection[str]) -> bytes:
         return checklists.unticked(Document.decode(data).text, left).encode()

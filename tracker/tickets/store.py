@@ -10,17 +10,27 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tracker.errors import TrackerError
 from tracker.system import disk
-from tracker.tickets import layout
+from tracker.tickets import backlog_settings, layout
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.dialects import ROOTS
 from tracker.tickets.layout import Stamp
-from tracker.tickets.model import ARCHIVE, MAX_BYTES, Problem, Spec, Status, Ticket, Unreadable
+from tracker.tickets.methods import places as methods
+from tracker.tickets.model import (
+    ARCHIVE,
+    Problem,
+    ReadingRules,
+    Spec,
+    Status,
+    Ticket,
+    Unreadable,
+    limit_for,
+)
 from tracker.tickets.named_plans import NamedPlans
 
 if TYPE_CHECKING:
@@ -55,24 +65,32 @@ class Store:
         """`checkouts` are this one and its home. `borrow` gives the files that only home has."""
         self.top, self._home = checkouts
         self._is_default = not roots
-        self.roots = roots or tuple(ROOTS)
-        if not roots and not any(os.path.isdir(self._home / root) for root in ROOTS):
-            self.roots += tuple(layout.tools_folders(self._home))
         self.named = NamedPlans(files.named_plans)
         self._team_words = team_words
+        self.roots = roots or tuple(ROOTS)
+        if not roots and not any(os.path.isdir(self._home / root) for root in ROOTS):
+            self.roots += (*layout.tools_folders(self._home), *methods.find(self._home))
+        self._add_roots(self.named.paths)
         self._cache = files.cache
         self._lock = files.lock
         self._borrow = borrow
         self._borrowed: Mapping[str, Path] = {}
         self._plans: dict[str, bool] = {}
-        self._rules = [list(self.roots), dict(team_words), _reader_version()]
+
+    def _add_roots(self, paths: Iterable[str]) -> None:
+        """Those of the paths that are a tool's folder."""
+        self.roots = tuple(dict.fromkeys([*self.roots, *filter(methods.method_at, paths)]))
+        settings = backlog_settings.texts(self._home, self.roots)
+        given = [*self.roots], dict(self._team_words), settings, self.named.checklists
+        self._rules = ReadingRules(*given, _reader_version())
         self._last: tuple[dict[str, Stamp], Catalog] | None = None
+        vars(self).pop("_parser", None)
 
     @cached_property
     def _parser(self) -> "CatalogParser":
         from tracker.tickets.parser import CatalogParser
 
-        return CatalogParser(self.roots, self._team_words, self._cache / "readings", self._rules)
+        return CatalogParser(self._rules, self._cache / "readings")
 
     @property
     def team_words(self) -> Mapping[str, Status]:
@@ -99,7 +117,7 @@ class Store:
         trusted = None not in stamps.values()
         if trusted and self._last and self._last[0] == stamps:
             return self._last[1]
-        key = [self._rules, self._plans, "\0".join(stamps), disk.digest(list(stamps.values()))]
+        key = [[*self._rules], self._plans, "\0".join(stamps), disk.digest(list(stamps.values()))]
         cached = disk.recall(self._cache / "catalog") if trusted and not self._last else None
         if cached and cached[0] == key:
             tickets = list(map(tuple.__new__, repeat(Ticket), cached[1]))
@@ -123,10 +141,10 @@ class Store:
         """
         stamps = layout.scan(self.top, self.roots)
         borrowed = self._borrow(self.roots)
-        plans = dict.fromkeys(
-            [*self.named.paths, *(r for r in self.roots if r.endswith(layout.ENDINGS))], True
-        )
-        if self._is_default and not (stamps or borrowed):
+        named = (*self.named.paths, *(r for r in self.roots if r.endswith(layout.ENDINGS)))
+        plans = {path: True for path in named if not methods.method_at(path)}
+        tools = tuple(f"{root}/" for root in self.roots if methods.method_at(root))
+        if self._is_default and all(it.startswith(tools) for it in chain(stamps, borrowed)):
             plans = dict.fromkeys(self.usual_plans(), False) | plans
         self._borrowed = {**borrowed, **self._borrow(plans)} if plans else borrowed
         for path in (*self._borrowed, *plans):
@@ -141,15 +159,25 @@ class Store:
 
         return [path for top in dict.fromkeys((self.top, self._home)) for path in places.find(top)]
 
+    def usual_folders(self) -> list[str]:
+        return methods.find(self._home)
+
     def include(self, paths: Mapping[str, str]) -> None:
         """Also read the plans that a person has named. `paths` has each name, read as a path."""
         found = [plan for name, path in paths.items() for plan in self._plans_named(name, path)]
+        folders = (it for name, path in paths.items() for it in methods.named(self.top, name, path))
+        if new := [folder for folder in folders if folder not in self.roots]:
+            found = new
+            self._add_roots(new)
         if found:
             self.named.add(found)
 
     def mark_started(self, tickets: Iterable[Ticket]) -> None:
         """Have later commands read these tickets, even where their files must be named."""
-        if plans := {ticket.path for ticket in tickets if ticket.line}:
+        tickets = list(tickets)
+        folders = (root for root in self.roots if methods.method_at(root))
+        used = {it for it in folders if any(t.path.startswith(f"{it}/") for t in tickets)}
+        if plans := {ticket.path for ticket in tickets if ticket.line} | used:
             self.named.add(plans, is_started=True)
 
     def patterns_outside_roots(self, catalog: Catalog, escape: Callable[[str], str]) -> list[str]:
@@ -170,7 +198,7 @@ class Store:
         spec = name.partition("/")[0]
         if any(os.path.isdir(self.top / root / spec) for root in self.roots):
             return []
-        plans = [*self.named.known, *self.usual_plans()]
+        plans = [it for it in (*self.named.known, *self.usual_plans()) if it not in self.roots]
         if not plans:
             return []
         from tracker.tickets.plans.reading import spec_names
@@ -188,7 +216,7 @@ class Store:
         shown = (p for p in paths if "/." not in p.replace(f"/{ARCHIVE}/", "/") or p in self._plans)
         stamps: dict[str, Stamp] = {p: None for p in shown if p.endswith(layout.ENDINGS)}
         plans = {path: is_named for path, is_named in self._plans.items() if path in stamps}
-        parser = CatalogParser(self.roots, self._team_words, None, None)
+        parser = CatalogParser(self._rules, None)
         return Catalog(*parser.read_all(stamps, content, plans))
 
     def passed_over(self, catalog: Catalog) -> list[str]:
@@ -196,11 +224,11 @@ class Store:
         places, _ = layout.arrange(layout.scan(self.top, self.roots), self.roots)
         accounted = catalog.paths | {problem.path for problem in catalog.problems}
         # These folders hold all sorts of documents.
-        mixed = {".scratch", "plan"}
+        mixed = {".scratch", "plan", *filter(methods.method_at, self.roots)}
         mixed |= {r for r in self.roots for plan in catalog.plans if plan.startswith(f"{r}/")}
         return [p for p, place in places.items() if p not in accounted and place.root not in mixed]
 
-    def data(self, path: str, limit: int = MAX_BYTES) -> bytes:
+    def data(self, path: str, limit: int | None = None) -> bytes:
         """A file's bytes. Of a longer file than `limit`, just enough to show that it is."""
         with naming(path):
             return self._bytes(path, limit)
@@ -229,6 +257,18 @@ class Store:
     def write(self, path: str, data: bytes) -> None:
         disk.replace(self.writable(path), data)
 
+    def write_records(self, ticket: Ticket, status: Status) -> bool:
+        """Write a status in the other files of the ticket's tool. Says whether any changed."""
+        from tracker.tickets.methods.method import records
+
+        changes = records(ticket, status, "", self._or_nothing)
+        for path, data in changes.items():
+            self.write(path, data) if data else self.writable(path).unlink()
+        return bool(changes)
+
+    def _or_nothing(self, path: str) -> bytes | None:
+        return self._bytes(path) if self.file(path).is_file() else None
+
     def writable(self, path: str) -> Path:
         """The real file behind a path. Raises if a link leads out of the repository."""
         target = self.file(path).resolve()
@@ -241,7 +281,8 @@ class Store:
         top = self._borrowed.get(path, self.top)
         return target.is_relative_to(top) and ".git" not in target.relative_to(top).parts
 
-    def _bytes(self, path: str, limit: int = MAX_BYTES) -> bytes:
+    def _bytes(self, path: str, limit: int | None = None) -> bytes:
+        limit = limit or limit_for(path)
         for _ in _while_saving() if path in self._just_read else ():
             with suppress(Unreadable):
                 if data := self._bytes_now(path, limit):
@@ -284,7 +325,11 @@ def _while_saving() -> Iterator[None]:
 def _reader_version() -> list[int]:
     """A value that changes with any upgrade, since that may read the same file differently."""
     here = os.path.dirname(__file__)
-    entries = (it for part in ("", "plans", "plans/order") for it in os.scandir(f"{here}/{part}"))
+    entries = (
+        it
+        for part in ("", "methods", "plans", "plans/order")
+        for it in os.scandir(f"{here}/{part}")
+    )
     return sorted(entry.stat().st_mtime_ns for entry in entries if entry.name.endswith(".py"))
 
 

@@ -17,7 +17,7 @@ from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.settings.schema import Step
 from tracker.system import disk
-from tracker.tickets.assignment import assignment
+from tracker.tickets.assignment import assignment, for_our_worker
 from tracker.tickets.model import Spec
 from tracker.tickets.store import Store
 from tracker.work import prompts
@@ -123,15 +123,27 @@ class Briefing:
         found = assignment(
             self._store.top, spec, self._task.ticket, lambda path: current(path).read_bytes()
         )
+
+        def ours(path: str) -> Path:
+            return self._for_our_worker(current(path), path) if found.is_foreign else current(path)
+
         if found.ticket_file:
-            self._point("Ticket", current(found.ticket_file), "TRACKER_TICKET_FILE")
+            self._point("Ticket", ours(found.ticket_file), "TRACKER_TICKET_FILE")
         if found.excerpt is not None:
             self._point("Ticket", self._write("ticket.md", found.excerpt), "TRACKER_TICKET_FILE")
             self._closing.append(prompts.PLAN_TASK)
         if found.spec_file:
-            self._point(found.spec_label, current(found.spec_file), "TRACKER_SPEC_FILE")
+            self._point(found.spec_label, ours(found.spec_file), "TRACKER_SPEC_FILE")
         for document in found.documents:
             self._point("Design document", current(document))
+
+    def _for_our_worker(self, file: Path, path: str) -> Path:
+        """The file, or a copy without what it tells another tool's executor."""
+        data = file.read_bytes() if file.is_file() and path.endswith(".md") else b""
+        if (ours := for_our_worker(data)) == data:
+            return file
+        disk.replace(self._folder / "own" / path, ours, durable=False)
+        return self._folder / "own" / path
 
     def _point(self, label: str, path: Path, variable: str | None = None) -> None:
         self._pointers.append((label, path))

@@ -10,7 +10,8 @@ WORK = (
 )
 PLAN_TASK = (
     "Do all of your task's boxes or criteria, and no other task of the plan. Leave the plan's file"
-    " alone: your task is ticked when it lands."
+    " alone: your task is ticked when it lands. Do not follow what the plan says of other tools'"
+    " skills, subagents or branches."
 )
 STEP = (
     "Follow the skill for this one step, and stay within the ticket. Work in this folder, on this"

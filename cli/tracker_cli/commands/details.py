@@ -86,6 +86,10 @@ def _ticket(found: TicketDetail) -> None:
         "Usage": str(found.usage),
     }
     _facts({name: str(value) for name, value in facts.items() if value})
+    if found.stated:
+        output.say("\nThe plan says:")
+        for blocker, line, text in found.stated:
+            output.say(f"  after {blocker}\n    {ticket.path}:{line}: {text}")
     if found.chain:
         output.say("\nWaits on:")
         after = {

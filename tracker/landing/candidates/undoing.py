@@ -39,7 +39,7 @@ class _Undoing(Candidate):
                 data = source.with_status_of(old, data)
             else:
                 data = source.with_status(data, "not-started")
-        return repository.write(tree, {path: data})
+        return files.with_records(self.ticket, repository.write(tree, {path: data}), "not-started")
 
 
 @dataclass(frozen=True)

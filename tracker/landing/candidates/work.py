@@ -29,6 +29,7 @@ from tracker.merges import messages
 from tracker.secrets.known import secrets_of
 from tracker.settings.rules import Rules
 from tracker.tickets import fingerprint
+from tracker.tickets.methods.method import METHODS
 from tracker.tickets.model import Ticket, Unreadable
 from tracker.workflow.task import Task, TaskKind
 
@@ -136,6 +137,11 @@ class FinishedWork(Candidate):
                 reason = f"its status cannot be set in {place}: {error.message}"
                 return Rejection(reason, cause="unreadable")
         mask = secrets_of(files.repository).mask
+        if task.ticket and task.ticket.dialect in METHODS:
+            said = mask(record.summary)
+            tree, without_work = (
+                files.with_records(task.ticket, it, "complete", said) for it in (tree, without_work)
+            )
         task = task._replace(title=mask(task.title))
         message = messages.landing(task, mask(record.summary), self.attempt.lease.token, text)
         was_told = any(it.ending.cause == "unfit" for it in record.since_accepted)

@@ -24,6 +24,9 @@ def with_blockers(
 
     A blocker that stays keeps its spelling, and the reason beside it. So does a `broken` one.
     """
+    if plan.format == "sam":
+        message = f"tracker cannot write the blockers of {ticket.id}, which shares its file"
+        raise Refused("not-in-format", message, f"Change {ticket.path}:{ticket.line} in an editor.")
     if plan.format in JSON:
         if outsider := next((other for other in wanted if other.spec != ticket.spec), None):
             message = f"a {plan.format} plan cannot wait for {outsider.id}, which is outside it"

@@ -1,13 +1,16 @@
 """Under roots that a person has named: which files are plans, and which only lie beside one."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
 
 from tracker.tickets.dialects import DIALECTS
 from tracker.tickets.layout import stem
 from tracker.tickets.links import Reading
-from tracker.tickets.model import Spec
-from tracker.tickets.plans import places
+from tracker.tickets.model import MAX_BYTES, Spec
+from tracker.tickets.plans import headers, places
+from tracker.tickets.plans.outline import Outline
+from tracker.tickets.plans.status_lines import STATUS
 
 
 def plans_in(
@@ -33,6 +36,18 @@ def plans_in(
         return bool(is_dated) and format_of(path) in ("superpowers", "plan")
 
     return [path for path in inside if path not in tickets and is_plan(path)]
+
+
+def holds_several(data: bytes) -> bool:
+    """Whether a file has several tasks' headers, or no status but those of its `Task` sections."""
+    if len(data) > MAX_BYTES or (data.count(b"\n---") < 3 and data.count(b"# Task ") < 2):
+        return False
+    text = data.decode(errors="replace")
+    outline = Outline(text)
+    starts = [it.line.number for it in outline.headings if re.match(r"Task [A-Z]?\d", it.text)]
+    said = (it.number for it in outline.lines if STATUS.match(it.text))
+    sections = {bisect_right(starts, line) for line in said}
+    return headers.recognises(outline) or (0 not in sections and {1, 2} <= sections)
 
 
 def without_documents(

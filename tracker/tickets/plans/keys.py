@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tracker.tickets import natures, slugs, words
+from tracker.tickets.plans import headers
 from tracker.tickets.plans.model import PlanItem
 
 _SIGN = r"[\u2190-\u2bff\U0001f000-\U0001faff]"
@@ -23,7 +24,8 @@ _MENTION = re.compile(r"\b(?:(?i:task|phase) |T(?=\d\d))\d[\d.]*")
 
 def wording(item: PlanItem) -> list[str]:
     """What a task asks for: its lines, less ticks, numbering, blockers and notes on progress."""
-    lines = item.text.partition("\n## Notes\n")[0].replace(natures.LEFT, "").splitlines()[1:]
+    text = headers.without_header(item.text).replace(natures.LEFT, "")
+    lines = text.partition("\n## Notes\n")[0].splitlines()[1:]
     lines = [line for line in lines if not words.squash(line).startswith("blockedby")]
     lines = [line for line in lines if not words.expected_in(line)]
     bare = (re.sub(rf"^(?:[\s>#*+-]|{_NUMBERING.pattern})*", "", line) for line in lines)

@@ -27,6 +27,8 @@ class Mark(NamedTuple):
     # The box of its task's checklist that it stands for, if any, and where that box's line ends.
     part: Part | None = None
     line_end: int | None = None
+    # What opens it, if that is not as for the task's other marks.
+    opens_as: str = ""
 
     def holding(self, value: str) -> list[Splice]:
         text = value.join(self.frame)

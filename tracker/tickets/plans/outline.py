@@ -12,7 +12,7 @@ from tracker.tickets.lines import Heading, Line, headings, prose
 from tracker.tickets.model import Part, Status, Unreadable
 from tracker.tickets.plans.model import Mark, PlanItem
 
-_BULLET = r"[\s>]*(?:[-*+•]|\d{1,9}[.)])\s"
+_BULLET = r"[\s>]*(?:[-*+•–—−‐－]|\d{1,9}[.)])\s"
 _BOX = re.compile(
     rf"(?:#{{1,6}}\s+(?:{_BULLET})?|{_BULLET}|\s*-)\s*"
     # A sign that is not known to be a tick is an open box. `[x](y)` is a link, and `[P]` a tag.
@@ -23,7 +23,8 @@ _NUMBER = re.compile(
     r"(?:\[\w+\] ?)*?[*_`~\[]*(T-?\d+[A-Za-z]?(?:[.-]\w+)*|\d+(?:\.\d+)*[a-z]?)(\\?\*(?!\*))?"
     r"[*_`~\].:)]*(?:\s+|$|[：、]|(?<=\.)(?=[A-Z]))"
 )
-_TICKS = frozenset("xX✓✔✅")
+_LOOKALIKES = str.maketrans("［］【】ｘＸ－–—−\u200b\u200c\u2060\ufeff", "[][]xX----    ")
+_TICKS = frozenset("xXｘＸ✓✔✅")
 _TO_OPEN, _TO_CLOSE = frozenset[Status](["not-started"]), frozenset[Status](["complete"])
 
 
@@ -128,7 +129,7 @@ class Outline:
             if not line.text or line.start >= end or re.match(rf"{_BULLET}|#", line.text):
                 break
             last = line
-        bullet = re.match(r"(\s*)(\S*\s+)", box.line.text)
+        bullet = re.match(r"(\s*)(\S*\s+|\S)", box.line.text)
         assert bullet
         lead = bullet[1] + ("\t" if "\t" in bullet[0] else " " * len(bullet[2]))
         return item._replace(
@@ -166,7 +167,7 @@ class Outline:
     def _boxes(self) -> Iterator[Box]:
         around: list[tuple[int, bool]] = []
         for line in (line for line in self.lines if line.text):
-            match = _BOX.match(line.text)
+            match = _BOX.match(_as_typed(line.text))
             indent = _indent(line)
             if match or line.number in self._titles or re.match(_BULLET, line.text):
                 around = [outer for outer in around if outer[0] + 2 <= indent]
@@ -174,18 +175,24 @@ class Outline:
                 continue
             if len(around) >= MAX_DEPTH:
                 raise Unreadable(f"boxes are nested over {MAX_DEPTH} deep", line.number, "limit")
-            title = match["text"].removesuffix(natures.LEFT)
-            is_manual = any(it[1] for it in around) or natures.is_manual(match["text"])
+            text = line.text[match.start("text") :]
+            title = text.removesuffix(natures.LEFT)
+            is_manual = any(it[1] for it in around) or natures.is_manual(text)
             numbered = _NUMBER.match(title)
             number, subject = (numbered[1], title[numbered.end() :]) if numbered else ("", title)
             is_optional = bool(match["star"] or (numbered and numbered[2]))
-            place = line, line.start + match.start("mark"), match["mark"]
+            place = line, line.start + match.start("mark"), line.text[slice(*match.span("mark"))]
             yield Box(*place, number, title, subject, is_optional, indent, len(around), is_manual)
             around.append((indent, is_manual))
 
 
 def has_box(text: str) -> bool:
-    return any(map(_BOX.match, text.split("\n")))
+    return any(_BOX.match(_as_typed(line)) for line in text.split("\n"))
+
+
+def _as_typed(line: str) -> str:
+    """With a plain sign in the place of each that an editor or an input method put for one."""
+    return line if line.isascii() else line.translate(_LOOKALIKES)
 
 
 def _indent(line: Line) -> int:

@@ -11,6 +11,7 @@ PLACES = {
     ".specify/specs/*/tasks.md": "spec-kit",
     ".kiro/specs/*/tasks.md": "kiro",
     "openspec/changes/*/tasks.md": "openspec",
+    "conductor/tracks/*/plan.md": "conductor",
     "docs/superpowers/plans/*.md": "superpowers",
     "docs/plans/*.md": "superpowers",
     ".taskmaster/tasks/tasks.json": None,
@@ -19,6 +20,8 @@ PLACES = {
     "tasks/prd.json": None,
 }
 _PATTERNS = {place: re.escape(place).replace(r"\*", "[^/]+") for place in PLACES}
+# What spec-kit and Kiro ask of all work, from the folder of one plan.
+_BINDING = ("../../.specify/memory/constitution.md", "../../steering/*.md")
 _COMMON_NAMES = ("todo", "plan", "roadmap", "readme", "checklist", "prd")
 
 
@@ -31,6 +34,10 @@ def is_put_away(path: str) -> bool:
     return not {"archive", "templates"}.isdisjoint(path.split("/"))
 
 
+def is_at_the_top(path: str) -> bool:
+    return any(re.fullmatch(it, path) for it in _PATTERNS.values())
+
+
 def format_at(path: str) -> str | None:
     """The format that is expected at a path.
 
@@ -40,10 +47,11 @@ def format_at(path: str) -> str | None:
     return PLACES.get(max(found, key=len, default=""))
 
 
-def spec_name(path: str) -> str:
+def spec_name(path: str, *, is_a_checklist: bool = False) -> str:
     *folders, file = (part.lstrip(".") for part in path.split("/"))
     stem = file.rpartition(".")[0]
-    if folders and stem.casefold() == "tasks":
+    is_a_track = format_at(path) == "conductor" and not is_a_checklist
+    if folders and (stem.casefold() == "tasks" or is_a_track):
         return folders[-1]
     return "-".join([*folders[-1:], stem]) if stem.casefold() in _COMMON_NAMES else stem
 
@@ -52,7 +60,8 @@ def documents(top: Path, path: str, text: str) -> Iterator[str]:
     """What a plan was made from: what its tool keeps beside it, and what its opening links to."""
     folder, _, file = path.rpartition("/")
     beside = {
-        "tasks.md": ["*.md", "specs/**/*.md", "contracts/*"] if folder else [],
+        "tasks.md": ["*.md", "specs/**/*.md", "contracts/*", *_BINDING] if folder else [],
+        "plan.md": ["spec.md", "../../tech-stack.md"] if format_at(path) == "conductor" else [],
         "tasks.json": ["../docs/*"],
         "prd.json": ["prd*.md", "progress.txt"],
     }
@@ -63,7 +72,7 @@ def documents(top: Path, path: str, text: str) -> Iterator[str]:
     ]
     named = re.findall(r"[(`]([\w./-]+\.md)[)`#]", re.split(r"(?m)^#+ Task \d|\[[ xX]\] ", text)[0])
     twin = f"../specs/{file.removesuffix('.md')}-design.md", f"{file.removesuffix('.md')}-design.md"
-    for name in [*sorted(found), *named, *twin]:
+    for name in [*sorted(found, key=lambda it: (it.startswith(".."), it)), *named, *twin]:
         starts = (top / folder, top) if name in named else (top / folder,)
         for target in ((start / name).resolve() for start in starts):
             if target.is_file() and target.is_relative_to(top) and target != top / path:

@@ -7,15 +7,18 @@ from typing import Protocol, TypeVar
 
 from tracker.tickets import document, labels, natures, words
 from tracker.tickets.lines import open_fence
-from tracker.tickets.model import Status, Unreadable
+from tracker.tickets.model import Status, Unreadable, limit_for
 from tracker.tickets.plans import (
     checklist,
+    conductor,
+    headers,
     keys,
     kiro,
     openspec,
     places,
     ralph,
     spec_kit,
+    status_lines,
     superpowers,
     task_master,
 )
@@ -35,6 +38,8 @@ class Format(Protocol[_T]):
 
 # The first that recognises a file reads it, unless the file lies in a format's own place.
 MARKDOWN: dict[str, Format[Outline]] = {
+    "sam": headers,
+    "conductor": conductor,
     "spec-kit": spec_kit,
     "superpowers": superpowers,
     "openspec": openspec,
@@ -62,7 +67,7 @@ class Plan:
     @staticmethod
     @lru_cache(16)
     def decode(path: str, data: bytes) -> "Plan":
-        return Plan(path, document.text_of(data))
+        return Plan(path, document.text_of(data, limit_for(path)))
 
     def encode(self) -> bytes:
         return self.text.encode()
@@ -77,8 +82,8 @@ class Plan:
 
     def with_status(self, item: PlanItem, status: Status) -> "Plan":
         marks = (mark for mark in item.marks if status in mark.is_set_by)
-        value = item.values[status]
-        return self.with_progress({(item.spec, item.key, mark.name): value for mark in marks})
+        values = {mark.name: mark.opens_as or item.values[status] for mark in marks}
+        return self.with_progress({(item.spec, item.key, name): it for name, it in values.items()})
 
     def leaving(self, item: PlanItem, left: Collection[str]) -> "Plan":
         """With these boxes open. One that would open its task again says that it has been left."""
@@ -125,8 +130,13 @@ def _markdown(path: str, outline: Outline) -> tuple[str, list[PlanItem]]:
     usual = [expected] if expected else []
     for name in usual + [name for name, it in MARKDOWN.items() if it.recognises(outline)]:
         if found := MARKDOWN[name].items(outline):
-            return name, [item._replace(blockers=_blockers(outline, item)) for item in found]
+            return name, found if name == "sam" else [_completed(outline, it) for it in found]
     return "", []
+
+
+def _completed(outline: Outline, item: PlanItem) -> PlanItem:
+    """With what its labelled lines say."""
+    return status_lines.with_own_status(outline, item)._replace(blockers=_blockers(outline, item))
 
 
 def _blockers(outline: Outline, item: PlanItem) -> list[WrittenBlocker] | None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 
-from tracker.errors import TrackerError
+from tracker.errors import TrackerError, some_of
 from tracker.tickets import natures, possible_blockers, words
 from tracker.tickets.lines import prose
 from tracker.tickets.links import Mention, Reading
@@ -21,7 +21,7 @@ _MOST_IN_AN_ORDER = 300
 
 
 def read(
-    plan: Plan, team_words: Mapping[str, Status], taken: Container[str]
+    plan: Plan, team_words: Mapping[str, Status], taken: Container[str], started_as: str = ""
 ) -> tuple[list[Spec], list[Reading]]:
     """A plan's specs and tickets. `taken` are the names that other specs have."""
     groups: dict[str, list[PlanItem]] = defaultdict(list)
@@ -30,7 +30,7 @@ def read(
     specs = []
     readings = []
     for own_name, items in groups.items():
-        name = spec_name(plan.path, own_name, taken)
+        name = spec_name(plan.path, own_name or started_as, taken)
         specs.append(Spec(name, plan.path, plan.path, plan.format, own_name))
         order = sorted(items, key=lambda item: item.turn)
         turns = {item.key: turn for turn, item in enumerate(order)}
@@ -108,6 +108,10 @@ def _reading(
     if not status:
         message = f"unknown status `{item.status}`, read as blocked; define it under [statuses]"
         problems.append(Problem("unknown-status", "warning", plan.path, item.line, message))
+    passed_over = [it.text for it in item.parts if not (it.is_done or it.is_manual)]
+    if status == "complete" and passed_over and plan.format != "conductor":
+        message = f"this task is done, so no run does what is open in it: {some_of(passed_over, 1)}"
+        problems.append(Problem("open-part", "warning", plan.path, item.line, message))
     expected = tuple(filter(None, map(words.expected_in, item.text.splitlines()[1:])))
     body = item.text.partition("\n")[2]
     ticket = Ticket(
@@ -116,7 +120,7 @@ def _reading(
         path=plan.path,
         title=" ".join(item.title.encode(errors="replace").decode().split()),
         status=status or "blocked",
-        raw_status=item.status if plan.format == "task-master" else None,
+        raw_status=item.status if plan.format in ("task-master", "sam") else None,
         priority=words.priority_of(item.priority) if item.priority else None,
         dialect=plan.format,
         fields={"expect": expected} if expected else None,
@@ -127,7 +131,7 @@ def _reading(
     mentions = [
         Mention(blocker.text, blocker.line, False, False) for blocker in item.blockers or ()
     ]
-    lines = [] if plan.format in JSON else prose(item.text, 0)
+    lines = [] if plan.format in (*JSON, "sam") else prose(item.text, 0)
     in_text = possible_blockers.in_lines(lines)
     possible = [it._replace(line=it.line + item.line - 1) for it in in_text]
     possible += [Mention(it.text, it.line, False, False) for it in item.possible_blockers]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tracker.tickets import natures
+from tracker.tickets.catalog import natural
 from tracker.tickets.model import Part, Status
 from tracker.tickets.plans.json_nodes import Node, as_markdown
 from tracker.tickets.plans.model import PlanItem, Splice
@@ -84,6 +85,10 @@ def _item(tag: str, task: Node) -> PlanItem:
             for subtask in subtasks
         ],
     }
+    # A subtask names its siblings by their own ids, and another task's as `3.2`.
+    siblings = {subtask.word("id") for subtask in subtasks}
+    needs = (it for one in subtasks if one.members for it in one.blockers(BLOCKERS_KEY))
+    outside = [it for it in needs if it.text not in siblings and not it.text.startswith(f"{id_}.")]
     place = task.start, task.end, task.line
     return PlanItem(
         *(title, title, *place, as_markdown(title, parts)),
@@ -91,7 +96,17 @@ def _item(tag: str, task: Node) -> PlanItem:
         marks=marks,
         values=_VALUES,
         numbers=(id_, *(f"{id_}.{subtask.word('id')}" for subtask in subtasks)),
-        blockers=task.blockers(BLOCKERS_KEY),
+        blockers=[
+            *task.blockers(BLOCKERS_KEY),
+            *(it for it in outside if _is_earlier(it.text, id_)),
+        ],
+        possible_blockers=[it for it in outside if not _is_earlier(it.text, id_)],
         priority=task.word("priority") or None,
         spec=tag,
     )
+
+
+def _is_earlier(name: str, id_: str) -> bool:
+    """To wait for a later task's subtask could make a cycle of the two tasks."""
+    task, dot, _ = name.partition(".")
+    return bool(dot) and natural(task) < natural(id_)
