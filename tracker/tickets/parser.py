@@ -15,6 +15,7 @@ from tracker.tickets.dialects import ROOTS
 from tracker.tickets.document import Document
 from tracker.tickets.layout import Place, Stamp
 from tracker.tickets.links import Mention, Reading, link
+from tracker.tickets.methods import bmad
 from tracker.tickets.methods.method import METHODS
 from tracker.tickets.methods.places import method_at, task_at
 from tracker.tickets.model import Problem, ReadingRules, Spec, Ticket, Unreadable
@@ -38,6 +39,7 @@ class CatalogParser:
             root: backlog_settings.statuses(it) for root, it in rules.settings.items()
         }
         words = ChainMap(dict(rules.team_words), *self._tools_words.values())
+        words.maps += [bmad.WORDS] if "bmad" in map(method_at, rules.roots) else []
         self.team_words = {squash(word) or word: status for word, status in words.items()}
         self._roots, self._checklists = tuple(rules.roots), rules.checklists
         self._cache = cache

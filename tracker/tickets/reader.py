@@ -13,7 +13,6 @@ from tracker.tickets.fields import Field
 from tracker.tickets.layout import Place, stem
 from tracker.tickets.lines import headings, prose
 from tracker.tickets.links import Mention, Reading
-from tracker.tickets.methods import bmad
 from tracker.tickets.methods.method import METHODS
 from tracker.tickets.model import FINISHED, Problem, Severity, Status, Ticket, Unreadable
 
@@ -121,9 +120,7 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
     _check_format(first.get("tracker-format"))
 
     _report_near_misses(source)
-    status, raw_status = _status(
-        source, {**bmad.WORDS, **team_words} if dialect == "bmad" else team_words
-    )
+    status, raw_status = _status(source, team_words)
     ids = [first[key].text for key in ("task", "id") if key in first and first[key].text]
     own_id = next((first[key].text for key in DIALECTS[dialect].id_keys if key in first), None)
     key = own_id or (stem(path).partition("--")[0] if dialect == "beans" else stem(path))

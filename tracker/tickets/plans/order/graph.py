@@ -13,8 +13,8 @@ class Order:
         # The tasks whose needs are stated, and those of which something is said that is not clear.
         self.freed: set[int] = set()
         self.unclear: set[int] = set()
-        # The pairs that are said not to need each other.
-        self.apart: set[frozenset[int]] = set()
+        # Each task with one that is said not to wait for it.
+        self.apart: set[tuple[int, int]] = set()
 
     def add(self, first: Iterable[int], then: Iterable[int], line: int) -> None:
         for pair in ((one, other) for other in then for one in sorted(first, reverse=True)):
@@ -57,5 +57,5 @@ class Order:
     def _chain(self, count: int) -> Iterator[tuple[int, int]]:
         for task in (it for it in range(count) if it in self.unclear or it not in self.freed):
             for earlier in reversed(range(task)):
-                if task in self.unclear or frozenset((earlier, task)) not in self.apart:
+                if task in self.unclear or (earlier, task) not in self.apart:
                     yield earlier, task

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations, groupby
+from itertools import groupby, product
 
 from tracker.tickets.lines import Heading, Line
 from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.order import diagrams, sentences
 from tracker.tickets.plans.order.graph import Order
-from tracker.tickets.plans.order.sentences import ARROW, Name
+from tracker.tickets.plans.order.sentences import Name
 from tracker.tickets.plans.outline import Outline
 
 _PHASE = r"phases?|fases?|[阶階]段|フェーズ"
@@ -145,7 +145,8 @@ def _read_statement(
     for relation, tasks in sentences.said(text, names):
         others = tasks - subject
         if relation == "apart":
-            order.apart |= {frozenset((one, other)) for one in subject for other in tasks}
+            order.apart.update(product(tasks, subject))
+            order.apart.update(product(subject, tasks) if "arallel" in text else ())
         elif relation == "gives":
             order.add(subject, others, line)
         elif relation == "needs":
@@ -154,7 +155,7 @@ def _read_statement(
         else:
             order.relate(subject, others, line)
     if _PARALLEL.search(text) and len(subject) > 1:
-        order.apart |= set(map(frozenset, combinations(subject, 2)))
+        order.apart.update(product(subject, subject))
     if frees and (sentences.needs_the_unknown(text, names) or _SEQUENTIAL.match(text)):
         order.unclear |= subject
     elif frees and is_clear:
@@ -201,14 +202,20 @@ class _Section:
         is_labelled = rest and len(labelled) == 1 and not sentences.has_a_cue(label)
         for part in rest if is_labelled else re.split(r"(?<=\w|\))\.\s+|。", text):
             own = labelled if is_labelled else sentences.lists(part, namer)
-            if is_labelled or (own and not sentences.has_a_cue(part[: own[0].start])):
+            lead = "" if is_labelled or not own else part[: own[0].start]
+            opens = not re.search(r"(?i)\b(?!the\b|all\b|both\b)\w", lead)
+            if own and not sentences.has_a_cue(lead):
+                said = part if is_labelled else part[own[0].end :]
+                self._say(own[0], said, line, is_clear=opens)
+            if own and opens:
                 subject = self._subjects[depth] = own[0]
-                part = part if is_labelled else part[own[0].end :]
-            if subject and not (ARROW.search(part) and not is_labelled):
-                is_of_all = len(subject.tasks) > 1 and not self._speaks_of_parallel
-                frees = subject.is_whole and not is_of_all
-                given = self._order, self._phases, subject.tasks
-                _read_statement(*given, part, line.number, frees=frees)
+            elif subject:
+                self._say(subject, part, line, is_clear=True)
+
+    def _say(self, subject: Name, text: str, line: Line, *, is_clear: bool) -> None:
+        is_of_all = len(subject.tasks) > 1 and not self._speaks_of_parallel
+        frees = is_clear and subject.is_whole and not is_of_all
+        _read_statement(self._order, self._phases, subject.tasks, text, line.number, frees=frees)
 
     def _as_a_sentence(self, row: str) -> str:
         cells = [it.strip() for it in row.strip("|").split("|")]
