@@ -55,6 +55,8 @@ def spec_kit(said, boxes=None):
         (ALL_STORIES + "- Order: US1 → US3", PAY_NEEDS_CART),
         (ALL_STORIES + "- **US3**: Depends on the basket", {**WIDE, 4: [2, 3], 5: [4]}),
         (ALL_STORIES + "- **US3**: Depends on all prior phases", {**WIDE, 4: [2, 3], 5: [4]}),
+        (ALL_STORIES + "- Stories go in parallel, or sequentially: US1 → US2 → US3", WIDE),
+        (ALL_STORIES + "  - Core stories (US1-US3): build them in order", CHAIN),
         (ALL_STORIES + "- **US1**: Depends on US3", {2: [4], 3: [1], 4: [1], 5: [2, 3]}),
         ("- **US2**: No dependencies on other stories", {2: [1], 3: [1], 4: [2, 3], 5: [4]}),
         (

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from tracker.tickets.natures import is_a_check
+
 _VERBS = "add|implement|fix|mend|write|create|build|support|handle|return|reject|parse|must|should"
 _CHECK = (
     r"checkpoint|verification|audit|investigate|research|spike|review|(verify|check|confirm)\W*$"
@@ -24,7 +26,8 @@ class Intent(NamedTuple):
         title = re.sub(r"^\W*(\w{0,4}[\d.]+\W+)?(final\W+)?", "", self.title.lower())
         if re.search(rf"\b(and|then) ({_VERBS})\b", title):
             return False
-        return bool(re.match(_CHECK, title.replace("-", " "))) or self._has(
+        is_titled_so = is_a_check(self.title) or re.match(_CHECK, title.replace("-", " "))
+        return bool(is_titled_so) or self._has(
             r"change nothing|nothing to change|no (code )?changes? (is |are )?(need|requir|expect)"
             r"|(do not|don't) change any"
         )

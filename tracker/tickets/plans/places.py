@@ -12,6 +12,7 @@ PLACES = {
     ".kiro/specs/*/tasks.md": "kiro",
     "openspec/changes/*/tasks.md": "openspec",
     "conductor/tracks/*/plan.md": "conductor",
+    "conductor/tracks/*/*/plan.md": "conductor",
     "docs/superpowers/plans/*.md": "superpowers",
     "docs/plans/*.md": "superpowers",
     ".taskmaster/tasks/tasks.json": None,

@@ -10,6 +10,8 @@ class Order:
         # For each task and one that waits for it, the line that says so, or 0. Where edges would
         # make a cycle, those that were stated first stand.
         self.edges: dict[tuple[int, int], int] = {}
+        # The same, for tasks that are only named together. These give way to the others.
+        self.related: dict[tuple[int, int], int] = {}
         # The tasks whose needs are stated, and those of which something is said that is not clear.
         self.freed: set[int] = set()
         self.unclear: set[int] = set()
@@ -24,7 +26,8 @@ class Order:
     def relate(self, some: Iterable[int], others: Iterable[int], line: int) -> None:
         """For tasks that are named together, with no word on which is first."""
         for one, other in ((one, other) for one in some for other in others):
-            self.add([min(one, other)], [max(one, other)], line)
+            if one != other:
+                self.related.setdefault((min(one, other), max(one, other)), line)
 
     def trust_the_file(self) -> None:
         """Let an edge that runs against the file's order give way to those that follow it."""
@@ -37,7 +40,7 @@ class Order:
         """
         # Sets of tasks are bit masks.
         behind, direct = [0] * count, [list[int]() for _ in range(count)]
-        for first, then in (*self.edges, *self._chain(count)):
+        for first, then in (*self.edges, *self.related, *self._chain(count)):
             if then in written or behind[then] >> first & 1 or behind[first] >> then & 1:
                 continue
             direct[then].append(first)
@@ -47,7 +50,7 @@ class Order:
                     behind[task] |= gained
         return [
             {
-                it: self.edges.get((it, task), 0)
+                it: self.edges.get((it, task)) or self.related.get((it, task), 0)
                 for it in sorted(some)
                 if not any(behind[other] >> it & 1 for other in some)
             }

@@ -37,8 +37,10 @@ def stated(outline: Outline, items: Sequence[PlanItem]) -> Order:
             named = (tasks.get(it.partition(".")[0]) for it in _NUMBER.findall(match[1]))
             line = item.line + item.text.count("\n", 0, match.start(1))
             order.add([it for it in named if it is not None], [at], line)
-        # A task that was added since keeps its place in the chain. The waves omit checkpoints.
-        if at not in spans and not is_a_checkpoint(item.subject):
+    # A task that was added since keeps its place in the chain. The waves omit checkpoints.
+    for at in (at for at in range(len(items)) if at not in spans):
+        order.add(range(at), [at], 0)
+        if not is_a_checkpoint(items[at].subject):
             order.add([at], range(at + 1, len(items)), 0)
     return order
 

@@ -75,7 +75,8 @@ def said(text: str, names: Sequence[Name], at: int = 0) -> Iterator[Said]:
         clause = max((it.end() for it in _CLAUSE_END.finditer(text, at, name.start)), default=at)
         cue = next((it for it in reversed(cues) if clause <= it.start() < name.start), None)
         # A word that frees from a task must stand right before its name.
-        if cue and cue["apart"] and len(text[cue.end() : name.start].split()) < 3:
+        is_apart = cue and cue["apart"] and len(text[cue.end() : name.start].split()) < 3
+        if is_apart or text.startswith(("と並行", "と並列"), name.end):
             yield Said("apart", name.tasks)
         elif cue and not cue["apart"]:
             yield Said("gives" if cue["gives"] else "needs", name.tasks)

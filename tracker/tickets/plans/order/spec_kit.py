@@ -28,7 +28,9 @@ _BOXES = re.compile(r"(?<![A-Za-z0-9])T-?(\d{1,9})[a-z]?(?:\s*(?:[-–—~]|\.\.
 _ON_ORDER = re.compile(r"(?i)depend|execution order|依[赖賴存]|相依|[顺順]序|의존|зависим|abhängig")
 _ADVICE = re.compile(r"(?i)recommend|suggest|strateg|\bsolo\b|single dev|example|criteria")
 _PARALLEL = re.compile(r"(?i)parall?el|independ|concurrent|[并並平]行|並列|[独獨]立|병렬")
-_SEQUENTIAL = re.compile(r"(?i)^(?!.*(?:\bor\b|parallel|[→>])).*(?:sequential|one (?:at a|by one))")
+_SEQUENTIAL = re.compile(
+    r"(?i)^(?!.*(?:\bor\b|parallel|[→>])).*(?:sequential|one (?:at a|by)|in order\W*$)"
+)
 _GROUNDWORK = re.compile(r"(?i)set.?up|foundation|shared|infrastructure|prerequisite|基[础礎盤]")
 _CLOSING = re.compile(r"(?i)polish|cross.cutting|\bfinal\b")
 _LABEL = re.compile(r"(?i)\W*(?:depends on|dependenc\w+|prerequisites?|requires)\W*:")
@@ -137,6 +139,7 @@ def _read_statement(
     order: Order, phases: _Phases, subject: frozenset[int], text: str, line: int, *, frees: bool
 ) -> None:
     """`text` is what follows the subject."""
+    text = re.sub(r"(?i)\bor,? sequential.*", "", text)
     names = sentences.lists(text, phases.by_any_name)
     for match in _EARLIER.finditer(text):
         names.append(Name(*match.span(), frozenset(range(min(subject)))))
@@ -195,7 +198,8 @@ class _Section:
         else:
             self._columns = []
         namer = self._phases.by_any_name
-        diagrams.read_arrows(self._order, text, sentences.lists(text, namer), line.number)
+        if not re.search(r"(?i)\bor,? sequential", text):
+            diagrams.read_arrows(self._order, text, sentences.lists(text, namer), line.number)
         subject = self._subjects[max(self._subjects)] if self._subjects else None
         label, *rest = re.split(r"[:：]", text, maxsplit=1)
         labelled = sentences.lists(label, namer)
