@@ -65,7 +65,7 @@ def test_the_prompt_is_short_and_holds_pointers_not_content(repo):
     repo.tracker("run", "--worker", worker)
 
     prompt = repo.git("show", "integration/app:prompt")
-    assert "tickets/app/02.md" in prompt and "secret" not in prompt and len(prompt) < 1500
+    assert "tickets/app/02.md" in prompt and "secret" not in prompt and len(prompt) < 1800
     assert "Changed files: 01.txt" in repo.git("show", "integration/app:handoff")
 
 

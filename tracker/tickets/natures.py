@@ -40,8 +40,8 @@ _MANUAL = re.compile(
     | ^(?:{_TRYING}|run\b|install).*\bon\ (?:an?\ |the\ )?
         (?:(?:real|physical|actual)\ (?:\w+\ )?(?:phone|device|iphone|ipad|hardware|tablet)|phone)
     | ^(?:(?:git\ )?(?:commit|tag|merge|push|build)\W+(?:and\ )?)*
-        (?: deploy(?:\W*$|\ (?:(?:to|the|all|an?|it)\b|(?-i:[A-Z][a-z]+\ [a-z]))) | [\w-]+\ deploy\ --
-        | publish\W+(?:and\ verify|$)
+        (?: deploy(?:\W*$|\ (?:(?:to|the|all|an?|it)\b|(?-i:[A-Z][a-z]+\ [a-z])))
+        | [\w-]+\ deploy\ -- | publish\W+(?:and\ verify|$)
         | (?:deploy|publish|release|ship|promote|roll\ ?out|submit|upload|push|apply|run)\b
           (?:\ \S+){{0,6}}?\ (?:to|in|on|against)\ (?:the\ |remote\ )?\(?
           (?:prod(?:uction)?|staging|npm|pypi|crates\.io|testflight|vercel|netlify|heroku
@@ -51,7 +51,8 @@ _MANUAL = re.compile(
     | ^(?:get|obtain|request|collect|await|wait\ for)\b.*\b(?:sign.?off|approval)\ ?(?:from|by|\W*$)
     | ^(?:stakeholder|legal|product\ owner|user)\ (?:sign.?off|approval|acceptance\ test\w*)\W*$
     | ^(?:conduct|hold|run)\ (?:an?\ )?(?:usability|user\ acceptance|user)\ (?:test|stud|interview)
-    | ^(?:手[动動]|人工|真机)\w{{0,3}}?(?:测试|測試|验证|驗證|验收|テスト|確認) | 수동\ (?:검증|테스트)
+    | ^(?:手[动動]|人工|真机)\w{{0,3}}?(?:测试|測試|验证|驗證|验收|テスト|確認)
+    | 수동\ (?:검증|테스트)
     | ^(?:teste?s?|pruebas?|verifica\w+|valida\w+)\ manua[il]\w*\b(?!\ [a-z]{{4}})
     """
 )
