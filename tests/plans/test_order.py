@@ -49,6 +49,15 @@ def spec_kit(said, boxes=None):
         (ALL_STORIES + "- **US3**: Depends on Phase 1 (uses the basket from US1)", PAY_NEEDS_CART),
         (ALL_STORIES + "- **US3**: In parallel with US2, once T002 is there", PAY_NEEDS_CART),
         (ALL_STORIES + "- **US3**: Independent of US2, and extends US1", PAY_NEEDS_CART),
+        (ALL_STORIES + "- **US3**: Cannot run in parallel with US1", PAY_NEEDS_CART),
+        (ALL_STORIES + "- **US3**: Must not start before US1 is in", PAY_NEEDS_CART),
+        (ALL_STORIES + "- **US3**: No dependencies except US1", PAY_NEEDS_CART),
+        (ALL_STORIES + "- **US3**: Depends on Phase 1 and on\n  US1", PAY_NEEDS_CART),
+        (ALL_STORIES + "- **US3**: Depends on Cart", PAY_NEEDS_CART),
+        (ALL_STORIES + "- Before US3, complete US1.", PAY_NEEDS_CART),
+        (ALL_STORIES + "\n## Notes\n\nUS3 requires US1.", PAY_NEEDS_CART),
+        (ALL_STORIES + "\n| # | Story | Upstream |\n|-|-|-|\n| 1 | US3 | US1 |", PAY_NEEDS_CART),
+        (ALL_STORIES + "\n```mermaid\ngraph TD\nA[US1]\nB[US3]\nA --> B\n```", PAY_NEEDS_CART),
         (ALL_STORIES + "- US1 is a prerequisite for US3.", PAY_NEEDS_CART),
         (ALL_STORIES + "- US3 reutiliza el código de US1.", PAY_NEEDS_CART),
         (ALL_STORIES + "\n### User Story 3\n\n- Builds on US1", PAY_NEEDS_CART),
@@ -94,6 +103,8 @@ def test_kiro_waves():
     }
     # Each of the first two has a part before one of the other's.
     assert kiro([["1.1", "2.1"], ["1.2", "2.2"], ["3", "4"]]) == {2: [1], 3: [2], 4: [2]}
+    needs = [{"tasks": ["1", "2", "3", {"id": "4.1", "dependsOn": ["2.2"]}]}]
+    assert kiro(needs) == kiro([[*"1234"]], *"ABC", "D\n  - Depends on task 2.2") == {4: [2]}
     assert kiro('{"waves": [["1", "2"], ') == {2: [1], 3: [2], 4: [3]}
 
 

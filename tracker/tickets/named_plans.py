@@ -15,25 +15,19 @@ class NamedPlans:
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        # For each path: `-`, or `*` once work on it has been started. `+` is for one that was
-        # started while conductor's plans were plain checklists, and so had other names.
-        self.known: dict[str, str] = {}
+        # For each path, whether work on it has been started.
+        self.known: dict[str, bool] = {}
         with suppress(OSError):
             for line in file.read_text("utf-8", "surrogateescape").splitlines():
-                self.known[line[2:]] = line[:1]
-        self.paths = [path for path, sign in self.known.items() if sign != "-"]
-
-    @property
-    def checklists(self) -> list[str]:
-        return [path for path, sign in self.known.items() if sign == "+"]
+                self.known[line[2:]] = line[:1] == "+"
+        self.paths = [path for path, is_started in self.known.items() if is_started]
 
     def add(self, paths: Iterable[str], *, is_started: bool = False) -> None:
         paths = list(paths)
         self.paths = list(dict.fromkeys([*self.paths, *paths]))
         known = NamedPlans(self._file).known
-        new = (path for path in paths if known.get(path, "-") == "-")
-        self.known = known | dict.fromkeys(new, "*" if is_started else "-")
-        lines = "".join(f"{sign} {path}\n" for path, sign in self.known.items())
+        self.known = known | {path: is_started or known.get(path, False) for path in paths}
+        lines = "".join(f"{'+' if it else '-'} {path}\n" for path, it in self.known.items())
         with suppress(OSError):
             if self.known != known:
                 disk.replace(self._file, lines.encode(errors="surrogateescape"), durable=False)

@@ -24,7 +24,7 @@ def read(order: Order, rows: Sequence[tuple[int, str]], namer: Namer) -> set[int
     above: list[Name] = []
     placed: set[int] = set()
     is_plain, goes_down = not any(_TANGLED.search(text) for _, text in rows), False
-    for line, text in rows:
+    for line, text in _with_labels(rows):
         names = sentences.lists(text, namer)
         if not names:
             goes_down = goes_down or bool(re.search(r"[↓▼⬇│|]|^\s*v\s*$", text))
@@ -50,3 +50,15 @@ def read(order: Order, rows: Sequence[tuple[int, str]], namer: Namer) -> set[int
                     order.relate(first.tasks, then.tasks, line)
         above, goes_down = [*above, *names], False
     return placed if is_plain else set()
+
+
+def _with_labels(rows: Sequence[tuple[int, str]]) -> Sequence[tuple[int, str]]:
+    """Mermaid names a node once, and from then on gives only its id."""
+    labels: dict[str, str] = dict(
+        it for _, text in rows for it in re.findall(r"\b(\w+)\[+([^\[\]]*)", text)
+    )
+
+    def labelled(match: re.Match[str]) -> str:
+        return labels.get(match[0], match[0])
+
+    return [(line, re.sub(r"\b\w+\b(?![^\[]*\]|\[)", labelled, text)) for line, text in rows]

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 ARROW = re.compile(r"[-─=]+[>►▶]|[→⟶⇒➔➜]")
 # Between two names of one list. A name may have a gloss in brackets.
 _JOINER = re.compile(
-    r"(?i)(?:\([^()]{0,40}\)|[\s,/&+*`()（）、和与與或]|\b(?:and|or|the|both|e|y|et|und|phases?)\b)*"
+    r"(?i)(?:\([^()]{0,40}\)|[\s,/&+*`()（）、和与與或]|\b(?:and|or|the|both|e|y|et|und|phases?)\b)*+"
 )
 _CUES = re.compile(
     r"""(?ix)
@@ -24,6 +24,7 @@ _CUES = re.compile(
         | 阻塞(?![于於])
     ) | (?P<needs>
         \bdepend\w* | \bafter\b | \brequires?\b | \bblocked\ by\b | \bneeds?\b | \bonce\b(?!\ \w+$)
+        | \b(?:except|other\ than|besides|beyond|upstream)\b
         | \bprerequisites?\b | \bfollows\b | \bwaits?\ for\b | \bdepois\b | \bdespués\b | \bapós\b
         | 依[赖賴存] | \bзависит\b
     )"""
@@ -32,6 +33,7 @@ _NEEDS_NOTHING = re.compile(
     r"(?i)\bno (?:\w+ )?(?:dependenc|prerequisite|blocker)|\bimmediately\b|: *(?:none|nothing)\b"
     r"|[无無]\w{0,5}(?:依[赖賴]|相依)|\bs(?:em|in) depend|依存なし"
 )
+_NEGATION = re.compile(r"(?i)(?:\bnot|n't|\bcannot|\bnever) (?:\w+ ){0,3}$")
 _CLAUSE_END = re.compile(r"[;；。]|\.\s|\s[-—–]\s|\bbut\b|但")
 
 
@@ -76,13 +78,19 @@ def said(text: str, names: Sequence[Name], at: int = 0) -> Iterator[Said]:
         cue = next((it for it in reversed(cues) if clause <= it.start() < name.start), None)
         # A word that frees from a task must stand right before its name.
         is_apart = cue and cue["apart"] and len(text[cue.end() : name.start].split()) < 3
-        if is_apart or text.startswith(("と並行", "と並列"), name.end):
+        if cue and _NEGATION.search(text, clause, cue.start()) and not cue["needs"]:
+            yield Said("needs" if cue["apart"] or "before" in cue[0] else "named", name.tasks)
+        elif is_apart or text.startswith(("と並行", "と並列"), name.end):
             yield Said("apart", name.tasks)
         elif cue and not cue["apart"]:
             yield Said("gives" if cue["gives"] else "needs", name.tasks)
         else:
             yield Said("named", name.tasks)
         at = name.end
+
+
+def split(text: str) -> list[str]:
+    return re.split(r"(?<=\w|\))\.\s+|。", text)
 
 
 def has_a_cue(text: str) -> bool:

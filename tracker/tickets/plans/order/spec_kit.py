@@ -1,12 +1,12 @@
 """spec-kit's sections on dependencies, which name phases, stories and boxes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, product
 
 from tracker.tickets.lines import Heading, Line
 from tracker.tickets.plans.model import PlanItem
-from tracker.tickets.plans.order import diagrams, sentences
+from tracker.tickets.plans.order import diagrams, mentions, sentences
 from tracker.tickets.plans.order.graph import Order
 from tracker.tickets.plans.order.sentences import Name
 from tracker.tickets.plans.outline import Outline
@@ -22,7 +22,8 @@ _STORIES = re.compile(
 )
 _EARLIER = re.compile(
     r"(?i)\b(?:previous|prior|preceding|earlier|above|other|all(?: the)?(?: \w+)?)"
-    r" (?:phases?|work)\b|\beverything\b|\ball (?:of the )?(?:previous|prior|above)\b"
+    r" (?:phases?|work|(?<!other )story)\b"
+    r"|\beverything\b|\ball (?:of the )?(?:previous|prior|above)\b"
 )
 _BOXES = re.compile(r"(?<![A-Za-z0-9])T-?(\d{1,9})[a-z]?(?:\s*(?:[-–—~]|\.\.)\s*T?(\d{2,9}))?")
 _ON_ORDER = re.compile(r"(?i)depend|execution order|依[赖賴存]|相依|[顺順]序|의존|зависим|abhängig")
@@ -39,13 +40,14 @@ _LEAD = re.compile(r"[\s>#]*(?:[-*+•]|\d+[.)])?\s*")
 
 def stated(outline: Outline, items: Sequence[PlanItem]) -> Order:
     phases, order = _Phases(items), Order()
-    inside = {n: at for at, it in enumerate(items) for n in range(it.line, it.last_line + 1)}
+    inside = mentions.owners(items)
     for section in outline.sections(_is_on_order):
         lines = outline.lines[section.heading.line.number :]
         own = [it for it in lines if it.start < section.end and it.number not in inside]
         _Section(outline, phases, order).read(own)
     for line in (it for it in outline.lines if it.text and it.number in inside):
         _read_in_a_phase(order, phases, inside[line.number], line)
+    mentions.read(order, outline, items, phases.by_number)
     for at in order.freed:
         order.add([it for it in range(at) if phases.is_groundwork(it, at)], [at], 0)
         if at not in phases.stories and _CLOSING.search(items[at].title):
@@ -119,6 +121,9 @@ def _titles(item: PlanItem) -> Iterator[re.Pattern[str]]:
     if len(words) > 3 - 2 * (not words.isascii()) and not _stories_in(words):
         stem = re.escape(words).replace("Foundational", "Foundation(?:al|s)?")
         yield re.compile(rf"(?<![A-Za-z]){stem}(?![A-Za-z])")
+    story = re.match(rf"(?i)(?:{_STORY})[ -]?\d+\s*[-—–:]\s*([^(（]{{4,}})", item.subject)
+    if story:
+        yield re.compile(rf"(?<![A-Za-z]){re.escape(story[1].strip())}(?![A-Za-z])")
     if re.match(r"(?i)\W*final phase", item.title) or re.search(r"(?i)polish", words):
         yield re.compile(r"(?i)\bfinal phase\b|\bpolish\b")
 
@@ -179,7 +184,7 @@ class _Section:
         shown = [it for it in lines if text[it.start : it.end].strip()]
         for is_prose, group in groupby(shown, lambda it: bool(it.text)):
             if is_prose:
-                for line in group:
+                for line in _unwrapped(group):
                     if line.text.startswith("#"):
                         is_advice = bool(_ADVICE.search(line.text))
                     if not is_advice:
@@ -204,7 +209,7 @@ class _Section:
         label, *rest = re.split(r"[:：]", text, maxsplit=1)
         labelled = sentences.lists(label, namer)
         is_labelled = rest and len(labelled) == 1 and not sentences.has_a_cue(label)
-        for part in rest if is_labelled else re.split(r"(?<=\w|\))\.\s+|。", text):
+        for part in rest if is_labelled else sentences.split(text):
             own = labelled if is_labelled else sentences.lists(part, namer)
             lead = "" if is_labelled or not own else part[: own[0].start]
             opens = not re.search(r"(?i)\b(?!the\b|all\b|both\b)\w", lead)
@@ -215,6 +220,18 @@ class _Section:
                 subject = self._subjects[depth] = own[0]
             elif subject:
                 self._say(subject, part, line, is_clear=True)
+            elif own and sentences.has_a_cue(lead):
+                self._with_no_subject(part, own, line)
+            if own and re.match(r"(?i)(?:then|next|finally|last(?:ly)?)\b", lead):
+                self._order.unclear |= own[0].tasks
+
+    def _with_no_subject(self, text: str, names: Sequence[Name], line: Line) -> None:
+        """What is needed by something unknown comes before every later story."""
+        said = [it for it in sentences.said(text, names) if it.relation != "apart"]
+        named = {task for it in said for task in it.tasks}
+        is_alone = len(said) == 1 and said[0].relation == "needs" and names[0].is_whole
+        later = [it for it in self._phases.stories if is_alone and it > max(named)]
+        self._order.relate(named, later or (named if said[1:] else ()), line.number)
 
     def _say(self, subject: Name, text: str, line: Line, *, is_clear: bool) -> None:
         is_of_all = len(subject.tasks) > 1 and not self._speaks_of_parallel
@@ -226,9 +243,24 @@ class _Section:
         if not self._columns:
             self._columns = cells
             return ""
+        named = [bool(sentences.lists(it, self._phases.by_any_name)) for it in cells]
+        first = named.index(True) if any(named) else 0
         said = (
-            f"{column}: {cell}" if re.search(r"\w", cell) else ""
-            for column, cell in zip(self._columns[1:], cells[1:], strict=False)
-            if sentences.has_a_cue(column) and not _PARALLEL.search(column)
+            f"{column}: {cell}"
+            for column, cell in zip(self._columns[first + 1 :], cells[first + 1 :], strict=False)
+            if re.search(r"\w", cell) and not _PARALLEL.search(column)
         )
-        return f"{cells[0]}: {'; '.join(filter(None, said))}"
+        return f"{cells[first]}: {'; '.join(said)}"
+
+
+def _unwrapped(lines: Iterable[Line]) -> list[Line]:
+    """A line that opens nothing of its own goes on with the one above."""
+    found, last = list[Line](), 0
+    for line in lines:
+        opens = re.match(r"\s*(?:[-*+•|#]|\d+[.)])", line.text) or line.number != last + 1
+        if opens or found[-1].text.lstrip().startswith(("#", "|")):
+            found.append(line)
+        else:
+            found[-1] = found[-1]._replace(text=f"{found[-1].text[:1000]} {line.text.strip()}")
+        last = line.number
+    return found

@@ -11,7 +11,7 @@ from functools import cached_property
 from tracker.tickets.lines import Line
 from tracker.tickets.natures import is_a_check
 from tracker.tickets.plans.model import PlanItem
-from tracker.tickets.plans.order import sentences
+from tracker.tickets.plans.order import mentions, sentences
 from tracker.tickets.plans.order.graph import Order
 from tracker.tickets.plans.outline import Outline
 
@@ -20,7 +20,7 @@ _FILE_LINE = re.compile(
     r"(?i)[\s*+-]*(?:create|modify|test|delete|remove|rename|move|update|files?)\b"
 )
 _PATH = re.compile(r"[\w@.\[\]()/-]*\w\.[A-Za-z]\w*|\b\w+file\b")
-_NAME = re.compile(r"[A-Za-z_]\w{2,}")
+_NAME = re.compile(r"[A-Za-z_]\w+")
 _DEFINED = re.compile(
     r"\b(?:def|class|function|func(?: \([^()]*\))?|fn|fun|struct|enum|interface|trait|record|type"
     r"|export (?:const|let)|(?i:create table(?: if not exists)?))\s+(\w+)"
@@ -29,7 +29,10 @@ _NOTHING = re.compile(
     r"(?i)^\W*(?:$|(?:no(?:ne|thing)?|n/a|nada|nenhum\w*|ningun\w*|rien|нет|ничего)\b|[无無]|なし|없음)"
     r"|\bexisting\b"
 )
-_EVERYTHING = re.compile(r"(?i)\b(?:everything|all (?:\w+ ){0,2}tasks|(?:previous|prior) tasks?)\b")
+_EVERYTHING = re.compile(
+    r"(?i)\b(?:everything|all (?:\w+ ){0,2}tasks"
+    r"|(?<!from )(?<!from the )(?:previous|prior) tasks?)\b"
+)
 _GROUNDWORK = re.compile(r"(?i)\b(?:set.?up|scaffold\w*|bootstrap|initiali[sz]e|skeleton)\b")
 
 
@@ -56,20 +59,24 @@ class _Task:
     def files(self) -> dict[str, int]:
         """Each path that it lists, with its line."""
         listed = (it for it in self.lines if _FILE_LINE.match(it.text))
-        return {path: it.number for it in listed for path in _PATH.findall(it.text)}
+        return {path: it.number for it in listed for path in _PATH.findall(it.text[:500])}
 
     @cached_property
     def gives(self) -> set[str]:
         """The names that it says it produces, that its code defines, or that its files have."""
         said = " ".join(it.text for it in self.labelled["Produces"])
         stems = (path.rpartition("/")[2].partition(".")[0] for path in self.files)
-        heads = (name for span in _spans(said) for name in _NAME.findall(span.partition("(")[0]))
+        heads = (
+            name
+            for span in _spans(said) or [said]
+            for name in _NAME.findall(span.partition("(")[0])
+        )
         return {*heads, *_DEFINED.findall(self.item.text), *stems}
 
     @cached_property
     def modules(self) -> set[str]:
         """What code would call the files that it creates."""
-        created = (it.text for it in self.lines if re.match(r"(?i)\W*create\b", it.text))
+        created = (it.text[:500] for it in self.lines if re.match(r"(?i)\W*create\b", it.text))
         paths = (path.split("/") for text in created for path in _PATH.findall(text))
         stems = ([*it[:-1], it[-1].partition(".")[0]] for it in paths)
         generic = ("index", "__init__", "mod", "")
@@ -91,17 +98,21 @@ def stated(outline: Outline, items: Sequence[PlanItem]) -> Order:
     tasks = [_Task(it, outline.lines[it.line : it.last_line]) for it in items]
     numbers = sentences.by_number((it.numbers[0], at) for at, it in enumerate(items))
 
+    def namer(text: str) -> Iterator[sentences.Name]:
+        return sentences.numbered(text, "tasks?|(?-i:T)(?=\\d)", numbers)
+
     def named(line: Line) -> Iterator[sentences.Said]:
         text = line.text[:2000]
-        names = sentences.lists(text, lambda it: sentences.numbered(it, "tasks?", numbers))
-        return sentences.said(text, names)
+        return sentences.said(text, sentences.lists(text, namer))
 
+    mentions.read(order, outline, items, namer)
     for at, task in enumerate(tasks):
         consumed = task.labelled["Consumes"]
         for line in consumed:
             for said in named(line):
                 order.add(said.tasks if said.relation != "apart" else (), [at], line.number)
             wanted = {name for it in _spans(line.text) for name in _NAME.findall(it)}
+            wanted.update(re.findall(r"(?<=\w )[A-Z]\w+", line.text))
             order.add([it for it in range(at) if wanted & tasks[it].gives], [at], line.number)
         for line in task.lines:
             for said in (it for it in named(line) if it.relation != "apart"):
@@ -117,7 +128,7 @@ def stated(outline: Outline, items: Sequence[PlanItem]) -> Order:
         )
         if consumed and is_plain and not is_a_check(task.item.subject):
             order.freed.add(at)
-        if any(_EVERYTHING.search(it.text) and not _NOTHING.match(it.text) for it in consumed):
+        if any(_EVERYTHING.search(it.text) for it in consumed):
             order.unclear.add(at)
     order.trust_the_file()
     return order
