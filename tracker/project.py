@@ -40,8 +40,9 @@ class Project:
         files = Files(cache, repository.lock("tickets"), repository.local / "plans")
         roots = self._settings_file.roots
         words = self._settings_file.statuses
-        self.store = Store((self.top, repository.home), roots, words, files, self._borrow)
-        self.ledger = Ledger(repository)
+        self.ledger = ledger = Ledger(repository)
+        given = (self.top, repository.home), roots, words, files, self._borrow
+        self.store = Store(*given, has_run=lambda spec: ledger.read().spec(spec))
         self._landed = LandingCache(self.ledger, self.store, cache)
         self._reading = threading.Lock()
 

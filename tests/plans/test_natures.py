@@ -23,6 +23,18 @@ TOKEN = "ghp_" + "kX9vQ2mT7bLw4RzN8cYd3HfJ6sPa1UeG5oVi"
         ("Checkpoint: save the weights each hour", "", "change"),
         ("Checkpoint files for training", "Run the tests.", "change"),
         ("Run the tests in parallel", "", "change"),
+        ("Save checkpoint", "", "change"),
+        ("Checkpoint: port the tests to pytest", "", "change"),
+        ("Checkpoint", "Verify the export matches the sample, and fix the tests.", "change"),
+        ("Checkpoint - Confirm the new tests fail", "", "red"),
+        ("Fix the failing login tests", "", "change"),
+        ("Make tests first-class", "", "change"),
+        ("Update the DNS records (manual)", "", "manual"),
+        ("Deploy to production when QA signs off", "", "manual"),
+        ("Test on iPhone and Android", "", "manual"),
+        ("A person can reset their password", "", "change"),
+        ("Validate the format on the phone input", "", "change"),
+        ("Verify webhook signatures in production", "", "change"),
         ("Write bug condition exploration test", "", "red"),
         ("Tests First (TDD)", "", "red"),
         ("Write contract tests", "They MUST FAIL for now.", "red"),
@@ -259,16 +271,53 @@ def test_a_box_for_a_person_stays_open(repo, run, calls, box, worker, is_tracked
     assert run(parse, "Print")["for_a_person"] == [] and called(calls) == "12"
 
 
-def test_a_box_that_a_worker_passes_over_as_it_ticks_stays_open(repo):
+def test_a_box_that_a_worker_passes_over_as_it_ticks_is_flagged_and_stays_open(repo):
     path = "openspec/changes/bug/tasks.md"
     repo.write(path, "## 1. Pay\n- [ ] 1.1 Write it\n- [ ] 1.2 Ring the bank\n- [ ] 1.3 Commit\n")
     repo.commit()
 
-    repo.tracker("run", "--worker", f"{TOUCH}; sed -i '2s/ ]/x]/' {path}", code=1)
-    repo.tracker("merge")
+    report = repo.json("run", "--worker", f"{TOUCH}; sed -i '2s/ ]/x]/' {path}", code=1)
+    repo.tracker("merge", "--force")
 
+    assert [it["code"] for it in report["concerns"]["bug/pay"]] == ["unmet"]
     assert "[ ] 1.2 Ring the bank (left for a person)\n- [x] 1.3" in repo.read(path)
     assert repo.statuses() == {"bug/pay": "complete"}
+
+
+@pytest.mark.parametrize("said", ["1", "'bank ring'"])
+def test_code_lands_though_its_only_box_is_left(repo, run, said):
+    leaves = f"{TOUCH}; tracker finish --left nothing || tracker finish --left {said}"
+
+    report = run(("Add the payment\n  - [ ] Ring the bank", leaves), code=1)
+
+    assert report["landed"] and [it["text"] for it in report["for_a_person"]] == ["Ring the bank"]
+
+
+def test_a_box_that_asks_for_code_outweighs_a_title(run, calls):
+    run("Deploy to production\n  - [ ] Write the Dockerfile")
+
+    assert called(calls) == "1"
+
+
+@pytest.mark.parametrize("title", ["Implement checkpoint", "Ensure the parser checks bounds"])
+def test_a_command_that_does_nothing_closes_no_real_work(run, title):
+    assert run((title, "true"), code=1)["failed"]
+
+
+def test_red_work_that_is_skipped_does_not_land_unseen(repo):
+    repo.write("tests/old.sh", "true\n")
+    repo.ticket("bug/01", title=RED)
+    repo.ticket("bug/02", "01")
+    repo.commit()
+    asks = "tracker finish --result needs-input --note Why"
+    worker = f"case $TRACKER_TICKET in *1) {ADD_A_TEST};; *) {asks};; esac"
+    repo.tracker("run", "--worker", worker, "--gate", GATE, code=1)
+    repo.tracker("set", "01", "status=skipped")
+    repo.tracker("reclaim", "02", "--response", "Because.")
+
+    report = repo.json("run", "--worker", "touch fixed", "--gate", GATE, code=1)
+
+    assert "bug/01" in report["concerns"]["bug/02"][0]["message"]
 
 
 def test_the_same_holds_for_ticket_files(repo):

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from sandbox import TOUCH
+from tracker.landing.integration import open_branch
+from tracker.project import Project
 
 TRACK = "conductor/tracks/cart_20260101/plan.md"
 CONDUCTOR = """# Plan
@@ -57,7 +59,8 @@ def test_a_conductor_track_runs_to_its_end(repo):
 
 def test_a_track_that_was_started_as_a_checklist_keeps_its_ids(repo):
     repo.write(TRACK, CONDUCTOR)
-    repo.write(".git/tracker/plans", f"+ {TRACK}\n")
+    project = Project(repo.path)
+    open_branch(project.ledger, "cart_20260101-plan")
 
     assert repo.ready(TRACK) == ["cart_20260101-plan/task-write-tests-for-the-total"]
 
@@ -188,10 +191,46 @@ def test_a_task_s_own_status_line_counts_and_can_be_undone(repo, path):
     assert repo.ready("nav") == ["nav/bar"]
 
 
-def test_a_status_line_under_one_box_does_not_close_its_task(repo):
-    repo.write("TODO.md", "- [ ] Pay\n  - [x] Cards\n    - Status: done\n  - [ ] Cash\n")
+@pytest.mark.parametrize(
+    "task",
+    [
+        "- [ ] Pay\n  - [x] Cards\n    - Status: DONE\n  - [ ] Cash",
+        "- [ ] Pay\n  - Status: cancelled",
+        "## Task 1: Pay\n- Status: completed, cancelled or refunded",
+        "## Task 1: Pay\nStatus: Complete (backend only)",
+    ],
+)
+def test_a_status_line_that_is_no_verdict_closes_nothing(repo, task):
+    repo.write("TODO.md", f"{task}\n")
 
     assert repo.ready("TODO.md") == ["TODO/pay"]
+
+
+def test_a_story_s_row_is_found_by_its_whole_key(repo):
+    for key in ("1-5-api", "1-5-ui"):
+        story(repo, f"{STORIES}/{key}.md", "Status: ready-for-dev")
+    repo.write(f"{STORIES}/sprint-status.yaml", "a:\n  1-5-api: ready-for-dev\n  1-5-ui: done\n")
+
+    assert repo.ready() == ["implementation-artifacts/1-5-api"]
+
+
+def test_ordinary_tickets_stay_tickets_in_a_folder_of_any_name(repo):
+    repo.write("tracker.toml", '[tickets]\nroots = ["stories", "tickets"]\n')
+    for path in ("stories/01-login", "stories/03-404-page", "tickets/research/caching"):
+        repo.write(f"{path}.md", "---\nstatus: not-started\n---\n# Design doc: x\n")
+    repo.ticket("app/01")
+
+    assert len(repo.ready()) == 4
+
+
+def test_a_gsd_summary_that_says_it_is_unfinished_completes_nothing(planning):
+    halts = "echo 'status: halted' > .planning/phases/04-docs/04-01-SUMMARY.md"
+
+    report = planning.json("run", "04-docs", "--worker", f"{TOUCH}; {halts}", code=1)
+    planning.write(".planning/phases/01-base/01-01-SUMMARY.md", "## Self-Check: FAILED\n")
+
+    assert [*report["concerns"]] == ["04-docs/04-01"]
+    assert planning.statuses()["01-base/01-01"] == "blocked"
 
 
 @pytest.mark.parametrize("box", ["– [ ]", "-\u200b [ ]", "\u200b- [ ]", "- ［ ］", "－【　】"])

@@ -31,7 +31,7 @@ class Built(NamedTuple):
     may_answer: bool = False
     # Its work as it was before a conflict was resolved, if one has been.
     unresolved: str | None = None
-    # What a judge found in an earlier attempt, and has not been mended.
+    # What no diff shows: an earlier judge's findings, and what its worker has left undone.
     unmet: tuple[Concern, ...] = ()
     # The title and the whole text of what its worker was asked for.
     asked: tuple[str, str] = ("", "")

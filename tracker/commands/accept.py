@@ -116,6 +116,10 @@ def _due(project: Project, snapshot: Snapshot, id_: str) -> Task | None:
         hint = f"See `{command_line('status', spec_of(id_))}`."
         raise Refused("not-ready", f"{id_} has no work that is due to land", hint)
     ticket = project.ticket(snapshot.catalog, id_)
+    if id_ in snapshot.red_work.waiting:
+        later = snapshot.red_work.successors(id_)[0]
+        message = f"{id_} leaves tests failing, and lands with {later}"
+        raise Refused("not-ready", message, f"See `{command_line('show', later)}`.")
     is_closed = snapshot.statuses[id_] == "complete" and not record.is_taken
     return None if is_closed or id_ in snapshot.merged else snapshot.task(ticket)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracker.commands.dispatch import lease_length
-from tracker.errors import TrackerError, command_line, suggest
+from tracker.errors import TrackerError, command_line, quoted, some_of, suggest
 from tracker.git.names import ticket_branch
 from tracker.git.worktrees import holder
 from tracker.landing.sharing import ledger_for
@@ -73,7 +73,8 @@ def finish(
         raise TrackerError("bad-result", f"unknown result `{result}`", hint)
     attempts, of = _holding(project, ticket, attempt, remote)
     before, left = attempts.holder(of), tuple(filter(None, (" ".join(it.split()) for it in left)))
-    if left and _is_all(project, of.task, left):
+    left, is_all = _boxes(project, of.task, left) if left else ((), False)
+    if is_all:
         result, note = "blocked", note or "only a person can do this"
     elif result != "complete":
         left = ()
@@ -109,13 +110,24 @@ def _holding(
     return Attempts(ledger), AttemptId(id_, attempt.number)
 
 
-def _is_all(project: Project, id_: str, left: Sequence[str]) -> bool:
+def _boxes(project: Project, id_: str, said: tuple[str, ...]) -> tuple[tuple[str, ...], bool]:
+    """The boxes that a worker means, and whether that leaves nothing of the ticket to land."""
     catalog = project.catalog()
     ticket = catalog.tickets.get(id_)
-    if not ticket:
-        return False
-    parts = source_of(project.store, catalog, ticket).parts(project.store.data(ticket.path))
-    return checklists.is_all(ticket.title, parts, left)
+    if not ticket or checklists.is_all(ticket.title, said):
+        return said, bool(ticket)
+    source, data = source_of(project.store, catalog, ticket), project.store.data(ticket.path)
+    parts = source.parts(data)
+    found = [checklists.meant(parts, it) for it in said]
+    if not parts:
+        return said, False
+    if not all(found):
+        listed = some_of([quoted(it.text) for it in parts if not it.is_done], 20)
+        message = f"{quoted(said[found.index([])])} is no box of {id_}. It has {listed}"
+        raise TrackerError("unknown-box", message, "Name one of those, or say it with --note.")
+    left = tuple(dict.fromkeys(text for some in found for text in some))
+    closed = source.leaving(source.with_status(data, "complete"), left)
+    return left, source.status(closed) != "complete"
 
 
 def _record(

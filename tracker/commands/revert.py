@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tracker.checks.result import Rejection
 from tracker.commands.after_run import after_run
 from tracker.commands.reopen import reopen
-from tracker.errors import Refused, TrackerError
+from tracker.errors import Refused, TrackerError, command_line
 from tracker.graph import paths
 from tracker.landing.candidates.undoing import Revert
 from tracker.landing.outcomes import Landed
@@ -54,7 +54,7 @@ def revert(
     with sole_command(project, found.spec):
         outcome = land(base_view, ledger, rules, found.spec, propose)
     if isinstance(outcome, Rejection):
-        raise _advice(found, outcome)
+        raise _advice(project.snapshot(), found, outcome, reason)
     assert isinstance(outcome, Landed)
     ids = [one.id for one in reverts]
     # The checkout's own files may say complete too.
@@ -96,9 +96,16 @@ def _revert(snapshot: Snapshot, ticket: Ticket, cause: Ticket, reason: str) -> R
     return Revert(ticket.id, snapshot.branches[spec], ticket, landing, id_, reason, feedback)
 
 
-def _advice(ticket: Ticket, why: Rejection) -> TrackerError:
+def _advice(snapshot: Snapshot, ticket: Ticket, why: Rejection, reason: str) -> TrackerError:
     if why.cause == "conflict":
         hint = "Revert that work first, or write a ticket to mend it."
         return TrackerError(why.cause, why.reason, hint)
     message = f"{ticket.id} stays landed: without it, {why.reason}. {why.evidence}"
+    ends = {id_: it.ending.ended for id_ in snapshot.merged if (it := snapshot.attempt(id_))}
+    red = [it for it in ticket.blocked_by if it in ends and ends[it] == ends.get(ticket.id)]
+    if red:
+        both = command_line("revert", red[0], "--reason", reason, "--with-dependents")
+        return TrackerError(
+            why.cause, message, f"Take the tests that it landed with too: `{both}`."
+        )
     return TrackerError(why.cause, message, "Write a ticket that mends it instead.")

@@ -6,8 +6,9 @@ from contextlib import suppress
 from functools import partial
 
 from tracker.edits.merge_file import merge_versions
-from tracker.errors import TrackerError
+from tracker.errors import TrackerError, quoted
 from tracker.git import history, merge_tree
+from tracker.ledger.concern import Concern
 from tracker.merges import messages
 from tracker.project import Project
 from tracker.tickets import checklists
@@ -53,13 +54,23 @@ class TicketFiles:
             conflicts = ["(a renamed folder)"]
         return repository.write(merged.tree, mended), conflicts
 
-    def left_open(self, ticket: Ticket, before: str, after: str, said: Sequence[str]) -> list[str]:
-        """What stays for a person, when a worker has made the tree `after`."""
-        source, repository = self.source(ticket), self.repository
-        was, now = (source.parts(repository.read(it, ticket.path)) for it in (before, after))
+    def left_open(
+        self, ticket: Ticket, before: str, after: str, said: Sequence[str]
+    ) -> tuple[list[str], list[Concern]]:
+        """The boxes that stay open in the worker's tree `after`, and its signs of doubt."""
+        source, read = self.source(ticket), partial(self.repository.read, after)
+        was = source.parts(self.repository.read(before, ticket.path))
         with suppress(TrackerError):
             was = was or source.parts(self.store.data(ticket.path))
-        return checklists.left_open(was, now, said)
+        left = checklists.left_open(was, said)
+        undone = [
+            it
+            for it in checklists.passed_over(was, source.parts(read(ticket.path)))
+            if it not in left
+        ]
+        doubts = [f"its worker ticked other boxes, and not {quoted(it)}" for it in undone]
+        doubts += method.doubts(ticket, read)
+        return left + undone, [Concern("unmet", ticket.path, it) for it in doubts]
 
     def close(self, ticket: Ticket, tree: str, changed: Sequence[str], left: Sequence[str]) -> str:
         """The tree with the ticket's status set, if git tracks it. The worker may have moved it."""

@@ -112,7 +112,7 @@ class Record(NamedTuple):
     def still_unmet(self, work: str | None, is_judged: bool) -> tuple[Concern, ...]:
         """What a judge has found stands until the work has changed, and has been read again."""
         told = self.unmended(work) if is_judged else self.told
-        return tuple(it for it in told.concerns if it.code == "unmet") if told else ()
+        return tuple(it for it in told.concerns if it[:2] == ("unmet", None)) if told else ()
 
     @property
     def is_landed_or_held(self) -> bool:

@@ -74,7 +74,9 @@ class Snapshot:
 
     def _left_for_workers(self) -> dict[str, tuple[str, ...]]:
         tickets = (it for it in self.unfinished(None) if it.id not in self.for_a_person)
-        return {it.id: self.blockers(it) for it in tickets if it.status != "blocked"}
+        return {
+            it.id: self.blockers(it) for it in tickets if it.status != "blocked" and not it.is_epic
+        }
 
     def work_of(self, id_: str) -> str:
         attempt = self.attempt(id_)

@@ -20,7 +20,7 @@ _FOR_ALL_TASKS = re.compile(
 _FOR_ANOTHER_EXECUTOR = re.compile(
     rb"(?m)^[> *_]*For (?:agentic workers|Claude|agents|Codex|Gemini)\b[*_]*:.*(?:\n>.*)*"
     rb"|^.*(?:REQUIRED SUB-SKILL|superpowers:(?:executing-plans|subagent-driven|finishing-a)).*"
-    rb"|(?s:<(execution_context|resume-signal)>.*?</\1>)|^<output>[^<]*SUMMARY[^<]*</output>"
+    rb"|<(execution_context|resume-signal)>[^<]*+</\1>|^<output>(?=[^<]*SUMMARY)[^<]*+</output>"
     rb"|<!-- Note: Validation is optional.*?-->| \(Protocol in workflow\.md\)"
 )
 

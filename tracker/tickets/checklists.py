@@ -26,43 +26,34 @@ def unticked(text: str, left: Collection[str]) -> str:
     return spliced(text, [Splice(it.at, it.at + len(it.mark), " ") for it in boxes])
 
 
-def left_open(before: Sequence[Part], after: Sequence[Part], said: Iterable[str]) -> list[str]:
-    """What is manual, what a worker `said` it left, and what it passed over as it ticked the rest.
+def left_open(before: Sequence[Part], said: Sequence[str]) -> list[str]:
+    """What is manual, and what a worker `said` it left, which need not be a box."""
+    done = {it.text for it in before if it.is_done}
+    manual = (it.text for it in before if it.is_manual)
+    return [it for it in dict.fromkeys([*manual, *said]) if it not in done]
 
-    Words of its own that name no box stand for themselves.
-    """
-    due = [it for it in before if not it.is_done]
-    ticked = {it.text for it in after if it.is_done}
+
+def passed_over(before: Sequence[Part], after: Sequence[Part]) -> list[str]:
+    """The boxes that a worker has not ticked, while it ticked others beside them."""
+    due, ticked = [it for it in before if not it.is_done], {it.text for it in after if it.is_done}
     depths = {it.depth for it in due if it.text in ticked}
-    passed_over = (it for it in due if it.depth in depths and it.text not in ticked)
-    left = {it.text for it in due if it.is_manual}
+    rest = (it.text for it in due if it.depth in depths and it.text not in ticked)
     # The landing is the commit.
-    left |= {it.text for it in passed_over if not re.search(r"(?i)\bcommit\b", it.text)}
-    words = []
-    for text in said:
-        meant = _meant(before, text)
-        left.update(meant)
-        words += [] if meant else [text]
-    return [*dict.fromkeys([*(it.text for it in due if it.text in left), *words])]
+    return [it for it in rest if not re.search(r"(?i)\bcommit\b|git-hash", it)]
 
 
-def is_all(title: str, parts: Sequence[Part], said: Collection[str]) -> bool:
-    """Whether a worker who `said` that it leaves these has left the whole ticket."""
-    names = {ALL, squash(title), squash(natures.bare(title))}
-    due = {it.text for it in parts if not it.is_done}
-    is_each = bool(due and said) and due <= {*left_open(parts, parts, said)}
-    return is_each or not names.isdisjoint(map(squash, said))
+def is_all(title: str, said: Iterable[str]) -> bool:
+    return not {ALL, squash(title), squash(natures.bare(title))}.isdisjoint(map(squash, said))
 
 
-def _meant(parts: Sequence[Part], said: str) -> list[str]:
-    """The boxes with that number, or else with those words."""
-    number = re.compile(rf"(?i)\W*{re.escape(said.strip(' .:'))}(?![\w-]|\.\d)")
-    words = squash(said)
-    if found := [it.text for it in parts if words and number.match(it.text)]:
-        return found
-    return [it.text for it in parts if len(words) > 5 and _overlap(words, it.text)]
-
-
-def _overlap(words: str, box: str) -> bool:
-    own = squash(natures.bare(box))
-    return words in squash(box) or (len(own) > 5 and own in words)
+def meant(parts: Sequence[Part], said: str) -> list[str]:
+    """The boxes with that number, or else with those words, or else the one in that place."""
+    number = re.compile(rf"(?i)\W*(?:step )?{re.escape(said.strip(' .:'))}(?![\w-]|\.\d)")
+    words = {*re.findall(r"\w+", said.casefold())}
+    numbered = [it.text for it in parts if words and number.match(it.text)]
+    if numbered or said.isdecimal():
+        return numbered or [it.text for at, it in enumerate(parts, 1) if str(at) == said]
+    own = ((it.text, {*re.findall(r"\w+", it.text.casefold())}) for it in parts)
+    return [
+        text for text, has in own if words and (words <= has or (len(has) > 2 and has <= words))
+    ]

@@ -148,7 +148,6 @@ class ReadingRules(NamedTuple):
     team_words: dict[str, Status]
     # For each root that is a Backlog.md project, its settings.
     settings: dict[str, str]
-    checklists: list[str]
     version: list[int]
 
 

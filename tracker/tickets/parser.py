@@ -2,7 +2,7 @@
 
 import zlib
 from collections import ChainMap
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,11 +17,11 @@ from tracker.tickets.layout import Place, Stamp
 from tracker.tickets.links import Mention, Reading, link
 from tracker.tickets.methods import bmad
 from tracker.tickets.methods.method import METHODS
-from tracker.tickets.methods.places import method_at, task_at
+from tracker.tickets.methods.places import method_at, tasks_among
 from tracker.tickets.model import Problem, ReadingRules, Spec, Ticket, Unreadable
 from tracker.tickets.plans import finding
 from tracker.tickets.plans import reading as plan_reading
-from tracker.tickets.plans.places import format_at, spec_name
+from tracker.tickets.plans.places import format_at
 from tracker.tickets.plans.plan import Plan
 from tracker.tickets.words import squash
 
@@ -33,7 +33,9 @@ _Content = Callable[[str], bytes]
 class CatalogParser:
     document = staticmethod(Document.decode)
 
-    def __init__(self, rules: ReadingRules, cache: Path | None) -> None:
+    def __init__(
+        self, rules: ReadingRules, cache: Path | None, earlier_names: Mapping[str, str]
+    ) -> None:
         """The cache holds only while `rules` stay the same."""
         self._tools_words = {
             root: backlog_settings.statuses(it) for root, it in rules.settings.items()
@@ -41,14 +43,15 @@ class CatalogParser:
         words = ChainMap(dict(rules.team_words), *self._tools_words.values())
         words.maps += [bmad.WORDS] if "bmad" in map(method_at, rules.roots) else []
         self.team_words = {squash(word) or word: status for word, status in words.items()}
-        self._roots, self._checklists = tuple(rules.roots), rules.checklists
-        self._cache = cache
+        self._roots = tuple(rules.roots)
+        self._cache, self._earlier_names = cache, earlier_names
         self._rules = list(rules)
         self._readings: dict[str, tuple[Stamp, Place, Reading]] | None = None
 
-    def read(self, path: str, data: bytes) -> Reading:
+    def read(self, path: str, data: bytes, beside: Iterable[str]) -> Reading:
+        """The files `beside` it show whether it is a tool's task."""
         known = (self._readings or {}).get(path)
-        place = known[1] if known else self._arrange([path])[0].get(path)
+        place = known[1] if known else self._arrange([path, *beside])[0].get(path)
         return reader.read(data, path, place or Place(path.partition("/")[0], ""), self.team_words)
 
     def read_all(
@@ -109,7 +112,7 @@ class CatalogParser:
         places: dict[str, Place] = {}
         specs: dict[str, Spec] = {}
         for root, method in ((root, it) for root in self._roots if (it := method_at(root))):
-            for path in (it for it in paths if it.startswith(f"{root}/") and task_at(root, it)):
+            for path in tasks_among(root, paths):
                 spec = METHODS[method].spec_of(root, path)
                 places[path], specs[spec.folder] = Place(root, spec.name, None, method), spec
         others = [root for root in self._roots if root not in {it.root for it in places.values()}]
@@ -135,8 +138,7 @@ class CatalogParser:
         if format_at(path) and not plan.items:
             message = "this plan has no tasks, such as `- [ ] Title`"
             return [], [Reading(None, (Problem("no-tasks", "warning", path, 1, message),))]
-        is_a_checklist = path in self._checklists and plan.format == "conductor"
-        name = spec_name(path, is_a_checklist=True) if is_a_checklist else ""
+        name = self._earlier_names.get(path, "")
         specs, readings = plan_reading.read(plan, self.team_words, taken, name)
         version = zlib.crc32(data)
         return specs, [_of_version(it, version) for it in readings]

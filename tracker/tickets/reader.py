@@ -34,12 +34,10 @@ _DOCUMENT = re.compile(
 )
 _DOCUMENT_TITLE = re.compile(
     r"(?i)(?:(?:architecture|design|tech(?:nical)?) (?:spec(?:ification)?|doc(?:ument)?|notes?)"
-    r"|feature context|research (?:notes?|report|findings)|(?:adr|rfc)[- ]?\d+)\s*(?:[:—–-]|$)"
+    r"|feature context|research (?:notes?|report|findings))\s*(?:[:—–-]|$)"
     r"|.*[:—–-] (?:research|design) (?:notes|report|findings|doc(?:ument)?)$"
 )
-_DOCUMENT_PATH = re.compile(
-    r"(?i)(?:research|docs|designs?|codebase)/|(?:architect|feature-context)-"
-)
+_DOCUMENT_PATH = re.compile(r"(?i)(?:research|codebase)/|(?:architect|feature-context)-")
 _FENCED_HEADER = re.compile(
     r"\ufeff?\s*(?:# .*\s+)?(?P<fence>```|~~~)(?:ya?ml)?[ \t]*\r?\n"
     r"(?P<keys>(?:.*\n){1,40}?)(?P=fence)"
@@ -142,6 +140,8 @@ def _read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]
         shelf=place.shelf,
     )
     nature = natures.nature_of(ticket.title, document.body)
+    if nature == "manual" and any(map(natures.builds, re.findall(r"\[ \] (.*)", document.body))):
+        nature = "change"
     if nature != "change" and not (nature == "manual" and _is_for_an_agent(ticket)):
         ticket = ticket._replace(nature=nature)
     mentions = tuple(_mentions(source))
@@ -180,11 +180,13 @@ def _reads_as_a_document(source: _Source, first: Mapping[str, Field]) -> bool:
     status, heading = first.get("status"), source.document.heading
     if not status or not first.keys().isdisjoint(("blocked_by", "priority", "files", "id", "task")):
         return False
-    if words.squash(status.text).startswith("readyfor"):
+    is_known = words.status_of(status.text, {}) not in (None, "blocked")
+    if words.squash(status.text).startswith("readyfor") or (is_known and status.form == "header"):
         return False
     title = first["title"].text if "title" in first else heading.text if heading else ""
+    is_mixed = source.place.root in (".scratch", "plan")
     names = source.path.removeprefix(f"{source.place.root}/")
-    if _DOCUMENT_TITLE.match(title) or _DOCUMENT_PATH.match(names):
+    if _DOCUMENT_TITLE.match(title) or (is_mixed and _DOCUMENT_PATH.match(names)):
         return True
     is_buried = any(
         it != heading and it.line.start < status.start for it in source.document.outline

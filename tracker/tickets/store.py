@@ -61,19 +61,22 @@ class Store:
         team_words: Mapping[str, Status],
         files: Files,
         borrow: Callable[[Iterable[str]], Mapping[str, Path]],
+        has_run: Callable[[str], object],
     ) -> None:
         """`checkouts` are this one and its home. `borrow` gives the files that only home has."""
         self.top, self._home = checkouts
         self._is_default = not roots
         self.named = NamedPlans(files.named_plans)
         self._team_words = team_words
+        # The name that a plan's spec has had a run under, where it would get another today.
+        self._earlier_names: dict[str, str] = {}
         self.roots = roots or tuple(ROOTS)
         if not roots and not any(os.path.isdir(self._home / root) for root in ROOTS):
             self.roots += (*layout.tools_folders(self._home), *methods.find(self._home))
         self._add_roots(self.named.paths)
         self._cache = files.cache
         self._lock = files.lock
-        self._borrow = borrow
+        self._borrow, self._has_run = borrow, has_run
         self._borrowed: Mapping[str, Path] = {}
         self._plans: dict[str, bool] = {}
 
@@ -81,7 +84,7 @@ class Store:
         """Those of the paths that are a tool's folder."""
         self.roots = tuple(dict.fromkeys([*self.roots, *filter(methods.method_at, paths)]))
         settings = backlog_settings.texts(self._home, self.roots)
-        given = [*self.roots], dict(self._team_words), settings, self.named.checklists
+        given = [*self.roots], dict(self._team_words), settings
         self._rules = ReadingRules(*given, _reader_version())
         self._last: tuple[dict[str, Stamp], Catalog] | None = None
         vars(self).pop("_parser", None)
@@ -90,7 +93,7 @@ class Store:
     def _parser(self) -> "CatalogParser":
         from tracker.tickets.parser import CatalogParser
 
-        return CatalogParser(self._rules, self._cache / "readings")
+        return CatalogParser(self._rules, self._cache / "readings", self._earlier_names)
 
     @property
     def team_words(self) -> Mapping[str, Status]:
@@ -117,7 +120,8 @@ class Store:
         trusted = None not in stamps.values()
         if trusted and self._last and self._last[0] == stamps:
             return self._last[1]
-        key = [[*self._rules], self._plans, "\0".join(stamps), disk.digest(list(stamps.values()))]
+        files = "\0".join(stamps), disk.digest(list(stamps.values()))
+        key = [[*self._rules], self._plans, self._earlier_names, *files]
         cached = disk.recall(self._cache / "catalog") if trusted and not self._last else None
         if cached and cached[0] == key:
             tickets = list(map(tuple.__new__, repeat(Ticket), cached[1]))
@@ -143,7 +147,7 @@ class Store:
         borrowed = self._borrow(self.roots)
         named = (*self.named.paths, *(r for r in self.roots if r.endswith(layout.ENDINGS)))
         plans = {path: True for path in named if not methods.method_at(path)}
-        tools = tuple(f"{root}/" for root in self.roots if methods.method_at(root))
+        tools = self._tools_roots
         if self._is_default and all(it.startswith(tools) for it in chain(stamps, borrowed)):
             plans = dict.fromkeys(self.usual_plans(), False) | plans
         self._borrowed = {**borrowed, **self._borrow(plans)} if plans else borrowed
@@ -152,6 +156,9 @@ class Store:
                 if path in plans or path.endswith(layout.ENDINGS):
                     stamps[path] = layout.stamp(self.file(path).stat(), time.time_ns())
         self._plans = {path: is_named for path, is_named in plans.items() if path in stamps}
+        for path in (it for it in self._plans if it.endswith("/plan.md") and "conductor/" in it):
+            if self._has_run(name := f"{path.split('/')[-2]}-plan"):
+                self._earlier_names[path] = name
         return stamps
 
     def usual_plans(self) -> list[str]:
@@ -207,7 +214,13 @@ class Store:
 
     def read(self, path: str, data: bytes) -> "Reading":
         """What a file would say if it held `data`."""
-        return self._parser.read(path, data)
+        tools = self._tools_roots
+        known = self._last[0] if self._last and path.startswith(tools) else ()
+        return self._parser.read(path, data, (it for it in known if it.startswith(tools)))
+
+    @property
+    def _tools_roots(self) -> tuple[str, ...]:
+        return tuple(f"{root}/" for root in self.roots if methods.method_at(root))
 
     def catalog_of(self, paths: Iterable[str], content: Callable[[str], bytes]) -> Catalog:
         """What other versions of the files say, such as those that are staged."""
@@ -216,7 +229,7 @@ class Store:
         shown = (p for p in paths if "/." not in p.replace(f"/{ARCHIVE}/", "/") or p in self._plans)
         stamps: dict[str, Stamp] = {p: None for p in shown if p.endswith(layout.ENDINGS)}
         plans = {path: is_named for path, is_named in self._plans.items() if path in stamps}
-        parser = CatalogParser(self._rules, None)
+        parser = CatalogParser(self._rules, None, self._earlier_names)
         return Catalog(*parser.read_all(stamps, content, plans))
 
     def passed_over(self, catalog: Catalog) -> list[str]:

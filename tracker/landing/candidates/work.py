@@ -14,6 +14,7 @@ from tracker.checks.result import Passed, Rejection
 from tracker.checks.table import has_work_checks
 from tracker.edits.in_place import close_in_place
 from tracker.errors import TrackerError, some_of
+from tracker.git import history
 from tracker.git.names import Move
 from tracker.landing.candidate import Candidate
 from tracker.landing.replay import brought_by
@@ -30,7 +31,7 @@ from tracker.secrets.known import secrets_of
 from tracker.settings.rules import Rules
 from tracker.tickets import fingerprint
 from tracker.tickets.methods.method import METHODS
-from tracker.tickets.model import Ticket, Unreadable
+from tracker.tickets.model import FINISHED, Ticket, Unreadable
 from tracker.workflow.task import Task, TaskKind
 
 _ROUTES: dict[TaskKind, RouteName] = {
@@ -121,7 +122,7 @@ class FinishedWork(Candidate):
         record = files.project.ledger.read().record(self.id)
         given = (record.unmended(self.work) or self.attempt).wording
         database, (task, text) = files.repository.database, self._built_from(files, given)
-        without_work, left = database.tree_of(parent), list[str]()
+        without_work, left, doubts = database.tree_of(parent), list[str](), list[Concern]()
         resolved: list[str] = []
         if task.brings:
             without_work, resolved = files.merge(parent, brought_by(files, task, parent))
@@ -130,7 +131,7 @@ class FinishedWork(Candidate):
         tree = files.guard(task.id, without_work, tree, changed)
         if task.ticket:
             try:
-                left = files.left_open(task.ticket, without_work, tree, record.left)
+                left, doubts = files.left_open(task.ticket, without_work, tree, record.left)
                 tree = files.close(task.ticket, tree, changed, left)
             except Unreadable as error:
                 place = f"{task.ticket.path}:{error.line}"
@@ -158,7 +159,11 @@ class FinishedWork(Candidate):
             may_go_back=record.used < self.attempts and not was_told,
             may_answer=self._may_answer(files, record),
             unresolved=None if task.brings else record.before_a_conflict,
-            unmet=record.still_unmet(self.work, self.is_judged),
+            unmet=(
+                *record.still_unmet(self.work, self.is_judged),
+                *doubts,
+                *self._withdrawn(files),
+            ),
             asked=wording.asked_by(files.project, files.catalog, task),
             left=(*left,),
         )
@@ -203,6 +208,24 @@ class FinishedWork(Candidate):
                 if ticket and not _has_moved(files, ticket, one.wording):
                     given = files.repository, files.store, files.catalog
                     close_in_place(*given, one.id, self.branch, one.left)
+
+    def _withdrawn(self, files: TicketFiles) -> Iterator[Concern]:
+        """Red work that this was built on, and that a person has skipped or closed since."""
+        ledger, carried = files.project.ledger.read(), {it.ticket.id for it in self.task.carries}
+        for id_ in (it for it in self.needs if it not in carried and self.work):
+            attempt = ledger.record(id_).current
+            work = attempt.submission.work if attempt and attempt.waits_as_red else None
+            is_wanted = (
+                id_ in files.catalog.tickets and files.catalog.tickets[id_].status not in FINISHED
+            )
+            if (
+                work
+                and not is_wanted
+                and history.is_ancestor(files.repository, work, self.work or "")
+            ):
+                yield Concern(
+                    "out-of-scope", None, f"it has the work of {id_}, which is not to land"
+                )
 
     def _may_answer(self, files: TicketFiles, record: Record) -> bool:
         """A ticket that has gone, or has another name, could not be started again."""

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import lru_cache
 
 from tracker.tickets import words
 from tracker.tickets.catalog import natural
@@ -24,7 +25,7 @@ _WRITTEN: dict[Status, str] = {
     "complete": "done",
 }
 # The file is often no valid YAML, so it is read by its lines.
-_ROW = re.compile(r"(?m)^[ \t]+[\"']?(\d+-\d+[a-z]?)(-[^\s:\"']*)?[\"']?:[ \t]*[\"']?([\w-]+)")
+_ROW = re.compile(r"(?m)^[ \t]+[\"']?(\d+-\d+[^\s:\"']*)[\"']?:[ \t]*[\"']?([\w-]+)")
 _NUMBER = re.compile(r"(?:story-|spec-)?([a-z]?\d+(?:[.-]\d+)+[a-z]?)(?![a-z])")
 
 
@@ -48,29 +49,30 @@ def joined(
 ) -> Iterator[tuple[str, Reading]]:
     sprint = next((it for it in _sprints(f"{root}/") if it in paths), "")
     source = text(sprint) if sprint else ""
-    rows = {it[1].replace("-", "."): it for it in _ROW.finditer(source)}
-    turns = {number: turn for turn, number in enumerate(rows)}
-    is_listed = all(_number(it) in rows for it in readings if _number(it))
+    rows = {path: _row_of(path, source) for path in readings}
+    is_listed = all(row for path, row in rows.items() if _number(path))
 
     def place(path: str) -> tuple[int, str]:
-        number = _number(path)
-        return turns.get(number, len(turns)) if is_listed else not number, natural(number or path)
+        row, number = rows[path], _number(path)
+        return (row.start() if row else len(source)) if is_listed else not number, natural(
+            number or path
+        )
 
     before: tuple[str, ...] = ()
     for turn, path in enumerate(sorted(readings, key=place)):
         ticket, problems, *rest = readings[path]
         if ticket:
-            row = rows.get(_number(path))
-            if row and ticket.status not in FINISHED and (said := _status(row[3])):
-                is_later = said in FINISHED or row[3] != "backlog"
-                ticket = _as(ticket._replace(status=said), row[3]) if is_later else ticket
+            row = rows[path]
+            if row and ticket.status not in FINISHED and (said := _status(row[2])):
+                is_later = said in FINISHED or row[2] != "backlog"
+                ticket = _as(ticket._replace(status=said), row[2]) if is_later else ticket
                 ticket = ticket._replace(shelf=said if said in FINISHED else None)
                 problems = tuple(it for it in problems if it.code != "unknown-status")
             ticket = ticket._replace(blocked_by=before, turn=turn, is_in_order=True)
             before = (ticket.id,)
         yield path, Reading(ticket, problems, *rest)
-    written = set(map(_number, readings))
-    unwritten = [it for number, it in rows.items() if number not in written and it[3] != "done"]
+    written = {row[1] for row in rows.values() if row}
+    unwritten = [it for it in _rows(source) if it[1] not in written and it[2] != "done"]
     if unwritten:
         line, first = source.count("\n", 0, unwritten[0].start(1)) + 1, unwritten[0][1]
         more = f" and {len(unwritten) - 1} more" if unwritten[1:] else ""
@@ -83,9 +85,8 @@ def records(
 ) -> dict[str, str]:
     for sprint in _sprints(ticket.path) if status in _WRITTEN else ():
         source = text(sprint)
-        for row in _ROW.finditer(source):
-            if row[1].replace("-", ".") == _number(ticket.path):
-                return {sprint: source[: row.start(3)] + _WRITTEN[status] + source[row.end(3) :]}
+        if row := _row_of(ticket.path, source):
+            return {sprint: source[: row.start(2)] + _WRITTEN[status] + source[row.end(2) :]}
     return {}
 
 
@@ -93,8 +94,24 @@ def is_a_record(path: str, own: Ticket | None) -> bool:
     return posixpath.basename(path) == SPRINT
 
 
+def doubts(ticket: Ticket, text: Callable[[str], str]) -> list[str]:
+    return []
+
+
 def parts(text: str) -> list[Part]:
     return []
+
+
+@lru_cache(1)
+def _rows(source: str) -> list[re.Match[str]]:
+    return [*_ROW.finditer(source)]
+
+
+def _row_of(path: str, source: str) -> re.Match[str] | None:
+    """The row with its key, or else the only one with its number."""
+    named = [it for it in _rows(source) if it[1] == stem(path).removeprefix("spec-")]
+    found = named or [it for it in _rows(source) if _number(f"{it[1]}.md") == _number(path)]
+    return found[0] if len(found) == 1 else None
 
 
 def _sprints(beside: str) -> list[str]:

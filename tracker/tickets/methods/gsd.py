@@ -11,8 +11,11 @@ from tracker.tickets.links import Mention, Reading
 from tracker.tickets.model import FINISHED, Part, Spec, Status, Ticket
 
 _PHASE = re.compile(r"(?i)\bphases? (\d+(?:\.\d+)?)")
-_TASK = re.compile(r"(?s)<task\b([^>]*)>(.*?)</task>")
-_TICKED = re.compile(r"(?m)^\s*- \[[xX]\] \W*(?:Phase (\d+(?:\.\d+)?)\b|(\d+(?:\.\d+)?-\d+))")
+_TASK = re.compile(r"<task\b([^<>]*+)>((?:[^<]++|<(?!/?task\b))*+)")
+_UNFINISHED = re.compile(
+    r"(?im)^status: *\W?(?:halted|partial|failed|incomplete|blocked|paused)|Self-Check: *FAILED"
+)
+_TICKED = re.compile(r"(?m)^ *- \[[xX]\] \W{0,9}(?:Phase (\d+(?:\.\d+)?)\b|(\d+(?:\.\d+)?-\d+))")
 _NEEDS = re.compile(r"(?m)^#+ Phase (\d+(?:\.\d+)?)\b(?:.*\n(?!#)){0,6}?\W*Depends on\W*:(.*)")
 _SUMMARY = """\
 ---
@@ -88,8 +91,8 @@ def _with_progress(
     if ticket.raw_status and ticket.status != "in-progress":
         return ticket
     summary = next((it for it in _summaries(ticket) if it in paths), None)
-    if summary and re.search(r"(?m)^status: *\W?halted", text(summary)[:2000]):
-        return ticket._replace(status="blocked", raw_status="halted")
+    if summary and doubts(ticket, lambda path: text(path) if path in paths else ""):
+        return ticket._replace(status="blocked", raw_status="unfinished, says its summary")
     names = (_phase(ticket), _plain(_number(ticket))) if "/phases/" in ticket.path else ()
     is_done = summary or any(it in ticked for it in names)
     return ticket._replace(status="complete", shelf="complete") if is_done else ticket
@@ -115,6 +118,11 @@ def records(
 def is_a_record(path: str, own: Ticket | None) -> bool:
     is_its_own = own and path in _summaries(own)
     return path.endswith(("SUMMARY.md", "/ROADMAP.md")) and not is_its_own
+
+
+def doubts(ticket: Ticket, text: Callable[[str], str]) -> list[str]:
+    said = (_UNFINISHED.search(text(path)) for path in _summaries(ticket))
+    return [f"its summary says `{it[0]}`" for it in said if it]
 
 
 def parts(text: str) -> list[Part]:

@@ -1,6 +1,7 @@
 """What each tool's module gives, and choosing one."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from typing import Protocol
 
 from tracker.tickets.document import Document
@@ -30,6 +31,9 @@ class Method(Protocol):
     def is_a_record(self, path: str, own: Ticket | None) -> bool:
         """Whether a file holds the progress of a task other than `own`."""
 
+    def doubts(self, ticket: Ticket, text: Text) -> list[str]:
+        """Where a worker has recorded that its task is not finished."""
+
     def parts(self, text: str) -> list[Part]:
         """The steps of a task that are not written as boxes."""
 
@@ -41,10 +45,7 @@ def records(
     ticket: Ticket, status: Status, summary: str, read: Callable[[str], bytes | None]
 ) -> dict[str, bytes | None]:
     """The other files that must change with a ticket's status. None removes one."""
-
-    def text(path: str) -> str:
-        return (read(path) or b"").decode(errors="surrogateescape")
-
+    text = partial(_text, read)
     method = METHODS.get(ticket.dialect)
     due = method.records(ticket, status, summary, text) if method else {}
     changed = {path: it for path, it in due.items() if it != text(path)}
@@ -54,3 +55,12 @@ def records(
 def is_a_record(roots: Iterable[str], path: str, own: Ticket | None) -> bool:
     names = (method_at(root) for root in roots if path.startswith(f"{root}/"))
     return any(METHODS[name].is_a_record(path, own) for name in names if name)
+
+
+def doubts(ticket: Ticket, read: Callable[[str], bytes | None]) -> list[str]:
+    method = METHODS.get(ticket.dialect)
+    return method.doubts(ticket, partial(_text, read)) if method else []
+
+
+def _text(read: Callable[[str], bytes | None], path: str) -> str:
+    return (read(path) or b"").decode(errors="surrogateescape")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 # Each tool's usual folders, and the names of its tasks' files below one.
@@ -12,7 +13,8 @@ _FOLDERS = {
 _TASKS = {
     "bmad": re.compile(
         r"(?:stories/)?(?:story-|spec-)?(?P<number>[a-z]?\d{1,3}(?:[.-]\d{1,3})+[a-z]?)"
-        r"(?![^/]*(?:[A-Z]{4}|\.context|validation-report|retrospective))(?:[._-][^/]*)?\.md"
+        r"(?![^/]*(?:-(?:PLAN|REVISED|COMPLETED|SUMMARY|REPORT)\.|\.context|validation-report"
+        r"|retrospective))(?:[._-][^/]*)?\.md"
         r"|spec-[^/]*\.md"
     ),
     "gsd": re.compile(r"(?:phases/(?!999)|quick/)[^/]+/(?:[^/]*-)?PLAN\.md"),
@@ -25,17 +27,22 @@ def method_at(root: str) -> str | None:
     return _BY_NAME.get(root.rpartition("/")[2])
 
 
-def task_at(root: str, path: str) -> re.Match[str] | None:
+def tasks_among(root: str, paths: Iterable[str]) -> list[str]:
+    """A folder of ordinary numbered tickets may be called `stories` too."""
     method = method_at(root)
-    return _TASKS[method].fullmatch(path, len(root) + 1) if method else None
+    inside = [it[len(root) + 1 :] for it in paths if it.startswith(f"{root}/")] if method else []
+    found = [it for it in inside if method and _TASKS[method].fullmatch(it)]
+    if method == "bmad" and "sprint-status.yaml" not in inside:
+        is_plain = any(re.match(r"\d+[-_ ]?[^\d.]", it) for it in inside if it not in found)
+        if is_plain or not any(re.search(r"\d\.\d", it) for it in found):
+            return []
+    return [f"{root}/{it}" for it in found]
 
 
 def holds_tasks(top: Path, root: str) -> bool:
-    for folder, _, files in os.walk(top / root) if method_at(root) else ():
-        inside = os.path.relpath(folder, top)
-        if any(task_at(root, f"{inside}/{name}") for name in files):
-            return True
-    return False
+    walked = os.walk(top / root) if method_at(root) else ()
+    paths = (f"{os.path.relpath(at, top)}/{name}" for at, _, files in walked for name in files)
+    return bool(tasks_among(root, paths))
 
 
 def find(top: Path) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.outline import Outline
 
-_COMMIT = re.compile(r"\s+[(\[]?(?:commit:? )?(?=[a-f]*\d)[0-9a-f]{7,10}[)\]]?$")
+_COMMIT = re.compile(r" [(\[]?(?:commit:? )?(?=[a-f]*\d)[0-9a-f]{7,10}[)\]]?$")
 _CRITERIA = re.compile(r"(?i)\W*(?:(?:success|acceptance) criteria|definition of done)")
 
 

@@ -76,6 +76,11 @@ class PlanItem(NamedTuple):
         return [mark.part for mark in self.marks if mark.part]
 
     @property
+    def is_only_its_boxes(self) -> bool:
+        """Whether it has no mark of its own, as a section has none."""
+        return self.marks[0].part is not None
+
+    @property
     def last_line(self) -> int:
         return self.line + self.text.rstrip().count("\n")
 

@@ -152,9 +152,10 @@ class Outline:
         """`own` is the box that is the task. A manual one is ticked only if all are manual."""
         seen, marks, optional = Counter[str](), [], set(extras)
         is_for_a_person = all(it.is_manual for it in boxes if it is not own and it not in optional)
+        is_for_a_person = is_for_a_person and not (own and natures.builds(own.subject))
         for box in boxes:
             seen[box.subject] += 1
-            stays = box in optional or (box.is_manual and not is_for_a_person)
+            stays = box in optional or (box.is_manual and box is not own and not is_for_a_person)
             setters = _TO_OPEN if box.is_ticked else frozenset() if stays else _TO_CLOSE
             name = f"{box.subject}#{seen[box.subject]}"
             mark = Mark(name, box.at, box.at + len(box.mark), box.mark, setters)
@@ -177,7 +178,8 @@ class Outline:
                 raise Unreadable(f"boxes are nested over {MAX_DEPTH} deep", line.number, "limit")
             text = line.text[match.start("text") :]
             title = text.removesuffix(natures.LEFT)
-            is_manual = any(it[1] for it in around) or natures.is_manual(text)
+            is_inside_one = any(it[1] for it in around) and not natures.builds(text)
+            is_manual = is_inside_one or natures.is_manual(text)
             numbered = _NUMBER.match(title)
             number, subject = (numbered[1], title[numbered.end() :]) if numbered else ("", title)
             is_optional = bool(match["star"] or (numbered and numbered[2]))

@@ -48,11 +48,10 @@ def format_at(path: str) -> str | None:
     return PLACES.get(max(found, key=len, default=""))
 
 
-def spec_name(path: str, *, is_a_checklist: bool = False) -> str:
+def spec_name(path: str) -> str:
     *folders, file = (part.lstrip(".") for part in path.split("/"))
     stem = file.rpartition(".")[0]
-    is_a_track = format_at(path) == "conductor" and not is_a_checklist
-    if folders and (stem.casefold() == "tasks" or is_a_track):
+    if folders and (stem.casefold() == "tasks" or format_at(path) == "conductor"):
         return folders[-1]
     return "-".join([*folders[-1:], stem]) if stem.casefold() in _COMMON_NAMES else stem
 

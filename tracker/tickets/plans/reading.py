@@ -9,7 +9,7 @@ from tracker.errors import TrackerError, some_of
 from tracker.tickets import natures, possible_blockers, words
 from tracker.tickets.lines import prose
 from tracker.tickets.links import Mention, Reading
-from tracker.tickets.model import Problem, Spec, Status, Ticket, Unreadable
+from tracker.tickets.model import Nature, Problem, Spec, Status, Ticket, Unreadable
 from tracker.tickets.plans import places
 from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.order import kiro, spec_kit, superpowers
@@ -36,7 +36,8 @@ def read(
         turns = {item.key: turn for turn, item in enumerate(order)}
         stated = _stated(plan)
         for place, item in enumerate(items, 1):
-            following = items[place].subject if place < len(items) else ""
+            later = (it.subject for it in items[place : place + 3])
+            following = next((it for it in later if not natures.is_manual(it)), "")
             reading = _reading(plan, name, item, following, team_words)
             assert reading.ticket
             before = order[turns[item.key] - 1 : turns[item.key]] if item.blockers is None else []
@@ -100,6 +101,13 @@ def _stated(plan: Plan) -> list[dict[int, int]]:
     return order.blockers(len(items), written)
 
 
+def _nature(item: PlanItem, following: str) -> Nature:
+    is_all_manual = item.parts and all(it.is_manual for it in item.parts)
+    if is_all_manual and (item.is_only_its_boxes or not natures.builds(item.subject)):
+        return "manual"
+    return natures.nature_of(item.subject, item.text.partition("\n")[2], item.parts, following)
+
+
 def _reading(
     plan: Plan, spec: str, item: PlanItem, following: str, team_words: Mapping[str, Status]
 ) -> Reading:
@@ -113,7 +121,6 @@ def _reading(
         message = f"this task is done, so no run does what is open in it: {some_of(passed_over, 1)}"
         problems.append(Problem("open-part", "warning", plan.path, item.line, message))
     expected = tuple(filter(None, map(words.expected_in, item.text.splitlines()[1:])))
-    body = item.text.partition("\n")[2]
     ticket = Ticket(
         id=f"{spec}/{item.key}",
         spec=spec,
@@ -126,7 +133,7 @@ def _reading(
         fields={"expect": expected} if expected else None,
         line=item.line,
         is_in_order=item.blockers is None,
-        nature=natures.nature_of(item.subject, body, item.parts, following),
+        nature=_nature(item, following),
     )
     mentions = [
         Mention(blocker.text, blocker.line, False, False) for blocker in item.blockers or ()
