@@ -16,6 +16,12 @@ spec:
         onPodConditions:
           - type: DisruptionTarget
             status: "True"
+      # These mean that a person is needed. A new pod would only spend another budget.
+      - action: FailJob
+        onExitCodes:
+          containerName: runner
+          operator: In
+          values: [1, 2, 3]
   template:
     spec:
       restartPolicy: Never

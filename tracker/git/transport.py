@@ -15,8 +15,10 @@ from tracker.system.flag import Flag
 _PATIENCE, _LAST_PATIENCE = 120.0, 2.0
 _RACE = re.compile(
     r"fetch first|non-fast-forward|stale info|cannot lock ref|failed to (?:update|lock)"
-    r"|atomic transaction failed|incorrect old value|reference already exists"
+    r"|incorrect old value|reference already exists"
 )
+# What is said of each ref that only goes with the one at fault.
+_ALONG = re.compile(r"atomic (?:transaction|push) fail")
 
 
 class Unreachable(TrackerError):
@@ -60,10 +62,13 @@ class Remote:
         hooks = any(":refs/heads/" in spec for spec in specs)
         reply = self._exchange("push", *options, self.name, *specs, hooks=hooks)
         rejected = [line for line in reply.text.split("\n") if line.startswith("!")]
-        if not reply.code or any(_RACE.search(line) for line in rejected):
+        at_fault = [line for line in rejected if not _ALONG.search(line)]
+        if not reply.code or any(_RACE.search(line) for line in at_fault):
             return not reply.code
+        if rejected and not at_fault:
+            return False
         declined = "failed to push some refs" in reply.error and "hung up" not in reply.error
-        rejected = [line for line in rejected if "[remote failure]" not in line]
+        rejected = [line for line in at_fault if "[remote failure]" not in line]
         if rejected or re.search(r"support --atomic|denied to|error: 403|not enabled", reply.error):
             refs = ", ".join(line.partition(":")[2].replace("\t", " ") for line in rejected)
             message = f"the remote `{self.name}` refuses our refs: {refs} {cause(reply)}"
