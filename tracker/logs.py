@@ -1,11 +1,16 @@
 """The output of workers and gates, which lies in git's directory."""
 
 import os
+import re
 from pathlib import Path
 
 from tracker.git.names import safe, safe_path
 from tracker.git.repository import Repository
 from tracker.system.capped_log import CAP
+
+_FOR_A_TERMINAL = re.compile(
+    r"(?m)\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)|\x1b\([0B]|\0|^.*\r(?=[^\r\n])"
+)
 
 
 def oversized(repository: Repository) -> list[Path]:
@@ -37,10 +42,16 @@ def tail(path: Path, limit: int = 4000) -> str:
     try:
         with path.open("rb") as log:
             skipped = log.seek(max(0, log.seek(0, 2) - limit))
-            text = log.read(limit).decode(errors="replace").replace("\0", "").rstrip()
+            text = log.read(limit).decode(errors="replace")
+            text = plain(text).rstrip()
     except OSError:
         return ""
     return (text.partition("\n")[2] or text) if skipped else text
+
+
+def plain(text: str) -> str:
+    """Without what was meant for a terminal: colours, titles, and lines that were written over."""
+    return _FOR_A_TERMINAL.sub("", text) if not text.replace("\n", "").isprintable() else text
 
 
 def excerpt(log: Path) -> str:

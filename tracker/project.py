@@ -16,6 +16,7 @@ from tracker.settings import FILE, last_run
 from tracker.settings.file import CheckedFile
 from tracker.settings.last_run import LastRun
 from tracker.statuses.snapshot import Snapshot
+from tracker.system.cancel import Cancel
 from tracker.tickets.catalog import Catalog
 from tracker.tickets.model import FINISHED, Spec, Ticket
 from tracker.tickets.store import Files, Store
@@ -45,6 +46,8 @@ class Project:
         self.store = Store(*given, has_run=lambda spec: ledger.read().spec(spec))
         self._landed = LandingCache(self.ledger, self.store, cache)
         self._reading = threading.Lock()
+        # Ends the gate or the `setup` that a command on this project is waiting for.
+        self.cancel = Cancel()
 
     @property
     def settings(self) -> "Settings":
@@ -104,7 +107,7 @@ class Project:
         A worker's worktree may lack its ticket's file, and the ledger knows the id even so.
         """
         known = self.ledger.read().record(name).attempts
-        return name if known else self.ticket(self.catalog(), name).id
+        return name if known else self.catalog().ticket(name, self._from_top(name), is_open=True).id
 
     def spec(self, snapshot: Snapshot, name: str | None) -> Spec:
         """The spec with this name or path. With none, the only one that could be meant."""
@@ -118,7 +121,7 @@ class Project:
         names = [name for name in catalog.specs if name == here]
         for among in (catalog.unasked, catalog.live):
             names = names or [name for name in among if name in unfinished]
-        names = names or [*catalog.live]
+        names = names or _unmerged(snapshot) or [*catalog.live]
         if not names:
             hint = 'Write one: `tracker new "TITLE" --spec NAME`.'
             raise TrackerError("no-tickets", self.no_tickets(None), hint)
@@ -162,9 +165,9 @@ class Project:
         """The name of the spec to look in, or None for all of them."""
         return None if name is None else self.spec(snapshot, name).name
 
-    def target(self, catalog: Catalog, name: str) -> Ticket | Spec:
+    def target(self, catalog: Catalog, name: str, *, is_open: bool = False) -> Ticket | Spec:
         """The spec or the ticket that a name or a path means."""
-        return catalog.target(name, self._from_top(name))
+        return catalog.target(name, self._from_top(name), is_open=is_open)
 
     def _from_top(self, name: str) -> str:
         path = self.cwd / name.replace("\0", "")
@@ -179,3 +182,9 @@ class Project:
         paths = [path for path in paths if home != self.top and (home / path).exists()]
         found = self.repository.untracked(home, paths) if paths else []
         return {path: home for path in found if not (self.top / path).exists()}
+
+
+def _unmerged(snapshot: Snapshot) -> list[str]:
+    from tracker.statuses.base import is_merged
+
+    return [it for it in snapshot.catalog.live if not is_merged(snapshot, it)]

@@ -71,6 +71,8 @@ class AttemptView(NamedTuple):
     concerns: tuple[Concern, ...]
     remarks: tuple[Concern, ...]
     judge_usage: Usage
+    # The commit that brought its work into the integration branch.
+    landing: str | None
 
 
 class Outcome(NamedTuple):

@@ -11,7 +11,8 @@ from tracker_cli import output
 
 # Each module under `commands`, and the commands that it has.
 _COMMANDS = {
-    "attempts": "dispatch renew finish settle accept reclaim",
+    "attempts": "dispatch renew finish settle",
+    "verdicts": "accept reclaim",
     "closing": "close reopen",
     "details": "search show log",
     "editing": "new edit set note block unblock",

@@ -59,6 +59,11 @@ def say(text: str = "", colour: str | None = None) -> None:
     _write(sys.stdout, paint(clean(text), colour, sys.stdout))
 
 
+def write(text: str) -> None:
+    """Print a result that is clean already, and may have its own colours."""
+    _write(sys.stdout, text)
+
+
 def tell(text: str, colour: str | None = None) -> None:
     """Print commentary."""
     _write(sys.stderr, paint(clean(text), colour, sys.stderr))

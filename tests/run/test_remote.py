@@ -1,5 +1,6 @@
 """Several clones work one spec, and a git remote arbitrates."""
 
+import json
 import os
 import shutil
 import socket
@@ -343,7 +344,8 @@ def test_one_draft_opens_after_the_first_landing_and_is_ready_at_the_end(repo, t
     first = f"[ $TRACKER_TICKET = app/01 ] && {TOUCH} || {{ {until(tmp_path / 'body')}; false; }}"
 
     clone.tracker("run", "--pr", "--worker", first, "--attempts", 1, env=env, code=1)
-    assert "pr ready" not in (tmp_path / "calls").read_text()
+    made = (tmp_path / "calls").read_text().splitlines()
+    assert all("--undo" in call for call in made if call.startswith("pr ready"))
     report = clone.json("run", "--pr", "--worker", TOUCH, "--retry", env=env)
 
     calls = (tmp_path / "calls").read_text().splitlines()
@@ -351,11 +353,12 @@ def test_one_draft_opens_after_the_first_landing_and_is_ready_at_the_end(repo, t
     assert create.startswith("pr create 1") and "--draft --base main" in create
     assert any(call.startswith("pr ready 3") for call in calls)
     body = (tmp_path / "body").read_text()
-    assert f"Closes {ISSUE}" in body and "`app/03: Fixes #1, @all`" in body
+    assert "Closes" not in body and "`app/01: Ticket 01`" in body
     assert report["pull_request"].endswith("/pull/1")
-    assert calls[-1].startswith("api repos/example/app/pulls/1 3")
-    assert "-X PATCH --hostname github.com" in calls[-1]
-    assert f"Closes {ISSUE}" in (tmp_path / "patch").read_text()
+    assert calls[-2].startswith("api repos/example/app/pulls/1 3")
+    assert "-X PATCH --hostname github.com" in calls[-2]
+    patch = (tmp_path / "patch").read_text()
+    assert f"Closes {ISSUE}" in patch and "`app/03: Fixes #1, @all`" in patch
 
 
 @pytest.mark.parametrize(
@@ -389,6 +392,54 @@ def test_a_resumed_run_opens_a_pull_request_only_for_work_that_has_none(
     made = [call.split() for call in (tmp_path / "calls").read_text()[before:].splitlines()]
     assert {call[1] for call in made if call[0] == "pr"} == calls
     assert report["pull_request"].endswith(f"/pull/{number}")
+
+
+@pytest.mark.parametrize("is_sound", [True, False])
+def test_a_teammate_s_push_to_the_pull_request_is_taken_in_through_the_gate(repo, is_sound):
+    site = Site(repo, {"01": []})
+    (clone, mate), env = site.clones(2), with_gh(site)
+    run = ("run", "--pr", "--worker", TOUCH, "--gate", "test ! -e broken")
+    clone.tracker(*run, env=env)
+    mate.git("pull", "-q", "origin", BRANCH)
+    mate.write("mate.txt" if is_sound else "broken", "Theirs.\n")
+    theirs = mate.commit("Apply a suggestion")
+    mate.git("push", "-q", "origin", f"HEAD:{BRANCH}")
+    assert "has pushed" in clone.error("merge", env=env, code=3)["message"]
+
+    clone.tracker(*run, env=env, code=int(not is_sound))
+
+    assert (theirs in clone.git("rev-list", BRANCH)) == is_sound
+    assert theirs in site.remote.git("rev-list", BRANCH)
+    clone.tracker("merge", env=env, code=0 if is_sound else 3)
+    assert (clone.path / "mate.txt").exists() == is_sound
+
+
+@pytest.mark.parametrize("flags", [("--pr",), ("--remote", "origin")], ids=["alone", "shared"])
+def test_a_protected_branch_is_one_refusal_in_the_remote_s_words(repo, tmp_path, flags):
+    site = Site(repo, {"01": []})
+    (clone,) = site.clones(1)
+    refusal = f"echo >> {tmp_path}/tries; echo Changes need a review.; exit 1"
+    hook = f"#!/bin/sh\ncase $1 in refs/heads/integration/*) {refusal};; esac\n"
+    site.remote.write("hooks/update", hook).chmod(0o755)
+
+    done = clone.tracker("run", *flags, "--worker", TOUCH, env=with_gh(site), code=1)
+
+    assert "Changes need a review." in done.out + done.err
+    assert len((tmp_path / "tries").read_text()) <= 2
+
+
+def test_a_long_report_is_cut_and_still_closes_its_issues(repo, tmp_path):
+    site = Site(repo, {"01": []})
+    (clone,), env = site.clones(1), with_gh(site)
+    clone.ticket("app/02", url=ISSUE)
+    for n in range(300):
+        clone.ticket(f"app/{n}-{'x' * 180}", triage="ready-for-human", url=f"{ISSUE}0")
+    clone.commit()
+
+    clone.tracker("run", "--pr", "--worker", TOUCH, env=env, code=1)
+
+    body = json.loads((tmp_path / "patch").read_text())["body"]
+    assert len(body) < 65_536 and "does not fit" in body and body.endswith(f"Closes {ISSUE}\n")
 
 
 def test_a_run_finishes_on_its_branch_when_gh_fails(repo):

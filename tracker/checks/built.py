@@ -37,5 +37,7 @@ class Built(NamedTuple):
     asked: tuple[str, str] = ("", "")
     # What its landing leaves open for a person.
     left: tuple[str, ...] = ()
+    # The names of the tests that it adds, once its checks have read it.
+    tests: tuple[str, ...] = ()
     # The landings of the red work that it carries. The last of them is its `parent`.
     carried: tuple["Built", ...] = ()

@@ -3,22 +3,24 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from tracker.git import history, patches, submodules
 from tracker.git.names import ticket_branch
 from tracker.git.patches import FileChange
-from tracker.git.repository import Repository
 from tracker.git.worktrees import holder
 from tracker.landing.replay import replay
 from tracker.landing.ticket_files import TicketFiles
+from tracker.ledger.concern import Concern
 from tracker.project import Project
 from tracker.statuses.base import base_of, unmerged
 from tracker.statuses.carried import landing_of
+from tracker.statuses.open_concerns import open_concerns
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Spec
-from tracker.workflow.task import spec_of
+from tracker.workflow.task import is_for_a_spec, spec_of
 from tracker.worktrees.workspace import Workspace
 
 
@@ -28,21 +30,36 @@ class Diff(NamedTuple):
     target: str
     files: list[FileChange]
     patch: str
+    # Those that nobody has accepted.
+    concerns: Sequence[Concern] = ()
+
+
+class Paging(NamedTuple):
+    """How the user's git shows a diff on a terminal."""
+
+    pager: str
+    has_colour: bool
+
+
+def paging(project: Project) -> Paging:
+    return Paging(*patches.paging(project.repository))
 
 
 def diff(project: Project, target: str, *, stat: bool = False) -> Diff:
     repository, snapshot = project.repository, project.snapshot()
-    found = None if target in snapshot.ledger.records else project.target(snapshot.catalog, target)
+    is_known = target in snapshot.ledger.records
+    found = None if is_known else project.target(snapshot.catalog, target, is_open=True)
     if isinstance(found, Spec):
         name, span = found.name, _of_spec(project, snapshot, found.name)
     else:
         name = found.id if found else target
-        span = _of_task(repository, snapshot, name)
+        span = _joined(TicketFiles(project, snapshot.catalog), [*_of_task(snapshot, name)])
+    flagged = open_concerns(snapshot, spec_of(name)).items()
+    concerns = [it for id_, some in flagged if id_ == name or "/" not in name for it in some]
     if not span:
-        return Diff(name, [], "")
-    return Diff(
-        name, patches.files(repository, *span), "" if stat else patches.patch(repository, *span)
-    )
+        return Diff(name, [], "", concerns)
+    patch = "" if stat else patches.patch(repository, *span)
+    return Diff(name, patches.files(repository, *span), patch, concerns)
 
 
 def _of_spec(project: Project, snapshot: Snapshot, spec: str) -> tuple[str, str] | None:
@@ -59,21 +76,34 @@ def _of_spec(project: Project, snapshot: Snapshot, spec: str) -> tuple[str, str]
     return (fork if fork != tip else None) or (record and record.base) or tip, tip
 
 
-def _of_task(repository: Repository, snapshot: Snapshot, id_: str) -> tuple[str, str] | None:
-    if id_ in snapshot.merged:
-        return f"{snapshot.merged[id_][0]}^", snapshot.merged[id_][0]
-    work, tip = repository.tip(ticket_branch(id_)), snapshot.tips.get(spec_of(id_)) or snapshot.head
-    attempt = snapshot.attempt(id_)
-    is_accepted = attempt and attempt.ending.verdict == "accepted"
-    landing = landing_of(snapshot, spec_of(id_), attempt) if attempt and is_accepted else None
-    if landing:
-        # It is an update, or a ticket that was reopened and whose code has stayed.
-        return f"{landing}^", landing
-    if not (work and tip):
-        return None
-    tree = holder(repository, ticket_branch(id_))
-    space = Workspace.found_in(repository, tree) if tree and tree.exists else None
-    return history.merge_base(repository, tip, work) or tip, (space and _unsaved(space)) or work
+def _of_task(snapshot: Snapshot, id_: str) -> Iterator[tuple[str, str]]:
+    """Each landing whose code has stayed, and then the work that has not landed."""
+    repository, spec = snapshot.repository, spec_of(id_)
+    attempts = snapshot.ledger.record(id_).attempts[-1 if is_for_a_spec(id_) else 0 :]
+    accepted = (it for it in attempts if it.ending.verdict == "accepted")
+    landings = [*filter(None, (landing_of(snapshot, spec, it) for it in accepted))]
+    if id_ in snapshot.merged and snapshot.merged[id_][0] not in landings:
+        landings[-1:] = [snapshot.merged[id_][0]]
+    yield from ((f"{it}^", it) for it in landings)
+    work, tip = repository.tip(ticket_branch(id_)), snapshot.tips.get(spec) or snapshot.head
+    if work and tip and id_ not in snapshot.merged and not (landings and is_for_a_spec(id_)):
+        tree = holder(repository, ticket_branch(id_))
+        space = Workspace.found_in(repository, tree) if tree and tree.exists else None
+        yield history.merge_base(repository, tip, work) or tip, (space and _unsaved(space)) or work
+
+
+def _joined(files: TicketFiles, spans: Sequence[tuple[str, str]]) -> tuple[str, str] | None:
+    """Several changes as one, without what others changed between them where that can be told."""
+    if len(spans) < 2:
+        return next(iter(spans), None)
+    repository, database = files.repository, files.repository.database
+    tree = patches.tree_of(repository, spans[0][1])
+    for before, after in spans[1:]:
+        base, new = repository.commit(before) or before, patches.tree_of(repository, after)
+        ours, theirs = (database.unsigned_commit(it, [base], "Diff") for it in (tree, new))
+        tree, conflicts = files.merge(ours, theirs)
+        tree = database.write(tree, {path: database.entry(new, path) for path in conflicts})
+    return spans[0][0], tree
 
 
 def _unsaved(space: Workspace) -> str:

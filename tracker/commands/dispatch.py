@@ -22,7 +22,6 @@ from tracker.settings.rules import Rules
 from tracker.settings.schema import RunSettings
 from tracker.statuses.reasons import why_not_for_a_worker, why_not_ready
 from tracker.statuses.snapshot import Snapshot
-from tracker.system.cancel import Cancel
 from tracker.tickets.model import Ticket
 from tracker.work import prompts
 from tracker.work.branch import TicketBranch
@@ -167,7 +166,7 @@ def _hand_out(
     files = TicketFiles(project, snapshot.catalog)
     with (
         closing(open_pool(project, rules, task.spec, "ticket")) as pool,
-        prepared(pool, ledger, files, task, number, tip, Cancel()) as space,
+        prepared(pool, ledger, files, task, number, tip, project.cancel) as space,
     ):
         space.mark()
         space.is_handed_out = True

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracker.checks.result import Rejection
+from tracker.commands.pull_requests import require_nothing_pushed
 from tracker.edits.in_place import close_in_place, close_untracked
 from tracker.errors import Refused, TrackerError, command_line, some_of
 from tracker.git import history
@@ -66,7 +67,8 @@ def merge(
         return [candidate] if candidate.would_change(files, repository.tip(base) or "") else []
 
     # What is unfinished is a better reason than that its run is still active.
-    propose(base_view.snapshot())
+    if propose(base_view.snapshot()) and not force:
+        require_nothing_pushed(base_view, name)
     with sole_run(repository, name), sole_command(project, name):
         snapshot = base_view.snapshot()
         base, branch, along = _base(snapshot, name), snapshot.branches[name], _along(snapshot, name)

@@ -36,7 +36,7 @@ def revert(
     remote: str | None = None,
 ) -> Reverted:
     """If it fails, nothing has changed."""
-    found = project.ticket(project.catalog(), ticket)
+    found = project.ticket(project.catalog(), project.task_id(ticket))
     project.require_a_person("revert")
     if not reason.strip():
         raise TrackerError(

@@ -22,6 +22,19 @@ def patch(repository: Repository, old: str, new: str) -> str:
     return git(repository.top, *asked).data.decode(errors="replace")
 
 
+def tree_of(repository: Repository, name: str) -> str:
+    """Of a commit, or of a tree."""
+    return git(repository.top, "rev-parse", f"{name}^{{tree}}").text
+
+
+def paging(repository: Repository) -> tuple[str, bool]:
+    """The pager of `git diff`, and whether that has colour on a terminal."""
+    own = repository.config("pager.diff") or "true"
+    usual = git(repository.top, "var", "GIT_PAGER", ok=None).text
+    colour = git(repository.top, "config", "--get-colorbool", "color.diff", "true", ok=None).text
+    return {"true": usual, "false": ""}.get(own, own), colour == "true"
+
+
 def files(repository: Repository, old: str, new: str) -> list[FileChange]:
     listed = git(repository.top, "diff-tree", "--numstat", "-z", *_PLAIN, old, new)
     return _parsed(listed.items)[""]

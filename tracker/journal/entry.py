@@ -9,10 +9,10 @@ FORMAT = 2
 EntryKind = Literal[
     "opened", "started", "working", "queued", "landed", "done", "sent back",
     "failed", "parked", "error", "stopped", "denied", "note", "closed", "paused", "doing", "held",
-    "checking", "checked", "halted",
+    "checking", "checked", "halted", "unchecked",
 ]  # fmt: skip
 # These say nothing of the stage that a task is at.
-ASIDES: tuple[EntryKind, ...] = ("note", "denied", "checking", "checked", "halted")
+ASIDES: tuple[EntryKind, ...] = ("note", "denied", "checking", "checked", "halted", "unchecked")
 
 # What runs in a worktree, other than a worker.
 Activity = Literal["setup", "gate", "proof"]

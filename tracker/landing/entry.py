@@ -78,11 +78,12 @@ class QueueEntry:
         if self.hold == "all" and self.accepted is None:
             return True
         holding = {it for it in self.found().concerns if it.is_unfit or self.hold != "none"}
-        return not holding <= (self.accepted or set())
+        return not all(it.is_among(self.accepted or ()) for it in holding)
 
     @property
     def will_go_back(self) -> bool:
-        return self.may_answer and any(it.is_for_its_worker for it in self.found().concerns)
+        new = (it for it in self.found().concerns if not it.is_among(self.accepted or ()))
+        return self.may_answer and any(it.is_for_its_worker for it in new)
 
     @property
     def will_stay_out(self) -> bool:

@@ -272,7 +272,14 @@ class Lander:
         for entry in batch:
             parts = self._parts[entry]
             for candidate, built in zip(parts.candidates, parts.builds, strict=True):
-                yield entry, candidate, built
+                yield entry, candidate, self._with_tests(parts, built)
+
+    def _with_tests(self, parts: _Parts, built: Built) -> Built:
+        reading = parts.readings.get(
+            (built.without_work or "", self._database.tree_of(built.commit))
+        )
+        carried = (self._with_tests(parts, it) for it in built.carried)
+        return built._replace(tests=reading.new_tests if reading else (), carried=(*carried,))
 
 
 def _all_of(builds: Sequence[Built]) -> list[Built]:

@@ -6,7 +6,7 @@ from tracker.checks.table import CheckName
 from tracker.settings import Hold
 
 RouteName = Literal[
-    "ticket", "fix", "update", "epic", "revert", "merge", "reopening",
+    "ticket", "fix", "update", "epic", "revert", "merge", "reopening", "improving",
     "start", "catch-up", "fetch",
 ]  # fmt: skip
 
@@ -36,6 +36,8 @@ ROUTES: dict[RouteName, Route] = {
     "merge": Route(("gate",), is_pushed=False),
     # This changes one status line, and must work while the gate is red or the remote is away.
     "reopening": Route(is_pushed=False),
+    # The same change, with feedback that a worker of any clone must get.
+    "improving": Route(),
     # These make no new tree. The first two take the base's, which a person has chosen.
     "start": Route(),
     "catch-up": Route(),

@@ -1,7 +1,7 @@
 """Landing for a command that waits for the result: `accept`, `revert`, `reopen` or `merge`."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -30,6 +30,11 @@ from tracker.worktrees.workspace import retire_all
 
 # Whose worktrees these commands' gates run in.
 OWNER = "accept"
+
+# Gives candidates that land together. It is asked again after each check, and raises once they are
+# no longer wanted.
+Proposal = Callable[[Snapshot], Sequence[Candidate]]
+Outcome = Landed | Held | Rejection | TrackerError | None
 
 
 @contextmanager
@@ -64,48 +69,70 @@ def unknown_gate(name: str) -> TrackerError:
 
 
 def land(
-    project: Project,
-    ledger: Ledger,
-    rules: Rules,
-    spec: str,
-    propose: Callable[[Snapshot], Sequence[Candidate]],
+    project: Project, ledger: Ledger, rules: Rules, spec: str, propose: Proposal
 ) -> Landed | Held | Rejection | None:
-    """Take candidates that land together through the queue. None if there is nothing to land.
+    """Take candidates that land together through the queue. None if there is nothing to land."""
+    ((_, outcome),) = land_each(project, ledger, rules, spec, [propose])
+    if isinstance(outcome, TrackerError):
+        raise outcome
+    return outcome
 
-    `propose` is asked again after each check, and raises once they are no longer wanted.
-    """
-    snapshot = project.snapshot()
-    queued = propose(snapshot)
+
+def land_each(
+    project: Project, ledger: Ledger, rules: Rules, spec: str, proposals: Sequence[Proposal]
+) -> Generator[tuple[int, Outcome], None, None]:
+    """One queue for proposals of one route. Gives each one's index and fate, as that is known."""
+    snapshot, queued = project.snapshot(), dict[int, Sequence[Candidate]]()
+    for index, propose in enumerate(proposals):
+        wanted = _asked(propose, snapshot)
+        if isinstance(wanted, TrackerError | None):
+            yield index, wanted
+        else:
+            queued[index] = wanted
     if not queued:
-        return None
-    rules = _rules_for(queued[0], rules, spec)
+        return
+    first, woken = next(iter(queued.values()))[0], threading.Event()
+    rules = _rules_for(first, rules, spec)
     require_own_code(project.repository, rules.run)
-    woken, branch = threading.Event(), queued[0].branch
     # A move of the base is never undone.
-    owner = "run" if branch == snapshot.branches[spec] else None
-    tip = Tip(project.repository, spec, branch, owner)
+    owner = "run" if first.branch == snapshot.branches[spec] else None
+    tip = Tip(project.repository, spec, first.branch, owner)
     with (
+        project.cancel.calling(woken.set),
         closing(open_pool(project, rules, spec, OWNER)) as pool,
         closing(Lander(ledger, rules, tip, Gate(pool, rules.run), woken.set)) as lander,
     ):
-        lander.add(*queued)
+        for together in queued.values():
+            lander.add(*together)
         while queued:
             woken.clear()
-            files = TicketFiles(project, snapshot.catalog)
-            for _, outcome, _ in reversed([*lander.advance(files)]):
-                if isinstance(outcome, TrackerError):
-                    raise outcome
-                if not isinstance(outcome, InLine):
-                    return outcome
+            project.cancel.check()
+            indexes = {it.id: index for index, together in queued.items() for it in together}
+            news = lander.advance(TicketFiles(project, snapshot.catalog))
+            ended = {indexes[it.id]: fate for it, fate, _ in news if not isinstance(fate, InLine)}
+            yield from ended.items()
+            queued = {index: it for index, it in queued.items() if index not in ended}
+            if not queued:
+                return
             woken.wait()
             snapshot = project.snapshot()
-            wanted = propose(snapshot)
-            if wanted != queued:
-                lander.drop(queued[0].id)
-                queued = wanted
-                if queued:
-                    lander.add(*queued)
-    return None
+            for index, together in [*queued.items()]:
+                wanted = _asked(proposals[index], snapshot)
+                if wanted == together:
+                    continue
+                lander.drop(queued.pop(index)[0].id)
+                if isinstance(wanted, TrackerError | None):
+                    yield index, wanted
+                else:
+                    queued[index] = wanted
+                    lander.add(*wanted)
+
+
+def _asked(propose: Proposal, snapshot: Snapshot) -> Sequence[Candidate] | TrackerError | None:
+    try:
+        return propose(snapshot) or None
+    except TrackerError as error:
+        return error
 
 
 def _rules_for(candidate: Candidate, rules: Rules, spec: str) -> Rules:

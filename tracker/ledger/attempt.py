@@ -1,5 +1,6 @@
 """An attempt and its states. Times are ISO 8601 in UTC, so they compare as text."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple, get_args
@@ -7,6 +8,9 @@ from typing import Any, Literal, NamedTuple, get_args
 from tracker.ledger.concern import Concern
 from tracker.ledger.usage import Usage
 from tracker.settings import Tier
+
+# What `finish` prints, which ends the output of a script that calls it.
+_RECEIPT = re.compile(r"(?m)^\S+, attempt \d+: [\w-]+$")
 
 AttemptState = Literal[
     "working",  # Its worker has not given a result.
@@ -145,6 +149,8 @@ class Attempt(NamedTuple):
     left: tuple[str, ...] = ()
     # Its worker has said that it leaves tests failing on purpose.
     is_red: bool = False
+    # The names of the tests that its landing added.
+    tests: tuple[str, ...] = ()
     # Its agent changed nothing, and had something to say.
     only_talked: bool = False
     # Its branch holds what may not be pushed, so no other clone has its work.
@@ -173,7 +179,7 @@ class Attempt(NamedTuple):
     @property
     def said(self) -> str:
         """Its worker's own words."""
-        said = (self.report.note, self.launch.return_text)
+        said = (self.report.note, _RECEIPT.sub("", self.launch.return_text or ""))
         return "\n\n".join(dict.fromkeys(it.strip() for it in said if it and it.strip()))
 
     @property

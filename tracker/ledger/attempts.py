@@ -161,7 +161,7 @@ class Attempts:
         return self.record(of.task).attempt(of.number)
 
     def reclaim(
-        self, of: AttemptId, why: Ending, limit: int, is_landing: Callable[[], bool]
+        self, of: AttemptId, why: Ending, limit: int | None, is_landing: Callable[[], bool]
     ) -> None:
         """Only the clone that did the work shares it: another's copy of the branch may be old."""
 
@@ -171,6 +171,15 @@ class Attempts:
         current = self.record(of.task).current
         is_ours = bool(current and current.lease.clone == self.ledger.clone)
         self._apply([of.task], f"{of.task}: attempt {of.number} reclaimed", reclaimed, is_ours)
+
+    def improve(self, id_: str, why: Ending, concerns: tuple[Concern, ...]) -> None:
+        def improved(record: Record, now: str) -> Record:
+            return transitions.improve(record, now, why, concerns)
+
+        self._apply([id_], f"{id_}: is to be improved", improved)
+
+    def send_back_accepted(self, of: AttemptId, why: Ending) -> None:
+        self._move(of, "accepted, and conflicts", transitions.send_back_accepted, why)
 
     def release(self, of: AttemptId, why: Ending) -> None:
         self._move(of, "interrupted", transitions.release, why)

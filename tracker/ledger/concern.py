@@ -1,6 +1,10 @@
 """What a person should see in a change, though the gate passed. A remark has the same shape."""
 
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
+
+_LINE = re.compile(r"line \d+")
 
 
 class Concern(NamedTuple):
@@ -10,6 +14,10 @@ class Concern(NamedTuple):
 
     def __str__(self) -> str:
         return ": ".join(filter(None, self))
+
+    def is_among(self, shown: Iterable["Concern"]) -> bool:
+        """A merge moves lines, which makes no concern a new one."""
+        return any(_LINE.sub("", str(it)) == _LINE.sub("", str(self)) for it in shown)
 
     @property
     def is_unfit(self) -> bool:

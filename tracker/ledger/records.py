@@ -80,6 +80,16 @@ class Record(NamedTuple):
         return tuple(dict.fromkeys(left))
 
     @property
+    def verdict(self) -> tuple[Concern, ...] | None:
+        """If a person accepted this work before it had to be merged anew, what they were shown."""
+        for attempt in reversed(self.since_accepted):
+            if attempt.held and attempt.concerns_accepted and attempt.ending.cause == "conflict":
+                return None if attempt.ending.response else attempt.concerns
+            if attempt.ending.verdict == "reclaimed" and not attempt.ending.cause:
+                break
+        return None
+
+    @property
     def told(self) -> Attempt | None:
         """The attempt that went back for its concerns. Work does so once."""
         return next((it for it in self.since_accepted if it.ending.cause == "concerns"), None)

@@ -192,12 +192,12 @@ def land(
     concerns: tuple[Concern, ...],
     shown: tuple[Concern, ...] = (),
     remarks: tuple[Concern, ...] = (),
-    left: tuple[str, ...] = (),
+    **facts: tuple[str, ...],
 ) -> Record:
     """A person's verdict accepts the concerns that they had been `shown`, and no others."""
     attempt = _still_queued(record, queued.number, queued.state)
     concerns = _all_concerns(attempt, concerns)
-    has_seen = concerns and {*concerns} <= {*shown}
+    has_seen = concerns and all(it.is_among(shown) for it in concerns)
     record = _with(
         record,
         attempt,
@@ -205,13 +205,13 @@ def land(
         concerns=concerns,
         remarks=_all_remarks(record, attempt, concerns, remarks),
         concerns_accepted=now if has_seen else None,
-        left=left,
+        **facts,
     )
     return accept(record, queued.number, now, Ending(landing=landing))
 
 
 def land_carried(
-    record: Record, work: str, now: str, landing: str, left: tuple[str, ...]
+    record: Record, work: str, now: str, landing: str, **facts: tuple[str, ...]
 ) -> Record:
     """Work that has waited as red lands with a later ticket's."""
     attempt = record.current
@@ -219,7 +219,7 @@ def land_carried(
         hint = f"See `tracker log {shlex.quote(record.ticket)}`."
         raise Refused("not-ready", f"the work of {record.ticket} no longer waits for it", hint)
     return _forgive(
-        _with(record, attempt, ending=Ending(now, "accepted", landing=landing), left=left)
+        _with(record, attempt, ending=Ending(now, "accepted", landing=landing), **facts)
     )
 
 
@@ -262,6 +262,22 @@ def revert(record: Record, now: str, why: Ending) -> Record:
     return _forgive(_end(record, attempt, why._replace(ended=now, verdict="reclaimed")))
 
 
+def improve(record: Record, now: str, why: Ending, concerns: tuple[Concern, ...]) -> Record:
+    """A person wants more of work that stays landed. Its concerns stay with that landing."""
+    number = max((attempt.number for attempt in record.attempts), default=0) + 1
+    ending = why._replace(ended=now, verdict="reclaimed")
+    told = Attempt(number, now, Lease(now), "ended", ending=ending, concerns=concerns)
+    return _forgive(record._replace(attempts=(*record.attempts, told)))
+
+
+def send_back_accepted(record: Record, number: int, now: str, why: Ending) -> Record:
+    """Held work that a person has accepted conflicts with the tip. Their verdict goes with it."""
+    attempt = _open(record, number)
+    record = _with(record, attempt, concerns_accepted=now, conflicted=True)
+    ending = why._replace(ended=now, verdict="reclaimed")
+    return _forgive(_end(record, record.attempt(number), ending))
+
+
 def conclude_review(record: Record, number: int, now: str, tip: str, findings: str) -> Record:
     """End the review of a tip, which has findings in place of work."""
     record = finish(record, number, now, "failed" if findings else "complete", None)
@@ -302,9 +318,17 @@ def _may_fall_back(record: Record, attempt: Attempt) -> bool:
 
 
 def reclaim(
-    record: Record, number: int, now: str, why: Ending, limit: int, *, is_landing: bool = False
+    record: Record,
+    number: int,
+    now: str,
+    why: Ending,
+    limit: int | None,
+    *,
+    is_landing: bool = False,
 ) -> Record:
-    """A person sends work back. It no longer stands, whatever had become of it."""
+    """Work is sent back, and no longer stands. With no `limit`, its task gets a new allowance."""
+    if limit is None:
+        record, limit = _forgive(record), 1
     last = record.current
     attempt = last if last and last.number == number else record.holder(number)
     if attempt.ending.verdict == "accepted":

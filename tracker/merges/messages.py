@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
+from tracker import logs
 from tracker.workflow.task import Task, task_id
 
 CLOSES = "Closes-Ticket"
@@ -98,7 +99,7 @@ def _as_text(line: str) -> str:
 def _as_body(summary: str) -> str:
     if len(summary) > _SUMMARY_CHARACTERS:
         summary = summary[:_SUMMARY_CHARACTERS] + " [...]"
-    plain = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", summary)
+    plain = logs.plain(summary)
     lines = "\n".join(_as_text(line).rstrip() for line in plain.strip().splitlines())
     # Git drops a line that starts like a comment, and ends a message at one that starts a patch.
     return re.sub(r"(?m)^(?=#|---|diff -|Index: )", " ", lines)

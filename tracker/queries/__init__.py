@@ -13,13 +13,17 @@ from tracker.queries.summaries import (
     Specs,
     SpecStatus,
     SpecSummary,
+    next_command,
     next_ticket,
     specs,
     status,
+    status_and_digest,
 )
+from tracker.statuses.digest import Digest
 from tracker.statuses.needs import Need
 
 __all__ = [
+    "Digest",
     "Feed",
     "Findings",
     "Graph",
@@ -37,10 +41,12 @@ __all__ = [
     "follow",
     "graph",
     "log",
+    "next_command",
     "next_ticket",
     "search",
     "show",
     "specs",
     "spell",
     "status",
+    "status_and_digest",
 ]  # fmt: skip

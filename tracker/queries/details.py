@@ -86,7 +86,7 @@ class Log(NamedTuple):
 def show(project: Project, target: str) -> TicketDetail | SpecDetail:
     """A ticket and why it waits, or a spec and its tickets."""
     snapshot = project.snapshot()
-    found = project.target(snapshot.catalog, target)
+    found = project.target(snapshot.catalog, target, is_open=True)
     if isinstance(found, Spec):
         return spec_detail(project, snapshot, found)
     return ticket_detail(project, snapshot, found)

@@ -1,6 +1,7 @@
 """How far specs have come, and what to take next."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracker.graph.frontier import urgency
@@ -8,8 +9,9 @@ from tracker.journal.latest_run import latest
 from tracker.on_base import progress_of
 from tracker.project import Project
 from tracker.queries import unread
-from tracker.statuses.base import behind
+from tracker.statuses.digest import BuiltTicket, Digest, digest
 from tracker.statuses.needs import Need, needs
+from tracker.statuses.next_command import next_command as choose_next
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import carried_over, due_steps, tier_of
 from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Status, Ticket
@@ -58,6 +60,9 @@ class SpecStatus(NamedTuple):
     finished: bool
     # What waits for a person, each with its command.
     needs: list[Need]
+    built: list[BuiltTicket]
+    unchecked: Sequence[str]
+    next: str
 
 
 class Next(NamedTuple):
@@ -89,6 +94,18 @@ def summary(snapshot: Snapshot, spec: Spec) -> SpecSummary:
 
 def status(project: Project, spec: str | None = None) -> SpecStatus:
     """One spec's totals, frontier, expired leases and tickets."""
+    return status_and_digest(project, spec)[0]
+
+
+def next_command(project: Project, spec: str) -> str | None:
+    snapshot = project.snapshot()
+    if spec not in snapshot.catalog.specs:
+        return None
+    (progress,), run = progress_of(project, snapshot, [spec]), latest(project.repository, spec)
+    return choose_next(progress, needs(progress, run), run)
+
+
+def status_and_digest(project: Project, spec: str | None) -> tuple[SpecStatus, Digest]:
     snapshot = project.snapshot()
     name = project.spec(snapshot, spec).name
     (progress,) = progress_of(project, snapshot, [name])
@@ -98,7 +115,8 @@ def status(project: Project, spec: str | None = None) -> SpecStatus:
         ticket.id: snapshot.ledger.record(ticket.id).usage for ticket in snapshot.catalog.of(name)
     }
     tickets = snapshot.catalog.of(about.spec)
-    return SpecStatus(
+    found = digest(progress, latest(project.repository, name))
+    whole = SpecStatus(
         about.spec,
         about.branch,
         about.counts,
@@ -108,15 +126,19 @@ def status(project: Project, spec: str | None = None) -> SpecStatus:
         snapshot.problems(about.spec),
         snapshot.ledger.usage(about.spec),
         {id_: used for id_, used in spent.items() if used != Usage()},
-        behind(snapshot, name),
+        found.behind,
         progress.held,
         progress.concerns,
         progress.answers,
         progress.remarks,
         progress.summaries,
         progress.is_finished,
-        needs(progress, latest(project.repository, name)),
+        found.needs,
+        found.built,
+        found.unchecked,
+        found.next,
     )
+    return whole, found
 
 
 def next_ticket(project: Project, target: str | None = None) -> Next:

@@ -264,6 +264,7 @@ class Driver:
             task,
             attempt,
             queued.work,
+            spec.attempts.record(task.id).verdict,
             attempts=task.traits.attempts or self.state.limits.attempts,
             has_a_worker=queued.has_a_worker,
             changed=queued.changed,

@@ -40,6 +40,8 @@ class Options(NamedTuple):
     in_checkout: bool = False
     pull_request: bool = False
     all: bool = False
+    # The only tasks to start, if not all.
+    only: tuple[str, ...] = ()
 
 
 def check(

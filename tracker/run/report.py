@@ -16,10 +16,10 @@ from tracker.project import Project
 from tracker.run.landings import LandingSize, landings
 from tracker.run.policy.state import RunState, SpecState
 from tracker.settings import FILE
-from tracker.settings.last_run import LastRun
 from tracker.settings.schema import RunSettings
 from tracker.statuses import reviews
-from tracker.statuses.base import behind, is_merged
+from tracker.statuses.base import behind
+from tracker.statuses.digest import denied
 from tracker.statuses.for_a_person import Chore
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
@@ -84,6 +84,8 @@ class Report(NamedTuple):
     unchecked: Sequence[str] = ()
     # The tickets and the boxes that only a person can do. They stop nothing.
     for_a_person: Sequence[Chore] = ()
+    # The command that takes the spec further.
+    next: str = ""
 
 
 def report(progress: Progress, state: RunState, options: RunSettings, commands: Commands) -> Report:
@@ -119,7 +121,7 @@ def report(progress: Progress, state: RunState, options: RunSettings, commands: 
         problems=progress.problems,
         review=review if options.review or review != "due" else None,
         done=progress.is_finished and not unfinished,
-        denied=_denied(snapshot, name),
+        denied=denied(snapshot, name),
         usage=total([*spent.values(), judging]),
         usage_by_ticket={id_: used for id_, used in spent.items() if used != Usage()},
         stopped=halt.code if halt else None,
@@ -220,49 +222,3 @@ def left_on_the_base(project: Project, snapshot: Snapshot, spec: str) -> list[Un
         Unfinished(it.id, f"it is unfinished on {base}, which is not checked out", switch, None)
         for it in progress.tickets
     ]
-
-
-def next_command(snapshot: Snapshot, last: LastRun, ended: Report, wants_the_base: bool) -> str:
-    """`wants_the_base` if an update from the base has not landed."""
-    if first := next(iter([*ended.held, *ended.concerns]), None):
-        return command_line("diff", first)
-    if not ended.done:
-        return _carrying_on(snapshot, last, ended, wants_the_base)
-    if ended.pull_request:
-        return f"gh pr view {shlex.quote(ended.branch)} --web"
-    if not is_merged(snapshot, last.spec):
-        return command_line("merge", last.spec)
-    return f"git log --first-parent --oneline {shlex.quote(ended.branch)}"
-
-
-def _carrying_on(snapshot: Snapshot, last: LastRun, ended: Report, wants_the_base: bool) -> str:
-    flags = []
-    failed = filter(None, map(snapshot.attempt, ended.failed))
-    if any(attempt.state == "failed" and attempt.lease.runner for attempt in failed):
-        flags.append("--retry")
-    # A red tip is most often mended on the base, which a branch with no landings just follows.
-    record = snapshot.ledger.spec(last.spec)
-    has_moved = record and record.base != snapshot.tips.get(last.spec)
-    if wants_the_base or (has_moved and ended.stopped == "gate-red"):
-        flags.append("--update")
-    specs = dict.fromkeys([*_needed(snapshot, last.spec), *(last.specs or [last.spec])])
-    return last._replace(specs=[*specs]).command(*flags)
-
-
-def _needed(snapshot: Snapshot, spec: str) -> list[str]:
-    """The other specs that must be in a run for this one to get any further."""
-    blockers = (id_ for ticket in snapshot.unfinished(spec) for id_ in snapshot.waiting_on(ticket))
-    due = (
-        id_ for id_ in blockers if id_ in snapshot.merged or snapshot.statuses[id_] != "complete"
-    )
-    specs = (snapshot.landed_in.get(id_) or spec_of(id_) for id_ in due)
-    return [name for name in specs if name != spec]
-
-
-def _denied(snapshot: Snapshot, spec: str) -> dict[str, list[str]]:
-    """From the ledger, so that what happened before a kill, or in another clone, is named too."""
-    found = {
-        id_: [*dict.fromkeys(action for one in record.since_accepted for action in one.denied)]
-        for id_, record in sorted(snapshot.ledger.of_spec(spec).items())
-    }
-    return {id_: actions for id_, actions in found.items() if actions}

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any
@@ -16,12 +16,14 @@ from tracker.ledger.attempt import timestamp
 from tracker.project import Project
 from tracker.run.driver import Driver
 from tracker.run.dry_run import DryRun
+from tracker.run.notices import Notice, Notifier, ending
 from tracker.run.policy.events import FilesChanged
 from tracker.run.policy.state import Limits
 from tracker.run.preflight import Options
 from tracker.run.report import Report
 from tracker.run.spec_run import SpecRun, WholeRun
 from tracker.settings.rules import Rules
+from tracker.statuses.digest import Digest
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
 from tracker.system.flag import Flag
@@ -31,6 +33,8 @@ from tracker.work.choosing import workers_for
 DEFAULT_TTL = 300.0
 # In seconds. A change to the ticket files brings a look at once.
 _PICK_UP_AGAIN = 2.0
+# To work out the needs after every landing would slow a run of quick tickets.
+_BETWEEN_NOTICES = 1.0
 
 
 class Run:
@@ -57,6 +61,9 @@ class Run:
         # Of specs that appear later: when to look for them, and why each has not started.
         self._next_pick_up = 0.0
         self._refusals: dict[str, str] = {}
+        # Each spec's report for a person, once the run has ended.
+        self.digests: dict[str, Digest] = {}
+        self._has_news, self._next_notice = True, 0.0
 
     def dry_runs(self) -> list[DryRun]:
         snapshot = self.project.snapshot()
@@ -68,8 +75,33 @@ class Run:
         LIMIT.hurry()
         self._watcher.signal()
 
-    def perform(self, listener: Listener) -> dict[str, Report]:
+    def perform(
+        self, listener: Listener, hear: Callable[[Notice], None] | None = None
+    ) -> dict[str, Report]:
         """However this ends, no worker or gate is left, and their work is kept."""
+
+        def complain(text: str) -> None:
+            listener(Entry(timestamp(time.time()), "note", "", text))
+
+        def told(entry: Entry) -> None:
+            self._has_news = self._has_news or entry.kind not in ("doing", "checking", "checked")
+            listener(entry)
+
+        with closing(Notifier(self.project, self._rules.run.notify, hear, complain)) as notifier:
+            self._notifier = notifier
+            try:
+                reports = self._perform(told)
+            except TrackerError as error:
+                notifier.send(Notice("ended", ", ".join(self.parts), None, error.message, None))
+                raise
+            snapshot = self.project.snapshot()
+            self.digests = {it: self.parts[it].digest(snapshot, reports[it]) for it in reports}
+            for name, found in self.digests.items():
+                notifier.of_needs(name, found.needs)
+            notifier.send(ending(reports, self.digests))
+        return {name: it._replace(next=self.digests[name].next) for name, it in reports.items()}
+
+    def _perform(self, listener: Listener) -> dict[str, Report]:
         project = self.project
         project.repository.require_commits()
         limits = _limits(self._rules, self._options)
@@ -103,9 +135,13 @@ class Run:
         opened.callback(starter.cancel)
         starter.start()
         while not self._stop.is_set():
+            if not _has_the_checkout(driver):
+                self._notify()
             pause = driver.turn()
             if driver.state.is_over:
-                return
+                if not [part for part in self.parts.values() if part.takes_in_more()]:
+                    return
+                driver.handle(FilesChanged())
             is_changed = "changed" in self._watcher.wait(pause)
             if is_changed:
                 driver.observer.suspect_files()
@@ -114,13 +150,18 @@ class Run:
             if self._options.all and self._rules.run.wait and is_due:
                 self._pick_up(driver, taken, opened, listener)
 
+    def _notify(self) -> None:
+        if self._notifier.is_wanted and self._has_news and time.monotonic() >= self._next_notice:
+            self._has_news, snapshot = False, self.project.snapshot()
+            for name, part in self.parts.items():
+                self._notifier.of_needs(name, part.needs(snapshot))
+            self._next_notice = time.monotonic() + _BETWEEN_NOTICES
+
     def _pick_up(
         self, driver: Driver, taken: ExitStack, opened: ExitStack, listener: Listener
     ) -> None:
         """A spec that cannot start yet, as while it is being written, is tried again later."""
-        # A worker that has the checkout holds its lock, and has another branch's tickets there.
-        is_lent = any(one.task.needs_checkout for one in driver.state.active.values())
-        if is_lent or all(spec.halt for spec in driver.state.specs.values()):
+        if _has_the_checkout(driver) or all(spec.halt for spec in driver.state.specs.values()):
             return
         self._next_pick_up = time.monotonic() + _PICK_UP_AGAIN
         snapshot = self.project.snapshot()
@@ -169,6 +210,11 @@ class Run:
         return SpecRun(run, snapshot.catalog.specs[name], flags)
 
 
+def _has_the_checkout(driver: Driver) -> bool:
+    """A worker that has holds its lock, and has another branch's tickets there."""
+    return any(one.task.needs_checkout for one in driver.state.active.values())
+
+
 def _limits(rules: Rules, options: Options) -> Limits:
     run = rules.run
     return Limits(
@@ -184,5 +230,6 @@ def _limits(rules: Rules, options: Options) -> Limits:
         waits=run.wait,
         batches=run.batch > 1,
         judges=bool(run.judge),
+        only=options.only,
         prepares=bool(run.setup) or run.gate is None,
     )

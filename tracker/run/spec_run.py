@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from tracker.forge import pull_request
 from tracker.git.transport import Remote
 from tracker.journal import reader, stop_requests
 from tracker.journal.entry import Entry, Halt
+from tracker.journal.latest_run import latest
 from tracker.journal.writer import Journal, Listener
 from tracker.landing import integration
 from tracker.landing.sharing import ledger_for
@@ -28,12 +30,14 @@ from tracker.run.policy import red_tip
 from tracker.run.policy.events import Opened
 from tracker.run.policy.state import RunState
 from tracker.run.preflight import Options
-from tracker.run.report import Report
+from tracker.run.report import Report, Unfinished
 from tracker.settings import last_run
 from tracker.settings.last_run import LastRun
 from tracker.settings.rules import Rules
 from tracker.statuses import problems, updates
 from tracker.statuses.base import base_of, local_base, no_base, unmerged
+from tracker.statuses.digest import Digest, digest
+from tracker.statuses.needs import Need, needs
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
 from tracker.suites.commands import Commands
@@ -75,7 +79,10 @@ class SpecRun:
         self._pool: Pool | None = None
         self._halt: Halt | None = None
         self._update: Task | None = None
-        self._draft: Background[str | None] | None = None
+        # The integration branch, and its tip on the remote if that has commits which we lack.
+        self._branch = ""
+        self._pushed: str | None = None
+        self._draft: Background[None] | None = None
         self._ended: Report | None = None
         # The exploration has no attempt, so the ledger cannot tell what it was denied.
         self._denied: dict[str, list[str]] = {}
@@ -86,6 +93,10 @@ class SpecRun:
         if not (self._update and updates.is_due(snapshot, self._update)):
             undoing = updates.for_undoing(snapshot, name)
             self._update = undoing or updates.for_a_blocker(snapshot, name, self._run.is_source)
+        if self._pushed and not self._update:
+            title = f"Merge what was pushed to {self._remote.name}/{self._branch}"
+            pushed = Task.update(name, title, self._pushed)
+            self._update = pushed if updates.is_due(snapshot, pushed) else None
         return Progress(self._project.store, self._run.rules, snapshot, name, self._update)
 
     def dry_run(self, snapshot: Snapshot, specs: Collection[str]) -> DryRun:
@@ -147,8 +158,12 @@ class SpecRun:
         if run.options.retry:
             attempts.retry(name)
         snapshot = self._before = project.snapshot()
+        self._branch = branch
+        self.takes_in_more()
         self._begin(snapshot, branch)
-        explores = bool(run.rules.run.explore and snapshot.unfinished(name))
+        explores = bool(
+            run.rules.run.explore and snapshot.unfinished(name) and not run.options.only
+        )
         opened = Opened(name, explores, self._retried_on_red(snapshot, branch), self._halt)
         given = project, run.rules, snapshot, self.spec, branch, attempts, self._journal, run.wake
         with open_spec(*given) as spec:
@@ -170,15 +185,34 @@ class SpecRun:
             unlanded += report.left_on_the_base(self._project, snapshot, name)
         if unlanded:
             ended = ended._replace(done=False, unfinished=ended.unfinished + unlanded)
+        spec = state.specs[name]
+        if halt := spec.stopped if ended.stopped else red_tip.of_a_person(spec):
+            self._journal.add("halted", "", halt.reason, halt=halt)
         if self._draft and not stop.is_set():
             self._draft.outcome()
         if self._run.options.pull_request and not stop.is_set():
-            is_ready = ended.done and not ended.concerns
-            ended = ended._replace(pull_request=self._publish(ready=is_ready))
-        spec = state.specs[name]
+            ended = self._with_its_pull_request(snapshot, ended)
+        for fact in ended.unchecked:
+            self._journal.add("unchecked", "", fact)
         self._ended = ended
-        self._halt = spec.stopped if ended.stopped else red_tip.of_a_person(spec)
         return ended
+
+    def _with_its_pull_request(self, snapshot: Snapshot, ended: Report) -> Report:
+        """A remote that refuses the branch needs a person, while `gh` may only be missing."""
+        found = self.digest(snapshot, ended)
+        try:
+            given = self._attempts.ledger, self._remote, self._project.snapshot(), found
+            url, notes = pull_request.publish(*given, is_finished=ended.done)
+        except TrackerError as error:
+            said = self._say_not_published(error)
+            if error.code.startswith("gh-"):
+                return ended._replace(unchecked=[*ended.unchecked, said])
+            left = Unfinished(task_id(self.spec.name, "pull-request"), said, error.hint, None)
+            unchecked = [*ended.unchecked, said]
+            return ended._replace(
+                done=False, unfinished=[*ended.unfinished, left], unchecked=unchecked
+            )
+        return ended._replace(pull_request=url, unchecked=[*ended.unchecked, *notes])
 
     def report(self, snapshot: Snapshot, state: RunState) -> Report:
         ended = report.report(self.progress(snapshot), state, self._run.rules.run, self._commands)
@@ -195,9 +229,34 @@ class SpecRun:
         page = folders.dashboard(self._repository, self.spec.name)
         return page if self._run.rules.steps and page.exists() else None
 
-    def next_command(self, ended: Report) -> str:
-        wants_the_base = bool(self._update and self._update.kind == "update")
-        return report.next_command(self._project.snapshot(), self.flags, ended, wants_the_base)
+    def needs(self, snapshot: Snapshot) -> list[Need]:
+        return needs(self.progress(snapshot), latest(self._repository, self.spec.name))
+
+    def digest(self, snapshot: Snapshot, ended: Report) -> Digest:
+        """With what only this run knows. Its journal may still be open."""
+        run = latest(self._repository, self.spec.name)._replace(is_live=False, is_dead=False)
+        wants_the_base = bool(self._update and self._update.is_from_base)
+        found = digest(self.progress(snapshot), run, wants_the_base=wants_the_base)
+        is_all_known = ended.done or not self.progress(snapshot).is_finished
+        return found._replace(
+            denied=ended.denied,
+            unchecked=ended.unchecked,
+            next=found.next if is_all_known or found.needs else self.flags.command(),
+        )
+
+    def takes_in_more(self) -> bool:
+        """Whether somebody has pushed to the pull request's branch since this was last asked."""
+        if not self._run.options.pull_request or self._attempts.ledger.is_shared:
+            return False
+        known = self._pushed
+        with suppress(TrackerError):
+            record = self._attempts.ledger.read().spec(self.spec.name)
+            self._pushed = pull_request.pushed_by_others(self._remote, record)
+        return self._pushed not in (None, known)
+
+    @cached_property
+    def _remote(self) -> Remote:
+        return Remote(self._repository, self._run.rules.run.remote or "origin", self._run.stop)
 
     def _begin(self, snapshot: Snapshot, branch: str) -> None:
         repository, name, rules = self._repository, self.spec.name, self._run.rules
@@ -275,8 +334,6 @@ class SpecRun:
         return [*trees, *refs]
 
     def _close_journal(self) -> None:
-        if self._ended and self._halt:
-            self._journal.add("halted", "", self._halt.reason, halt=self._halt)
         if self._listener:
             is_done = self._ended and self._ended.done
             self._journal.add("closed", "", "finished" if is_done else "unfinished")
@@ -287,16 +344,19 @@ class SpecRun:
         if entry.kind == "denied":
             self._denied.setdefault(entry.ticket, []).append(entry.detail)
         if entry.kind == "landed" and self._run.options.pull_request and not self._draft:
-            self._draft = Background(lambda _: self._publish(ready=False), self._run.wake)
+            self._draft = Background(lambda _: self._open_a_draft(), self._run.wake)
 
-    def _publish(self, *, ready: bool) -> str | None:
-        try:
-            remote = Remote(
-                self._repository, self._run.rules.run.remote or "origin", self._run.stop
+    def _open_a_draft(self) -> None:
+        """From a thread of its own. The end of the run says what has gone wrong."""
+        project, name = self._project, self.spec.name
+        with suppress(TrackerError):
+            snapshot = project.snapshot()
+            found = digest(project.progress(snapshot, name), latest(self._repository, name))
+            pull_request.publish(
+                self._attempts.ledger, self._remote, snapshot, found, is_finished=False
             )
-            ledger, snapshot = self._attempts.ledger, self._project.snapshot()
-            return pull_request.publish(ledger, remote, snapshot, self.spec.name, ready=ready)
-        except TrackerError as error:
-            note = f"the pull request is not up to date: {error.message}. {error.hint}"
-            self._journal.add("note", "", note)
-            return None
+
+    def _say_not_published(self, error: TrackerError) -> str:
+        said = f"the pull request is not up to date: {error.message}"
+        self._journal.add("note", "", f"{said}. {error.hint}")
+        return said

@@ -57,6 +57,7 @@ class RunSettings(Table, frozen=True):
     explore: Text | None = None
     review: Text | None = None
     judge: Text | None = None
+    notify: Text | None = None
     results: Paths = ()
     prompt: Text | None = None
     remote: Text | None = None

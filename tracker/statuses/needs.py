@@ -28,6 +28,15 @@ class Need(NamedTuple):
     command: str | None
     concerns: Sequence[Concern] = ()
 
+    @property
+    def is_for_a_verdict(self) -> bool:
+        return self.command == command_line("accept", self.target)
+
+    @property
+    def is_for_any_verdict(self) -> bool:
+        """What must never be in history is accepted only by its name."""
+        return self.is_for_a_verdict and not any(it.is_unfit for it in self.concerns)
+
 
 def needs(progress: Progress, run: LatestRun) -> list[Need]:
     sources = (_of_the_run, _of_errors, _of_tasks, _of_the_review)
@@ -50,8 +59,12 @@ def _of_tasks(progress: Progress, run: LatestRun) -> Iterator[Need]:
         evidence = attempt.ending.evidence if attempt and attempt.is_stopped else None
         yield Need(kind, spec, id_, cause, evidence or "", command, concerns.pop(id_, ()))
     for id_, text, command in progress.chores:
-        yield Need("for-human", spec, id_, f"only a person can do this: {text}", "", command)
+        yield Need("for-human", spec, id_, text, "", command)
     for id_, some in concerns.items():
+        attempt = progress.snapshot.attempt(id_) if id_ in progress.left else None
+        if attempt and attempt.ending.verdict != "accepted":
+            # It is being improved, and the verdict can wait for that.
+            continue
         cause = "it has landed, and nobody has accepted its concerns"
         yield Need("concerns", spec, id_, cause, "", command_line("accept", id_), some)
 
@@ -70,12 +83,19 @@ def _of_the_run(progress: Progress, run: LatestRun) -> Iterator[Need]:
         yield Need("outage", spec, spec, cause, evidence, command_line("stop", spec))
     elif progress.red_tip:
         halt = progress.red_tip
-        yield Need("gate-red", spec, spec, halt.reason, halt.evidence, last_run(spec).command())
+        yield Need("gate-red", spec, spec, halt.reason, halt.evidence, _again(progress, run))
     elif run.halt and not run.halt.tip and (progress.tickets or run.is_live):
         # A red tip is most often mended on the base.
-        flags = ["--update"] if run.halt.code == "gate-red" else []
-        kind, command = _OF_A_HALT.get(run.halt.code, "stopped"), last_run(spec).command(*flags)
+        mending = ["--retry"] * progress.calls_for_a_retry + ["--update"]
+        flags = mending if run.halt.code == "gate-red" else []
+        kind, command = _OF_A_HALT.get(run.halt.code, "stopped"), _again(progress, run, *flags)
         yield Need(kind, spec, spec, run.halt.reason, run.halt.evidence, command)
+
+
+def _again(progress: Progress, run: LatestRun, *flags: str) -> str:
+    """A spec has one run at a time."""
+    stop = f"{command_line('stop', progress.spec, '--now')} && " if run.is_live else ""
+    return stop + progress.snapshot.last_run(progress.spec).command(*flags)
 
 
 def _of_errors(progress: Progress, run: LatestRun) -> Iterator[Need]:
@@ -85,8 +105,7 @@ def _of_errors(progress: Progress, run: LatestRun) -> Iterator[Need]:
         attempt = snapshot.attempt(entry.ticket)
         is_as_left = attempt and attempt.started <= entry.time and entry.ticket in progress.left
         if is_as_left and entry.ticket != task_id(spec, "review"):
-            again = snapshot.last_run(spec).command()
-            yield Need("failed", spec, entry.ticket, entry.detail, "", again)
+            yield Need("failed", spec, entry.ticket, entry.detail, "", _again(progress, run))
 
 
 def _of_the_review(progress: Progress, run: LatestRun) -> Iterator[Need]:

@@ -143,6 +143,12 @@ class Progress:
         return f"{self.spec} is not finished: {left[0]}{more}"
 
     @property
+    def calls_for_a_retry(self) -> bool:
+        """Whether a run has given up on something."""
+        attempts = filter(None, map(self.snapshot.attempt, self.left))
+        return any(it.state == "failed" and it.lease.runner for it in attempts)
+
+    @property
     def held(self) -> list[str]:
         return [id_ for id_, reason in self.left.items() if reason.need == "held"]
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from tracker.errors import TrackerError, suggest
 from tracker.tickets.dialects import DIALECTS
-from tracker.tickets.model import Problem, Spec, Status, Ticket
+from tracker.tickets.model import FINISHED, Problem, Spec, Status, Ticket
 
 if TYPE_CHECKING:
     from tracker.tickets.index import Index
@@ -126,8 +126,11 @@ class Catalog:
             return None
         return max(around, key=lambda spec: (len(spec.folder), spec.tag == "master")).name
 
-    def ticket(self, name: str, path: str | None = None) -> Ticket:
-        """The ticket with this id or shorthand, or at `path`: the name read as a path."""
+    def ticket(self, name: str, path: str | None = None, *, is_open: bool = False) -> Ticket:
+        """The ticket with this id or shorthand, or at `path`: the name read as a path.
+
+        With `is_open`, a spec whose files all say that it is finished gives way to any other.
+        """
         if found := self.tickets.get(name) or self.by_path.get(path or name):
             return found
         spec, _, key = name.rpartition("/")
@@ -139,6 +142,9 @@ class Catalog:
         whole = [id_ for id_ in ids if key.casefold() in map(str.casefold, own[id_])]
         ids = whole if whole and not key.isdigit() else ids
         ids = ids or [id_ for spec in specs for id_ in self.index.titled(spec, key)]
+        if is_open and ids[1:]:
+            going = {it.spec for it in self.tickets.values() if it.status not in FINISHED}
+            ids = [id_ for id_ in ids if self.tickets[id_].spec in going] or ids
         if len(ids) == 1:
             return self.tickets[ids[0]]
         if ids:
@@ -165,7 +171,7 @@ class Catalog:
             hint = f"A plan must exist, and have tasks such as `- [ ] Title`. {hint}"
         raise TrackerError("unknown-spec", f"no spec matches `{name}`", hint)
 
-    def target(self, name: str, path: str) -> Ticket | Spec:
+    def target(self, name: str, path: str, *, is_open: bool = False) -> Ticket | Spec:
         """The spec or the ticket with this name, or at `path`: the name read as a path."""
         for spec in self.specs.values():
             is_its_path = path in (spec.folder, spec.file) and not spec.plan
@@ -173,7 +179,7 @@ class Catalog:
                 return spec
         if {path, f"{path}/tasks.md"} & self.plans:
             return self.spec(name, path)
-        return self.ticket(name, path)
+        return self.ticket(name, path, is_open=is_open)
 
     def word_for(self, ticket: Ticket, status: Status) -> str:
         """How a ticket's file should say a status: in its format's word, or its neighbours'."""

@@ -189,7 +189,7 @@ def feedback(task: Task, record: Record, conflicts: list[str]) -> str:
         if last.ending.reason or last.ending.evidence or not last.ending.response:
             cause = last.ending.reason or last.report.note or "no reason was given"
             parts += [f"Attempt {last.number} was sent back: {cause}", last.ending.evidence or ""]
-        if last.concerns:
+        if last.concerns and not last.concerns_accepted:
             listed = "\n".join(f"- {it}" for it in last.concerns)
             parts.append(f"These concerns were raised about its work:\n{listed}")
     for one in (one for one in earlier if one.ending.response):

@@ -9,6 +9,7 @@ from tracker.edits.in_place import close_untracked, reopen_untracked
 from tracker.errors import Refused
 from tracker.git.names import safe
 from tracker.git.repository import Repository
+from tracker.journal import stop_requests
 from tracker.landing.lander import QUEUED
 from tracker.landing.tip import Tip
 from tracker.ledger.attempt import Attempt, Ending
@@ -25,9 +26,11 @@ from tracker.worktrees.workspace import retire_all
 @contextmanager
 def sole_run(repository: Repository, spec: str) -> Iterator[None]:
     """While this is held, any other run of the spec in this repository is dead."""
+    # One that has been told to stop at once will be gone in a moment.
+    patience = 30 if stop_requests.asked(repository, spec) == "now" else 0.2
     with ExitStack() as stack:
         try:
-            stack.enter_context(disk.locked(repository.lock(f"run-{spec}"), timeout=0.2))
+            stack.enter_context(disk.locked(repository.lock(f"run-{spec}"), timeout=patience))
         except TimeoutError:
             message = f"a run of {spec} is already active in this repository"
             raise Refused("run-active", message, "Follow it with `tracker watch`.") from None

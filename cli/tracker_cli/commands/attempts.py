@@ -1,23 +1,18 @@
-"""The commands with which an outside orchestrator drives attempts."""
+"""The commands with which an outside orchestrator opens attempts, and workers end them."""
 
 import os
-import signal
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import click
 
-from tracker.commands import accept as accepting
 from tracker.commands import dispatch as dispatching
 from tracker.commands import holding
-from tracker.commands import reclaim as reclaiming
-from tracker.commands.accept import Accepted
 from tracker.commands.dispatch import Claim
 from tracker.commands.holding import Finish
-from tracker.errors import command_line
 from tracker.views import RESULTS, Outcome, Result
-from tracker_cli import output, signals
+from tracker_cli import output
 from tracker_cli.options import (
     command,
     count_option,
@@ -28,7 +23,6 @@ from tracker_cli.options import (
 )
 
 _ttl = seconds_option("--ttl", help="The length of the lease.  [default: 3600]")
-_verdict_on = count_option("--attempt", help="Refuse unless this is the current attempt.")
 
 
 def _own_attempt(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,13 +35,13 @@ def _named(ticket: str | None, attempt: int | None) -> tuple[str, int]:
     ticket = ticket or os.environ.get("TRACKER_TICKET")
     if not ticket:
         raise click.UsageError("give a TICKET, or run this inside a worker")
-    attempt = attempt or _inherited(ticket)
+    attempt = attempt or inherited(ticket)
     if not attempt:
         raise click.UsageError("give --attempt N, the number that `dispatch` printed")
     return ticket, attempt
 
 
-def _inherited(ticket: str) -> int | None:
+def inherited(ticket: str) -> int | None:
     """Inside a ticket's worker, the number of its attempt."""
     own, number = os.environ.get("TRACKER_TICKET"), os.environ.get("TRACKER_ATTEMPT", "")
     is_own = own and number.isdecimal() and open_project().task_id(ticket) == own
@@ -116,47 +110,7 @@ def finish(ticket: str | None, attempt: int | None, result: Result | None, **opt
 def settle(ticket: str | None, attempt: int | None, return_text: str) -> None:
     """Record that the launch ended. This changes no status."""
     text = sys.stdin.buffer.read().decode(errors="replace") if return_text == "-" else return_text
-    output.emit(holding.settle(open_project(), *_named(ticket, attempt), text), _outcome)
-
-
-@command()
-@ticket_argument("ticket")
-@_verdict_on
-@click.option("--gate", metavar="CMD", help="The command that must pass before it lands.")
-@remote_option
-def accept(ticket: str, attempt: int | None, **options: Any) -> None:
-    """Land an attempt through the gate, and release its dependents."""
-
-    def render(it: Accepted) -> None:
-        landed = f", landed as {it.landed[:10]}" if it.landed else ""
-        output.say(f"{it.ticket}: {it.result}{landed}")
-        if it.concerns:
-            output.concerns({it.ticket: it.concerns})
-            output.say(f"If they are sound: {command_line('accept', it.ticket)}")
-        if it.ready:
-            output.say(f"Now ready: {', '.join(it.ready)}")
-
-    # The gate may have the user's checkout, which must be given back.
-    with signals.handled_by(signal.default_int_handler):
-        accepted = accepting.accept(
-            open_project(), ticket, attempt or _inherited(ticket), **options
-        )
-    output.emit(accepted, render)
-
-
-@command()
-@ticket_argument("ticket")
-@_verdict_on
-@click.option("--reason", help="Why it is sent back.")
-@click.option("--response", help="What the next attempt is told, such as the answer to a question.")
-@count_option("--attempts", help="Allow this many attempts in all.")
-@remote_option
-def reclaim(ticket: str, attempt: int | None, **options: Any) -> None:
-    """Send a ticket back for another attempt."""
-    outcome = reclaiming.reclaim(open_project(), ticket, attempt or _inherited(ticket), **options)
-    output.emit(outcome, _outcome)
-    if outcome.result == "failed":
-        output.tell("Its work will not land, and it has no attempts left. --attempts allows more.")
+    output.emit(holding.settle(open_project(), *_named(ticket, attempt), text), print_attempt)
 
 
 def _claim(claim: Claim, name_it: bool) -> None:
@@ -174,8 +128,8 @@ def _finish(finished: Finish, step: str | None) -> None:
     if step and finished.handoff:
         output.say(finished.handoff)
     else:
-        _outcome(Outcome(*finished[:3]))
+        print_attempt(Outcome(*finished[:3]))
 
 
-def _outcome(outcome: Outcome) -> None:
+def print_attempt(outcome: Outcome) -> None:
     output.say(f"{outcome.ticket}, attempt {outcome.attempt}: {outcome.result}")

@@ -9,7 +9,9 @@ from tracker.commands import close as closing
 from tracker.commands import reopen as reopening
 from tracker.commands.close import Outcomes
 from tracker.hooks import Closed
+from tracker.project import Project
 from tracker_cli import output
+from tracker_cli.afterwards import say_next
 from tracker_cli.commands.editing import print_outcome
 from tracker_cli.options import command, open_project, ticket_argument
 
@@ -23,7 +25,7 @@ def close(tickets: Sequence[str], merged: bool) -> None:
         raise click.UsageError("give either TICKETS or --merged")
     project = open_project()
     if not merged:
-        output.emit(closing.close(project, *tickets), _outcomes)
+        _emit(project, closing.close(project, *tickets))
         return
     output.emit(hooks.close_merged(project), _caught_up)
     if project.repository.is_shallow:
@@ -38,7 +40,13 @@ def reopen(tickets: Sequence[str]) -> None:
 
     For one that has merged, this adds a commit to its integration branch. Its code stays.
     """
-    output.emit(reopening.reopen(open_project(), *tickets), _outcomes)
+    project = open_project()
+    _emit(project, reopening.reopen(project, *tickets))
+
+
+def _emit(project: Project, outcomes: Outcomes) -> None:
+    output.emit(outcomes, _outcomes)
+    say_next(project, [it.ticket for it in outcomes.tickets], is_a_verdict=True)
 
 
 def _outcomes(outcomes: Outcomes) -> None:

@@ -5,7 +5,7 @@ import textwrap
 
 import click
 
-from tracker import queries
+from tracker import logs, queries
 from tracker.queries import Log, SpecDetail, TicketDetail
 from tracker.views import AttemptView
 from tracker_cli import output
@@ -48,7 +48,7 @@ def log(ticket: str, follow: bool) -> None:
         if file != shown:
             shown = file
             output.tell(f"== {file.stem}")
-        click.echo(output.clean(text), nl=False)
+        click.echo(output.clean(logs.plain(text)), nl=False)
 
 
 def _detail(found: TicketDetail | SpecDetail) -> None:
@@ -84,6 +84,7 @@ def _ticket(found: TicketDetail) -> None:
         "Attempt": found.attempts and _summary(found.attempts[-1]),
         "Landed": ticket.landed and ticket.landed[:12],
         "Usage": str(found.usage),
+        "Its worker says": found.summary != found.answer and found.summary[-1500:],
     }
     _facts({name: str(value) for name, value in facts.items() if value})
     if found.stated:
@@ -121,7 +122,8 @@ def _markdown(body: str) -> None:
 
 
 def _summary(attempt: AttemptView) -> str:
-    state = ", ".join(dict.fromkeys(filter(None, (attempt.result, attempt.verdict))))
+    verdict = "landed" if attempt.landing and attempt.verdict == "accepted" else attempt.verdict
+    state = ", ".join(dict.fromkeys(filter(None, (attempt.result, verdict))))
     lease = f"leased until {local_time(attempt.expires)}"
     return f"{attempt.number}, started {local_time(attempt.started)}: {state or lease}"
 
@@ -129,7 +131,7 @@ def _summary(attempt: AttemptView) -> str:
 def _log(found: Log) -> None:
     if not found.attempts:
         output.tell(f"{found.ticket} has no attempts.")
-    for attempt, logs, text in found.attempts:
+    for attempt, files, text in found.attempts:
         output.say(f"Attempt {_summary(attempt)}", "bright_white")
         facts = {
             "Tier": attempt.tier,
@@ -144,7 +146,7 @@ def _log(found: Log) -> None:
             "Remarks": "\n".join(map(str, attempt.remarks)),
             "Judge's usage": str(attempt.judge_usage),
             "Denied": "\n".join(attempt.denied),
-            "Logs": "\n".join(map(str, logs)),
+            "Logs": "\n".join(map(str, files)),
             "Output": "\n".join(text.split("\n")[-_OUTPUT_LINES:]),
         }
         for name, value in facts.items():

@@ -15,6 +15,7 @@ from tracker.edits import Created, Edited
 from tracker.errors import TrackerError
 from tracker.views import Outcome
 from tracker_cli import output
+from tracker_cli.afterwards import say_next
 from tracker_cli.options import (
     command,
     open_project,
@@ -45,7 +46,9 @@ def new(title: str, spec: str | None, body: str | None, **options: Any) -> None:
     """Write a ticket, and print its id."""
     if body == "-" or (body is None and _is_piped()):
         body = _stdin()
-    output.emit(edits.new(open_project(), title, spec, body=body or "", **options), _created)
+    made = edits.new(project := open_project(), title, spec, body=body or "", **options)
+    output.emit(made, _created)
+    say_next(project, [made.id])
 
 
 @command()
@@ -68,7 +71,9 @@ def set_(target: str, fields: dict[str, str]) -> None:
 
     A list is `labels=a,b`. `KEY=` removes a field, and `KEY=[]` empties a list.
     """
-    output.emit(edits.set_fields(open_project(), target, fields), _edited)
+    edited = edits.set_fields(project := open_project(), target, fields)
+    output.emit(edited, _edited)
+    say_next(project, [edited[0]])
 
 
 @command()
@@ -85,7 +90,9 @@ def note(ticket: str, text: tuple[str, ...]) -> None:
 @_by
 def block(ticket: str, by: Sequence[str]) -> None:
     """Make a ticket wait for another."""
-    output.emit(edits.block(open_project(), ticket, *by), print_outcome)
+    outcome = edits.block(project := open_project(), ticket, *by)
+    output.emit(outcome, print_outcome)
+    say_next(project, [outcome.ticket])
 
 
 @command()
@@ -93,7 +100,9 @@ def block(ticket: str, by: Sequence[str]) -> None:
 @_by
 def unblock(ticket: str, by: Sequence[str]) -> None:
     """Stop a ticket waiting for another."""
-    output.emit(edits.unblock(open_project(), ticket, *by), print_outcome)
+    outcome = edits.unblock(project := open_project(), ticket, *by)
+    output.emit(outcome, print_outcome)
+    say_next(project, [outcome.ticket])
 
 
 def _is_piped() -> bool:

@@ -1,15 +1,13 @@
 """`specs`, `status` and `next`."""
 
 import shlex
-import sys
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import datetime
 
 from tracker import queries
-from tracker.errors import command_line
-from tracker.queries import Next, Specs, SpecStatus
+from tracker.queries import Digest, Next, Specs, SpecStatus
 from tracker.views import Status
-from tracker_cli import output
+from tracker_cli import output, report
 from tracker_cli.options import command, open_project, spec_argument, target_argument
 
 
@@ -22,8 +20,9 @@ def specs() -> None:
 @command()
 @spec_argument
 def status(spec: str | None) -> None:
-    """Show one spec's progress, frontier and expired leases."""
-    output.emit(queries.status(open_project(), spec), _status)
+    """Show one spec's report: what needs you, what has landed, and what is next."""
+    found, digest = queries.status_and_digest(open_project(), spec)
+    output.emit(found, lambda _: _status(found, digest))
 
 
 @command("next")
@@ -52,39 +51,30 @@ def _specs(found: Specs) -> None:
     output.report(found.problems)
 
 
-def _status(found: SpecStatus) -> None:
-    def when(time: str | None) -> str:
-        """Two whole dates do not fit on a terminal, and today's goes without saying."""
-        whole = local_time(time)
-        return whole.removeprefix(f"{date.today()} ") if sys.stdout.isatty() else whole
-
-    output.concerns(found.concerns, found.answers)
-    for need in found.needs:
-        if need.kind == "held":
-            diff = command_line("diff", need.target)
-            output.say(f"Held: {need.target}; see `{diff}`, then `{need.command}`", "yellow")
-        elif need.kind == "expired":
-            output.say(f"Lease expired: {need.target}; `{need.command}` frees it", "red")
-        else:
-            cause = " ".join(need.cause.split())
-            output.say(f"Needs you: {need.target}: {cause}\n    {need.command}", "yellow")
+def _status(found: SpecStatus, digest: Digest) -> None:
+    """Until a spec has had an attempt, its tickets say more than that they all wait."""
+    is_new = not any(it.attempt for it in found.tickets)
+    report.needs(digest._replace(waiting=[]) if is_new else digest)
     output.say(f"{found.spec}: {totals(found.counts)}")
-    output.say(f"Branch: {found.branch}{output.lag(found.behind)}")
-    output.say(f"Ready: {output.keys(found.ready, found.spec) or 'none'}")
-    if usage := str(found.usage):
-        output.say(f"Usage: {usage}")
-    head = ("TICKET", "STATUS", "PRIORITY", "AGENT", "COMPLEXITY", "STARTED", "COMPLETED", "USAGE")
+    if found.ready or is_new:
+        output.say(f"Ready: {output.keys(found.ready, found.spec) or 'none'}")
+    if is_new:
+        _tickets(found)
+    else:
+        report.built(digest)
+    output.report(found.problems)
+    output.say(f"Next: {found.next}")
+
+
+def _tickets(found: SpecStatus) -> None:
+    head = ("TICKET", "STATUS", "PRIORITY", "AGENT", "COMPLEXITY")
     rows = []
     for t in found.tickets:
         key, about = t.id.partition("/")[2], (t.agent or "", t.complexity or "")
-        times = when(t.started), when(t.completed)
-        usage = found.usage_by_ticket[t.id].brief if t.id in found.usage_by_ticket else ""
-        rows.append((key, output.state(t), output.priority(t.priority), *about, *times, usage))
+        rows.append((key, output.state(t), output.priority(t.priority), *about))
     used = [index for index in range(len(head)) if any(row[index] for row in rows)]
     if rows:
-        output.say()
         output.table([[row[index] for index in used] for row in (head, *rows)], statuses=True)
-    output.report(found.problems)
 
 
 def _next(found: Next) -> None:

@@ -1,16 +1,20 @@
 """`run` and `merge`."""
 
+import shlex
 import signal
 import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
 from tracker.commands import merge as merging
 from tracker.commands.merge import Merged
-from tracker.run import PRESETS, Run, joined
+from tracker.project import Project
+from tracker.run import PRESETS, Notice, Report, Run, joined
 from tracker.settings import HOLDS, TIERS
 from tracker_cli import dry_run, output, run_output, signals
+from tracker_cli.afterwards import say_next
 from tracker_cli.options import (
     amount,
     command,
@@ -26,7 +30,7 @@ _GROUPS = {
     "What to run": "all dry-run retry update base branch",
     "Who does the work": "worker model fallback prompt explore quick standard full",
     "What must hold before it lands": "gate gate-retries gate-timeout prove judge hold review",
-    "While you are away": "sandbox attempts timeout idle budget token-budget patience wait",
+    "While you are away": "sandbox attempts timeout idle budget token-budget patience wait notify",
     "How fast": "jobs batch",
     "Where": "in-checkout remote ttl pr",
 }
@@ -71,6 +75,9 @@ _GROUPS = {
 @click.option("--judge", metavar="WORKER", help="Reads each change against its ticket's criteria.")
 @click.option("--wait/--no-wait", default=None, help="Stay up while anything waits for a person.")
 @click.option(
+    "--notify", metavar="CMD", help="Gets a line of JSON when you are needed, and at the end."
+)
+@click.option(
     "--sandbox/--no-sandbox",
     default=None,
     help="Confine every command, or none.  [default: agents]",
@@ -108,12 +115,7 @@ def run(specs: tuple[str, ...], is_dry: bool, **flags: Any) -> int:
     Exits 0 when every ticket is finished, and 1 when any needs a person. Run it again to resume.
     Several specs share the slots and the budget, and each has its own branch.
     """
-    tiers = [tier for tier in TIERS if flags.pop(tier)]
-    if len(tiers) > 1:
-        raise click.UsageError(f"--{tiers[0]} and --{tiers[1]} exclude each other")
-    if specs and flags["all"]:
-        raise click.UsageError("give SPEC or --all, not both")
-    job = Run(open_project(), specs, _lasting_flags(), tier=next(iter(tiers), None), **flags)
+    job = _job(open_project(), specs, flags)
     if job.is_joint and flags["branch"]:
         raise click.UsageError("--branch names the branch of one spec")
     if is_dry:
@@ -124,9 +126,27 @@ def run(specs: tuple[str, ...], is_dry: bool, **flags: Any) -> int:
     return perform(job)
 
 
-def perform(job: Run) -> int:
-    """Carry out a run in view of the user, and give its exit code."""
+def _job(project: Project, specs: Sequence[str], flags: dict[str, Any]) -> Run:
+    tiers = [tier for tier in TIERS if flags.pop(tier)]
+    if len(tiers) > 1:
+        raise click.UsageError(f"--{tiers[0]} and --{tiers[1]} exclude each other")
+    if specs and flags["all"]:
+        raise click.UsageError("give SPEC or --all, not both")
+    return Run(project, specs, _lasting_flags(), tier=next(iter(tiers), None), **flags)
 
+
+def resume(project: Project, spec: str, only: Sequence[str], given: dict[str, Any]) -> None:
+    """Do only these tasks, with the flags of the spec's last run, and print no report."""
+    words = shlex.split(project.snapshot().last_run(spec).command())[2:]
+    with run.make_context("run", words) as context:
+        flags = {key: it for key, it in context.params.items() if key not in ("specs", "is_dry")}
+        flags |= {key: it for key, it in given.items() if it is not None}
+        quiet = {"all": False, "wait": False, "update": False, "notify": "", "pull_request": False}
+        job = _job(project, [spec], flags | quiet | {"only": tuple(only)})
+    _watched(job, None)
+
+
+def _watched(job: Run, hear: Callable[[Notice], None] | None) -> dict[str, Report]:
     def stop(*_: object) -> None:
         """The first signal stops it in good order. A second Ctrl-C ends it at once, as safely."""
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -137,7 +157,12 @@ def perform(job: Run) -> int:
     else:
         display = run_output.lines
     with signals.handled_by(stop), display(job) as listener:
-        whole = joined(job.perform(listener))
+        return job.perform(listener, hear)
+
+
+def perform(job: Run) -> int:
+    """Carry out a run in view of the user, and give its exit code."""
+    whole = joined(_watched(job, run_output.ring if sys.stderr.isatty() else None))
     result = whole if job.is_joint else next(iter(whole.specs.values()))
     output.emit(result, lambda _: run_output.summaries(job, whole))
     if whole.view.interrupted:
@@ -181,5 +206,7 @@ def merge(spec: str | None, **options: Any) -> None:
             output.say(f"{it.base} already has {it.branch}.")
 
     with signals.handled_by(signal.default_int_handler):
-        merged = merging.merge(open_project(), spec, **options)
+        merged = merging.merge(project := open_project(), spec, **options)
     output.emit(merged, render)
+    records = project.ledger.read().specs
+    say_next(project, [it.spec for it in records if it.branch == merged.branch], is_a_verdict=True)

@@ -12,7 +12,9 @@ from tracker.commands import stop as stopping
 from tracker.commands.diff import Diff
 from tracker.commands.revert import Reverted
 from tracker.commands.stop import Stopping
-from tracker_cli import output, signals
+from tracker.errors import command_line
+from tracker_cli import output, patch, signals
+from tracker_cli.afterwards import say_next
 from tracker_cli.options import (
     command,
     open_project,
@@ -21,8 +23,6 @@ from tracker_cli.options import (
     target_argument,
     ticket_argument,
 )
-
-_COLOURS = {"+": "green", "-": "red", "@": "cyan", "d": "bright_white"}
 
 
 @command()
@@ -39,10 +39,10 @@ def diff(target: str, stat: bool) -> None:
                 "binary" if f.added is None else f"+{f.added} -{f.removed}" for f in found.files
             )
             output.table([(f.path, size) for f, size in zip(found.files, sizes, strict=True)])
-        for line in found.patch.split("\n")[:-1]:
-            output.say(line, _COLOURS.get(line[:1]) if sys.stdout.isatty() else None)
+        patch.show(found, diffing.paging(project) if found.patch and sys.stdout.isatty() else None)
 
-    output.emit(diffing.diff(open_project(), target, stat=stat), render)
+    project = open_project()
+    output.emit(diffing.diff(project, target, stat=stat), render)
 
 
 @command()
@@ -55,7 +55,10 @@ def stop(spec: str | None, **options: Any) -> None:
     def render(it: Stopping) -> None:
         output.say(f"Asked to stop: {', '.join(it.specs)}" if it.specs else "No run is active.")
 
-    output.emit(stopping.stop(open_project(), spec, **options), render)
+    stopped = stopping.stop(open_project(), spec, **options)
+    output.emit(stopped, render)
+    for name in [] if output.wants_json() else stopped.specs[:1]:
+        output.say(f"Next: {command_line('status', name)}")
 
 
 @command()
@@ -71,5 +74,6 @@ def revert(ticket: str, reason: str, **options: Any) -> None:
         output.say(f"Reverted and reopened {', '.join(it.reverted)}, as {it.commit[:10]}")
 
     with signals.handled_by(signal.default_int_handler):
-        reverted = reverting.revert(open_project(), ticket, reason, **options)
+        reverted = reverting.revert(project := open_project(), ticket, reason, **options)
     output.emit(reverted, render)
+    say_next(project, [reverted.ticket], is_a_verdict=True)

@@ -1,4 +1,4 @@
-"""As much of GitHub as tracker's calls to gh and git reach, for the repository `o/r`.
+"""As much of GitHub as tracker's calls to gh and git reach, for `o/r` and its forks.
 
 It is an HTTPS proxy that answers every request itself, so gh uses the host names and the paths that
 it would use for real. Its state is a file, which a test reads and edits between commands.
@@ -105,10 +105,10 @@ def graphql(state, query, variables):
     if "createPullRequest" in query:
         pull = create(state, given)
         return {"createPullRequest": {"pullRequest": {"id": pull["id"], "url": pull["url"]}}}
-    if "markPullRequestReadyForReview" in query:
+    if found := re.search("markPullRequestReadyForReview|convertPullRequestToDraft", query):
         (pull,) = (pull for pull in pulls if pull["id"] == given["pullRequestId"])
-        pull["isDraft"] = False
-        return {"markPullRequestReadyForReview": {"pullRequest": {"id": pull["id"]}}}
+        pull["isDraft"] = found[0].endswith("Draft")
+        return {found[0]: {"pullRequest": {"id": pull["id"]}}}
     if "pullRequest(number" in query:
         return {"repository": {"pullRequest": pulls[variables["pr_number"] - 1]}}
     if "pullRequests(" in query:
@@ -124,10 +124,16 @@ def graphql(state, query, variables):
 
 
 def create(state, given):
-    branch, number = given["headRefName"], len(state["pulls"]) + 1
-    if any(p["headRefName"] == branch and p["state"] == "OPEN" for p in state["pulls"]):
-        raise Refusal(f"A pull request already exists for o:{branch}.")
-    pull = {name: given[name] for name in ("title", "body", "baseRefName", "headRefName")} | {
+    fork, _, branch = given["headRefName"].rpartition(":")
+    head = {"headRefName": branch, "headRepositoryOwner": {"login": fork or "o"}}
+    if any(head.items() <= p.items() and p["state"] == "OPEN" for p in state["pulls"]):
+        raise Refusal(f"A pull request already exists for {fork or 'o'}:{branch}.")
+    if len(given["body"]) > 65_536:
+        raise Refusal("Body is too long (maximum is 65536 characters)")
+    number = len(state["pulls"]) + 1
+    pull = {name: given[name] for name in ("title", "body", "baseRefName")} | {
+        **head,
+        "isCrossRepository": bool(fork),
         "id": f"pull{number}",
         "number": number,
         "url": f"https://{state['host']}/o/r/pull/{number}",
@@ -187,7 +193,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self):
         url, body = urlsplit(f"https://{self.headers['Host']}{self.path}"), self.body()
-        if url.path.startswith("/o/r.git/"):
+        if re.match(r"/\w+/r\.git/", url.path):
             self.send(200, *self.git(url, body))
             return
         with self.server.lock, self.server.github.editing() as state:

@@ -1,7 +1,7 @@
 """Pull requests and imports, with the real gh against the stand-in for GitHub."""
 
 import pytest
-from stand_in_github import ENTERPRISE, HOSTS
+from stand_in_github import ENTERPRISE, HOSTS, create
 
 from sandbox import TOUCH
 
@@ -86,8 +86,7 @@ def test_a_merge_with_nothing_new_is_reported_and_left_alone(
 
     assert run(clone) == FIRST
 
-    (request,) = github.state["requests"]
-    assert "query PullRequestByNumber" in request
+    assert all("query PullRequestByNumber" in it for it in github.state["requests"])
     assert github.git("branch", "--list", BRANCH) == ""
 
 
@@ -99,6 +98,49 @@ def test_a_pull_request_whose_state_cannot_be_read_is_taken_as_open(clone, githu
 
     (pull,) = github.state["pulls"]
     assert "app/02" in pull["body"]
+
+
+def test_it_is_a_draft_while_anything_needs_a_person(clone, github, opened):
+    for key in ("02", "03"):
+        add_ticket(clone, key, url=f"https://github.com/o/r/issues/{int(key)}")
+    said = "tracker finish --result complete --note 'Only half done. Fixes #9'"
+    worker = f"case $TRACKER_TICKET in *02) {TOUCH}; {said};; *) {TOUCH};; esac"
+    clone.tracker("run", "--pr", "--worker", worker, "--hold", "all", "--gate", "true", code=1)
+    assert pulls(github) == [("OPEN", True)]
+
+    clone.tracker("accept", "02")
+
+    (pull,) = github.state["pulls"]
+    assert pull["isDraft"] and "`Only half done. Fixes #9`" in pull["body"]
+    assert "issues/2" in pull["body"] and "issues/3" not in pull["body"]
+    clone.tracker("accept", "03")
+    assert pulls(github) == [("OPEN", False)] and "issues/3" in github.state["pulls"][0]["body"]
+
+
+def test_a_fork_gets_its_own_request_beside_a_stranger_s(clone, github):
+    github.git("clone", "-q", "--bare", ".", str(github.folder / "me/r.git"))
+    github.git("-C", str(github.folder / "me/r.git"), "config", "http.receivepack", "true")
+    clone.git("remote", "rename", "origin", "upstream")
+    clone.git("remote", "add", "origin", "https://github.com/me/r.git")
+    theirs = {"title": "", "body": "Theirs", "baseRefName": "main", "draft": True}
+    with github.editing() as state:
+        create(state, theirs | {"headRefName": f"other:{BRANCH}"})
+    clone.spec({"01": []})
+
+    assert run(clone) == SECOND
+
+    first, second = github.state["pulls"]
+    assert (first["body"], second["headRepositoryOwner"]) == ("Theirs", {"login": "me"})
+
+
+def test_another_base_is_said_to_close_no_issue(clone, github):
+    clone.git("switch", "-qc", "next")
+    clone.spec({"01": []})
+    add_ticket(clone, "02", url="https://github.com/o/r/issues/2")
+
+    assert "closes no issue" in clone.tracker("run", "--pr", "--worker", TOUCH).out
+
+    assert github.state["pulls"][0]["baseRefName"] == "next"
 
 
 def issue(number, blockers=0, children=0, host="github.com"):

@@ -7,7 +7,7 @@ from tracker.checks.diff.cases import Suite, Unit
 from tracker.checks.diff.change import ChangedFile, Reader
 from tracker.checks.diff.intent import Intent
 from tracker.checks.diff.old_tests import OldTests
-from tracker.checks.diff.paths import is_sample, kind_of, language_of
+from tracker.checks.diff.paths import is_collected, is_sample, kind_of, language_of
 from tracker.checks.diff.removed_code import RemovedCode
 from tracker.checks.diff.sources import Source
 from tracker.checks.diff.syntax import Node
@@ -80,6 +80,15 @@ class Reading:
         old = [_suite(it, tree) for it in sources for tree in it.olds]
         new = [_suite(it, it.new) for it in sources]
         return OldTests([*filter(None, old)], [*filter(None, new)], self.removed_code)
+
+    @cached_property
+    def new_tests(self) -> tuple[str, ...]:
+        """By their names, or by their files where the syntax shows none."""
+        cases = [it for it in self.old_tests.added if it.is_case] if self.sources else []
+        named = {it.path for it in cases}
+        files = (it.path for it in self.tests if not it.old_blob and is_collected(it.path))
+        names = [*(it.name for it in cases if it.name), *(it for it in files if it not in named)]
+        return tuple(name[:100] for name in names[:_NAMES])
 
     @property
     def edits_old_tests(self) -> bool:

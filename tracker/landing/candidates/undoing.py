@@ -11,6 +11,7 @@ from tracker.landing.routes import RouteName
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger import transitions
 from tracker.ledger.attempt import Ending
+from tracker.ledger.concern import Concern
 from tracker.ledger.contents import Contents
 from tracker.ledger.records import Record
 from tracker.merges import messages
@@ -65,6 +66,21 @@ class Reopening(_Undoing):
             parent,
             database.commit(tree, [parent], messages.reopening(self.id, self.landing_id)),
         )
+
+
+@dataclass(frozen=True)
+class Improving(Reopening):
+    """With what its next worker is told, so that no run can start one who has not been."""
+
+    feedback: Ending
+    concerns: tuple[Concern, ...]
+
+    @property
+    def route(self) -> RouteName:
+        return "improving"
+
+    def records(self, ledger: Contents, now: str, built: Built, found: Passed) -> Sequence[Record]:
+        return [transitions.improve(ledger.record(self.id), now, self.feedback, self.concerns)]
 
 
 @dataclass(frozen=True)

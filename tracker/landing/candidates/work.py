@@ -171,7 +171,9 @@ class FinishedWork(Candidate):
     def records(self, ledger: Contents, now: str, built: Built, found: Passed) -> Sequence[Record]:
         """The concerns of all that it carries are its own, since its worker has answered them."""
         carried = [
-            transitions.land_carried(ledger.record(it.id), work, now, it.commit, it.left)
+            transitions.land_carried(
+                ledger.record(it.id), work, now, it.commit, left=it.left, tests=it.tests
+            )
             for it, (_, work) in zip(built.carried, self.task.carries, strict=True)
         ]
         own = transitions.land(
@@ -183,7 +185,8 @@ class FinishedWork(Candidate):
             found.concerns,
             self.shown or (),
             found.remarks,
-            built.left,
+            left=built.left,
+            tests=built.tests,
         )
         return [*carried, own]
 

@@ -100,6 +100,8 @@ def _was_waived(attempt: Attempt | None) -> bool:
 
 def _may_start(state: RunState, task: Task) -> bool:
     ticket, spec = task.ticket, state.specs[task.spec]
+    if state.limits.only and task.id not in state.limits.only:
+        return False
     if task.id in state.errors or (task.id in spec.waiting and spec.waiting[task.id] == spec.tip):
         return False
     if ticket and task.traits.worker and why_not_for_a_worker(ticket, state.limits.in_checkout):

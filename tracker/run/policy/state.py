@@ -37,6 +37,8 @@ class Limits(NamedTuple):
     # Whether a worktree needs `setup`, and so is worth making ahead of need.
     prepares: bool = False
     judges: bool = False
+    # The only tasks to start, if not all.
+    only: tuple[str, ...] = ()
 
 
 class Active(NamedTuple):

@@ -1,0 +1,144 @@
+"""A spec's report: what needs a person, what was built, what was not checked, and what is next.
+
+A run, `status` and the pull request all show this.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker import logs
+from tracker.journal.latest_run import LatestRun
+from tracker.ledger.concern import Concern
+from tracker.ledger.usage import Usage, total
+from tracker.statuses import reviews
+from tracker.statuses.base import behind
+from tracker.statuses.carried import unmerged_commits
+from tracker.statuses.needs import Need, needs
+from tracker.statuses.next_command import next_command
+from tracker.statuses.progress import Progress
+from tracker.statuses.snapshot import Snapshot
+from tracker.workflow.task import task_id
+
+_GIST = 200
+_CAVEAT = re.compile(
+    r"(?i)\b(?:half|partial\w*|partly|incomplete|unfinished|untested|unable|skipped|todo|stub\w*"
+    r"|however|caveat|workaround|remain\w*|assum\w+|missing|left|only|but|cannot"
+    r"|(?:not|never) (?:\w+ )?(?:done|implemented|tested|verified|run|able|covered"
+    r"|handled|possible)"
+    r"|(?:could|did|was|have)(?: not|n't)|can't)\b"
+)
+
+
+class BuiltTicket(NamedTuple):
+    """`gist` is the part of its worker's summary that a report has room for."""
+
+    ticket: str
+    title: str
+    gist: str
+    # The names of the tests that it added.
+    tests: Sequence[str]
+
+
+class Waiting(NamedTuple):
+    ticket: str
+    reason: str
+    remedy: str | None
+
+
+class Digest(NamedTuple):
+    spec: str
+    branch: str
+    behind: int
+    needs: list[Need]
+    # Beside those: the code of why the run stopped, what workers answered, and the failures' logs.
+    stopped: str | None
+    answers: Mapping[str, str]
+    logs: Mapping[str, Path]
+    waiting: list[Waiting]
+    # What a merge would bring, or has brought.
+    built: list[BuiltTicket]
+    remarks: Mapping[str, list[Concern]]
+    review: reviews.ReviewState
+    findings: str
+    denied: Mapping[str, list[str]]
+    unchecked: Sequence[str]
+    usage: Usage
+    judge_usage: Usage
+    pull_request: str | None
+    next: str
+
+
+def digest(progress: Progress, run: LatestRun, *, wants_the_base: bool = False) -> Digest:
+    """`wants_the_base` if an update from the base has not landed."""
+    snapshot, spec = progress.snapshot, progress.spec
+    found, record = needs(progress, run), snapshot.ledger.spec(spec)
+    targets, built = {it.target for it in found}, _built(snapshot, spec)
+    shown = targets | {it.ticket for it in built}
+    attempts = (it for one in snapshot.ledger.of_spec(spec).values() for it in one.attempts)
+    return Digest(
+        spec,
+        snapshot.branches[spec],
+        behind(snapshot, spec),
+        found,
+        run.halt.code if run.halt else None,
+        {**{it: progress.summaries.get(it, "") for it in progress.held}, **progress.answers},
+        {it.target: log for it in found if (log := _last_log(snapshot, it))},
+        [Waiting(id_, *why[:2]) for id_, why in progress.left.items() if id_ not in targets],
+        built,
+        {id_: some for id_, some in progress.remarks.items() if id_ in shown},
+        progress.review,
+        reviews.findings(snapshot, spec),
+        denied(snapshot, spec),
+        [it.detail for it in run.entries if it.kind == "unchecked"],
+        snapshot.ledger.usage(spec),
+        total(it.judge_usage for it in attempts),
+        record.pull_request if record else None,
+        next_command(progress, found, run, wants_the_base),
+    )
+
+
+def gist(summary: str) -> str:
+    """A summary in a line or two. What it admits comes before what it boasts of."""
+    lines = (line.strip(" \t#*->") for line in logs.plain(summary).splitlines())
+    said = [it for line in lines for it in re.split(r"(?<=[.!?])\s+", line) if it]
+    if sum(map(len, said)) + len(said) <= _GIST:
+        return " ".join(said)
+    admitted = [it for it in said if _CAVEAT.search(it)]
+    chosen = [_clipped(it, _GIST) for it in admitted[-2:]] or [_clipped(said[-1], _GIST // 2)]
+    if said[0] not in admitted[-2:] and said[1:]:
+        chosen.insert(0, _clipped(said[0], _GIST // 2))
+    return " … ".join(chosen)
+
+
+def denied(snapshot: Snapshot, spec: str) -> dict[str, list[str]]:
+    """From the ledger, so that what happened before a kill, or in another clone, is named too."""
+    found = {
+        id_: [*dict.fromkeys(action for one in record.since_accepted for action in one.denied)]
+        for id_, record in sorted(snapshot.ledger.of_spec(spec).items())
+    }
+    return {id_: actions for id_, actions in found.items() if actions}
+
+
+def _built(snapshot: Snapshot, spec: str) -> list[BuiltTicket]:
+    titles = {it.id: it.title for it in snapshot.catalog.of(spec)}
+    titles[task_id(spec, "fix")] = "Fix the review's findings"
+    landed = [id_ for id_ in titles if id_ in snapshot.merged]
+    unmerged = {it.sha for it in unmerged_commits(snapshot, spec)} if landed else ()
+    found = []
+    for id_ in [it for it in landed if snapshot.merged[it][0] in unmerged] or landed:
+        record = snapshot.ledger.record(id_)
+        tests = record.current.tests if record.current else ()
+        found.append(BuiltTicket(id_, titles[id_], gist(record.summary), tests))
+    return found
+
+
+def _last_log(snapshot: Snapshot, need: Need) -> Path | None:
+    attempt = snapshot.attempt(need.target) if need.kind == "failed" else None
+    files = logs.of_attempt(snapshot.repository, need.target, attempt.number) if attempt else []
+    return files[-1] if files else None
+
+
+def _clipped(text: str, room: int) -> str:
+    return text if len(text) <= room else text[: room - 1].rstrip() + "…"
