@@ -6,7 +6,7 @@ from pathlib import Path
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
 from sandbox import PATIENCE, TRACKER
 from tracker.project import Project
@@ -87,6 +87,37 @@ async def test_tools_are_named_as_commands_and_take_none_to_run(agent):
         assert not {"gate", "worker", "remote"} & tool.input_schema["properties"].keys()
     reading = {tool.name for tool in tools if tool.annotations.read_only_hint}
     assert {"ready", "show"} <= reading and not {"set", "dispatch", "accept"} & reading
+    hints = {tool.name: tool.annotations for tool in tools}
+    assert (hints["note"].destructive_hint, hints["note"].open_world_hint) == (False, False)
+    assert (hints["revert"].destructive_hint, hints["revert"].open_world_hint) == (True, True)
+
+
+@pytest.mark.anyio
+async def test_an_unknown_tool_is_a_protocol_error(agent):
+    with pytest.raises(MCPError, match="ready"):
+        await agent.client.call_tool("redy", {})
+
+
+@pytest.mark.anyio
+async def test_a_long_call_reports_progress_and_its_gate_ends_when_it_is_cancelled(repo, tmp_path):
+    repo.write("tracker.toml", f'[run]\ngate = "echo $$ > {tmp_path}/pid; exec sleep 600"\n')
+    repo.spec({"01": []})
+    Path(repo.json("dispatch", "01", "--worktree")["worktree"], "work.txt").write_text("Work.\n")
+    repo.tracker("finish", "01", "--attempt", 1, "--result", "complete")
+    command, *args = [*TRACKER, "-C", str(repo.path), "mcp"]
+    async with Client(StdioServerParameters(command=command, args=args, env={**os.environ})) as it:
+        with anyio.move_on_after(PATIENCE) as call:
+
+            async def give_up(*_):
+                if (tmp_path / "pid").exists():
+                    call.cancel()
+
+            await it.call_tool("accept", {"ticket": "01"}, progress_callback=give_up)
+        with anyio.fail_after(PATIENCE):
+            while Path("/proc", (tmp_path / "pid").read_text().strip()).exists():
+                await anyio.sleep(0.05)
+
+        assert (await Agent(it).call("status"))["needs"][0]["kind"] == "verdict"
 
 
 @pytest.mark.anyio
@@ -106,7 +137,6 @@ async def test_refusals_keep_their_codes(repo, agent):
 async def test_no_argument_is_ignored(repo, agent):
     repo.spec({"01": []})
     for tool, arguments in [
-        ("lst", {}),
         ("list", {"sepc": "app"}),
         ("list", {"limit": 0}),
         ("show", {}),

@@ -5,18 +5,28 @@ Both are silent misreads, so arguments are checked here, and every failure has t
 """
 
 import inspect
+import itertools
 import json
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from typing import Any
 
 import anyio.to_thread
+from mcp import MCPError
 from mcp.server.mcpserver import MCPServer
-from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
+from mcp.types import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    CallToolResult,
+    TextContent,
+    Tool,
+    ToolAnnotations,
+)
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from tracker.errors import TrackerError, suggest
 from tracker.project import Project
+from tracker.system.cancel import Cancel
 from tracker_cli import output
 from tracker_cli.mcp import paging, tools
 from tracker_cli.options import names_in
@@ -45,7 +55,11 @@ class Server(MCPServer[None]):
                 name=name,
                 description=inspect.getdoc(function),
                 input_schema=_untitled(self._arguments[name].model_json_schema()),
-                annotations=ToolAnnotations(read_only_hint=function in tools.READING),
+                annotations=ToolAnnotations(
+                    read_only_hint=function in tools.READING,
+                    destructive_hint=function in tools.OVERWRITING,
+                    open_world_hint=function in tools.ATTEMPTING,
+                ),
             )
             for name, function in self._functions.items()
         ]
@@ -53,23 +67,41 @@ class Server(MCPServer[None]):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Any = None
     ) -> CallToolResult:
-        try:
-            return _result(await anyio.to_thread.run_sync(self._call, name, arguments))
-        except (TrackerError, OSError) as error:
-            return _result(output.failure(TrackerError.of(error)), is_error=True)
-
-    def _call(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         if name not in self._functions:
             hint = suggest(name, self._functions, "List the tools.")
-            raise TrackerError("usage", f"there is no tool `{name}`", hint)
+            raise MCPError(INVALID_PARAMS, f"There is no tool `{name}`. {hint}")
+        cancel = Cancel()
+        async with anyio.create_task_group() as group:
+            group.start_soon(_attend, context, name, cancel)
+            try:
+                return _result(await anyio.to_thread.run_sync(self._call, name, arguments, cancel))
+            except (TrackerError, OSError) as error:
+                return _result(output.failure(TrackerError.of(error)), is_error=True)
+            finally:
+                group.cancel_scope.cancel()
+        raise MCPError(INTERNAL_ERROR, "The call was cancelled.")
+
+    def _call(self, name: str, arguments: dict[str, Any], cancel: Cancel) -> dict[str, Any]:
         model = self._arguments[name]
         try:
             checked = dict(model.model_validate(arguments))
         except ValidationError as error:
             raise _usage(name, error, model.model_fields) from error
         project = self._open_project().include(*names_in(checked))
+        project.cancel = cancel
         reply = paging.reply(self._functions[name](project, **checked))
         return dict(project.secrets.mask_all(reply))
+
+
+async def _attend(context: Any, name: str, cancel: Cancel) -> None:
+    """Tell the client that a call goes on, and end its gate if the client gives up."""
+    try:
+        for seconds in itertools.count(1):
+            await anyio.sleep(1)
+            if context:
+                await context.report_progress(seconds, None, f"`{name}` has run for {seconds} s")
+    finally:
+        cancel.request()
 
 
 def _model(name: str, function: Callable[..., object]) -> type[BaseModel]:

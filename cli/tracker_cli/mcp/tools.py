@@ -90,7 +90,7 @@ def next_(project: Project, spec: Spec = None, ticket: Ticket | None = None) -> 
 
 
 def status(project: Project, spec: Spec = None, offset: Offset = 0, limit: Limit = ITEMS) -> Page:
-    """Show one spec's progress, frontier and expired leases."""
+    """Show one spec's report: what needs a person, what has landed, and what is next."""
     return Page(queries.status(project, spec), "tickets", offset, limit)
 
 
@@ -228,7 +228,7 @@ def reclaim(
     reason: str | None = None,
     response: str | None = None,
 ) -> object:
-    """Send a ticket back. Its next attempt is told the `response`."""
+    """Send a ticket back. Its next attempt is told the `response`. Landed work stays."""
     return reclaiming.reclaim(project, ticket, attempt, reason=reason, response=response)
 
 
@@ -253,5 +253,8 @@ def edit(
 
 READING = (list_, ready, search, next_, status, specs, show, log, diff, graph, check)
 EDITING = (new, edit, set_, note, close, reopen, block, unblock)
+# These replace what was there, where the others only add to it.
+OVERWRITING = (edit, set_, close, reopen, unblock, reclaim, revert)
+# These may run a gate or a step, or reach the spec's remote.
 ATTEMPTING = (dispatch, renew, finish, settle, accept, reclaim, revert)
 ALL: tuple[Callable[..., object], ...] = (*READING, *EDITING, *ATTEMPTING)
