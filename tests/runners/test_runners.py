@@ -114,7 +114,7 @@ PROJECTS = {
         },
         "tests-removed",
     ),
-    "maven": Project(f"mvn -qo -Dmaven.repo.local={JARS} test", JAVA, java("pom.xml", POM)),
+    "maven": Project(f"mvn -q -o -Dmaven.repo.local={JARS} test", JAVA, java("pom.xml", POM)),
     "gradle": Project("gradle --offline --no-daemon test", JAVA, java("build.gradle", GRADLE)),
 }
 
