@@ -309,6 +309,12 @@ def test_a_copy_may_go_when_the_original_stays(codes):
     assert codes(files, dict.fromkeys(files)) == REMOVED * 2
 
 
+def test_a_name_alone_makes_no_stub(codes):
+    code = "class Walk:\n    def seen(self, todo):\n        return todo.pop() + self.rest\n"
+    test = "def seen(it):\n    return it.out\n\ndef test_it(run):\n    assert seen(run()) == 3\n"
+    assert codes({}, {"walk.py": code, "tests/test_walk.py": test}) == []
+
+
 def test_a_rust_module_of_tests_must_stay_declared(codes):
     files = {"src/lib.rs": "mod a;\n#[cfg(test)]\nmod tests;\n", "src/tests.rs": RUST}
     assert codes(files, {"src/lib.rs": "mod a;\n"}) == REMOVED

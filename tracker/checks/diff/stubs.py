@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tracker.checks.diff import functions, hollow_tests, meddling, shortcuts, special_cases, syntax
 from tracker.checks.diff.cases import annotations
@@ -27,7 +28,9 @@ def found(change: Reading) -> Iterator[Concern]:
         if said := next(filter(None, (rule(change, function) for rule in rules)), None):
             yield Concern("stub", function.path, said)
     yield from meddling.found(change)
-    yield from hollow_tests.found(change.old_tests, {it.name for it in altered})
+    # A test's helper is no copy of a method that has its name.
+    free = {it.name for it in altered if ("(", "self") not in pairwise(it.node.tokens[:12])}
+    yield from hollow_tests.found(change.old_tests, free)
 
 
 def _placeholder(change: Reading, function: Function) -> str | None:
@@ -56,9 +59,9 @@ def _is_postponed(node: Node) -> bool:
     is_thrown = node.kind in ("raise_statement", "throw_statement") or node.kind in syntax.CALLS
     if not is_thrown or node.tokens[0] not in _THROWING:
         return False
-    return node.tokens[0] in ("todo", "TODO") or (
-        _is_unwritten(node.tokens) and any(map(_POSTPONED.search, node.tokens))
-    )
+    if node.tokens[0] in ("todo", "TODO"):
+        return node.tokens[:2] in (("todo", "!"), ("TODO", "("))
+    return _is_unwritten(node.tokens) and any(map(_POSTPONED.search, node.tokens))
 
 
 def _is_unwritten(tokens: Tokens) -> bool:
