@@ -15,7 +15,7 @@ from tracker.views import Concern
 from tracker_cli import output
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
-_PLACE = re.compile(r"\b(from )?line (\d+)")
+_PLACE = re.compile(r"\bline (\d+)")
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -61,7 +61,8 @@ def _place(rows: list[_Row], concerns: Sequence[Concern], *, is_exact: bool) -> 
         row.is_header = is_header
     for concern in concerns:
         path, line = concern.path or "", _PLACE.search(concern.message)
-        at = places.get((path, bool(line[1]), int(line[2])), 0) if line else 0
+        is_old = concern.message.startswith("removes ")
+        at = places.get((path, is_old, int(line[1])), 0) if line else 0
         rows[at or places.get((path, False, 0), 0)].notes.append(" ".join(str(concern).split()))
 
 

@@ -21,6 +21,7 @@ _LABELS = {
 _REVIEWS = {
     "passed": "The review found nothing.",
     "fixed": "A fix for the review's findings has landed. Nobody has reviewed that fix. It found:",
+    "findings": "The review's findings are not fixed:",
 }
 _EVIDENCE_LINES, _FINDINGS_LINES = 6, 30
 # How many tickets that only wait for others get a line of their own.
@@ -56,7 +57,7 @@ def built(found: Digest) -> None:
     judged = {it.target for it in found.needs if it.concerns}
     for id_, some in found.remarks.items():
         output.remarks({id_: [it for it in some if it.code != "judge" or id_ not in judged]})
-    if found.review in _REVIEWS:
+    if found.review in _REVIEWS and all(it.kind != "review" for it in found.needs):
         output.say(_REVIEWS[found.review])
         _block(found.findings.splitlines()[:_FINDINGS_LINES])
     for id_, actions in found.denied.items():
@@ -82,8 +83,7 @@ def _need(found: Digest, need: Need) -> None:
     if is_judged:
         output.answer(found.answers.get(need.target))
         _view(found.remarks.get(need.target, ()))
-    lines = [it for it in need.evidence.splitlines() if it.strip() and "Its log is" not in it]
-    _block(lines[:_FINDINGS_LINES] if need.kind == "review" else lines[-_EVIDENCE_LINES:])
+    _block(need.telling(_FINDINGS_LINES if need.kind == "review" else _EVIDENCE_LINES))
     if log := found.logs.get(need.target):
         output.say(f"    log: {log}")
     commands = [command_line("diff", need.target)] if is_judged else []

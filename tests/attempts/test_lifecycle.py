@@ -66,8 +66,7 @@ def test_work_that_is_reclaimed_on_its_last_attempt_does_not_land(repo, tmp_path
 
     assert (report["landed"], report["failed"]) == ([], ["app/01"])
     assert repo.json("run", "--worker", TOUCH, code=1)["landed"] == []
-    assert repo.error("reclaim", "01", code=3)["code"] == "attempts-exhausted"
-    repo.tracker("reclaim", "01", "--attempts", 2)
+    repo.tracker("reclaim", "01")
     repo.tracker("run", "--worker", 'cp "$TRACKER_FEEDBACK" told')
     assert "Use tabs" in repo.git("show", f"{BRANCH}:told")
 

@@ -238,8 +238,11 @@ def test_tables_fit_80_columns_and_lose_nothing(repo):
     repo.commit()
     run = Terminal(repo, "run", "--worker", TOUCH).ended()
     assert any(re.match(r"02 +\? blocked", line) for line in run)
-    assert all(cell_len(line) <= 80 for line in run if re.match(r"0\d", line))
-    assert max(map(cell_len, Terminal(repo, "status").ended())) <= 80
+    assert all(
+        cell_len(line.partition("\x1b]9;")[0]) <= 80 for line in run if re.match(r"0\d", line)
+    )
+    status = Terminal(repo, "status").ended()
+    assert max(cell_len(line) for line in status if not line.startswith("Next: ")) <= 80
     for command in (["list", "--all"], ["graph"]):
         lines = Terminal(repo, *command).ended()
         text = "".join(map(str.strip, lines))

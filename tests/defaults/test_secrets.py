@@ -151,7 +151,7 @@ def test_a_secret_that_a_person_committed_on_the_branch_is_not_pushed_for_them(r
     repo.commit()
     repo.git("switch", "-q", "main")
 
-    assert "is not pushed" in repo.tracker("run", "--pr").err
+    assert "is not pushed" in repo.tracker("run", "--pr", code=1).out
     assert repo.error("run", "--remote", "origin", code=3)["code"] == "secret"
     assert TOKEN not in objects_of(tmp_path / "remote.git", "--all")
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from sandbox import TOUCH, TRACKER, finish, until, wait_for
-from tracker.statuses.digest import gist
+from tracker.ledger.summaries import gist, shortened
 
 BRANCH = "integration/app"
 STUB = (
@@ -52,10 +52,62 @@ def test_thirty_tickets_fit_on_a_screen_or_two(repo):
     assert len(report.splitlines()) < 40 and len(report) < 30 * 160
 
 
-def test_a_gist_keeps_what_a_long_summary_admits():
-    said = "Added the export. " + "It has many columns. " * 20 + "I could not test uploads. Bye."
+@pytest.mark.parametrize(
+    ("admitted", "kept"),
+    [
+        ("I could not test uploads. Bye.", "I could not test uploads."),
+        ("It is half done. It reads only UTF-8. Only names are kept. Only so.", "It is half done."),
+        ("\n\n## Not done\n\n- Uploads\n- Old data\n", "Not done: Uploads; Old data"),
+    ],
+)
+def test_a_shortened_summary_keeps_what_it_admits(admitted, kept):
+    said = "Added the export. " + "".join(f"It has column {n}. " for n in range(20)) + admitted
 
-    assert gist(said) == "Added the export. … I could not test uploads."
+    assert gist(said) == f"Added the export. … {kept}"
+    assert shortened(said, 100).endswith(kept)
+
+
+def test_work_that_was_accepted_unfinished_says_so(repo):
+    repo.spec({"01": []})
+    repo.tracker("run", "--worker", f"{TOUCH}; echo Crashed.; false", "--attempts", 1, code=1)
+
+    repo.tracker("accept", "01")
+
+    assert "did not finish: failed. Crashed." in repo.tracker("status").out
+
+
+def test_a_verdict_does_not_outlast_feedback_or_hide_what_its_resolver_admits(repo, tmp_path):
+    repo.spec({"01": [], "02": []})
+    more = f"test -e {tmp_path}/able || exit 1; echo I dropped a line.;"
+    worker = SHARED.format(more=more)
+    repo.tracker("run", "--worker", worker, "--hold", "all", "--attempts", 1, code=1)
+    repo.tracker("accept", "01")
+    assert repo.error("accept", "02")["code"] == "conflict"
+    (tmp_path / "able").touch()
+
+    repo.tracker("reclaim", "02", "--reason", "Start again.")
+
+    assert repo.json("run", "--worker", f"{worker}; {TOUCH}", "--hold", "all", code=1)["held"]
+    repo.spec({"01": [], "02": []}, "other")
+    repo.tracker("run", "other", "--worker", worker, "--hold", "all", code=1)
+    repo.tracker("accept", "--all", "other")
+    assert "I dropped a line." in repo.tracker("status", "other").out
+
+
+@pytest.mark.parametrize("is_improved", [True, False])
+def test_the_report_and_a_revert_cover_every_landing_of_a_ticket(repo, is_improved):
+    repo.spec({"01": []})
+    repo.tracker("run", "--worker", "echo 1 > first; echo Only half done.")
+    for reason in ("Add docs.", "Rename it."):
+        repo.tracker("reclaim", "01", "--reason", reason)
+    if is_improved:
+        repo.tracker("run", "--worker", 'cp "$TRACKER_FEEDBACK" second; echo Renamed.')
+        assert "Add docs.\n\nRename it." in repo.git("show", f"{BRANCH}:second")
+    assert "Only half done." in repo.tracker("status").out
+
+    repo.tracker("revert", "01", "--reason", "Not wanted.")
+
+    assert repo.git("diff", "main", BRANCH) == "" and repo.json("status")["built"] == []
 
 
 def test_several_verdicts_share_a_queue_and_one_refusal_stops_no_other(repo):

@@ -425,6 +425,7 @@ def test_a_protected_branch_is_one_refusal_in_the_remote_s_words(repo, tmp_path,
     done = clone.tracker("run", *flags, "--worker", TOUCH, env=with_gh(site), code=1)
 
     assert "Changes need a review." in done.out + done.err
+    assert clone.json("status")["next"].startswith("tracker run")
     assert len((tmp_path / "tries").read_text()) <= 2
 
 

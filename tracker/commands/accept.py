@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tracker.checks.result import Rejection
 from tracker.commands.acceptable import due, meant, require_acceptable, require_wanted
@@ -61,13 +61,20 @@ class Accepted(NamedTuple):
 Verdicts = dict[str, Accepted | TrackerError]
 
 
-def accept(project: Project, ticket: str, attempt: int | None = None, **flags: Any) -> Accepted:
+def accept(
+    project: Project,
+    ticket: str,
+    attempt: int | None = None,
+    *,
+    gate: str | None = None,
+    remote: str | None = None,
+) -> Accepted:
     """Land the attempt's branch, accept a landing's concerns, or close a ticket that has no work.
 
     If that raises `conflict` or `gate-failed`, the attempt stays open. If it raises `held`, the
     work has a concern that nobody had been shown, and waits for another verdict.
     """
-    (verdict,) = accept_each(project, [ticket], attempt, **flags).values()
+    (verdict,) = accept_each(project, [ticket], attempt, gate=gate, remote=remote).values()
     if isinstance(verdict, TrackerError):
         raise verdict
     return verdict

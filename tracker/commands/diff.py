@@ -14,6 +14,7 @@ from tracker.git.worktrees import holder
 from tracker.landing.replay import replay
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger.concern import Concern
+from tracker.merges import messages
 from tracker.project import Project
 from tracker.statuses.base import base_of, unmerged
 from tracker.statuses.carried import landing_of
@@ -47,19 +48,23 @@ def paging(project: Project) -> Paging:
 
 def diff(project: Project, target: str, *, stat: bool = False) -> Diff:
     repository, snapshot = project.repository, project.snapshot()
-    is_known = target in snapshot.ledger.records
-    found = None if is_known else project.target(snapshot.catalog, target, is_open=True)
-    if isinstance(found, Spec):
-        name, span = found.name, _of_spec(project, snapshot, found.name)
-    else:
-        name = found.id if found else target
-        span = _joined(TicketFiles(project, snapshot.catalog), [*_of_task(snapshot, name)])
+    name, span = locate(project, snapshot, target)
     flagged = open_concerns(snapshot, spec_of(name)).items()
     concerns = [it for id_, some in flagged if id_ == name or "/" not in name for it in some]
     if not span:
         return Diff(name, [], "", concerns)
     patch = "" if stat else patches.patch(repository, *span)
     return Diff(name, patches.files(repository, *span), patch, concerns)
+
+
+def locate(project: Project, snapshot: Snapshot, target: str) -> tuple[str, tuple[str, str] | None]:
+    """A target's name, and the commits or trees before and after its changes."""
+    is_known = target in snapshot.ledger.records
+    found = None if is_known else project.target(snapshot.catalog, target, is_open=True)
+    if isinstance(found, Spec):
+        return found.name, _of_spec(project, snapshot, found.name)
+    name = found.id if found else target
+    return name, _joined(TicketFiles(project, snapshot.catalog), [*_of_task(snapshot, name)])
 
 
 def _of_spec(project: Project, snapshot: Snapshot, spec: str) -> tuple[str, str] | None:
@@ -70,10 +75,21 @@ def _of_spec(project: Project, snapshot: Snapshot, spec: str) -> tuple[str, str]
         replayed = replay(TicketFiles(project, snapshot.catalog), work)
         if not replayed.conflicts:
             return work.base, replayed.stand_in
-    record = snapshot.ledger.spec(spec)
     fork = history.merge_base(repository, base_of(snapshot, spec) or "HEAD", tip)
-    # Once it has been merged, its base has all of it.
-    return (fork if fork != tip else None) or (record and record.base) or tip, tip
+    if fork and fork != tip and not (work and not work.own):
+        return fork, tip
+    # Its base has all of it, and between its rounds it has taken in what others did.
+    record = snapshot.ledger.spec(spec)
+    own = {snapshot.merged[id_][0] for id_, name in snapshot.landed_in.items() if name == spec}
+    own |= {it for one in snapshot.ledger.of_spec(spec).values() for it in one.landed_work.values()}
+    spans: list[tuple[str, str]] = []
+    for commit in reversed(history.log(repository, tip, record and record.base, "--first-parent")):
+        is_undoing = any(messages.taken_back(commit.message))
+        if commit.parents[:1] and not commit.parents[1:] and (commit.sha in own or is_undoing):
+            follows = spans and spans[-1][1] == commit.parents[0]
+            spans.append((spans.pop()[0] if follows else commit.parents[0], commit.sha))
+    whole = (record and record.base) or tip, tip
+    return _joined(TicketFiles(project, snapshot.catalog), spans) or whole
 
 
 def _of_task(snapshot: Snapshot, id_: str) -> Iterator[tuple[str, str]]:

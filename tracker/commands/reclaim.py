@@ -49,7 +49,8 @@ def reclaim(
     # The lease has the limit of a run in any clone, where that was above the file's.
     limit: int | None = attempts or current.lease.limit or project.settings.run.attempts
     # The limit bounds a run or an orchestrator that nobody watches, and no person's feedback.
-    if current.lease.runner and not (attempts or project.is_worker):
+    is_feedback = reason or response or current.state == "failed"
+    if is_feedback and current.lease.runner and not (attempts or project.is_worker):
         limit = None
     Attempts(ledger).reclaim(of, why, limit, partial(disk.is_locked, landing_lock(repository, id_)))
     verdict = ledger.read().record(id_).attempt(of.number).ending.verdict

@@ -13,6 +13,7 @@ from tracker.landing.outcomes import Landed
 from tracker.landing.waiting import land, sole_command
 from tracker.ledger.attempt import Ending
 from tracker.project import Project
+from tracker.statuses.carried import landing_of
 from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.model import Ticket
 
@@ -67,14 +68,16 @@ def _to_undo(
 ) -> list[Ticket]:
     """Dependents come before their blockers."""
     name = shlex.quote(ticket.id)
-    if ticket.id not in snapshot.merged:
+    if ticket.id not in snapshot.merged and not _improved(snapshot, ticket):
         hint = f"To send back work that has not landed: `tracker reclaim {name} --reason ...`."
         raise Refused("not-landed", f"{ticket.id} has not landed", hint)
     tickets, affected = snapshot.catalog.tickets, [ticket.id]
     for id_ in paths.depths({t.id: t.blocked_by for t in tickets.values()}):
         if id_ not in affected and any(blocker in affected for blocker in tickets[id_].blocked_by):
             affected.append(id_)
-    landed = [tickets[id_] for id_ in reversed(affected) if id_ in snapshot.merged]
+    landed = [
+        tickets[id_] for id_ in reversed(affected) if id_ in snapshot.merged or id_ == ticket.id
+    ]
     in_other_specs = [one.id for one in landed if one.spec != ticket.spec]
     if in_other_specs or (any(not it.is_epic for it in landed[:-1]) and not with_dependents):
         names = ", ".join(in_other_specs or (one.id for one in landed[:-1]))
@@ -89,11 +92,23 @@ def _to_undo(
 
 
 def _revert(snapshot: Snapshot, ticket: Ticket, cause: Ticket, reason: str) -> Revert:
-    landing, _, spec, id_ = snapshot.landed.merged[ticket.id]
+    improved = _improved(snapshot, ticket)
+    if ticket.id in snapshot.merged:
+        landing, _, spec, id_ = snapshot.landed.merged[ticket.id]
+    else:
+        spec, (landing, id_) = ticket.spec, [*improved.items()][-1]
     whose = "its landing" if ticket.id == cause.id else f"its landing, with that of {cause.id},"
     evidence = f"`git show --first-parent {landing}` has what was undone."
     feedback = Ending(reason=f"{whose} was reverted: {reason}", evidence=evidence)
-    return Revert(ticket.id, snapshot.branches[spec], ticket, landing, id_, reason, feedback)
+    given = ticket.id, snapshot.branches[spec], ticket, landing, id_
+    return Revert(*given, reason, feedback, [*improved])
+
+
+def _improved(snapshot: Snapshot, ticket: Ticket) -> dict[str, str]:
+    """The landings that stayed when it was sent back, each with its id."""
+    attempts = snapshot.ledger.record(ticket.id).improved
+    found = ((landing_of(snapshot, ticket.spec, it), it.lease.token) for it in attempts)
+    return {landing: id_ for landing, id_ in found if landing}
 
 
 def _advice(snapshot: Snapshot, ticket: Ticket, why: Rejection, reason: str) -> TrackerError:

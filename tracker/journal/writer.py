@@ -29,9 +29,13 @@ class Journal:
         self._doing: dict[str, _Doing] = {}
         self._shown: dict[str, _Doing] | None = None
 
-    def begin(self) -> None:
+    def begin(self, death: Entry | None = None) -> None:
+        """`death` ends the entries of a run that could not do so itself."""
         disk.make_folder(self._file.parent)
         capped_log.cap(self._file)
+        if death:
+            with suppress(OSError), self._file.open("ab") as file:
+                file.write(_line(death))
 
     def add(
         self,

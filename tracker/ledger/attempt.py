@@ -183,6 +183,11 @@ class Attempt(NamedTuple):
         return "\n\n".join(dict.fromkeys(it.strip() for it in said if it and it.strip()))
 
     @property
+    def is_only_feedback(self) -> bool:
+        """No worker had it. It holds what a person wants of the landing before it."""
+        return self.ending.verdict == "reclaimed" and self.ending.ended == self.started
+
+    @property
     def is_stopped(self) -> bool:
         """Whether nothing happens to it until a person acts."""
         return self.state in ("held", "parked", "failed")

@@ -2,11 +2,13 @@
 
 import shlex
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from tracker.errors import Refused, TrackerError
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.concern import Concern
+from tracker.ledger.summaries import admissions
 from tracker.ledger.usage import Usage, total
 from tracker.settings import Hold
 
@@ -54,7 +56,7 @@ class Record(NamedTuple):
 
     @property
     def summary(self) -> str:
-        """What its worker said of the current work. One who only resolved a conflict did not."""
+        """What its worker said of the current work, and what one who resolved it admitted."""
         finished = (
             it
             for it in reversed(self.since_accepted)
@@ -62,7 +64,35 @@ class Record(NamedTuple):
         )
         said = (it for it in finished if not it.is_answer)
         own = next(filter(None, (it.said for it in sorted(said, key=_only_resolved))), "")
-        return "\n\n".join(dict.fromkeys(filter(None, (own, self.answer))))
+        resolvers = (it for it in self.since_accepted if _only_resolved(it) and it.said != own)
+        parts = [own, *(text for it in resolvers for text in admissions(it.said)), self.answer]
+        now = self.current
+        if now and now.report.result not in (None, "complete") and not now.is_answer:
+            parts += [f"Its worker did not finish: {now.report.result}.", now.said]
+        return "\n\n".join(dict.fromkeys(filter(None, parts)))
+
+    @property
+    def improved(self) -> list[Attempt]:
+        """The landings that the current work is to improve, oldest first."""
+        found: list[Attempt] = []
+        for attempt, following in pairwise(self.attempts):
+            if attempt.ending.verdict == "accepted":
+                found = [*found, attempt] if following.is_only_feedback else []
+        return found
+
+    @property
+    def rounds(self) -> list["Record"]:
+        """As it was at each landing that has been improved since, and as it is."""
+        ends = [self.attempts.index(it) + 1 for it in self.improved]
+        is_done = self.attempts and (not ends or self.is_landed_or_held)
+        return [
+            *(self._replace(attempts=self.attempts[:it]) for it in ends),
+            *[self] * bool(is_done),
+        ]
+
+    @property
+    def whole_summary(self) -> str:
+        return "\n\n".join(dict.fromkeys(filter(None, (it.summary for it in self.rounds))))
 
     @property
     def answer(self) -> str:
@@ -82,10 +112,12 @@ class Record(NamedTuple):
     @property
     def verdict(self) -> tuple[Concern, ...] | None:
         """If a person accepted this work before it had to be merged anew, what they were shown."""
-        for attempt in reversed(self.since_accepted):
+        for attempt in self.since_accepted[::-1]:
             if attempt.held and attempt.concerns_accepted and attempt.ending.cause == "conflict":
-                return None if attempt.ending.response else attempt.concerns
-            if attempt.ending.verdict == "reclaimed" and not attempt.ending.cause:
+                return attempt.concerns
+            # Anything but resolving may have changed what they saw.
+            is_back = attempt.ending.verdict in ("reclaimed", "failed")
+            if is_back and attempt.ending.cause != "conflict":
                 break
         return None
 

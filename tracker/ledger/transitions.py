@@ -259,7 +259,9 @@ def revert(record: Record, now: str, why: Ending) -> Record:
     if not attempt:
         attempt = Attempt(1, now, Lease(now, now))
         record = record._replace(attempts=(attempt,))
-    return _forgive(_end(record, attempt, why._replace(ended=now, verdict="reclaimed")))
+    for undone in (*record.improved, attempt):
+        record = _end(record, undone, why._replace(ended=now, verdict="reclaimed"))
+    return _forgive(record)
 
 
 def improve(record: Record, now: str, why: Ending, concerns: tuple[Concern, ...]) -> Record:
@@ -341,8 +343,17 @@ def reclaim(
         raise Refused("attempts-exhausted", message, f"Allow more: `{more}`.")
     if attempt.ending.cause == "mend-failed":
         why = why._replace(cause="worker-failed")
+    earlier = attempt.ending.reason if attempt.state == "ended" and not attempt.ending.cause else ""
+    if earlier and why.reason:
+        why = why._replace(
+            reason="\n\n".join(dict.fromkeys(f"{earlier}\n\n{why.reason}".split("\n\n")))
+        )
     only_answers = attempt.state == "parked" and not why.reason
     record = _with(record, attempt, conflicted=attempt.conflicted and only_answers)
+    # It withdraws a verdict that was waiting for a conflict to be resolved.
+    waiting = (it for it in record.since_accepted if it.held and it.ending.cause == "conflict")
+    for accepted in waiting:
+        record = _with(record, accepted, concerns_accepted=None)
     return _send_back(record, now, why, limit)
 
 
@@ -416,7 +427,7 @@ def _all_remarks(
         it._replace(message=f"{it.message} (in attempt {earlier.number}, and gone since)")
         for earlier in record.since_accepted[:-1]
         for it in earlier.concerns
-        if it[:2] not in left
+        if it[:2] not in left and not earlier.is_only_feedback
     )
     return tuple(dict.fromkeys((*attempt.remarks, *more, *gone)))
 

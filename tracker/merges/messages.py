@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from tracker import logs
+from tracker.ledger.summaries import shortened
 from tracker.workflow.task import Task, task_id
 
 CLOSES = "Closes-Ticket"
@@ -97,9 +98,7 @@ def _as_text(line: str) -> str:
 
 
 def _as_body(summary: str) -> str:
-    if len(summary) > _SUMMARY_CHARACTERS:
-        summary = summary[:_SUMMARY_CHARACTERS] + " [...]"
-    plain = logs.plain(summary)
+    plain = shortened(logs.plain(summary), _SUMMARY_CHARACTERS)
     lines = "\n".join(_as_text(line).rstrip() for line in plain.strip().splitlines())
     # Git drops a line that starts like a comment, and ends a message at one that starts a patch.
     return re.sub(r"(?m)^(?=#|---|diff -|Index: )", " ", lines)

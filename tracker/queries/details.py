@@ -121,7 +121,7 @@ def ticket_detail(project: Project, snapshot: Snapshot, ticket: Ticket) -> Ticke
         open_concerns(snapshot, ticket.spec).get(ticket.id, []),
         record.answer,
         [*record.current.remarks] if record.current else [],
-        record.summary,
+        record.whole_summary,
         _stated(project, ticket),
     )
 

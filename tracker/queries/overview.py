@@ -10,6 +10,7 @@ from tracker.queries.summaries import SpecSummary, summary
 from tracker.statuses.needs import Need, needs
 from tracker.statuses.problems import faults
 from tracker.statuses.snapshot import Snapshot
+from tracker.statuses.standing import Standing, standing
 from tracker.tickets.model import Problem
 from tracker.views import AttemptView, TicketView, attempt_views, ticket_view
 
@@ -33,6 +34,7 @@ class Overview(NamedTuple):
     abandoned: Sequence[str] = ()
     # What waits for a person, each with its command.
     needs: Sequence[Need] = ()
+    standing: Mapping[str, Standing] = {}
 
 
 def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview:
@@ -42,7 +44,7 @@ def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview
     problems = faults(project.store, project.settings, snapshot, spec)
     specs = [it for it in catalog.specs.values() if it.name == spec or not (spec or it.is_archived)]
     runs = {it.name: latest(project.repository, it.name) for it in specs}
-    waiting = [needs(it, runs[it.spec]) for it in progress_of(project, snapshot, runs)]
+    waiting = {it: needs(it, runs[it.spec]) for it in progress_of(project, snapshot, runs)}
     return Overview(
         [summary(snapshot, it) for it in specs],
         [ticket.id for ticket in snapshot.ranked(snapshot.frontier(spec))],
@@ -50,7 +52,8 @@ def overview(project: Project, snapshot: Snapshot, spec: str | None) -> Overview
         [TicketHistory(ticket_view(snapshot, t), attempt_views(snapshot, t.id)) for t in tickets],
         [problem for problem in problems if not snapshot.is_in_finished(problem)],
         abandoned=_abandoned(snapshot, spec, runs.values()),
-        needs=[need for some in waiting for need in some],
+        needs=[need for some in waiting.values() for need in some],
+        standing={it.spec: standing(it, some, runs[it.spec]) for it, some in waiting.items()},
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from tracker.errors import TrackerError
 from tracker.git.limit import LIMIT
 from tracker.git.transport import Unreachable
+from tracker.journal import pulse
 from tracker.journal.entry import Entry
 from tracker.journal.writer import Listener
 from tracker.ledger.attempt import timestamp
@@ -138,6 +139,8 @@ class Run:
             if not _has_the_checkout(driver):
                 self._notify()
             pause = driver.turn()
+            for name in self.parts:
+                pulse.beat(self.project.repository, name)
             if driver.state.is_over:
                 if not [part for part in self.parts.values() if part.takes_in_more()]:
                     return

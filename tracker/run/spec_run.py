@@ -13,7 +13,7 @@ from tracker.commands.clean import tidy
 from tracker.errors import TrackerError
 from tracker.forge import pull_request
 from tracker.git.transport import Remote
-from tracker.journal import reader, stop_requests
+from tracker.journal import pulse, reader, stop_requests
 from tracker.journal.entry import Entry, Halt
 from tracker.journal.latest_run import latest
 from tracker.journal.writer import Journal, Listener
@@ -148,7 +148,9 @@ class SpecRun:
     def opened(self, listener: Listener) -> Iterator[tuple[OpenSpec, Opened]]:
         project, run, name = self._project, self._run, self.spec.name
         self._listener = listener
-        self._journal.begin()
+        self._journal.begin(
+            pulse.death(self._repository, name, latest(self._repository, name).entries)
+        )
         ledger = ledger_for(project.ledger, run.rules, name, run.options.branch, run.stop)
         attempts = self._attempts = Attempts(ledger)
         branch = integration.open_branch(
@@ -204,14 +206,14 @@ class SpecRun:
             given = self._attempts.ledger, self._remote, self._project.snapshot(), found
             url, notes = pull_request.publish(*given, is_finished=ended.done)
         except TrackerError as error:
-            said = self._say_not_published(error)
+            said = f"the pull request is not up to date: {error.message}. {error.hint}"
             if error.code.startswith("gh-"):
+                self._journal.add("note", "", said)
                 return ended._replace(unchecked=[*ended.unchecked, said])
-            left = Unfinished(task_id(self.spec.name, "pull-request"), said, error.hint, None)
-            unchecked = [*ended.unchecked, said]
-            return ended._replace(
-                done=False, unfinished=[*ended.unfinished, left], unchecked=unchecked
-            )
+            id_ = task_id(self.spec.name, "pull-request")
+            self._journal.add("error", id_, said)
+            left = Unfinished(id_, said, self.flags.command(), None)
+            return ended._replace(done=False, unfinished=[*ended.unfinished, left])
         return ended._replace(pull_request=url, unchecked=[*ended.unchecked, *notes])
 
     def report(self, snapshot: Snapshot, state: RunState) -> Report:
@@ -355,8 +357,3 @@ class SpecRun:
             pull_request.publish(
                 self._attempts.ledger, self._remote, snapshot, found, is_finished=False
             )
-
-    def _say_not_published(self, error: TrackerError) -> str:
-        said = f"the pull request is not up to date: {error.message}"
-        self._journal.add("note", "", f"{said}. {error.hint}")
-        return said

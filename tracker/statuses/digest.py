@@ -3,7 +3,6 @@
 A run, `status` and the pull request all show this.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,24 +10,16 @@ from typing import NamedTuple
 from tracker import logs
 from tracker.journal.latest_run import LatestRun
 from tracker.ledger.concern import Concern
+from tracker.ledger.summaries import gist
 from tracker.ledger.usage import Usage, total
 from tracker.statuses import reviews
 from tracker.statuses.base import behind
-from tracker.statuses.carried import unmerged_commits
+from tracker.statuses.carried import landing_of, unmerged_commits
 from tracker.statuses.needs import Need, needs
 from tracker.statuses.next_command import next_command
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
 from tracker.workflow.task import task_id
-
-_GIST = 200
-_CAVEAT = re.compile(
-    r"(?i)\b(?:half|partial\w*|partly|incomplete|unfinished|untested|unable|skipped|todo|stub\w*"
-    r"|however|caveat|workaround|remain\w*|assum\w+|missing|left|only|but|cannot"
-    r"|(?:not|never) (?:\w+ )?(?:done|implemented|tested|verified|run|able|covered"
-    r"|handled|possible)"
-    r"|(?:could|did|was|have)(?: not|n't)|can't)\b"
-)
 
 
 class BuiltTicket(NamedTuple):
@@ -99,19 +90,6 @@ def digest(progress: Progress, run: LatestRun, *, wants_the_base: bool = False) 
     )
 
 
-def gist(summary: str) -> str:
-    """A summary in a line or two. What it admits comes before what it boasts of."""
-    lines = (line.strip(" \t#*->") for line in logs.plain(summary).splitlines())
-    said = [it for line in lines for it in re.split(r"(?<=[.!?])\s+", line) if it]
-    if sum(map(len, said)) + len(said) <= _GIST:
-        return " ".join(said)
-    admitted = [it for it in said if _CAVEAT.search(it)]
-    chosen = [_clipped(it, _GIST) for it in admitted[-2:]] or [_clipped(said[-1], _GIST // 2)]
-    if said[0] not in admitted[-2:] and said[1:]:
-        chosen.insert(0, _clipped(said[0], _GIST // 2))
-    return " … ".join(chosen)
-
-
 def denied(snapshot: Snapshot, spec: str) -> dict[str, list[str]]:
     """From the ledger, so that what happened before a kill, or in another clone, is named too."""
     found = {
@@ -124,13 +102,19 @@ def denied(snapshot: Snapshot, spec: str) -> dict[str, list[str]]:
 def _built(snapshot: Snapshot, spec: str) -> list[BuiltTicket]:
     titles = {it.id: it.title for it in snapshot.catalog.of(spec)}
     titles[task_id(spec, "fix")] = "Fix the review's findings"
-    landed = [id_ for id_ in titles if id_ in snapshot.merged]
+    landings = {id_: commit for id_, (commit, _) in snapshot.merged.items() if id_ in titles}
+    for id_ in titles.keys() - landings.keys():
+        for attempt in snapshot.ledger.record(id_).improved[-1:]:
+            landings[id_] = landing_of(snapshot, spec, attempt) or ""
+    landed = [id_ for id_ in titles if landings.get(id_)]
     unmerged = {it.sha for it in unmerged_commits(snapshot, spec)} if landed else ()
     found = []
-    for id_ in [it for it in landed if snapshot.merged[it][0] in unmerged] or landed:
+    for id_ in [it for it in landed if landings[it] in unmerged] or landed:
         record = snapshot.ledger.record(id_)
-        tests = record.current.tests if record.current else ()
-        found.append(BuiltTicket(id_, titles[id_], gist(record.summary), tests))
+        said = gist(logs.plain(record.whole_summary))
+        said = said if id_ in snapshot.merged else f"Landed, and then sent back. {said}".strip()
+        tests = [name for it in record.rounds for name in it.attempts[-1].tests]
+        found.append(BuiltTicket(id_, titles[id_], said, tests))
     return found
 
 
@@ -138,7 +122,3 @@ def _last_log(snapshot: Snapshot, need: Need) -> Path | None:
     attempt = snapshot.attempt(need.target) if need.kind == "failed" else None
     files = logs.of_attempt(snapshot.repository, need.target, attempt.number) if attempt else []
     return files[-1] if files else None
-
-
-def _clipped(text: str, room: int) -> str:
-    return text if len(text) <= room else text[: room - 1].rstrip() + "…"

@@ -1,5 +1,6 @@
 """A spec's progress as a list of what waits for a person, each with its evidence and command."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -16,6 +17,9 @@ from tracker.workflow.task import task_id
 
 _OF_A_HALT: dict[HaltCode, NeedKind] = {"outage": "outage", "gate-red": "gate-red"}
 
+_GRAVE = re.compile(r"(?i)\b(?:critical|blocker|blocking|severe|high|p[01]|security|data loss)\b")
+_FAILING = re.compile(r"\bFAIL|^not ok|[✗✕×●] |panicked|Error\b|\berror(?:\[|:| TS)|^E  ")
+
 
 class Need(NamedTuple):
     """`target` is a ticket, a spec's own task such as its fix, or the spec."""
@@ -27,6 +31,15 @@ class Need(NamedTuple):
     evidence: str
     command: str | None
     concerns: Sequence[Concern] = ()
+
+    def telling(self, count: int) -> list[str]:
+        """The lines of its evidence that say most: the gravest findings, or the failing tests."""
+        lines = [it for it in self.evidence.splitlines() if it.strip() and "Its log is" not in it]
+        places = range(len(lines))
+        sign, rest = (_GRAVE, places) if self.kind == "review" else (_FAILING, places[::-1])
+        first = {lines[at]: at for at in reversed(places) if sign.search(lines[at])}
+        chosen = [*dict.fromkeys([*sorted(first.values()), *rest])][:count]
+        return [lines[at] for at in sorted(chosen)]
 
     @property
     def is_for_a_verdict(self) -> bool:
@@ -104,7 +117,8 @@ def _of_errors(progress: Progress, run: LatestRun) -> Iterator[Need]:
     for entry in run.left_at("error"):
         attempt = snapshot.attempt(entry.ticket)
         is_as_left = attempt and attempt.started <= entry.time and entry.ticket in progress.left
-        if is_as_left and entry.ticket != task_id(spec, "review"):
+        is_unpushed = entry.ticket == task_id(spec, "pull-request")
+        if is_unpushed or (is_as_left and entry.ticket != task_id(spec, "review")):
             yield Need("failed", spec, entry.ticket, entry.detail, "", _again(progress, run))
 
 

@@ -39,6 +39,8 @@ def next_command(
     if is_merged(snapshot, spec):
         log = shlex.join(["git", "log", "--first-parent", "--oneline", snapshot.branches[spec]])
         return chore or (log if spec in snapshot.tips else command_line("specs"))
+    if again := next((it.command for it in needs if it.kind == "failed"), None):
+        return again
     if record and record.pull_request and "--pr" in last.flags:
         return f"gh pr view {shlex.quote(record.branch)} --web"
     return command_line("merge", spec)

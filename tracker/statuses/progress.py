@@ -111,12 +111,13 @@ class Progress:
     @property
     def answers(self) -> dict[str, str]:
         """What each worker said of the concerns that remain."""
-        found = {id_: self.snapshot.ledger.record(id_).answer for id_ in self.concerns}
+        rounds = {id_: self.snapshot.ledger.record(id_).rounds for id_ in self.concerns}
+        found = {id_: "\n\n".join(it.answer for it in rounds[id_]).strip() for id_ in rounds}
         return {id_: text for id_, text in found.items() if text}
 
     @property
     def summaries(self) -> dict[str, str]:
-        return {id_: text for id_, it in self._finished.items() if (text := it.summary)}
+        return {id_: text for id_, it in self._finished.items() if (text := it.whole_summary)}
 
     @cached_property
     def _finished(self) -> dict[str, Record]:

@@ -80,6 +80,10 @@ def why_taken(snapshot: Snapshot, id_: str, attempt: Attempt) -> Reason:
         return Reason(f"{holder} is finished, and is held for you{but}", accept, "held")
     if attempt.state == "failed":
         cause = attempt.ending.reason or note or "the worker gave no reason"
+        if snapshot.ledger.record(id_).improved:
+            about += (
+                f"\nIts earlier landing stays. `{command_line('close', id_)}` leaves it at that."
+            )
         retry = snapshot.last_run(spec_of(id_)).command("--retry")
         return Reason(
             f"{holder} failed: {cause}{about}", retry if attempt.lease.runner else reclaim, "failed"

@@ -27,7 +27,8 @@ def require_work(files: TicketFiles, id_: str, attempt: Attempt, work: Work) -> 
         finish = command_line("finish", id_, "--attempt", str(attempt.number))
         hint = f"If that is right, say so: `{finish} --result complete`."
         if attempt.state != "working":
-            hint = f"Send it back: `{command_line('reclaim', id_)}`."
+            flag = "--response" if attempt.state == "parked" else "--reason"
+            hint = f"Send it back: `{command_line('reclaim', id_)} {flag} ...`."
         raise NoWork("no-work", message, hint)
 
 

@@ -84,7 +84,7 @@ def _ticket(found: TicketDetail) -> None:
         "Attempt": found.attempts and _summary(found.attempts[-1]),
         "Landed": ticket.landed and ticket.landed[:12],
         "Usage": str(found.usage),
-        "Its worker says": found.summary != found.answer and found.summary[-1500:],
+        "Its worker says": found.summary != found.answer and found.summary,
     }
     _facts({name: str(value) for name, value in facts.items() if value})
     if found.stated:

@@ -89,6 +89,8 @@ class Revert(_Undoing):
 
     reason: str
     feedback: Ending
+    # The landings that this one improved, which go with it.
+    improved: Sequence[str]
 
     @property
     def route(self) -> RouteName:
@@ -100,14 +102,16 @@ class Revert(_Undoing):
 
     def build(self, files: TicketFiles, parent: str) -> Built | Rejection:
         database = files.repository.database
-        before = database.parents_and_message(self.landing)[0][0]
-        # Both sides descend from the landing, so a merge takes the landing's change out of the tip.
-        now = database.unsigned_commit(database.tree_of(parent), [self.landing], parent)
-        without = database.unsigned_commit(database.tree_of(before), [self.landing], before)
-        tree, conflicts = files.merge(now, without)
-        if conflicts:
-            reason = f"{self.id} cannot be undone: later work changed {some_of(conflicts)}"
-            return Rejection(reason, cause="conflict")
+        tree = database.tree_of(parent)
+        for landing in dict.fromkeys([self.landing, *self.improved[::-1]]):
+            before = database.parents_and_message(landing)[0][0]
+            # Both sides descend from the landing, so a merge takes its change out of the tip.
+            now = database.unsigned_commit(tree, [landing], parent)
+            without = database.unsigned_commit(database.tree_of(before), [landing], before)
+            tree, conflicts = files.merge(now, without)
+            if conflicts:
+                reason = f"{self.id} cannot be undone: later work changed {some_of(conflicts)}"
+                return Rejection(reason, cause="conflict")
         tree = self._with_open_status(files, tree)
         reason = secrets_of(files.repository).mask(self.reason)
         commit = database.commit(tree, [parent], messages.revert(self.id, reason, self.landing_id))
