@@ -1,4 +1,4 @@
-"""The board in headless Chromium, with 1,000 tickets and a diff of 10,000 lines."""
+"""The board in headless Chromium, with 1,000 tickets and diffs of 10,000 lines and of 150 files."""
 
 import shutil
 import time
@@ -24,13 +24,16 @@ def measure(folder):
     repo = project(folder, layered(1000, 10))
     repo.spec({"01": []}, "large")
     repo.tracker("run", "large", "--worker", "seq -f 'x = %g' 10000 > large.py")
+    repo.spec({"01": []}, "wide")
+    lines = "seq -f 'total = add(total, %g)  # Once more.' 60"
+    repo.tracker("run", "wide", "--worker", f"for n in $(seq 150); do {lines} > m$n.py; done")
     board = repo.start("board")
     url = board.stdout.readline().strip()
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
 
         def unfold(round_):
-            page.goto(f"{url}&{round_}#view=columns&spec=large&ticket=large/01")
+            page.goto(f"{url}&{round_}#review=large/01")
             page.locator(".folded button").click()
 
         try:
@@ -41,5 +44,11 @@ def measure(folder):
                 lambda round_: page.locator(f".card[title^='Saved {round_}']"),
             )
             yield timed("load and unfold", unfold, lambda _: page.locator(".row").first)
+            for work, selector in (("open", ".row"), ("all of", ".file:nth-of-type(150) .row")):
+                yield timed(
+                    f"{work} a diff of 150 files",
+                    lambda round_: page.goto(f"{url}&{round_}#review=wide/01"),
+                    lambda _, selector=selector: page.locator(selector).first,
+                )
         finally:
             board.terminate()

@@ -56,13 +56,13 @@ def test_editing_tickets(repo, page, serve):
 
     press(page, "New")
     page.keyboard.type("Export: as CSV")
-    panel.get_by_label("Blocked by").fill("app/01")
+    panel.get_by_label("Blocked by").fill("01")
     press(panel, "Create")
     expect(panel.locator("h2")).to_have_text("Export: as CSV")
     press(panel, "Unblock from app/01")
     expect(panel.locator(".tags")).to_contain_text("Ready")
     card(page, "app/01").click()
-    for blocker, outcome in {"app/01": "cycle|itself", "app/02-export-as-csv": "blocked"}.items():
+    for blocker, outcome in {"app/01": "cycle|itself", "02": "app/01 is blocked"}.items():
         if not panel.locator("form").count():
             press(panel, "Block")
         panel.get_by_label("must finish first").fill(blocker)
@@ -76,11 +76,12 @@ def test_editing_tickets(repo, page, serve):
     path = repo.ticket("app/01", body="Theirs.")
     theirs = repo.read(path)
     press(panel, "Save")
-    expect(alert).to_contain_text("has changed since")
-    expect(panel.locator("form pre")).to_contain_text("Theirs.")
-    expect(panel.get_by_label("Text")).to_have_value("Mine.\n")
+    expect(alert).to_contain_text("app/01 is not saved")
+    expect(panel.get_by_label("Text")).to_have_value(re.compile(r"Mine.\s+=+\s+Theirs."))
+    press(panel, "Save")
+    expect(alert).to_contain_text("still has both versions")
     assert repo.read(path) == theirs
-    press(panel, "I have merged the two")
+    panel.get_by_label("Text").fill("Mine.\n")
     press(panel, "Save")
     expect(panel.locator(".markdown")).to_have_text("Mine.")
     assert repo.json("show", "app/01")["priority"] == 1
@@ -129,11 +130,11 @@ def test_a_live_run_is_acted_on_and_stopped(repo, page, serve, tmp_path):
     expect(need(page, "held")).to_be_visible()
 
     page.get_by_label("Move to").select_option("complete")
-    expect(page.get_by_role("alert")).to_contain_text("has not merged")
+    expect(page.get_by_role("alert")).to_contain_text("app/held is accepted.")
+    assert repo.git("show", "integration/app:held.txt")
     expect(need(page, "held")).to_have_count(0)
     spans = data_of(page.request.get(page.url).text())["about"]["app"]["timeline"]["spans"]
     assert [it["task"] for it in spans if it["kind"] == "person" and not it["end"]] == ["app/fails"]
-    press(page, "Spec")
     press(page, "Stop now")
 
     assert finish(run).json["stopped"] == "requested"
@@ -144,14 +145,14 @@ def test_a_live_run_is_acted_on_and_stopped(repo, page, serve, tmp_path):
 def test_a_held_ticket_is_read_and_accepted_by_touch(repo, page, serve):
     night(repo)
     serve("--edit")
-    assert page.locator("#stage").bounding_box()["y"] < 150
+    assert page.locator("#stage").bounding_box()["y"] < 200
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
     need(page, "held").get_by_role("button", name="Review").tap()
     expect(page.locator(".file .concern")).to_contain_text("conflict-markers")
-    page.locator("#panel").get_by_role("button", name="Accept").tap()
-    expect(page.locator("#panel .tags")).to_contain_text("Complete")
-    page.locator("#panel").get_by_role("button", name="Close").tap()
+    page.locator("#review").get_by_role("button", name="Accept").tap()
+    expect(page.get_by_role("alert")).to_contain_text("app/held is accepted.")
+    page.locator("#review").get_by_role("button", name="Close").tap()
     page.get_by_role("button", name="Columns").tap()
     card(page, "app/waits").tap()
     page.get_by_label("Move to").select_option("skipped")

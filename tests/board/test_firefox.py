@@ -58,7 +58,8 @@ def test_a_held_ticket_is_read_and_accepted(repo, listen, firefox):
 
     firefox("ElementClick", id=find("//*[@data-need='held']//button[.='Review']"))
     find("//*[@id='changes']//*[@class='concern'][contains(., 'conflict-markers')]")
-    firefox("ElementClick", id=find("//*[@id='panel']//button[.='Accept']"))
+    firefox("ElementClick", id=find("//*[@id='review']//button[.='Accept']"))
+    firefox("ElementClick", id=find("//button[.='Graph']"))
     find("//*[@data-ticket='app/held'][@data-state='complete']")
     firefox("ElementClick", id=find("//button[.='Timeline']"))
     find("//*[@class='bar'][@data-kind='gate']")

@@ -148,8 +148,12 @@ def test_a_diff_hides_nothing_and_keeps_each_file_with_its_own_lines(repo):
         rows = (row for hunk in file.hunks for row in hunk.rows)
         return [row.sign + "|".join(text for _, text in row.tokens) for row in rows]
 
-    files = {it.view.path: it for it in by_file(found.files, found.patch)}
-    assert {name: lines(it) for name, it in files.items() if it.hunks and "/" not in name} == {
+    files = {it.view.path: it for it in by_file(found.files, found.patch, range(99))}
+    assert {
+        name: lines(it)
+        for name, it in files.items()
+        if 0 < it.size < 99 and it.hunks and "/" not in name
+    } == {
         one: ["+FE"],
         other: ["+FF"],
         "dos": ["-a", "+b"],
@@ -158,7 +162,8 @@ def test_a_diff_hides_nothing_and_keeps_each_file_with_its_own_lines(repo):
         "turned": ["+a|U+202E|b"],
     }
     assert files['z\t"'].remark == "from moved" and files["link"].remark == "changed type"
-    (long,) = by_file(found.files, found.patch, [*files].index("min.js"))
+    at = [*files].index("min.js")
+    long = by_file(found.files, found.patch, [at])[at]
     assert "190,000 more characters" in lines(long)[0]
 
 

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,11 +12,13 @@ from pygments.token import Comment, Keyword, Literal, Name, _TokenType, is_token
 from unidiff.patch import Hunk as GitHunk
 from unidiff.patch import PatchSet
 
+from tracker.board.words import Token, with_changes_marked
 from tracker.git.patches import FileChange
 
-# In lines: a longer file is folded, and so is every file once that many are shown.
-_LONGEST_FILE = 400
-_MOST_SHOWN = 1500
+# In lines. A longer file waits for a click, as does every file once that many are shown.
+_LONGEST_FILE, _MOST_SHOWN = 1000, 20_000
+# What comes with the list of files. The page asks for the rest once it has drawn that.
+_AT_FIRST = 500
 # In characters: a longer line counts as several, is not highlighted, and is cut short.
 _USUAL_LINE = 200
 _LONGEST_HIGHLIGHTED = 1000
@@ -30,8 +32,6 @@ _STYLES = {
     Literal: "number",
     **dict.fromkeys((Name.Function, Name.Class, Name.Tag, Name.Decorator, Name.Builtin), "name"),
 }
-# A style and a text.
-Token = tuple[str, str]
 
 
 class Row(NamedTuple):
@@ -54,28 +54,35 @@ class Hunk(NamedTuple):
 class FileDiff(NamedTuple):
     """One file's part of a diff.
 
-    `hunks` is None for a file that is folded. `remark` says that it is new, say, or renamed.
+    `hunks` is None unless it was asked for. `remark` says that it is new, say, or renamed.
     """
 
     view: FileChange
     remark: str
+    size: int
+    is_folded: bool
     hunks: list[Hunk] | None
 
 
-def by_file(files: Sequence[FileChange], patch: str, unfold: int | None = None) -> list[FileDiff]:
-    """Split a patch by file. With `unfold`, give only the file at that place, whatever its size."""
-    found = []
-    room = _MOST_SHOWN
+def by_file(
+    files: Sequence[FileChange], patch: str, wanted: Container[int] | None = None
+) -> list[FileDiff]:
+    """Split a patch by file, with the lines of those at the `wanted` places, or of the first."""
+    found, shown = [], 0
     for at, (file, parts) in enumerate(zip(files, _parts(patch), strict=False)):
         size = sum(max(part.count("\n"), len(part) // _USUAL_LINE) for part in parts)
-        is_shown = at == unfold or (unfold is None and size <= min(room, _LONGEST_FILE))
-        hunks = None
-        if is_shown:
-            room -= size
-            hunks = [it for part in parts for it in _hunks(file.path, part)]
-        if unfold in (None, at):
-            found.append(FileDiff(file, _remark(*parts), hunks))
+        is_folded = size > min(_MOST_SHOWN - shown, _LONGEST_FILE)
+        is_wanted = not is_folded and shown < _AT_FIRST if wanted is None else at in wanted
+        shown += 0 if is_folded else size
+        hunks = [it for part in parts for it in _hunks(file.path, part)] if is_wanted else None
+        found.append(FileDiff(file, _remark(*parts), size, is_folded, hunks))
     return found
+
+
+def whole_file(path: str, text: str) -> list[list[Token]]:
+    """Each line of a file, for the context around its hunks."""
+    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return [_shown(it) for it in _highlighted(_lexer(posixpath.basename(path)), lines)]
 
 
 def _parts(patch: str) -> list[list[str]]:
@@ -118,16 +125,28 @@ def _hunks(path: str, part: str) -> Iterator[Hunk]:
         body = body.replace("\r\n", "\n")
     lexer = _lexer(posixpath.basename(path))
     for hunk in PatchSet(f"--- a\n+++ b{found}{body}")[0]:
-        sides = {sign: _highlighted(lexer, hunk, sign) for sign in "-+"}
-        rows: list[Row] = []
+        sides = {sign: _highlighted(lexer, _version(hunk, sign)) for sign in "-+"}
+        rows, unended = list[Row](), set[int]()
         for line in hunk:
             kind = line.line_type
             if versions := [next(side) for sign, side in sides.items() if kind in (sign, " ")]:
-                tokens = [it for token in versions[-1] for it in _visible(*token)]
-                rows.append(Row(kind, line.source_line_no, line.target_line_no, tokens))
+                rows.append(Row(kind, line.source_line_no, line.target_line_no, versions[-1]))
             elif kind == "\\":
-                rows[-1].tokens.append(("aside", "no line end"))
+                unended.add(len(rows) - 1)
+        for run in re.finditer(r"(-+)(\++)", "".join(it.sign for it in rows)):
+            for old, new in zip(rows[slice(*run.span(1))], rows[slice(*run.span(2))], strict=False):
+                old.tokens[:], new.tokens[:] = with_changes_marked(old.tokens, new.tokens)
+        for at, row in enumerate(rows):
+            row.tokens[:] = _shown(row.tokens) + [("aside", "no line end")] * (at in unended)
         yield Hunk(hunk.section_header, rows)
+
+
+def _version(hunk: GitHunk, sign: str) -> list[str]:
+    return [line.value.removesuffix("\n") for line in hunk if line.line_type in (sign, " ")]
+
+
+def _shown(tokens: Sequence[Token]) -> list[Token]:
+    return [it for token in tokens for it in _visible(*token)]
 
 
 def _visible(style: str, text: str) -> Iterator[Token]:
@@ -140,9 +159,8 @@ def _visible(style: str, text: str) -> Iterator[Token]:
         yield "aside", f"{len(text) - _LONGEST_LINE:,} more characters: see `tracker diff`"
 
 
-def _highlighted(lexer: Lexer, hunk: GitHunk, sign: str) -> Iterator[list[Token]]:
+def _highlighted(lexer: Lexer, lines: Sequence[str]) -> Iterator[list[Token]]:
     """One version's lines. They are read together, since a string may span several."""
-    lines = [line.value.removesuffix("\n") for line in hunk if line.line_type in (sign, " ")]
     if any(len(line) > _LONGEST_HIGHLIGHTED for line in lines) or len(lines) > 20_000:
         yield from ([("", line)] for line in lines)
         return

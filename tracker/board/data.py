@@ -12,7 +12,7 @@ from tracker.board.output import as_shown
 from tracker.board.timeline import Timeline
 from tracker.errors import TrackerError
 from tracker.graph import paths
-from tracker.journal import reader
+from tracker.journal import pulse, reader
 from tracker.journal.latest_run import latest
 from tracker.project import Project
 from tracker.queries.overview import Overview, TicketHistory, overview
@@ -26,6 +26,7 @@ from tracker.tickets.wording import version_of
 from tracker.tickets.words import KNOWN_FIELDS
 from tracker.views import MARKS, attempt_views, ticket_view
 
+_GLIMPSE = 3
 _final_output = lru_cache(maxsize=20_000)(logs.last_output)
 
 
@@ -47,12 +48,15 @@ class Card(NamedTuple):
     usage: str
     # Those that the graph draws, which include what its family or its plan implies.
     blockers: tuple[str, ...]
+    # What its worker said of its work.
+    summary: str
 
 
 class About(NamedTuple):
     """A spec. `usage` is in words, and is empty if nothing is known."""
 
     html: str
+    is_a_plan: bool
     base: str | None
     usage: str
     is_running: bool
@@ -82,7 +86,11 @@ class Board(NamedTuple):
     # In the order of `tracker ready`.
     frontier: list[str]
     about: dict[str, About]
+    # For each of the needs, the lines of its evidence that a card has room for.
+    glimpses: list[str]
     name: str
+    # Tells this checkout from another whose board has had the same address.
+    home: Path
     now: str
     marks: Mapping[str, str]
 
@@ -106,7 +114,9 @@ def of_overview(project: Project, snapshot: Snapshot, found: Overview) -> Board:
         paths.cycles(snapshot.edges(None)),
         [ticket.id for ticket in snapshot.frontier(None) if ticket.id in tickets],
         {s: _about(project, snapshot, catalog.specs[s], run.is_live) for s, run in runs.items()},
+        ["\n".join(need.telling(_GLIMPSE)) for need in needs],
         project.top.name,
+        project.top,
         snapshot.now,
         MARKS,
     )
@@ -135,6 +145,7 @@ def _card(project: Project, snapshot: Snapshot, ticket: Ticket) -> Card:
         version_of(text),
         str(record.usage),
         snapshot.blockers(ticket),
+        as_shown(record.whole_summary),
     )
 
 
@@ -151,10 +162,14 @@ def _fault(project: Project, snapshot: Snapshot, problem: Problem) -> Fault:
 
 def _about(project: Project, snapshot: Snapshot, spec: Spec, is_running: bool) -> About:
     repository, html = project.repository, ""
-    if spec.description:
+    file = spec.folder if spec.plan else spec.description
+    if file and not file.lower().endswith(".json"):
         with suppress(TrackerError):
-            html = markup.render(project.store.document(spec.description).body)
+            html = markup.render(project.store.document(file).body)
     entries = reader.entries(reader.file_of(repository, spec.name))
+    if not is_running and (death := pulse.death(repository, spec.name, entries)):
+        entries = [*entries, death]
+    entries = [*timeline.as_named_now(entries, spec.name, snapshot.ledger)]
     found = timeline.of_journal(entries, is_live=is_running)
     record = snapshot.ledger.record
     found.spans[:] = (timeline.until_judged(it, record(it.task).attempts) for it in found.spans)
@@ -164,4 +179,6 @@ def _about(project: Project, snapshot: Snapshot, spec: Spec, is_running: bool) -
             if (ticket.id, attempt.number) not in told:
                 found.spans.extend(timeline.of_attempt(ticket.id, attempt, snapshot.now))
     base = base_of(snapshot, spec.name) if spec.name in snapshot.tips else None
-    return About(html, base, str(snapshot.ledger.usage(spec.name)), is_running, found)
+    return About(
+        html, bool(spec.plan), base, str(snapshot.ledger.usage(spec.name)), is_running, found
+    )

@@ -13,7 +13,7 @@ from tracker.board.data import Board
 from tracker.secrets.known import Secrets
 from tracker.views import plain
 
-_STYLES = "theme frame needs views timeline panel changes"
+_STYLES = "theme frame needs views timeline panel changes review"
 _IMPORT = re.compile(r"""^import \{[^}]*\} from "\./(.*)";\n""", re.MULTILINE)
 
 

@@ -7,10 +7,12 @@ from html import escape
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.gfm import gfm_plugin
 
 _WEB = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
+_DUNDER = re.compile(r"__[a-z][a-z0-9]*(?:_[a-z0-9]+)*__")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 
@@ -57,12 +59,22 @@ def _cell(tokens: Sequence[Token], at: int) -> str:
     return f'<{tokens[at].tag} align="{side}">'
 
 
+def _dunder(state: StateInline, is_silent: bool) -> bool:
+    """`__main__.py` is a name, and nobody means it as a bold `main`."""
+    found = _DUNDER.match(state.src, state.pos, state.posMax)
+    if found:
+        state.pending += "" if is_silent else found[0]
+        state.pos = found.end()
+    return bool(found)
+
+
 def _parser() -> MarkdownIt:
     def rule(function: Any) -> Any:
         return lambda _renderer, tokens, at, _options, _env: function(tokens, at)
 
     parser = MarkdownIt("commonmark").use(gfm_plugin)
     parser.options["strikethrough_single_tilde"] = False
+    parser.inline.ruler.before("emphasis", "dunder", _dunder)
     rules = {"link_open": _link, "image": _image, "th_open": _cell, "footnote_ref": _footnote}
     rules |= {"footnote_anchor": lambda *_: "", "footnote_open": lambda *_: "<li>"}
     rules |= {"td_open": _cell, "html_inline": _inline_html, "html_block": _block_html}

@@ -3,8 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from tracker.journal.entry import Entry
 from tracker.ledger.attempt import Attempt
+from tracker.ledger.contents import Contents
 from tracker.workflow.task import spec_of, task_id
 
 SpanKind = Literal["setup", "work", "gate", "proof", "queue", "outage", "person"]
@@ -71,6 +74,17 @@ def of_journal(entries: Sequence[Entry], *, is_live: bool) -> Timeline:
         close(previous)
     found.spans.extend(going.values())
     return found
+
+
+def as_named_now(entries: Sequence[Entry], spec: str, ledger: Contents) -> Iterator[Entry]:
+    """`mv` moves a ticket's attempts, and leaves its entries as they were."""
+    names = {old: id_ for id_, it in ledger.records.items() for old, *_ in it.former}
+    for entry in entries:
+        attempts = ledger.record(entry.ticket).attempts if entry.ticket in names else None
+        if attempts is None or (attempts and attempts[0].started <= entry.time):
+            yield entry
+        elif spec_of(names[entry.ticket]) == spec:
+            yield replace(entry, ticket=names[entry.ticket])
 
 
 def of_attempt(task: str, attempt: Attempt, now: str) -> Iterator[Span]:

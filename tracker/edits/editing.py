@@ -1,22 +1,27 @@
 """`set`, `note` and `edit`."""
 
+import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from tracker.edits import left_notes
 from tracker.edits.edited import Edited
 from tracker.edits.editor import editor_of
 from tracker.errors import Refused, TrackerError
+from tracker.git.merge_tree import merge_text
 from tracker.project import Project
 from tracker.statuses.problems import of_file
-from tracker.tickets import values
+from tracker.tickets import values, words
 from tracker.tickets.catalog import BrokenTicket, Catalog
+from tracker.tickets.document import Document
 from tracker.tickets.model import Spec, Ticket
 from tracker.tickets.source import text_of
 from tracker.tickets.values import Typed
-from tracker.tickets.wording import version_of
 from tracker.views import Outcome
+
+_MARKER = re.compile(r"(?m)^(?:<{7} ours|>{7} theirs)$")
 
 
 def set_fields(project: Project, target: str, fields: Mapping[str, Typed]) -> Edited:
@@ -65,17 +70,48 @@ def reword(project: Project, target: str, old: str | None, new: str) -> Edited:
         return Edited(name, path, "edited" if changed else "unchanged", [])
 
 
+class Clash(NamedTuple):
+    """Nothing was written. `body` has both versions between markers, if they clash there."""
+
+    result: str
+    body: str | None
+    # Those that were given, and that somebody else has changed too.
+    fields: list[str]
+    # The header and the body that the next try begins from.
+    began: tuple[str, str]
+
+
 def revise(
-    project: Project, id_: str, version: str, body: str | None, fields: Mapping[str, Typed]
-) -> Edited:
-    """Change a ticket's body and fields at once, unless it is no longer the `version` given."""
+    project: Project,
+    id_: str,
+    began: tuple[str, str],
+    body: str | None,
+    fields: Mapping[str, Typed],
+) -> Edited | Clash:
+    """Change a ticket's body and fields, keeping what others changed since its text was `began`."""
+    if "blocked_by" in map(words.field_name, fields):
+        raise TrackerError("bad-field", "blockers are no field here", "Use Block and Unblock.")
     with project.store.locked():
         catalog = project.store.load()
         ticket = catalog.ticket(id_)
-        if version_of(text_of(project.store, catalog, ticket)[0]) != version:
-            message = f"{ticket.path} has changed since you began to edit it"
-            raise Refused("changed", message, "Nothing was written. Bring the two together.")
+        text, theirs = text_of(project.store, catalog, ticket)
+        was, now = (Document(it) for it in ("".join(began), text))
+        clashing = [it for it in fields if _values(was, it) != _values(now, it)]
+        is_clean = True
+        if body is not None and _MARKER.search(body) and not _MARKER.search(theirs):
+            raise Refused("changed", "the text still has both versions", "Remove the markers.")
+        if body is not None and theirs != began[1]:
+            body, is_clean = merge_text(
+                *(re.sub(r"\r\n?", "\n", it) for it in (began[1], body, theirs))
+            )
+        if clashing or not is_clean:
+            return Clash("clash", body, clashing, (text.removesuffix(theirs), theirs))
         return editor_of(ticket).revise(project, catalog, ticket, body, fields)
+
+
+def _values(document: Document, key: str) -> tuple[str, ...] | None:
+    field = document.field(words.field_name(key))
+    return field.values if field else None
 
 
 def _editable(project: Project, catalog: Catalog, target: str) -> tuple[str, str]:

@@ -8,15 +8,16 @@ from collections.abc import Container
 from msgspec import Struct
 
 from tracker import edits
-from tracker.commands.accept import accept
-from tracker.commands.close import close
+from tracker.commands.accept import accept, accept_each, awaiting
+from tracker.commands.merge import merge
+from tracker.commands.move_to import move_to
 from tracker.commands.reclaim import reclaim
-from tracker.commands.reopen import reopen
 from tracker.commands.revert import revert
 from tracker.commands.stop import stop
-from tracker.errors import TrackerError
+from tracker.errors import Refused, TrackerError
 from tracker.project import Project
 from tracker.system import typed
+from tracker_cli.output import failure
 
 
 class PageRequest(Struct, forbid_unknown_fields=True):
@@ -39,6 +40,28 @@ class AcceptRequest(TargetedRequest):
         return accept(project, self.target, self.attempt or None)
 
 
+class AcceptAllRequest(TargetedRequest):
+    # Each task with the attempt that was on show, or 0.
+    shown: dict[str, int]
+
+    def perform(self, project: Project) -> object:
+        ledger, waiting = project.ledger.read(), awaiting(project, self.target)
+        for id_, number in self.shown.items():
+            current = ledger.record(id_).current
+            if id_ not in waiting or (number and current and current.number != number):
+                raise Refused("stale-attempt", f"{id_} has moved on", "Look at it again.")
+        verdicts = accept_each(project, [*self.shown]).values()
+        return {
+            "tickets": [it for it in verdicts if not isinstance(it, TrackerError)],
+            "refused": [failure(it) for it in verdicts if isinstance(it, TrackerError)],
+        }
+
+
+class MergeRequest(TargetedRequest):
+    def perform(self, project: Project) -> object:
+        return merge(project, self.target)
+
+
 class ReclaimRequest(TargetedRequest):
     attempt: int
     reason: str
@@ -46,6 +69,10 @@ class ReclaimRequest(TargetedRequest):
 
     def perform(self, project: Project) -> object:
         """A person who sends work back wants another attempt, whatever the allowance."""
+        if self.response and not self.response.strip():
+            raise TrackerError(
+                "bad-text", "the answer is empty", "Say what the worker should know."
+            )
         allowed = project.snapshot().ledger.record(self.target).used + 1
         return reclaim(
             project,
@@ -82,55 +109,56 @@ class NewRequest(PageRequest):
         if "/" in self.spec or self.spec.startswith("."):
             message = f"`{self.spec}` cannot be the name of a spec"
             raise TrackerError("bad-spec", message, "Give no path.")
-        blockers = _ids(project, self.blocked_by)
+        blockers = _ids(project, self.spec, self.blocked_by)
         return edits.new(
             project, self.title, self.spec or None, blocked_by=blockers, body=self.body
         )
 
 
 class EditRequest(TargetedRequest):
-    version: str
+    # The header and the body that the form was opened on.
+    began: tuple[str, str]
     # Empty if it stays as it is.
     body: list[str]
     fields: dict[str, str]
 
     def perform(self, project: Project) -> object:
-        if any(key.casefold().startswith(("block", "dep")) for key in self.fields):
-            raise TrackerError("bad-field", "blockers are no field here", "Use Block and Unblock.")
         body = self.body[0] if self.body else None
         if any("[masked]" in it for it in (*self.body, *self.fields.values())):
             message = "a secret in this text is masked here, and saving it would lose that"
             raise TrackerError("masked", message, "Change the file in an editor.")
-        return edits.revise(project, self.target, self.version, body, self.fields)
+        return edits.revise(project, self.target, self.began, body, self.fields)
 
 
 class BlockRequest(TargetedRequest):
     by: str
 
     def perform(self, project: Project) -> object:
-        return edits.block(project, self.target, *_ids(project, [self.by]))
+        return edits.block(
+            project, self.target, *_ids(project, self.target.partition("/")[0], [self.by])
+        )
 
 
 class UnblockRequest(TargetedRequest):
     by: str
 
     def perform(self, project: Project) -> object:
-        return edits.unblock(project, self.target, *_ids(project, [self.by]))
+        return edits.unblock(
+            project, self.target, *_ids(project, self.target.partition("/")[0], [self.by])
+        )
 
 
 class MoveRequest(TargetedRequest):
     status: str
 
     def perform(self, project: Project) -> object:
-        if self.status == "complete":
-            return close(project, self.target)
-        if self.status == "not-started":
-            return reopen(project, self.target)
-        return edits.set_fields(project, self.target, {"status": self.status})
+        return move_to(project, self.target, self.status)
 
 
 _ACTIONS: dict[str, type[PageRequest]] = {
     "accept": AcceptRequest,
+    "accept-all": AcceptAllRequest,
+    "merge": MergeRequest,
     "reclaim": ReclaimRequest,
     "revert": RevertRequest,
     "stop": StopRequest,
@@ -158,9 +186,12 @@ def perform(project: Project, request: object, targets: Container[str]) -> objec
     return action.perform(project)
 
 
-def _ids(project: Project, names: list[str]) -> list[str]:
-    known = project.catalog().tickets
+def _ids(project: Project, spec: str, names: list[str]) -> list[str]:
+    """A shorthand means a ticket of that spec, if it has one. No name is read as a path."""
+    catalog, ids = project.catalog(), []
     for name in names:
-        if name not in known:
-            raise TrackerError("unknown-ticket", f"no ticket has the id `{name}`", "Pick one.")
-    return names
+        try:
+            ids.append(catalog.ticket(f"{spec}/{name}", path="/").id)
+        except TrackerError:
+            ids.append(catalog.ticket(name, path="/").id)
+    return ids

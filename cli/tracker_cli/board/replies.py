@@ -1,10 +1,11 @@
 """What the page asks for only when it shows it. A request never names a file."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import accumulate
 from pathlib import Path
 
 from tracker import board
-from tracker.board import Board, LogFile, is_for_a_spec
+from tracker.board import Board, LogFile, Review, is_for_a_spec
 from tracker.commands import diff as diffing
 from tracker.errors import TrackerError
 from tracker.project import Project
@@ -13,8 +14,9 @@ from tracker.views import plain
 Query = Mapping[str, str]
 _OWN_TASKS = ("explore", "update", "tip", "review", "fix", "merge", "revert")
 # In characters: how much of the diffs and logs goes into a page that is written to a file.
-_MOST_SAVED = 5_000_000
-_MOST_TARGETS = 100
+_MOST_SAVED = 10_000_000
+# Of each diff, in lines. docs/board.md and the page state these.
+_MOST_TARGETS, _MOST_LINES = 100, 20_000
 
 
 def targets(shown: Board) -> list[str]:
@@ -24,8 +26,17 @@ def targets(shown: Board) -> list[str]:
 
 
 def diff(project: Project, target: str, query: Query) -> object:
-    found = diffing.diff(project, target)
-    return board.by_file(found.files, project.secrets.mask(found.patch), _number(query, "file"))
+    wanted = {_number(it) or 0 for it in query["files"].split(",")} if "files" in query else None
+    return _review(project, target).changes(wanted)
+
+
+def lines(project: Project, target: str, query: Query) -> object:
+    place = _number(query.get("file", "")) or 0
+    return _review(project, target).lines(place, query.get("version", ""))
+
+
+def tests(project: Project, target: str, query: Query) -> object:
+    return _review(project, target).tests()
 
 
 def logs(project: Project, target: str, query: Query) -> object:
@@ -35,12 +46,14 @@ def logs(project: Project, target: str, query: Query) -> object:
 def output(project: Project, target: str, query: Query) -> object:
     for log, file in _logs(project, target).items():
         if _name(log) == query.get("log"):
-            return board.page(file, _number(query, "start"), _number(query, "end"))
+            return board.page(file, *(_number(query.get(it, "")) for it in ("start", "end")))
     raise TrackerError("unknown-log", f"{target} has no such log", "It may have been cleaned.")
 
 
 ROUTES: dict[str, Callable[[Project, str, Query], object]] = {
     "/diff": diff,
+    "/lines": lines,
+    "/tests": tests,
     "/logs": logs,
     "/output": output,
 }
@@ -54,12 +67,12 @@ def saved(project: Project, shown: Board) -> dict[str, object]:
     secret = {concern.path for concern in (*concerns, *unseen) if concern.code == "secret"}
 
     def replies(target: str) -> Iterator[tuple[str, object]]:
-        found = diffing.diff(project, target)
-        files = board.by_file(found.files, project.secrets.mask(found.patch))
-        yield (
-            f"diff {target}",
-            [it._replace(hunks=None) if it.view.path in secret else it for it in files],
-        )
+        review = _review(project, target)
+        sizes = accumulate(it.size for it in review.changes(()).files)
+        found = review.changes({at for at, size in enumerate(sizes) if size <= _MOST_LINES})
+        files = [it._replace(hunks=None) if it.view.path in secret else it for it in found.files]
+        yield f"diff {target}", found._replace(files=files)
+        yield f"tests {target}", review.tests()
         yield f"logs {target}", [*_logs(project, target)]
         for log, file in _logs(project, target).items():
             yield f"output {target} {_name(log)}", board.page(file)
@@ -71,6 +84,10 @@ def saved(project: Project, shown: Board) -> dict[str, object]:
             found[request] = plain(reply)
             room -= len(str(found[request]))
     return found
+
+
+def _review(project: Project, target: str) -> Review:
+    return Review(project, diffing.locate(project, project.snapshot(), target)[1])
 
 
 def _logs(project: Project, target: str) -> dict[LogFile, Path]:
@@ -85,6 +102,5 @@ def _name(log: LogFile) -> str:
     return f"{own}{log.attempt}-{log.stage}"
 
 
-def _number(query: Query, name: str) -> int | None:
-    text = query.get(name, "")
+def _number(text: str) -> int | None:
     return int(text) if text.isascii() and text.isdecimal() and len(text) < 15 else None

@@ -17,6 +17,7 @@ from tracker.project import Project
 from tracker.queries import Moment
 from tracker.views import plain
 from tracker_cli.board import actions, replies
+from tracker_cli.board.address import Address
 from tracker_cli.output import failure
 
 _ADDRESS = "127.0.0.1"
@@ -29,8 +30,8 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-# Writing is the only way to learn that a page has gone.
-_HEARTBEAT = 30
+# In seconds. Only so can a page tell a quiet server from one that is suspended.
+_HEARTBEAT = 2
 _LONGEST_REQUEST = 4 << 20
 
 
@@ -39,16 +40,21 @@ class BoardServer(ThreadingHTTPServer):
 
     request_queue_size = 64
 
-    def __init__(self, port: int, *, can_act: bool = False) -> None:
-        try:
-            super().__init__((_ADDRESS, port), _Handler)
-        except OSError as error:
-            message = f"cannot listen on port {port}: {error.strerror}"
-            hint = "Choose another with `--port N`, or leave `--port` out to get a free one."
-            raise TrackerError("port-unavailable", message, hint) from error
-        self.url = f"http://{_ADDRESS}:{self.server_address[1]}/"
-        # Other users of the machine can reach loopback too.
-        self.key, self.can_act = secrets.token_urlsafe(24), can_act
+    def __init__(self, address: Address, port: int | None, *, can_act: bool = False) -> None:
+        """With no `port`, it takes the first of the address's that is free."""
+        for one in (choices := [*address.ports, 0] if port is None else [port]):
+            try:
+                super().__init__((_ADDRESS, one), _Handler)
+                break
+            except OSError as error:
+                if one == choices[-1]:
+                    message = f"cannot listen on port {one}: {error.strerror}"
+                    hint = "Choose another with `--port N`, or leave `--port` out."
+                    raise TrackerError("port-unavailable", message, hint) from error
+        # Other users of the machine can reach loopback too, so each request has a key.
+        self.address, self.can_act = address, can_act
+        key = address.acting_key if can_act else address.reading_key
+        self.url = f"http://{_ADDRESS}:{self.server_address[1]}/?key={key}"
         self.changed = threading.Condition()
         self.json = ""
 
@@ -85,7 +91,9 @@ class _Handler(BaseHTTPRequestHandler):
         self._query = dict(parse_qsl(query))
         route = {"/": self._page, "/events": self._events}.get(path)
         reply, target = replies.ROUTES.get(path), self._query.get("target", "")
-        if not (self._host() and self._is_key(self._query.pop("key", ""))):
+        key, address = self._query.pop("key", ""), self.server.address
+        self._may_act = _is_key(key, address.acting_key)
+        if not (self._host() and (self._may_act or _is_key(key, address.reading_key))):
             self.send_error(HTTPStatus.FORBIDDEN, explain="Open the address that was printed")
         elif route:
             route()
@@ -102,7 +110,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif not (
             host
             and self.headers.get_all("Origin") == [f"http://{host}"]
-            and self._is_key(self.headers.get("X-Tracker-Key", ""))
+            and _is_key(self.headers.get("X-Tracker-Key", ""), self.server.address.acting_key)
         ):
             hint = "Open the address that `tracker board --edit` printed."
             self._json(
@@ -122,7 +130,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _page(self) -> None:
         known = self.server.moment.project.secrets
-        page = board.render(self.server.board, known, live=True, can_act=self.server.can_act)
+        can_act = self.server.can_act and self._may_act
+        page = board.render(self.server.board, known, live=True, can_act=can_act)
         self._begin("text/html")
         self.wfile.write(page.encode())
 
@@ -135,7 +144,7 @@ class _Handler(BaseHTTPRequestHandler):
                 if sent is self.server.json:
                     self.server.changed.wait(_HEARTBEAT)
                 latest = self.server.json
-            self.wfile.write(b":\n\n" if latest is sent else f"data: {latest}\n\n".encode())
+            self.wfile.write(f"data: {'null' if latest is sent else latest}\n\n".encode())
             sent = latest
 
     def _act(self, data: bytes) -> object:
@@ -143,7 +152,8 @@ class _Handler(BaseHTTPRequestHandler):
             request = json.loads(data)
         except (ValueError, RecursionError):
             request = None
-        return actions.perform(self.server.project(), request, replies.targets(self.server.board))
+        project, shown = self.server.project(), self.server.board
+        return actions.perform(project, request, replies.targets(shown))
 
     def _answer(self, work: Callable[[], object]) -> None:
         try:
@@ -166,14 +176,15 @@ class _Handler(BaseHTTPRequestHandler):
         hosts = self.headers.get_all("Host") or [""]
         return hosts[0] if len(hosts) == 1 and _is_local(hosts[0]) else None
 
-    def _is_key(self, given: str) -> bool:
-        return secrets.compare_digest(given.encode(errors="replace"), self.server.key.encode())
-
     def _begin(self, kind: str, status: HTTPStatus = HTTPStatus.OK) -> None:
         self.send_response(status)
         for name, value in {"Content-Type": f"{kind}; charset=utf-8", **_HEADERS}.items():
             self.send_header(name, value)
         self.end_headers()
+
+
+def _is_key(given: str, key: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), key.encode())
 
 
 def _is_local(host: str) -> bool:

@@ -12,13 +12,16 @@ from tracker.queries import Feed
 from tracker.system import disk
 from tracker_cli import output, signals
 from tracker_cli.board import replies
+from tracker_cli.board.address import address_of
 from tracker_cli.board.server import BoardServer
 from tracker_cli.options import command, open_project, spec_argument
 
 
 @command()
 @spec_argument
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Default: a free one.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="Default: the same as last time."
+)
 @click.option(
     "--output", "file", metavar="FILE", help="Write one self-contained page, or print it for -."
 )
@@ -31,7 +34,7 @@ def board(spec: str | None, port: int | None, file: str | None, edit: bool) -> N
     if file == "-" and output.wants_json():
         raise click.UsageError("--output - prints the page, so it takes no --json")
     if file is None:
-        _serve(open_project(), spec, port or 0, edit)
+        _serve(open_project(), spec, port, edit)
     else:
         _write(open_project(), spec, file)
 
@@ -54,14 +57,14 @@ def _write(project: Project, spec: str | None, file: str) -> None:
     output.emit({"output": path}, lambda _: output.say(str(path)))
 
 
-def _serve(project: Project, spec: str | None, port: int, can_act: bool) -> None:
+def _serve(project: Project, spec: str | None, port: int | None, can_act: bool) -> None:
     if can_act:
         project.require_a_person("open a board that can act")
     feed = Feed(project, spec, is_eager=True)
     moments = iter(feed)
-    with BoardServer(port, can_act=can_act) as server, signals.until_interrupted(feed.stop):
-        url = f"{server.url}?key={server.key}"
-        output.emit({"url": url}, lambda _: output.say(url))
+    server = BoardServer(address_of(project, spec), port, can_act=can_act)
+    with server, signals.until_interrupted(feed.stop):
+        output.emit({"url": server.url}, lambda _: output.say(server.url))
         output.tell("The board follows your files. Press Ctrl-C to stop.")
         server.publish(next(moments))
         threading.Thread(target=server.serve_forever, args=[60], daemon=True).start()

@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 from scripted_model import EARLIER_TURN, Refuse, Run, Say, Write
 
 from sandbox import TOUCH, Repo, finish, wait_for
@@ -45,6 +47,18 @@ def test_a_document_becomes_tickets_after_one_round_of_feedback(repo, agent):
     planned = repo.json("plan", "README.md", "--spec", "app", "--worker", agent)
 
     assert (planned["attempts"], planned["widest"], len(planned["written"])) == (2, 2, 3)
+
+
+def test_the_board_shows_an_agent_s_conversation(repo):
+    run_one(repo, "claude", Run("echo Listed"), Write("a.txt", "A\n"), Say("Built <b>it</b>."))
+    repo.tracker("board", "--output", "../board.html")
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(f"{(repo.path.parent / 'board.html').as_uri()}#ticket=app/01")
+
+        expect(page.locator(".log .tool").first).to_contain_text("echo Listed")
+        expect(page.locator(".log .said").last).to_contain_text("Built <b>it</b>.")
 
 
 @every_agent

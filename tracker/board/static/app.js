@@ -8,7 +8,9 @@ import { elementOf, onKey } from "./keys.js";
 import { needsYou } from "./needs.js";
 import { panel } from "./panel.js";
 import { problemBar } from "./problems.js";
+import { isReviewing, review } from "./review.js";
 import { connect } from "./server.js";
+import { standingBar } from "./standing.js";
 import { board, chosen, preferences, readAddress, redraw, session } from "./state.js";
 import { chosenStates, isRunning, matchingTickets, stateOf } from "./tickets.js";
 import { timelineView } from "./timeline.js";
@@ -26,7 +28,15 @@ function draw() {
     { id: "empty" },
     board.tickets.size ? "No ticket matches." : "No tickets yet.",
   );
-  const view = h("main", {}, tickets.length ? VIEWS[chosen.view](tickets) : empty);
+  const work = () => {
+    const view = h("main", {}, tickets.length ? VIEWS[chosen.view](tickets) : empty);
+    return h(
+      "div",
+      { key: "stage", id: "stage" },
+      h("div", { id: "work" }, needsYou(), view),
+      panel(),
+    );
+  };
   const focused = document.activeElement?.closest("main [data-ticket]")?.dataset.ticket;
   const count = board.data.needs.length;
   document.title = `${count ? `(${count}) ` : ""}${chosen.spec || board.data.name} · tracker`;
@@ -34,9 +44,8 @@ function draw() {
   render(
     document.getElementById("board"),
     header(Object.keys(VIEWS)),
-    summary(matching),
-    problemBar(),
-    h("div", { id: "stage" }, h("div", { id: "work" }, needsYou(), view), panel()),
+    standingBar(),
+    isReviewing() ? review() : [summary(matching), problemBar(), work()],
     notice(),
   );
   // A card that moves to another column is a new element.
@@ -54,7 +63,7 @@ function notice() {
   const close = h("button.icon", { "aria-label": "Dismiss", onclick }, "×");
   return h(
     "div",
-    { id: "notice", role: "alert", "data-kind": kind },
+    { key: "notice", id: "notice", role: "alert", "data-kind": kind },
     h("div", {}, h("p", {}, title), text && h("pre", {}, text)),
     close,
   );

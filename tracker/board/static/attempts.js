@@ -28,13 +28,30 @@ export function definitions(rows) {
   );
 }
 
+// A ticket that is opened while it runs has its log at the top. That stays once the work has ended,
+// since somebody may be reading it.
+const followed = new Set();
+
+export function liveLog(ticket) {
+  if (isRunning(ticket)) followed.add(ticket.id);
+  if (!followed.has(ticket.id)) return null;
+  const log = followedLog(ticket);
+  const waiting = h("p.quiet", {}, "Its worker has not started yet.");
+  return h("section", { key: "live", id: "live" }, log ? logViewer(ticket.id, log, true) : waiting);
+}
+
+function followedLog(ticket) {
+  const logs = followed.has(ticket.id) ? logsOf(ticket.id, isRunning(ticket)) : [];
+  return logs.findLast((log) => !["gate", "proof", "judge"].includes(log.stage)) ?? logs.at(-1);
+}
+
 export function attemptList(ticket) {
   if (!ticket.attempts.length) return null;
   const logs = logsOf(ticket.id, isRunning(ticket));
   const latest = logs.findLast((log) => log.size);
   const viewers = ({ number }) =>
     logs
-      .filter((log) => log.attempt === number)
+      .filter((log) => log.attempt === number && log !== followedLog(ticket))
       .map((log) => logViewer(ticket.id, log, log === latest));
   const list = ticket.attempts.toReversed().map((it) => attemptInFull(ticket, it, viewers(it)));
   // A page that is a file may have no more than this.

@@ -39,8 +39,13 @@ export function needOf({ id }) {
 }
 
 export function openPanel(target) {
-  choose({ ticket: target });
+  choose({ ticket: target, review: "" });
   document.getElementById("panel")?.focus();
+}
+
+export function openReview(target) {
+  choose({ review: target });
+  document.getElementById("changes")?.focus();
 }
 
 // The props of whatever opens a ticket.

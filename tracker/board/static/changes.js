@@ -1,101 +1,119 @@
-// A diff by file, with each concern at its place.
+// A diff by file, with each concern and comment at its place.
 
+import { openReview } from "./card.js";
+import { addComment, boxesOn, commentBox } from "./comments.js";
+import { diffOf } from "./diffs.js";
 import { h, lazy } from "./dom.js";
 import { plural } from "./format.js";
 import { button } from "./forms.js";
 import { sum } from "./lists.js";
 import { concernLine } from "./needs.js";
-import { kept } from "./server.js";
-import { redraw } from "./state.js";
+import { hunkRows } from "./rows.js";
+import { ask } from "./server.js";
+import { LIVE, redraw } from "./state.js";
 
-// In rows. The browser lays out only the blocks that are in sight.
-const BLOCK = 200;
-const unfolded = new Set();
+// How many files the panel names.
+const NAMED = 8;
+const NOT_SAVED =
+  "This file does not hold these lines. It has the first 20,000 lines of a diff, 10 MB in all, and no file with a secret.";
+const contexts = new Map();
 
-export function changes(target, concerns, isChanging) {
-  const seconds = isChanging ? 3 : Infinity;
-  const { value: files = [], error } = kept("diff", { target }, seconds);
-  const placed = Map.groupBy(concerns, ({ path }) =>
-    files.some((it) => it.path === path) ? path : null,
-  );
-  const count = (name) => sum(files.map((file) => file[name]));
-  const total =
-    files.length > 0 &&
-    h("small", {}, plural(files.length, "file"), " ", counts(count("added"), count("removed")));
+export function changesInBrief(target, isChanging) {
+  const { files, error } = diffOf(target, isChanging, false);
+  const line = (file) => h("p.brief", {}, h("code", {}, file.path), countsOf([file]));
+  const more = files.length - NAMED;
   return (
-    (error || files.length > 0) &&
+    (files.length > 0 || (LIVE && error)) &&
     h(
       "section",
-      { key: "changes", id: "changes" },
-      h("h3", {}, "Changes", total),
+      { key: "changes", id: "brief" },
+      h("h3", {}, "Changes", totalOf(files)),
       error && h("p.quiet", {}, error.message),
-      placed.get(null)?.map((concern) => concernLine(concern, true)),
-      files.map((file, at) => changedFile(target, file, at, placed.get(file.path) ?? [], seconds)),
+      h("div", {}, files.slice(0, NAMED).map(line), more > 0 && h("small", {}, `and ${more} more`)),
+      h(
+        "p.buttons",
+        {},
+        button("Review", () => openReview(target)),
+      ),
     )
   );
 }
 
-function counts(added, removed) {
-  return h("span.counts", {}, h("ins", {}, `+${added}`), " ", h("del", {}, `−${removed}`));
+export const totalOf = (files) =>
+  h("small", {}, plural(files.length, "file"), " ", countsOf(files));
+
+export function countsOf(files) {
+  if (files.length === 1 && files[0].added === null) return h("small", {}, "binary");
+  const count = (name) => sum(files.map((file) => file[name])).toLocaleString();
+  const [added, removed] = [`+${count("added")}`, `−${count("removed")}`];
+  return h("span.counts", {}, h("ins", {}, added), " ", h("del", {}, removed));
 }
 
-function changedFile(target, file, at, concerns, seconds) {
-  const name = `${target} ${file.path}`;
-  const asked =
-    !file.hunks && unfolded.has(name) ? kept("diff", { target, file: at }, seconds) : {};
-  const hunks = file.hunks ?? asked.value?.find(({ path }) => path === file.path)?.hunks;
-  const rows = hunks?.flatMap((hunk) => hunk.rows) ?? [];
+export function changedFile(target, file, { concerns, isSplit, canComment, show }) {
+  const hunks = !file.isFolded && file.hunks;
+  const rows = hunks ? hunks.flatMap((hunk) => hunk.rows) : [];
   const byRow = Map.groupBy(concerns, (concern) => rowOf(concern, rows));
-  const unfold = () => {
-    unfolded.add(name);
-    redraw();
+  const boxes = boxesOn(target).filter(({ path }) => path === file.path);
+  const context = contextOf(target, file);
+  const isAt = (row, box) => box.line === (box.isOld ? row.sign === "-" && row.old : row.new);
+  const under = (row) => [
+    ...(byRow.get(row) ?? []).map((concern) => concernLine(concern, false)),
+    ...boxes.filter((box) => isAt(row, box)).map((box) => commentBox(target, box)),
+  ];
+  // A row's own area is its numbers, since its code is another element.
+  const onclick = ({ target: row }) => {
+    if (!(canComment && row.matches(".row[data-sign]"))) return;
+    const { sign, old, new: now } = row.dataset;
+    const line = Number(sign === "-" ? old : (now ?? row.nextSibling.dataset.new));
+    addComment(target, { path: file.path, line, isOld: sign === "-", code: row.textContent });
   };
+  const state = JSON.stringify([concerns, boxes, isSplit, [...context.open]]);
   const isBinary = file.added === null;
-  const show = button(`Show ${plural(file.added + file.removed, "changed line")}`, unfold);
   return h(
     "details.file",
-    { key: file.path, open: !isBinary || concerns.length > 0 },
-    h(
-      "summary",
-      {},
-      h("code", {}, file.path),
-      h("small", {}, file.remark),
-      isBinary ? h("small", {}, "binary") : counts(file.added, file.removed),
-    ),
+    { key: file.path, "data-at": file.at, open: !isBinary || concerns.length > 0 },
+    h("summary", {}, h("code", {}, file.path), h("small", {}, file.remark), countsOf([file])),
     byRow.get(undefined)?.map((concern) => concernLine(concern, false)),
     hunks &&
-      lazy("div.hunks", {}, [hunks, JSON.stringify(concerns)], () =>
-        hunks.map((hunk) => hunkRows(hunk, byRow)),
+      lazy(
+        "div.hunks",
+        { onclick, "data-comments": canComment },
+        [hunks, state, context.lines],
+        () => hunkRows(hunks, { isSplit, under, context }),
       ),
-    !(hunks || isBinary) && h("p.folded", {}, asked.error?.message ?? show),
+    context.error && h("p.folded", {}, context.error.message),
+    !(hunks || isBinary) && inPlaceOfRows(file, show),
   );
 }
 
-function rowOf({ message }, rows) {
-  const line = Number(message.match(/\bline (\d+)/)?.[1]);
-  return line ? rows.find((row) => row.new === line) : undefined;
+function inPlaceOfRows(file, show) {
+  if (!(LIVE || file.hunks)) return h("p.folded", {}, NOT_SAVED);
+  if (!file.isFolded) return h("p.folded", { style: { height: `${file.size * 18}px` } }, "…");
+  const name = `Show ${plural(file.added + file.removed, "changed line")}`;
+  return h(
+    "p.folded",
+    {},
+    button(name, () => show(file.path)),
+  );
 }
 
-function hunkRows({ heading, rows }, concerns) {
-  const blocks = Map.groupBy(rows, (_, at) => Math.floor(at / BLOCK)).values();
-  const line = (row) => [
-    h(
-      "div.row",
-      { "data-sign": row.sign, "data-old": row.old, "data-new": row.new },
-      h(
-        "code",
-        { "data-sign": row.sign },
-        row.tokens.map(([style, text]) => (style ? h(`span.${style}`, {}, text) : text)),
-      ),
-    ),
-    concerns.get(row)?.map((concern) => concernLine(concern, false)),
-  ];
-  const isApart = (rows[0].old ?? rows[0].new) > 1;
-  const block = (some) =>
-    h(
-      "div.block",
-      { style: { containIntrinsicHeight: `auto ${some.length * 18}px` } },
-      some.map(line),
-    );
-  return [isApart && h("p.hunk", {}, heading || "⋯"), [...blocks].map(block)];
+function contextOf(target, { at, version }) {
+  const name = `${target} ${version} ${at}`;
+  if (contexts.has(name)) return contexts.get(name);
+  const expand = async (from) => {
+    context.open.add(from);
+    if (!context.lines) {
+      const { value, error } = await ask("lines", { target, file: at, version });
+      Object.assign(context, { lines: value, error });
+    }
+    redraw();
+  };
+  const context = { open: new Set(), expand: LIVE ? expand : undefined };
+  contexts.set(name, context);
+  return context;
+}
+
+function rowOf({ message }, rows) {
+  const [isOld, line] = [/^removes /.test(message), message.match(/\bline (\d+)/)?.[1]];
+  return line && rows.find((row) => (isOld ? row.old : row.new) === Number(line));
 }

@@ -25,7 +25,7 @@ export function moveChoice(ticket) {
 
 export function startNewTicket() {
   const spec = board.data.specs.find(inChosenSpec)?.spec ?? "";
-  choose({ ticket: NEW_TICKET });
+  choose({ ticket: NEW_TICKET, review: "" });
   openForm(
     NEW_TICKET,
     session.drafts.get(NEW_TICKET) ?? { title: "", spec, body: "", blockers: "" },
@@ -51,7 +51,7 @@ export function newTicketForm() {
     field("Spec", "input", draft, "spec", { required: true, list: "specs" }),
     field("Blocked by", "input", draft, "blockers", {
       list: "ids",
-      placeholder: "Ids, with commas between",
+      placeholder: "Numbers or ids, with commas between",
     }),
     field("Text", "textarea", draft, "body", { rows: 12 }),
     suggestions(
@@ -63,13 +63,15 @@ export function newTicketForm() {
 }
 
 export function startEditing(ticket) {
-  const was = editable(ticket);
-  openForm(`edit ${ticket.id}`, {
-    version: ticket.version,
+  const [place, was] = [`edit ${ticket.id}`, editable(ticket)];
+  const fresh = {
+    began: [ticket.header, ticket.body],
     was,
     now: structuredClone(was),
     added: { name: "", value: "" },
-  });
+    clashing: [],
+  };
+  openForm(place, session.drafts.get(place) ?? fresh);
 }
 
 // A plan's task has only its text, or in JSON its priority. A textarea has one kind of line end.
@@ -81,7 +83,7 @@ function editable({ title, priority, labels, fields, body, line, path }) {
   return { fields: header, body: body.replace(/\r\n?/g, "\n") };
 }
 
-// Only what was changed is sent, with the version that it was changed from.
+// Only what was changed is sent, with the text that it was changed from.
 export function editForm(ticket) {
   const place = `edit ${ticket.id}`;
   const draft = session.drafts.get(place);
@@ -96,11 +98,17 @@ export function editForm(ticket) {
       ...(added.name ? [[added.name, added.value]] : []),
     ]);
     const body = edited.body === was.body ? [] : [edited.body];
-    return { target: ticket.id, version: draft.version, body, fields };
+    return { target: ticket.id, began: draft.began, body, fields };
+  };
+  const clashed = ({ body, fields, began }) => {
+    Object.assign(draft, { began, clashing: fields });
+    was.body &&= began[1].replace(/\r\n?/g, "\n");
+    edited.body = body ?? was.body;
+    redraw();
   };
   return form(
     place,
-    { name: "Save", action: "edit", values },
+    { name: "Save", action: "edit", values, clashed },
     h(
       "div.fields",
       {},
@@ -116,21 +124,16 @@ export function editForm(ticket) {
         field("Its value", "input", added, "value"),
       ),
     was.body !== null && field("Text", "textarea", edited, "body", { rows: 16 }),
-    draft.version !== ticket.version && otherVersion(ticket, draft),
+    draft.clashing.length > 0 && otherVersion(draft),
   );
 }
 
-function otherVersion(ticket, draft) {
-  const carryOn = () => {
-    draft.version = ticket.version;
-    redraw();
-  };
+function otherVersion({ clashing, began }) {
   return h(
     "div.need",
     { "data-state": "failed" },
-    h("p", {}, "The file has changed since you began, so saving is refused. It now says:"),
-    h("pre", {}, ticket.header + ticket.body),
-    h("p.buttons", {}, button("I have merged the two", carryOn)),
+    h("p", {}, `Saving again replaces ${clashing.join(" and ")}, where the file now says:`),
+    h("pre", {}, began[0] || began[1]),
   );
 }
 

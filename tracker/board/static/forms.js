@@ -25,11 +25,12 @@ export function openForm(place, draft) {
 }
 
 // It stays open, with what was typed, until the server has done what it asks.
-export function form(place, { name, action, values, done }, ...children) {
+export function form(place, { name, action, values, done, clashed }, ...children) {
   const onsubmit = async (event) => {
     event.preventDefault();
     const { value, error } = await act(action, values());
     if (error) return;
+    if (value.result === "clash") return clashed(value);
     setDraft(place, null);
     done?.(value);
   };

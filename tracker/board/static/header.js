@@ -14,7 +14,7 @@ export function header(views) {
   const tabs = views.map((view, at) => {
     const name = view[0].toUpperCase() + view.slice(1);
     const props = { title: `${name} (${at + 1})`, "aria-pressed": String(view === chosen.view) };
-    return h("button", { ...props, onclick: () => choose({ view }) }, name);
+    return h("button", { ...props, onclick: () => choose({ view, review: "" }) }, name);
   });
   const theme = {
     id: "theme",
@@ -36,7 +36,7 @@ export function header(views) {
       "aria-label": "Search tickets",
       autocomplete: "off",
       value: chosen.search,
-      oninput: ({ target }) => choose({ search: target.value }),
+      oninput: ({ target }) => choose({ search: target.value, review: "" }),
     }),
     h("span", { id: "connection", "data-connection": session.connection }, connectionInWords()),
     h("button.icon", theme, "◐"),
@@ -60,7 +60,7 @@ export function summary(tickets) {
   const specs = board.data.specs.filter(inChosenSpec);
   return h(
     "div",
-    { id: "summary" },
+    { key: "summary", id: "summary" },
     h("div", { id: "filters", role: "group", "aria-label": "Filter by status" }, chips),
     (labels.length > 0 || chosen.label) && select("label", "Any label", labels.sort()),
     h("p", { id: "progress" }, `${done} of ${tickets.length} finished`, meter),

@@ -4,6 +4,7 @@ import { openPanel } from "./card.js";
 import { fitGraph } from "./graph.js";
 import { least } from "./lists.js";
 import { closePanel } from "./panel.js";
+import { isReviewing, REVIEW_KEYS } from "./review.js";
 import { board, choose } from "./state.js";
 import { isNamedBySearch, matchingTickets } from "./tickets.js";
 import { zoom } from "./viewport.js";
@@ -30,6 +31,8 @@ export function onKey(event) {
   if (target.id === "search" && key === "Enter") openBestMatch();
   else if (target.id === "search" && key === "ArrowDown") ticketElements()[0]?.focus();
   else if (target.matches("input, select, textarea")) return;
+  else if (isReviewing() && key in REVIEW_KEYS) REVIEW_KEYS[key]();
+  else if (isReviewing()) return;
   else if (key in KEYS) KEYS[key]();
   else if (key in DIRECTIONS && !target.closest("#panel, #needs"))
     moveFocus(target, DIRECTIONS[key]);

@@ -1,9 +1,9 @@
 // One ticket or one spec in full, beside the view.
 
 import { actions } from "./actions.js";
-import { attemptList, definitions } from "./attempts.js";
+import { attemptList, definitions, liveLog } from "./attempts.js";
 import { mark, opening, openPanel } from "./card.js";
-import { changes } from "./changes.js";
+import { changesInBrief } from "./changes.js";
 import { description } from "./description.js";
 import { h } from "./dom.js";
 import {
@@ -71,9 +71,7 @@ function ticketParts(ticket) {
   const problems = board.data.problems.filter(
     (it) => it.ticket === id || (!ticket.version && it.path === ticket.path),
   );
-  const work =
-    (attempts.length > 0 || ticket.landed) &&
-    changes(id, attempts.at(-1)?.concerns ?? [], isRunning(ticket));
+  const work = (attempts.length > 0 || ticket.landed) && changesInBrief(id, isRunning(ticket));
   return [
     heading(
       [
@@ -96,7 +94,8 @@ function ticketParts(ticket) {
       id,
       canEdit && [button("Edit", () => startEditing(ticket)), moveChoice(ticket)],
     ),
-    editForm(ticket) ?? [facts(ticket), description(ticket)],
+    liveLog(ticket),
+    editForm(ticket) ?? [facts(ticket), description(ticket), aroundIt(ticket)],
     work,
     relations(ticket, canEdit),
     attemptList(ticket),
@@ -110,6 +109,12 @@ function facts({ path, line, file, fields: { labels: _, ...fields }, usage, land
     ["usage", usage],
     ["landed", landed && h("code", {}, landed.slice(0, 12))],
   ]);
+}
+
+function aroundIt({ spec }) {
+  const { is_a_plan, html } = board.data.about[spec] ?? {};
+  const onclick = () => openPanel(spec);
+  return is_a_plan && html && h("button.link.around", { onclick }, "Read the whole plan");
 }
 
 function relations(ticket, canEdit) {
@@ -150,30 +155,26 @@ function relative(id) {
 function specParts(spec) {
   const { html, base, usage, is_running } = board.data.about[spec];
   const { branch, path, total, counts } = board.data.specs.find((it) => it.spec === spec);
-  const landed = board.data.tickets.filter((ticket) => ticket.spec === spec && ticket.landed);
-  const concerns = landed.flatMap((ticket) => ticket.attempts.at(-1)?.concerns ?? []);
   const running =
     is_running && h("span.tag", { "data-state": "in-progress" }, mark("in-progress"), "Running");
   return [
     heading("spec", spec, running, tag(`${counts.complete ?? 0} of ${total} complete`)),
     needsInFull(spec),
-    actions("panel", spec),
     definitions(Object.entries({ path, branch, base, usage })),
+    changesInBrief(spec, false),
     description({ html, title: spec }),
-    changes(spec, concerns, false),
     ownLogs(spec),
   ];
 }
 
 // A spec's fix, or its update from the base.
 function ownTaskParts(task) {
-  const concerns = board.needs.get(task).flatMap((need) => need.concerns);
   const title = `The ${task.split("/.")[1]} of ${specOf(task)}`;
   return [
     heading(task, title),
     needsInFull(task),
     actions("panel", task),
-    changes(task, concerns, false),
+    changesInBrief(task, false),
     ownLogs(task),
   ];
 }

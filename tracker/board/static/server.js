@@ -1,6 +1,7 @@
 // Following the server, asking it for more, and having it act.
 
-import { board, LIVE, redraw, session } from "./state.js";
+import { noticeOf, noticeOfStart } from "./notices.js";
+import { board, LIVE, recallDrafts, redraw, session } from "./state.js";
 import { takeIn } from "./tickets.js";
 
 const page = JSON.parse(document.getElementById("data").textContent);
@@ -11,24 +12,31 @@ const READ_ONLY = {
   message: "this server only reads",
   hint: "Run `tracker board --edit`, and open the address that it prints.",
 };
+// In milliseconds: the server says something every two seconds.
+const SILENCE = 7000;
 export const CAN_ACT = page.can_act;
 
 export function connect() {
   takeIn(page);
   if (!LIVE) return;
-  let events = null;
+  if (CAN_ACT) recallDrafts();
+  let [events, heardAt] = [null, 0];
+  const lose = (since) => setConnection("lost", session.lostAt || since);
   // A browser allows a server only six connections, so a hidden tab gives up its own.
   const listen = () => {
     events?.close();
     if (document.hidden) return;
+    heardAt = Date.now();
     events = new EventSource(`events?${new URLSearchParams({ key: KEY })}`);
-    events.onopen = () => setConnection("live", 0);
-    events.onerror = () => setConnection("lost", session.lostAt || Date.now());
+    events.onerror = () => lose(Date.now());
     events.onmessage = ({ data }) => {
-      takeIn(JSON.parse(data));
-      redraw();
+      const news = JSON.parse(data);
+      heardAt = Date.now();
+      if (news) takeIn(news);
+      if (news || session.connection !== "live") setConnection("live", 0);
     };
   };
+  setInterval(() => !document.hidden && Date.now() - heardAt > SILENCE && lose(heardAt), 1000);
   document.addEventListener("visibilitychange", listen);
   listen();
 }
@@ -65,8 +73,7 @@ export function kept(route, query, seconds = Infinity) {
 
 // Shows what is being done, and then the result or the refusal. Gives the same as `ask`.
 export async function act(action, values) {
-  const doing = [action, values.target].filter(Boolean).join(" ");
-  session.notice = { kind: "busy", title: `${doing} …` };
+  session.notice = noticeOfStart(action, values.target);
   redraw();
   const answer = await request("act", {
     method: "POST",
@@ -75,17 +82,9 @@ export async function act(action, values) {
     referrerPolicy: "same-origin",
     body: JSON.stringify({ action, ...values }),
   });
-  session.notice = noticeOf(doing, answer);
+  session.notice = noticeOf(action, values.target, answer);
   redraw();
   return answer;
-}
-
-// Only a plain success has a time, after which it goes.
-function noticeOf(doing, { value, error }) {
-  if (error) return { kind: "refused", title: `${doing}: ${error.message}`, text: error.hint };
-  const title = `${doing}: ${value.result ?? "done"}`;
-  const text = value.problems?.map(({ message }) => message).join("\n");
-  return text ? { kind: "warned", title, text } : { kind: "done", title, at: Date.now() };
 }
 
 async function request(address, options) {
@@ -95,6 +94,6 @@ async function request(address, options) {
     const value = await reply.json();
     return reply.ok ? { value } : value;
   } catch {
-    return { error: { message: "The board's server gave no answer." } };
+    return { error: { message: "the board's server gave no answer", hint: "Is it still up?" } };
   }
 }

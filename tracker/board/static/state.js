@@ -1,18 +1,27 @@
 // All that the page is drawn from. Whatever changes it calls `redraw`.
 
 export const LIVE = document.documentElement.dataset.live === "true";
-const ADDRESS = { view: "graph", spec: "", ticket: "", label: "", search: "", status: "" };
+const ADDRESS = {
+  view: "graph",
+  spec: "",
+  ticket: "",
+  review: "",
+  label: "",
+  search: "",
+  status: "",
+};
 
 // What the server has sent. `tickets` is by id.
 export const board = { data: null, tickets: new Map(), critical: new Set(), needs: new Map() };
 // What the reader has chosen to see. It is the address, and nothing else keeps a copy.
 export const chosen = { ...ADDRESS };
-// What lasts only as long as the page. A draft is a form that is open, by the place that shows it.
+// What is of this page alone. A draft is a form that is open, by the place that shows it.
 export const session = { connection: "", lostAt: 0, notice: null, drafts: new Map() };
 
 export const now = () => (LIVE ? session.lostAt || Date.now() : Date.parse(board.data.now));
 
 export function redraw() {
+  storeDrafts();
   dispatchEvent(new Event("redraw"));
 }
 
@@ -40,8 +49,39 @@ export function setDraft(place, draft) {
   redraw();
 }
 
+// Drafts outlast the page. Each is stored alone, so that two tabs do not undo each other's.
+const stored = new Map();
+const draftPrefix = () => `tracker.draft ${board.data.home} `;
+
+export function recallDrafts() {
+  try {
+    for (const [name, text] of Object.entries(localStorage)) {
+      if (!name.startsWith(draftPrefix())) continue;
+      const place = name.slice(draftPrefix().length);
+      session.drafts.set(place, JSON.parse(text));
+      stored.set(place, text);
+    }
+  } catch {
+    // Without storage they last as long as the page.
+  }
+}
+
+function storeDrafts() {
+  for (const place of new Set([...stored.keys(), ...session.drafts.keys()])) {
+    const text = JSON.stringify(session.drafts.get(place));
+    if (text === stored.get(place)) continue;
+    stored.set(place, text);
+    try {
+      if (text) localStorage.setItem(draftPrefix() + place, text);
+      else localStorage.removeItem(draftPrefix() + place);
+    } catch {
+      // As above.
+    }
+  }
+}
+
 // A browser may refuse storage to a page that was opened from a file.
-export const preferences = { theme: "", editor: "" };
+export const preferences = { theme: "", editor: "", sides: "" };
 try {
   for (const name in preferences) preferences[name] = localStorage[`tracker.${name}`] ?? "";
 } catch {
