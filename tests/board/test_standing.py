@@ -10,6 +10,9 @@ from playwright.sync_api import expect
 
 from boards import RUN, card, data_of, need, night, press
 from sandbox import TOUCH, finish, until, wait_for
+from tracker.commands.move_to import move_to
+from tracker.errors import Refused
+from tracker.project import Project
 
 
 def stands(page, stage, command=""):
@@ -87,7 +90,7 @@ def test_a_card_that_is_moved_moves_or_is_refused_and_its_file_agrees(repo, page
 
 
 def test_what_is_typed_outlasts_a_reload_and_joins_an_editor_s_change(repo, page, serve):
-    path = repo.ticket("app/01", body="One.\n\nTwo.\n\nThree.")
+    path = repo.ticket("app/01", body="Two.\nOne.\nThree.")
     serve("--edit", at="ticket=app/01")
     text = page.get_by_label("Text")
     press(page, "Edit")
@@ -101,7 +104,37 @@ def test_what_is_typed_outlasts_a_reload_and_joins_an_editor_s_change(repo, page
     press(page, "Save")
 
     expect(page.get_by_role("alert")).to_contain_text("app/01 is saved.")
-    assert re.search(r"(?s)deploy: later.*Mine.*Two.*Theirs", repo.read(path))
+    assert re.search(r"(?s)deploy: later.*Two.*Mine.*Theirs", repo.read(path))
+
+
+def test_what_is_typed_is_in_every_tab_and_outlasts_its_ticket_s_id(repo, browser, listen):
+    repo.spec({"01": []})
+    url = listen("--edit").url
+    with browser.new_context() as window:
+        one, other = window.new_page(), window.new_page()
+        for tab in (one, other):
+            tab.goto(f"{url}#ticket=app/01")
+        press(one, "Edit")
+        one.get_by_label("Text").fill("Mine.")
+        expect(other.get_by_label("Text")).to_have_value("Mine.")
+
+        repo.tracker("mv", "app/01", "app/09")
+
+        expect(other.locator(".orphan")).to_contain_text("Mine.")
+
+
+def test_held_work_can_be_put_aside_and_landed_work_says_that_its_code_stays(repo):
+    night(repo)
+    with pytest.raises(Refused, match="stays in-progress"):
+        move_to(Project(repo.path), "app/held", "not-started")
+    for status in ("deferred", "not-started"):
+        move_to(Project(repo.path), "app/held", status)
+
+    reopened = move_to(Project(repo.path), "app/lands", "not-started")
+
+    assert repo.json("status")["held"] == ["app/held"]
+    assert reopened.result == "reopened-with-its-code"
+    assert "its code stays" in repo.tracker("status").out
 
 
 def test_a_form_does_not_take_over_the_next_card(repo, page, serve):

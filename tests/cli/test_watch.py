@@ -242,7 +242,9 @@ def test_tables_fit_80_columns_and_lose_nothing(repo):
         cell_len(line.partition("\x1b]9;")[0]) <= 80 for line in run if re.match(r"0\d", line)
     )
     status = Terminal(repo, "status").ended()
-    assert max(cell_len(line) for line in status if not line.startswith("Next: ")) <= 80
+    assert (
+        max(cell_len(line) for line in status if not line.startswith(("Next:", "Unchecked:"))) <= 80
+    )
     for command in (["list", "--all"], ["graph"]):
         lines = Terminal(repo, *command).ended()
         text = "".join(map(str.strip, lines))

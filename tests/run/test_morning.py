@@ -170,6 +170,19 @@ def test_landed_work_stays_and_is_improved_on_top(repo, since):
         assert {"part01.py", "told"} <= {it["path"] for it in repo.json("diff", "01")["files"]}
 
 
+def test_work_that_git_has_reverted_is_in_no_report(repo):
+    repo.spec({"01": [], "02": ["01"]})
+    repo.tracker("run", "--worker", TOUCH)
+    repo.git("switch", "-q", BRANCH)
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.git("switch", "-q", "main")
+    assert [it["ticket"] for it in repo.json("status")["built"]] == ["app/01"]
+
+    repo.tracker("merge", "--force")
+
+    assert "02.txt" not in repo.tracker("diff", "app", "--stat").out
+
+
 def test_a_reason_gives_a_failed_ticket_another_go(repo):
     repo.spec({"01": []})
     repo.tracker("run", "--worker", f"{TOUCH}; false", code=1)

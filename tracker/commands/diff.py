@@ -84,7 +84,9 @@ def _of_spec(project: Project, snapshot: Snapshot, spec: str) -> tuple[str, str]
     own |= {it for one in snapshot.ledger.of_spec(spec).values() for it in one.landed_work.values()}
     spans: list[tuple[str, str]] = []
     for commit in reversed(history.log(repository, tip, record and record.base, "--first-parent")):
-        is_undoing = any(messages.taken_back(commit.message))
+        is_undoing = messages.trailers(commit.message, messages.REOPENS) or any(
+            it in own for it in messages.reverted(commit.message)
+        )
         if commit.parents[:1] and not commit.parents[1:] and (commit.sha in own or is_undoing):
             follows = spans and spans[-1][1] == commit.parents[0]
             spans.append((spans.pop()[0] if follows else commit.parents[0], commit.sha))

@@ -7,6 +7,7 @@ from tracker.commands.reopen import reopen
 from tracker.errors import Refused, command_line
 from tracker.project import Project
 from tracker.statuses.reasons import why_not_ready
+from tracker.views import Outcome
 
 
 def move_to(project: Project, id_: str, status: str) -> object:
@@ -22,13 +23,20 @@ def move_to(project: Project, id_: str, status: str) -> object:
         raise Refused("not-ready", message, f"Send it back with `{reclaim}`, or skip it.")
     if status == "complete":
         return close(project, id_)
-    if status == "not-started" and not (attempt and is_taken and attempt.is_live(snapshot.now)):
-        return reopen(project, id_)
+    # Work that is under way, or waits for a verdict, is sent back only with a reason.
+    is_kept = attempt and is_taken and attempt.state not in ("failed", "parked")
+    if status == "not-started" and not is_kept:
+        reopened = reopen(project, id_)
+        return Outcome(id_, "reopened-with-its-code") if id_ in snapshot.merged else reopened
     before = project.store.data(ticket.path)
     edited = edits.set_fields(project, id_, {"status": status})
     written = project.store.data(ticket.path)
-    if project.snapshot().statuses.get(id_) == status:
-        return edited
+    now = project.snapshot().statuses.get(id_)
+    if is_kept and status == "not-started" and now != snapshot.statuses[id_]:
+        return Outcome(id_, "back-with-its-work")
+    if now == status:
+        is_stopped = attempt and attempt.is_with_a_run(snapshot.now) and status != "in-progress"
+        return Outcome(id_, "interrupted") if is_stopped else edited
     with project.store.locked():
         if project.store.data(ticket.path) == written:
             project.store.write(ticket.path, before)

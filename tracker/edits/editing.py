@@ -1,6 +1,5 @@
 """`set`, `note` and `edit`."""
 
-import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import NamedTuple
 from tracker.edits import left_notes
 from tracker.edits.edited import Edited
 from tracker.edits.editor import editor_of
+from tracker.edits.line_merge import MARKER, merge_lines
 from tracker.errors import Refused, TrackerError
-from tracker.git.merge_tree import merge_text
 from tracker.project import Project
 from tracker.statuses.problems import of_file
 from tracker.tickets import values, words
@@ -20,8 +19,6 @@ from tracker.tickets.model import Spec, Ticket
 from tracker.tickets.source import text_of
 from tracker.tickets.values import Typed
 from tracker.views import Outcome
-
-_MARKER = re.compile(r"(?m)^(?:<{7} ours|>{7} theirs)$")
 
 
 def set_fields(project: Project, target: str, fields: Mapping[str, Typed]) -> Edited:
@@ -98,12 +95,10 @@ def revise(
         was, now = (Document(it) for it in ("".join(began), text))
         clashing = [it for it in fields if _values(was, it) != _values(now, it)]
         is_clean = True
-        if body is not None and _MARKER.search(body) and not _MARKER.search(theirs):
+        if body is not None and MARKER.search(body) and not MARKER.search(theirs):
             raise Refused("changed", "the text still has both versions", "Remove the markers.")
         if body is not None and theirs != began[1]:
-            body, is_clean = merge_text(
-                *(re.sub(r"\r\n?", "\n", it) for it in (began[1], body, theirs))
-            )
+            body, is_clean = merge_lines(began[1], body, theirs)
         if clashing or not is_clean:
             return Clash("clash", body, clashing, (text.removesuffix(theirs), theirs))
         return editor_of(ticket).revise(project, catalog, ticket, body, fields)

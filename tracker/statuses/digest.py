@@ -3,15 +3,17 @@
 A run, `status` and the pull request all show this.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker import logs
+from tracker.git.history import Commit
 from tracker.journal.latest_run import LatestRun
 from tracker.ledger.concern import Concern
 from tracker.ledger.summaries import gist
 from tracker.ledger.usage import Usage, total
+from tracker.merges import messages
 from tracker.statuses import reviews
 from tracker.statuses.base import behind
 from tracker.statuses.carried import landing_of, unmerged_commits
@@ -19,7 +21,7 @@ from tracker.statuses.needs import Need, needs
 from tracker.statuses.next_command import next_command
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
-from tracker.workflow.task import task_id
+from tracker.workflow.task import spec_of, task_id
 
 
 class BuiltTicket(NamedTuple):
@@ -103,19 +105,30 @@ def _built(snapshot: Snapshot, spec: str) -> list[BuiltTicket]:
     titles = {it.id: it.title for it in snapshot.catalog.of(spec)}
     titles[task_id(spec, "fix")] = "Fix the review's findings"
     landings = {id_: commit for id_, (commit, _) in snapshot.merged.items() if id_ in titles}
-    for id_ in titles.keys() - landings.keys():
-        for attempt in snapshot.ledger.record(id_).improved[-1:]:
-            landings[id_] = landing_of(snapshot, spec, attempt) or ""
-    landed = [id_ for id_ in titles if landings.get(id_)]
-    unmerged = {it.sha for it in unmerged_commits(snapshot, spec)} if landed else ()
+    commits = unmerged_commits(snapshot, spec) if spec in snapshot.tips else []
+    landings = {it: sha for it, sha in _reopened(snapshot, commits) if it in titles} | landings
+    landed, unmerged = [id_ for id_ in titles if id_ in landings], {it.sha for it in commits}
     found = []
     for id_ in [it for it in landed if landings[it] in unmerged] or landed:
         record = snapshot.ledger.record(id_)
         said = gist(logs.plain(record.whole_summary))
-        said = said if id_ in snapshot.merged else f"Landed, and then sent back. {said}".strip()
+        said = (
+            said if id_ in snapshot.merged else f"Opened again, and its code stays. {said}".strip()
+        )
         tests = [name for it in record.rounds for name in it.attempts[-1].tests]
         found.append(BuiltTicket(id_, titles[id_], said, tests))
     return found
+
+
+def _reopened(snapshot: Snapshot, commits: Sequence[Commit]) -> Iterator[tuple[str, str]]:
+    """Each ticket that one of the commits opens again, with a landing of it whose code stays."""
+    undone = {sha for it in commits for sha in messages.reverted(it.message)}
+    for id_ in (id_ for it in commits for id_ in messages.trailers(it.message, messages.REOPENS)):
+        for attempt in snapshot.ledger.record(id_).attempts:
+            is_accepted = attempt.ending.verdict == "accepted"
+            landing = landing_of(snapshot, spec_of(id_), attempt) if is_accepted else None
+            if landing and landing not in undone:
+                yield id_, landing
 
 
 def _last_log(snapshot: Snapshot, need: Need) -> Path | None:

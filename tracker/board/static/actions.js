@@ -47,7 +47,9 @@ const VERBS_OF_NEED = {
   failed: ["Reclaim"],
   expired: ["Reclaim"],
 };
-const acceptable = (spec) => board.data.standing[spec].acceptable;
+// A ticket with comments that have not been sent is meant for Reclaim.
+const acceptable = (spec) =>
+  board.data.standing[spec].acceptable.filter((id) => !commentsOn(id).length);
 
 // A target has one form, which shows `where` it was opened, and only for the attempt that it was
 // opened on. Anywhere else, what was typed waits beside the buttons.

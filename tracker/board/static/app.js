@@ -6,6 +6,7 @@ import { graphView } from "./graph.js";
 import { header, summary } from "./header.js";
 import { elementOf, onKey } from "./keys.js";
 import { needsYou } from "./needs.js";
+import { orphans } from "./orphans.js";
 import { panel } from "./panel.js";
 import { problemBar } from "./problems.js";
 import { isReviewing, review } from "./review.js";
@@ -45,6 +46,7 @@ function draw() {
     document.getElementById("board"),
     header(Object.keys(VIEWS)),
     standingBar(),
+    orphans(),
     isReviewing() ? review() : [summary(matching), problemBar(), work()],
     notice(),
   );

@@ -1,7 +1,7 @@
 // A diff by file, with each concern and comment at its place.
 
 import { openReview } from "./card.js";
-import { addComment, boxesOn, commentBox } from "./comments.js";
+import { addComment, boxesOn, commentBox, isAt } from "./comments.js";
 import { diffOf } from "./diffs.js";
 import { h, lazy } from "./dom.js";
 import { plural } from "./format.js";
@@ -55,7 +55,6 @@ export function changedFile(target, file, { concerns, isSplit, canComment, show 
   const byRow = Map.groupBy(concerns, (concern) => rowOf(concern, rows));
   const boxes = boxesOn(target).filter(({ path }) => path === file.path);
   const context = contextOf(target, file);
-  const isAt = (row, box) => box.line === (box.isOld ? row.sign === "-" && row.old : row.new);
   const under = (row) => [
     ...(byRow.get(row) ?? []).map((concern) => concernLine(concern, false)),
     ...boxes.filter((box) => isAt(row, box)).map((box) => commentBox(target, box)),

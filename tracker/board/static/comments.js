@@ -18,6 +18,12 @@ export function addComment(target, spot) {
   document.querySelector(`.comment-box[data-id="${CSS.escape(id)}"] textarea`)?.focus();
 }
 
+// A comment on code that has changed since is at no row.
+export function isAt(row, { line, isOld, code }) {
+  const isThere = line === (isOld ? row.sign === "-" && row.old : row.new);
+  return isThere && row.tokens.map(([, text]) => text).join("") === code;
+}
+
 export function commentBox(target, comment) {
   const remove = () => {
     const rest = boxesOn(target).filter((it) => it !== comment);

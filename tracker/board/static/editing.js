@@ -120,7 +120,7 @@ export function editForm(ticket) {
       h(
         "div.fields",
         {},
-        field("Another field", "input", added, "name"),
+        field("Another field", "input", added, "name", { required: Boolean(added.value) }),
         field("Its value", "input", added, "value"),
       ),
     was.body !== null && field("Text", "textarea", edited, "body", { rows: 16 }),

@@ -28,7 +28,10 @@ export function openForm(place, draft) {
 export function form(place, { name, action, values, done, clashed }, ...children) {
   const onsubmit = async (event) => {
     event.preventDefault();
+    // What is typed now would not be sent, and would go with the form.
+    event.target.onbeforeinput = () => false;
     const { value, error } = await act(action, values());
+    event.target.onbeforeinput = null;
     if (error) return;
     if (value.result === "clash") return clashed(value);
     setDraft(place, null);

@@ -30,6 +30,9 @@ const SUCCESSES = {
 };
 const WARNINGS = {
   "sent-back": "@ is accepted, but it conflicts. It lands once a run has resolved that.",
+  "reopened-with-its-code": "@ is open again. Its code stays on the branch, and would be merged.",
+  "back-with-its-work": "@ is back where it was, with its work.",
+  interrupted: "@ is moved, which ends its worker. Its work is kept.",
   failed: "@ is stopped, and has no attempts left.",
   "already-reclaimed": "@ was back already. Its next worker gets what you wrote.",
   "already-stopped": "No run of @ is up.",

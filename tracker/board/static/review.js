@@ -2,7 +2,7 @@
 
 import { actions, verbsOf } from "./actions.js";
 import { changedFile, countsOf, totalOf } from "./changes.js";
-import { boxesOn, commentBox } from "./comments.js";
+import { boxesOn, commentBox, isAt } from "./comments.js";
 import { description } from "./description.js";
 import { diffOf } from "./diffs.js";
 import { h } from "./dom.js";
@@ -40,8 +40,9 @@ export function review() {
     files.some((it) => it.path === path) ? path : null,
   );
   const isSplit = Boolean(preferences.sides) && innerWidth > PHONE;
+  const hasStrays = boxesOn(target).some((box) => isKnown && !isOnShow(box, files));
   const hasRoom = innerWidth > (isSplit ? WIDE : PHONE);
-  const shown = { Files: innerWidth > PHONE, Details: hasRoom, ...panes };
+  const shown = { Files: innerWidth > PHONE, Details: hasRoom || hasStrays, ...panes };
   const options = { isSplit, show, canComment: verbsOf(target).includes("Reclaim") };
   const each = files.map((file) =>
     changedFile(target, file, { ...options, concerns: concerns.get(file.path) ?? [] }),
@@ -157,16 +158,16 @@ function besideIt(target, files) {
     part("Tests lost", listOf(lost)),
     part("Tests added", listOf(added)),
     part(
-      "Other comments",
+      "Comments on lines that are not in these changes",
       strays.map((box) => commentBox(target, box)),
     ),
     part("What was asked", text.html && [description(text)]),
   ];
 }
 
-function isOnShow({ path, line, isOld }, files) {
-  const file = files.find((it) => it.path === path && !it.isFolded);
-  return file?.hunks?.some(({ rows }) => rows.some((row) => line === (isOld ? row.old : row.new)));
+function isOnShow(box, files) {
+  const file = files.find((it) => it.path === box.path && !it.isFolded);
+  return file?.hunks?.some(({ rows }) => rows.some((row) => isAt(row, box)));
 }
 
 function followReading({ target: pane }) {

@@ -49,18 +49,24 @@ export function setDraft(place, draft) {
   redraw();
 }
 
-// Drafts outlast the page. Each is stored alone, so that two tabs do not undo each other's.
+// Drafts outlast the page. Every tab has the same ones, so that none undoes another's.
 const stored = new Map();
 const draftPrefix = () => `tracker.draft ${board.data.home} `;
 
 export function recallDrafts() {
+  const take = (name, text) => {
+    if (!name?.startsWith(draftPrefix())) return;
+    const place = name.slice(draftPrefix().length);
+    stored.set(place, text ?? undefined);
+    if (text) session.drafts.set(place, JSON.parse(text));
+    else session.drafts.delete(place);
+  };
+  addEventListener("storage", ({ key, newValue }) => {
+    take(key, newValue);
+    redraw();
+  });
   try {
-    for (const [name, text] of Object.entries(localStorage)) {
-      if (!name.startsWith(draftPrefix())) continue;
-      const place = name.slice(draftPrefix().length);
-      session.drafts.set(place, JSON.parse(text));
-      stored.set(place, text);
-    }
+    for (const [name, text] of Object.entries(localStorage)) take(name, text);
   } catch {
     // Without storage they last as long as the page.
   }
