@@ -244,7 +244,8 @@ def test_what_codex_refuses_is_named_and_the_rest_lands(repo, home, step, named)
 
 def test_codex_can_bind_to_loopback_and_call_finish(repo):
     bind = "import socket; socket.create_server(('127.0.0.1', 0))"
-    step = Run(f'{sys.executable} -c "{bind}" && tracker finish --result complete --note Bound.')
+    finishing = "tracker finish --result complete --note Bound."
+    step = Run(f'{sys.executable} -c "{bind}" && {TOUCH} && {finishing}')
 
     report = run_one(repo, "codex", step)
 
