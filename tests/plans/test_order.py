@@ -38,6 +38,7 @@ def spec_kit(said, boxes=None):
     [
         ("Do them as they come.", CHAIN),
         (ALL_STORIES, WIDE),
+        (ALL_STORIES.replace("depend on", "depend\xa0on").replace("User S", "User\xa0S"), WIDE),
         ("- **User Stories (Phase 2+)**: All depend on Setup", CHAIN),
         ("- **Setup**: BLOCKS all user stories", CHAIN),
         ("- US1, US2 and US3 can run in parallel after Phase 1.", WIDE),

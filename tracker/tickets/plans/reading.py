@@ -13,6 +13,7 @@ from tracker.tickets.model import Nature, Problem, Spec, Status, Ticket, Unreada
 from tracker.tickets.plans import places
 from tracker.tickets.plans.model import PlanItem
 from tracker.tickets.plans.order import kiro, spec_kit, superpowers
+from tracker.tickets.plans.outline import Outline
 from tracker.tickets.plans.plan import JSON, Plan
 
 _ORDERS = {"spec-kit": spec_kit.stated, "kiro": kiro.stated, "superpowers": superpowers.stated}
@@ -94,7 +95,8 @@ def _stated(plan: Plan) -> list[dict[int, int]]:
     read, items = _ORDERS.get(plan.format), plan.items
     if not (read and plan.outline) or len(items) > _MOST_IN_AN_ORDER:
         return []
-    order = read(plan.outline, items)
+    spaced = plan.text.replace("\xa0", " ")
+    order = read(plan.outline if spaced == plan.text else Outline(spaced), items)
     if not (order.freed or order.apart):
         return []
     written = {at for at, item in enumerate(items) if item.blockers is not None}
