@@ -24,7 +24,7 @@ test-agents: $(VENV)/.test
 
 test-runners: $(VENV)/.test
 	sh tests/runners/install.sh "$(RUNNERS)"
-	INSTALLED_RUNNERS="$(RUNNERS)" $(BIN)/pytest -n auto -rs tests/runners
+	INSTALLED_RUNNERS="$(RUNNERS)" $(BIN)/pytest -n 2 --dist worksteal -rs tests/runners
 
 test-deploy: $(VENV)/.dev
 	actionlint deploy/github-actions.yml

@@ -132,7 +132,10 @@ def test_results_need_no_setup(repo, tmp_path, runner):
     worker = f"""cp {tmp_path}/$TRACKER_ATTEMPT {path}
         [ -z "$TRACKER_FEEDBACK" ] || cp "$TRACKER_FEEDBACK" {tmp_path}/told-$TRACKER_ATTEMPT"""
 
-    report = repo.json("run", "--worker", worker, "--gate", gate, env=HOMES, code=1)
+    # As it ends, pytest removes the folders of earlier runs, which can take minutes.
+    env = HOMES | {"PYTEST_DEBUG_TEMPROOT": str(tmp_path)}
+
+    report = repo.json("run", "--worker", worker, "--gate", gate, env=env, code=1)
 
     failing = (tmp_path / "told-2").read_text()
     assert re.search(r"These tests fail:\n- .*[aA]dds.* \(.*6.*\)\n\n", failing), failing
