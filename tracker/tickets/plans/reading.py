@@ -96,7 +96,8 @@ def _stated(plan: Plan) -> list[dict[int, int]]:
     if not (read and plan.outline) or len(items) > _MOST_IN_AN_ORDER:
         return []
     spaced = plan.text.replace("\xa0", " ")
-    order = read(plan.outline if spaced == plan.text else Outline(spaced), items)
+    named = [it._replace(subject=it.subject.replace("\xa0", " ")) for it in items]
+    order = read(plan.outline if spaced == plan.text else Outline(spaced), named)
     if not (order.freed or order.apart):
         return []
     written = {at for at, item in enumerate(items) if item.blockers is not None}
