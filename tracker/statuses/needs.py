@@ -18,7 +18,7 @@ from tracker.workflow.task import task_id
 _OF_A_HALT: dict[HaltCode, NeedKind] = {"outage": "outage", "gate-red": "gate-red"}
 
 _GRAVE = re.compile(r"(?i)\b(?:critical|blocker|blocking|severe|high|p[01]|security|data loss)\b")
-_FAILING = re.compile(r"\bFAIL|^not ok|[✗✕×●] |panicked|Error\b|\berror(?:\[|:| TS)|^E  ")
+_FAILING = re.compile(r"\bFAIL(?:ED)?\b|^not ok|[✗✕×●] |panicked|Error\b|\berror(?:\[|:| TS)|^E  ")
 
 
 class Need(NamedTuple):
