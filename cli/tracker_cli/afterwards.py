@@ -14,11 +14,12 @@ def say_next(project: Project, tickets: Iterable[str], *, is_a_verdict: bool = F
     if not specs or project.is_worker:
         return
     from tracker import queries
-    from tracker.commands import pull_requests
 
     for spec in specs:
         try:
             if is_a_verdict:
+                from tracker.commands import pull_requests
+
                 pull_requests.refresh(project, spec)
         except TrackerError as error:
             output.tell(f"warning: the pull request is not up to date: {error.message}", "yellow")

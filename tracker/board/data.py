@@ -22,7 +22,6 @@ from tracker.statuses.snapshot import Snapshot
 from tracker.tickets.document import Document
 from tracker.tickets.model import Problem, Spec, Ticket
 from tracker.tickets.source import text_of
-from tracker.tickets.wording import version_of
 from tracker.tickets.words import KNOWN_FIELDS
 from tracker.views import MARKS, attempt_views, ticket_view
 
@@ -41,10 +40,9 @@ class Card(NamedTuple):
     html: str
     output: str
     step_times: dict[int, dict[str, str]]
-    # Its text is these two. An edit names the `version` that it was made from.
+    # Its text is these two. An edit names the ones that it was made from.
     header: str
     body: str
-    version: str
     usage: str
     # Those that the graph draws, which include what its family or its plan implies.
     blockers: tuple[str, ...]
@@ -142,7 +140,6 @@ def _card(project: Project, snapshot: Snapshot, ticket: Ticket) -> Card:
         {a.number: {step.name: step.completed for step in a.steps} for a in record.attempts},
         text.removesuffix(body),
         body,
-        version_of(text),
         str(record.usage),
         snapshot.blockers(ticket),
         as_shown(record.whole_summary),

@@ -1,6 +1,7 @@
 """What a review shows of the changes between two commits or trees."""
 
 from collections.abc import Container
+from functools import cached_property
 from typing import NamedTuple
 
 from tracker.board.changes import FileDiff, by_file, whole_file
@@ -8,6 +9,7 @@ from tracker.board.words import Token
 from tracker.checks.diff.reading import Reading
 from tracker.errors import TrackerError
 from tracker.git import patches
+from tracker.git.patches import FileChange
 from tracker.project import Project
 
 # In bytes.
@@ -30,18 +32,23 @@ class Review:
     def __init__(self, project: Project, span: tuple[str, str] | None) -> None:
         self._project, self._repository = project, project.repository
         self._trees = [patches.tree_of(project.repository, it) for it in span or ()]
+        self._version = " ".join(self._trees)
 
     def changes(self, wanted: Container[int] | None = None) -> Changes:
-        if not self._trees:
-            return Changes("", [])
-        patch = self._project.secrets.mask(patches.patch(self._repository, *self._trees))
-        files = by_file(patches.files(self._repository, *self._trees), patch, wanted)
-        return Changes(" ".join(self._trees), files)
+        return Changes(self._version, by_file(self._files, self._patch, wanted))
+
+    @cached_property
+    def _files(self) -> list[FileChange]:
+        return patches.files(self._repository, *self._trees) if self._trees else []
+
+    @cached_property
+    def _patch(self) -> str:
+        patch = patches.patch(self._repository, *self._trees) if self._trees else ""
+        return self._project.secrets.mask(patch)
 
     def lines(self, place: int, version: str) -> list[list[Token]]:
         """Of the new version of the file at that place among the changes."""
-        is_current = self._trees and version == " ".join(self._trees)
-        files = patches.files(self._repository, *self._trees) if is_current else []
+        files = self._files if version == self._version else []
         if place >= len(files):
             raise TrackerError("changed", "these changes are no longer current", "Reload the page.")
         database, path = self._repository.database, files[place].path

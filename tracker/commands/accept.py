@@ -178,7 +178,7 @@ class _Pass:
         if is_over and raised and {*raised} <= {*self._shown.get(id_, ())}:
             self._attempts.accept_concerns(id_)
             return "accepted"
-        if task := due(self._project, snapshot, id_):
+        if task := due(self._project, progress, id_):
             current = record.holder(attempt or meant(ledger, record), ledger.clone)
             require_acceptable(ledger, self._rules, snapshot, record, current)
             return self._work_of(snapshot, task, current) or "accepted"

@@ -2,23 +2,23 @@
 
 from tracker.errors import Refused, TrackerError, command_line
 from tracker.git.names import ticket_branch
-from tracker.landing.waiting import (
-    unknown_gate,
-)
+from tracker.landing.waiting import unknown_gate
 from tracker.ledger.attempt import CUT_SHORT, Attempt
 from tracker.ledger.records import Record
 from tracker.ledger.store import Ledger
 from tracker.project import Project
 from tracker.settings.rules import Rules
+from tracker.statuses.progress import Progress
 from tracker.statuses.reasons import why_unwanted
 from tracker.statuses.snapshot import Snapshot
 from tracker.suites.commands import Commands
 from tracker.workflow.task import Task, is_for_a_spec, spec_of
 
 
-def due(project: Project, snapshot: Snapshot, id_: str) -> Task | None:
+def due(project: Project, progress: Progress, id_: str) -> Task | None:
     """What there is to land under an id. None if it has been accepted already."""
-    record, own = snapshot.ledger.record(id_), project.progress(snapshot, spec_of(id_)).task
+    snapshot = progress.snapshot
+    record, own = snapshot.ledger.record(id_), progress.task
     attempt = record.current
     if attempt and is_for_a_spec(id_):
         if own and own.id == id_ and own.traits.worker == "worker" and attempt.is_stopped:

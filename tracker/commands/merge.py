@@ -199,11 +199,5 @@ def _close_landed(project: Project, before: Snapshot, spec: str, base: str) -> N
     """`revert` may have opened a ticket in the checkout, and it has landed again since."""
     catalog = project.catalog()
     for id_ in (id_ for id_, name in before.landed_in.items() if name == spec):
-        close_in_place(
-            project.repository,
-            project.store,
-            catalog,
-            id_,
-            base,
-            project.ledger.read().record(id_).left,
-        )
+        left = before.ledger.record(id_).left
+        close_in_place(project.repository, project.store, catalog, id_, base, left)

@@ -64,7 +64,7 @@ def claim(record: Record, new: Attempt) -> Record:
             new = new._replace(
                 tier=last.tier, steps=last.steps, submission=work, is_red=last.is_red
             )
-    number = max((attempt.number for attempt in record.attempts), default=0) + 1
+    number = _next_number(record)
     return record._replace(attempts=(*record.attempts, new._replace(number=number)))
 
 
@@ -266,7 +266,7 @@ def revert(record: Record, now: str, why: Ending) -> Record:
 
 def improve(record: Record, now: str, why: Ending, concerns: tuple[Concern, ...]) -> Record:
     """A person wants more of work that stays landed. Its concerns stay with that landing."""
-    number = max((attempt.number for attempt in record.attempts), default=0) + 1
+    number = _next_number(record)
     ending = why._replace(ended=now, verdict="reclaimed")
     told = Attempt(number, now, Lease(now), "ended", ending=ending, concerns=concerns)
     return _forgive(record._replace(attempts=(*record.attempts, told)))
@@ -390,6 +390,10 @@ def _end(record: Record, attempt: Attempt, ending: Ending) -> Record:
     """A second verdict keeps what was said with the first, where it says nothing itself."""
     ending = Ending._make(new or old for new, old in zip(ending, attempt.ending, strict=True))
     return _with(record, attempt, ending=ending)
+
+
+def _next_number(record: Record) -> int:
+    return max((attempt.number for attempt in record.attempts), default=0) + 1
 
 
 def _forgive(record: Record) -> Record:

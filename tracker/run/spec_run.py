@@ -79,8 +79,7 @@ class SpecRun:
         self._pool: Pool | None = None
         self._halt: Halt | None = None
         self._update: Task | None = None
-        # The integration branch, and its tip on the remote if that has commits which we lack.
-        self._branch = ""
+        # The integration branch's tip on the remote, if that has commits which we lack.
         self._pushed: str | None = None
         self._draft: Background[None] | None = None
         self._ended: Report | None = None
@@ -94,7 +93,7 @@ class SpecRun:
             undoing = updates.for_undoing(snapshot, name)
             self._update = undoing or updates.for_a_blocker(snapshot, name, self._run.is_source)
         if self._pushed and not self._update:
-            title = f"Merge what was pushed to {self._remote.name}/{self._branch}"
+            title = f"Merge what was pushed to {self._remote.name}/{snapshot.branches[name]}"
             pushed = Task.update(name, title, self._pushed)
             self._update = pushed if updates.is_due(snapshot, pushed) else None
         return Progress(self._project.store, self._run.rules, snapshot, name, self._update)
@@ -160,7 +159,6 @@ class SpecRun:
         if run.options.retry:
             attempts.retry(name)
         snapshot = self._before = project.snapshot()
-        self._branch = branch
         self.takes_in_more()
         self._begin(snapshot, branch)
         explores = bool(
@@ -238,8 +236,9 @@ class SpecRun:
         """With what only this run knows. Its journal may still be open."""
         run = latest(self._repository, self.spec.name)._replace(is_live=False, is_dead=False)
         wants_the_base = bool(self._update and self._update.is_from_base)
-        found = digest(self.progress(snapshot), run, wants_the_base=wants_the_base)
-        is_all_known = ended.done or not self.progress(snapshot).is_finished
+        progress = self.progress(snapshot)
+        found = digest(progress, run, wants_the_base=wants_the_base)
+        is_all_known = ended.done or not progress.is_finished
         return found._replace(
             denied=ended.denied,
             unchecked=ended.unchecked,

@@ -4,7 +4,6 @@ import re
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
-from hashlib import sha256
 
 from tracker.tickets import words
 from tracker.tickets.document import Document
@@ -44,8 +43,3 @@ def _is_prose(field: Field, document: Document) -> bool:
 
 def checksum(lines: Sequence[str]) -> str:
     return f"{zlib.crc32(' '.join(lines).encode()):08x}"
-
-
-def version_of(text: str) -> str:
-    """A digest of a text, which differs if any byte does."""
-    return sha256(text.encode()).hexdigest()[:16]

@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { button, field, form, isBusy, openForm } from "./forms.js";
 import { act } from "./server.js";
 import { board, choose, chosen, redraw, session } from "./state.js";
-import { inChosenSpec, STATES, stateOf } from "./tickets.js";
+import { inChosenSpec, isReadable, STATES, stateOf } from "./tickets.js";
 
 // What the address names while a ticket is being created. No id begins with a slash.
 export const NEW_TICKET = "/new";
@@ -165,7 +165,7 @@ export function unblockButton(ticket, by) {
 }
 
 function ticketSuggestions() {
-  const others = board.data.tickets.filter(({ id, version }) => version && id !== chosen.ticket);
+  const others = board.data.tickets.filter((it) => isReadable(it) && it.id !== chosen.ticket);
   return suggestions(
     "ids",
     others.map(({ id, title }) => [id, title]),

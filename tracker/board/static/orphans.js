@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { button } from "./forms.js";
 import { board, session, setDraft } from "./state.js";
+import { isReadable } from "./tickets.js";
 
 // By the kind of draft.
 const TYPED = {
@@ -20,7 +21,7 @@ const TYPED = {
 export function orphans() {
   return [...session.drafts].map(([place, draft]) => {
     const [, kind, target] = place.match(/^(\w+) (.*)/) ?? [];
-    const isGone = !(board.tickets.get(target)?.version || board.needs.has(target));
+    const isGone = !(isReadable(board.tickets.get(target)) || board.needs.has(target));
     const text = isGone && TYPED[kind]?.(draft).filter(Boolean).join("\n");
     return (
       text &&

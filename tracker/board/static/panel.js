@@ -22,7 +22,7 @@ import { needsInFull } from "./needs.js";
 import { problemLine } from "./problems.js";
 import { CAN_ACT } from "./server.js";
 import { board, choose, chosen, session } from "./state.js";
-import { isRunning, isSpec, STATES, specOf, stateOf } from "./tickets.js";
+import { isReadable, isRunning, isSpec, STATES, specOf, stateOf } from "./tickets.js";
 
 export function panel() {
   const parts = panelParts(chosen.ticket);
@@ -67,9 +67,9 @@ const tag = (...children) => h("span.tag", {}, children);
 
 function ticketParts(ticket) {
   const { id, spec, priority, attempts } = ticket;
-  const [state, canEdit] = [stateOf(ticket), CAN_ACT && ticket.version];
+  const [state, canEdit] = [stateOf(ticket), CAN_ACT && isReadable(ticket)];
   const problems = board.data.problems.filter(
-    (it) => it.ticket === id || (!ticket.version && it.path === ticket.path),
+    (it) => it.ticket === id || (!isReadable(ticket) && it.path === ticket.path),
   );
   const work = (attempts.length > 0 || ticket.landed) && changesInBrief(id, isRunning(ticket));
   return [

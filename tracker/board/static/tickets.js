@@ -17,6 +17,7 @@ export const STATES = {
 const searchable = new WeakMap();
 
 export const stateOf = (ticket) => (ticket.ready ? "ready" : ticket.status);
+export const isReadable = (ticket) => Boolean(ticket) && ticket.status !== "broken";
 export const isFinished = (ticket) => ["complete", "deferred", "skipped"].includes(ticket.status);
 export const isSpec = (name) => Object.hasOwn(board.data.about, name);
 export const specOf = (target) => target.split("/")[0];
