@@ -152,6 +152,9 @@ class SpecRun:
         )
         ledger = ledger_for(project.ledger, run.rules, name, run.options.branch, run.stop)
         attempts = self._attempts = Attempts(ledger)
+        dropped = [*last_run.recall(self._repository, name).dropped(self.flags)]
+        # This comes before the ledger says that there is a gate, or `accept` would not know which.
+        last_run.remember(self._repository, self.flags)
         branch = integration.open_branch(
             ledger, name, run.options.base, run.options.branch, run.rules.run
         )
@@ -160,7 +163,7 @@ class SpecRun:
             attempts.retry(name)
         snapshot = self._before = project.snapshot()
         self.takes_in_more()
-        self._begin(snapshot, branch)
+        self._begin(snapshot, branch, dropped)
         explores = bool(
             run.rules.run.explore and snapshot.unfinished(name) and not run.options.only
         )
@@ -259,7 +262,7 @@ class SpecRun:
     def _remote(self) -> Remote:
         return Remote(self._repository, self._run.rules.run.remote or "origin", self._run.stop)
 
-    def _begin(self, snapshot: Snapshot, branch: str) -> None:
+    def _begin(self, snapshot: Snapshot, branch: str, dropped: list[str]) -> None:
         repository, name, rules = self._repository, self.spec.name, self._run.rules
         base = self._run.options.base
         pinned = bool(base or rules.run.update)
@@ -273,10 +276,8 @@ class SpecRun:
             self._journal.add("note", "", "no tests were found; any that land will be the gate")
         if rules.run.model and not choosing.has_a_preset(rules):
             self._journal.add("note", "", "the model is ignored, since the worker is no preset")
-        dropped = last_run.recall(repository, name).dropped(self.flags)
         for warning in (*dropped, *self._warnings(snapshot)):
             self._journal.add("note", "", f"warning: {warning}")
-        last_run.remember(repository, self.flags)
         if has_caught_up:
             self._journal.add("note", "", f"{branch} was behind HEAD, and has caught up")
         if not (base or has_caught_up):
