@@ -165,7 +165,9 @@ def isolated(home):
     prefixes += ("PYTHONDONTWRITEBYTECODE",)
     inherited = dict.fromkeys(name for name in os.environ if name.startswith(prefixes))
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    return inherited | {"HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1", "PATH": path}
+    # A run keeps its machine awake, and that must not be the one that runs the tests.
+    no_bus = {"DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={os.devnull}"}
+    return inherited | no_bus | {"HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1", "PATH": path}
 
 
 @contextmanager

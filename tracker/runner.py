@@ -1,7 +1,7 @@
 """Running the user's commands, so that nothing they start outlives them, or us.
 
 Each gets a process group, and a mark: a variable with a name of its own, which its descendants
-inherit. Where there is a /proc, the mark finds those that have left the group.
+inherit. The mark finds those that have left the group.
 """
 
 import os
@@ -19,6 +19,7 @@ from pathlib import Path
 
 from tracker.git import program
 from tracker.git.worktrees import Worktree
+from tracker.system import host
 from tracker.system.cancel import Cancel
 from tracker.system.command import SHELL, Command, Exit
 from tracker.system.output import Mask, Output, OutputListener
@@ -33,21 +34,14 @@ _LONGEST_TICK = 0.4
 # however we die, and then it kills them. Git needs the TERM to drop its locks, and the pause is
 # short because the next run saves these worktrees at once.
 _GUARD = """
-groups() {
-  for command in $live; do
-    echo "-${command%:*}"
-    [ "$1" ] && for file in $(grep -lsF "${command#*:}=" "$1"/[0-9]*/environ); do
-      stat=$(cat "${file%/*}/stat") && (set -- ${stat##*) }; echo "-$3")
-    done
-  done | sort -u
-}
 while read -r now; do live=$now; done
 [ "$live" ] || exit
-found=$(groups "$1"); kill -s TERM -- $found; sleep 0.1; kill -s KILL -- $found $(groups "$1")
+for command in $live; do groups="$groups -${command%:*}" marks="$marks ${command#*:}"; done
+"$@" $marks &
+kill -s TERM -- $groups; sleep 0.1; kill -s KILL -- $groups; wait
 """
 # A command waits for a line, which it gets only once the guard knows of its group.
 _START = 'read -r _ && exec "$@" <"$0"'
-_PROC = "/proc"
 _OF_AN_ATTEMPT = (
     "TICKET",
     "TICKET_FILE",
@@ -67,7 +61,7 @@ class Runner:
         """`tools` is a folder for the front of each command's PATH. Output goes through `mask`."""
         self._timeout, self._mask = timeout, mask
         self._live: set[str] = set()
-        self._marks = _Marks()
+        self._marks = host.Marks()
         self._telling = threading.Lock()
         self._environment = _environment()
         # On each command's PATH: the tools, and `tracker` itself.
@@ -75,7 +69,7 @@ class Runner:
         self._last = [] if shutil.which("tracker") else [os.path.dirname(sys.executable)]
         quiet = subprocess.DEVNULL
         self._guard = subprocess.Popen(
-            [SHELL, "-c", _GUARD, "guard", _PROC if self._marks.is_available else ""],
+            [SHELL, "-c", _GUARD, "guard", sys.executable, "-P", host.__file__],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=quiet,
@@ -109,7 +103,7 @@ class Runner:
             with open(theirs, "wb"):
                 output = stack.enter_context(closing(Output(log, listener, self._mask)))
                 process = self._start(command, folder, marks, output.inlet, theirs)
-            group = _Group(process, tether.fileno(), lambda: self._marks.groups(mark))
+            group = _Group(process, tether.fileno(), lambda: self._marks.groups([mark]))
             with self._guarded(f"{process.pid}:{mark}"), group, cancel.calling(group.end):
                 timed_out, was_idle = group.wait(output, timeout, command.idle)
             # A program may exit 0 when it is told to end, with its work half done.
@@ -155,35 +149,6 @@ class Runner:
         with self._telling, suppress(BrokenPipeError):
             change(command)
             self._guard.stdin.write(" ".join(self._live).encode() + b"\n")
-
-
-class _Marks:
-    """Finds the processes that carry a mark."""
-
-    def __init__(self) -> None:
-        self.is_available = False
-        # In the /proc of another pid namespace, the same number means another process.
-        with suppress(OSError):
-            self.is_available = os.readlink(f"{_PROC}/self") == str(os.getpid())
-        # None of these can be ours, and reading them all after each command would be slow.
-        self._older = self._processes()
-
-    def groups(self, mark: str) -> set[int]:
-        """The process groups in which a process carries the mark.
-
-        A group never spans sessions and a command starts one, so these hold no outsider.
-        """
-        found = set()
-        for pid, _ in self._processes() - self._older:
-            with suppress(OSError), open(f"{_PROC}/{pid}/environ", "rb", buffering=0) as file:
-                if f"{mark}=".encode() in file.read():
-                    found.add(os.getpgid(int(pid)))
-        return found
-
-    def _processes(self) -> set[tuple[str, int]]:
-        """Each process's id and inode. The inode tells it from an earlier one with that id."""
-        entries = os.scandir(_PROC) if self.is_available else ()
-        return {(entry.name, entry.inode()) for entry in entries if entry.name.isdecimal()}
 
 
 class _Group:
@@ -259,12 +224,7 @@ class _Group:
     def _signal(self, number: int) -> bool:
         # A group is remembered, since its only marked member may be the first to end.
         self._groups = groups = self._groups | self._marked()
-        reached = False
-        for group in groups:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(group, number)
-                reached = True
-        return reached
+        return host.signal_groups(groups, number)
 
 
 def _environment() -> dict[str, str]:

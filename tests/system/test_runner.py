@@ -11,6 +11,7 @@ import pytest
 
 from sandbox import finish, until, wait_for
 from tracker import runner
+from tracker.system import host
 from tracker.system.background import Background
 from tracker.system.cancel import Cancel
 from tracker.system.command import shell
@@ -59,7 +60,9 @@ def run(folder, script):
         return commands.run(shell(script), folder, folder / "log", Cancel())
 
 
-def test_a_server_that_ignores_term_ends_with_its_command(tmp_path, server):
+@pytest.mark.parametrize("is_mac", [False, True])
+def test_a_server_that_ignores_term_ends_with_its_command(tmp_path, server, monkeypatch, is_mac):
+    monkeypatch.setattr(host, "IS_MAC", is_mac)
     stubborn = server(prelude="trap '' TERM")
 
     assert run(tmp_path, stubborn.start).complaint is None
@@ -124,15 +127,10 @@ def test_setup_may_leave_a_server_for_the_workers(repo, server):
     assert database.is_running
 
 
-@pytest.mark.parametrize("proc", ["missing", "foreign"])
-def test_without_our_own_proc_only_the_group_is_ended(tmp_path, server, monkeypatch, proc):
-    (tmp_path / "foreign").mkdir()
-    (tmp_path / "foreign/self").symlink_to("0")
-    monkeypatch.setattr(runner, "_PROC", str(tmp_path / proc))
+def test_without_our_own_proc_only_the_group_is_ended(tmp_path, server, monkeypatch):
+    monkeypatch.setattr(host, "_has_own_proc", lambda: False)
     outside = server()
-    # In a foreign /proc, the entry with the mark would be that of some other process.
-    listed = "pid=$(cat server-0/pid); ln -s /proc/$pid foreign/$pid"
 
-    ended = run(tmp_path, f"{outside.start}; {listed}; sleep 300 &")
+    ended = run(tmp_path, f"{outside.start}; sleep 300 &")
 
     assert (ended.complaint, ended.strays, outside.is_running) == (None, False, True)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import structs
 
-from tracker.checks import wording
+from tracker.checks import file_names, wording
 from tracker.checks.before_and_after import BeforeAndAfter
 from tracker.checks.built import Built
 from tracker.checks.diff import checks as diff
@@ -30,7 +30,7 @@ from tracker.tickets.model import Ticket
 
 CheckName = Literal[
     "old-tests", "new-tests", "own-tests", "silencing", "suite", "diff", "no-change", "gate",
-    "results", "unmet", "wording",
+    "results", "unmet", "wording", "names",
 ]  # fmt: skip
 # What broken source could make a check raise. That stops its own ticket, and no other.
 _ODD_TEXT = (LookupError, ValueError, StopIteration, RuntimeError)
@@ -157,6 +157,7 @@ CHECKS: dict[CheckName, Check] = {
     ),
     "silencing": Check("work", lambda *it: _proof(*it).of_silencing(), is_slow=_needs_a_trial),
     "suite": Check("build", _suite, lambda rules: rules.run.gate is None),
+    "names": Check("build", lambda built, it: file_names.check(it.project.repository, built)),
     "diff": Check("build", _diff),
     "no-change": Check("build", _no_change),
     "unmet": Check("build", lambda built, _: _raising(built.unmet)),

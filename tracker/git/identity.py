@@ -8,12 +8,11 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_state_path
-
 from tracker.errors import TrackerError
 from tracker.git import links
 from tracker.git.names import safe
 from tracker.system import disk
+from tracker.system.host import machine, state_folder
 
 FORMAT = 1
 # In a state folder whose repository has moved: where that is now.
@@ -34,13 +33,13 @@ class Identity(NamedTuple):
 
     @property
     def state(self) -> Path:
-        return (user_state_path("tracker") / self.folder).resolve()
+        return state_folder(self.folder)
 
 
 def identify(common: Path, file: Path) -> Identity:
     """The repository's identity. This writes only to note a move or a copy."""
     known = _stored(file) or _new(_linked_to(common))
-    now = known._replace(host=os.uname().nodename, path=str(common))
+    now = known._replace(host=machine(), path=str(common))
     if _is_another(_owner(known), common):
         now = _new(common)._replace(originals=sorted({*known.originals, known.clone}))
     elif known.host != now.host:
@@ -71,7 +70,7 @@ def _stored(file: Path) -> Identity | None:
 
 def _new(common: Path) -> Identity:
     """The names that follow from a path, unless a repository that was there took them along."""
-    host = os.uname().nodename
+    host = machine()
     path = str(common)
     name = safe(common.parent.name if common.name == ".git" else common.name)
     seeds = (f"{path} {n}" if n else path for n in count())

@@ -20,7 +20,7 @@ class Route(NamedTuple):
 
 
 _OF_ANY_WORK: tuple[CheckName, ...] = (
-    "old-tests", "own-tests", "silencing", "suite", "diff", "gate", "results", "wording"
+    "old-tests", "own-tests", "silencing", "suite", "names", "diff", "gate", "results", "wording"
 )  # fmt: skip
 
 ROUTES: dict[RouteName, Route] = {

@@ -1,5 +1,6 @@
 """Which setting may be why a confined command failed, going by its output."""
 
+import os
 import re
 
 from tracker.settings import FILE
@@ -14,6 +15,9 @@ _OFFLINE = re.compile(
     r"(?i)network is unreachable|failure in name resolution|could not resolve host"
     r"|\b(EAI_AGAIN|ENETUNREACH)\b"
 )
+_NO_LOGIN = re.compile(
+    r"(?i)not logged in|keyring|keychain|secret service|log ?in again|auth\w* (method|required)"
+)
 
 
 def about(output: str, switched_off: str | None) -> str:
@@ -24,6 +28,10 @@ def about(output: str, switched_off: str | None) -> str:
     if switched_off and _OFFLINE.search(output):
         return f"the sandbox gives it no network; see `{switched_off}` under [sandbox] in {FILE}"
     found = _READ_ONLY.search(output)
+    if not found and os.environ.get("DBUS_SESSION_BUS_ADDRESS") and _NO_LOGIN.search(output):
+        return (
+            "the sandbox hides the desktop's keyring; keep the login in a file, or use --no-sandbox"
+        )
     if not found:
         return ""
     # The program's own path may come first, as in `/bin/sh: 1: cannot create x`.

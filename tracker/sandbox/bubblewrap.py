@@ -3,13 +3,13 @@
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tracker.errors import TrackerError
+from tracker.system import host
 
 _ALWAYS = "--ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --cap-drop ALL"
 _NAMESPACES = "--unshare-user --unshare-pid --unshare-ipc"
@@ -39,7 +39,7 @@ class Mount(NamedTuple):
 @cache
 def require() -> str:
     """The program, once it has been seen to confine a command."""
-    if sys.platform != "linux":
+    if not host.can_confine():
         message = f"the sandbox needs Linux, and this is {os.uname().sysname}"
         raise TrackerError("no-sandbox", message, "Run in a Linux machine, or with `--no-sandbox`.")
     program = shutil.which("bwrap")

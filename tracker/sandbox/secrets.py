@@ -20,9 +20,8 @@ _PLACES = """
     ~/.docker $DOCKER_CONFIG $XDG_CONFIG_HOME/containers/auth.json
     $XDG_CACHE_HOME/huggingface/token ~/.mozilla $XDG_CONFIG_HOME/google-chrome
     $XDG_CONFIG_HOME/chromium ~/.bash_history ~/.zsh_history ~/.Xauthority
-    ~/.copilot ~/.qwen ~/.cursor ~/.factory ~/.augment ~/.continue ~/.kimi ~/.vibe ~/.cline
-    $XDG_CONFIG_HOME/goose $XDG_CONFIG_HOME/cursor $XDG_CONFIG_HOME/crush $XDG_DATA_HOME/crush
-    $XDG_DATA_HOME/amp $XDG_DATA_HOME/kiro-cli $XDG_CONFIG_HOME/stripe
+    ~/.continue $XDG_CONFIG_HOME/crush $XDG_DATA_HOME/crush $XDG_DATA_HOME/amp
+    $XDG_CONFIG_HOME/stripe
     $XDG_RUNTIME_DIR /run/user /run/secrets /run/dbus /run/systemd/private /run/docker.sock
     /run/podman /run/containerd
 """

@@ -11,10 +11,12 @@ from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
-from watchdog.observers.api import ObservedWatch
+from watchdog.observers.api import BaseObserver, ObservedWatch
+from watchdog.observers.polling import PollingObserver
 
 from tracker import settings
 from tracker.git.repository import Repository
+from tracker.system import host
 
 # Reading a file is an event too, and looking again would then never end.
 _WRITES: list[type[events.FileSystemEvent]] = [
@@ -48,21 +50,26 @@ class FileEvents(events.FileSystemEventHandler):
         self._hint = hint
         self._watches: dict[Path, ObservedWatch] = {}
         self._stale: set[Path] = set()
-        self._observer = Observer()
-        self._observer.start()
+        # By whether it watches all that is below a folder.
+        self._observers: dict[bool, BaseObserver] = dict.fromkeys((True, False), Observer())
+        if not host.can_watch_one_folder():
+            self._observers[False] = PollingObserver(timeout=0.5)
+        for observer in {*self._observers.values()}:
+            observer.start()
         self.rewatch()
 
     def rewatch(self) -> None:
         """Watch the folders that exist now. A watch goes silent once its folder is removed."""
         for folder in self._folders | self._trees:
+            is_tree = folder in self._trees
             if folder in self._watches and (folder in self._stale or not folder.is_dir()):
                 self._stale.discard(folder)
                 with suppress(KeyError):
-                    self._observer.unschedule(self._watches.pop(folder))
+                    self._observers[is_tree].unschedule(self._watches.pop(folder))
             if folder not in self._watches and folder.is_dir():
                 with suppress(FileNotFoundError, NotADirectoryError):
-                    self._watches[folder] = self._observer.schedule(
-                        self, str(folder), recursive=folder in self._trees, event_filter=_WRITES
+                    self._watches[folder] = self._observers[is_tree].schedule(
+                        self, str(folder), recursive=is_tree, event_filter=_WRITES
                     )
 
     def follow(self, files: Iterable[Path]) -> None:
@@ -83,8 +90,9 @@ class FileEvents(events.FileSystemEventHandler):
             self._hint()
 
     def close(self) -> None:
-        self._observer.stop()
-        self._observer.join()
+        for observer in {*self._observers.values()}:
+            observer.stop()
+            observer.join()
 
     def _matters(self, path: Path, is_folder: bool) -> bool:
         """Whether a change may affect tickets, settings or refs. Swap files and locks do not."""
