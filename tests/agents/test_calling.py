@@ -2,11 +2,13 @@
 
 import json
 import os
+from itertools import pairwise
 
 import pytest
 
 from sandbox import TOUCH, Repo
 from tracker import agents
+from tracker.ledger.usage import Usage
 from tracker.system.cancel import Cancelled
 from tracker.system.command import Exit
 
@@ -121,7 +123,7 @@ def test_a_failure_is_a_complaint_even_after_exit_0(call, log, name):
 
     exited = play(name, call, log, stream(FAILURES[name]), Exit(1, None, False))
 
-    assert exited.complaint == "exited with 1" and "Bad key" in log.read_text()
+    assert exited.complaint == "exited with 1: Bad key" and "Bad key" in log.read_text()
 
 
 def test_claudes_denials_are_named_even_if_it_then_fails(call, log):
@@ -292,3 +294,80 @@ def test_aider_leaves_no_answer_if_it_never_replied(call, log):
     play_aider(call, log)
 
     assert not call.answer.exists()
+
+
+def usage_after(name, *records, before=None):
+    progress = agents.CallProgress(before=before)
+    for record in records:
+        for event in agents.named(name).events(record):
+            progress.add(event)
+    return progress.usage
+
+
+def test_claudes_subagents_count_and_a_resumed_session_counts_once():
+    models = {
+        "big": {"inputTokens": 900, "outputTokens": 100},
+        "small": {"inputTokens": 1000, "cacheReadInputTokens": 498_000, "outputTokens": 1000},
+    }
+    own = {"input_tokens": 900, "output_tokens": 100}
+    result = {"type": "result", "usage": own, "modelUsage": models, "total_cost_usd": 3}
+
+    assert usage_after("claude", result).tokens == 501_000
+    assert usage_after("claude", result, before=Usage(499_000, 1000, 2)) == Usage(900, 100, 1)
+
+
+def test_geminis_thinking_counts():
+    stats = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 115}
+
+    assert usage_after("gemini", {"type": "result", "status": "success", "stats": stats})[1] == 105
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "kind"),
+    [
+        ("rate_limit", "Nothing is left this week", "outage"),
+        ("billing_error", "Ask your admin", "broken"),
+        ("authentication_failed", "Who are you?", "broken"),
+    ],
+)
+def test_claudes_typed_errors_need_no_known_wording(call, log, name, words, kind):
+    failed = claude({"type": "text", "text": words}) | {"error": name}
+    result = {"type": "result", "is_error": True, "result": words}
+
+    reply = play("claude", call, log, stream(failed, result), Exit(1, None, False))
+
+    assert reply.trouble[:2] == (kind, words)
+
+
+@pytest.mark.parametrize(
+    ("words", "kind"),
+    [
+        ("Your workspace is out of credits.", "broken"),
+        ("You hit your spend cap set in your workspace.", "broken"),
+        ("To use Codex with your plan, upgrade to Plus.", "broken"),
+        ("Selected model is at capacity.", "outage"),
+        ("Not logged in", "broken"),
+    ],
+)
+def test_codexs_refusals_are_no_fault_of_the_ticket(call, log, words, kind):
+    failed = {"type": "turn.failed", "error": {"message": words}}
+
+    assert play("codex", call, log, stream(failed), Exit(1, None, False)).trouble.kind == kind
+
+
+def test_aider_out_of_credit_is_broken(call, log):
+    refused = own("litellm.APIError: APIError: OpenrouterException - 402 Insufficient credits")
+
+    assert play_aider(call, log, refused).trouble.kind == "broken"
+
+
+def test_aider_is_given_the_tickets_files(repo, tmp_path):
+    Repo(tmp_path).write("bin/aider", '#!/bin/sh\necho "$@" > src/args').chmod(0o755)
+    repo.write("src/a.py", "")
+    repo.ticket("app/01", files="[src, new.py]")
+    repo.commit()
+
+    repo.tracker("run", "--worker", "aider", env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"})
+
+    words = repo.git("show", "integration/app:src/args").split()
+    assert [after for word, after in pairwise(words) if word == "--file"] == ["src/a.py"]

@@ -13,9 +13,21 @@ from tracker.system.command import Access, Command
 # The variables that hold a key to some model, for a worker that may call any.
 ANY_MODEL = (
     r"(ANTHROPIC|CLAUDE_CODE|OPENAI|AZURE(_OPENAI)?_API|CODEX|GEMINI|GOOGLE(_GENERATIVE_AI)?_API"
-    r"|OPENROUTER|DEEPSEEK|GROQ|MISTRAL|XAI|COHERE|TOGETHER|FIREWORKS|OLLAMA|OPENCODE|AIDER)_\w+"
+    r"|OPENROUTER|DEEPSEEK|GROQ|MISTRAL|XAI|COHERE|TOGETHER|FIREWORKS|OLLAMA|OPENCODE|AIDER"
+    r"|DASHSCOPE|QWEN|MOONSHOT|KIMI|CURSOR|CLINE|GOOSE|KIRO|COPILOT)_\w+"
 )
 TroubleKind = Literal["outage", "broken"]
+
+
+class Quota(NamedTuple):
+    """How much of one window of a subscription is used, and the seconds until that is reset."""
+
+    window: str
+    percent: float
+    seconds: float | None
+    # Whether further calls are paid for, and whether the window is only that of one model.
+    is_overage: bool = False
+    is_for_a_model: bool = False
 
 
 class Call(NamedTuple):
@@ -38,6 +50,8 @@ class Call(NamedTuple):
     # The folders that it may write in, beside its worktree and its prompt's.
     writable: tuple[Path, ...] = ()
     is_confined: bool = False
+    # The files of its worktree that its ticket names.
+    files: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -50,13 +64,13 @@ class AgentEvent(NamedTuple):
     A `fragment` continues the text before it. A `summary` is the last message again.
 
     A `reset` says when a limit is lifted. `id` ties a denial to the tool that it refused. A usage
-    replaces one with the same `id`, and one whose `id` is `total`, or `reported` for
-    `TRACKER_USAGE`, replaces them all.
+    replaces one with the same `id`. Three ids stand for all others: `total` is the call's,
+    `session` counts from the session's first call, and `reported` is from `TRACKER_USAGE`.
     """
 
     kind: Literal[
         "text", "fragment", "summary", "thinking", "tool", "output", "denied", "question",
-        "usage", "session", "failure", "outage", "broken", "reset",
+        "usage", "session", "failure", "outage", "broken", "reset", "quota",
     ]  # fmt: skip
     text: str
     id: str = ""
@@ -64,6 +78,7 @@ class AgentEvent(NamedTuple):
     # For an outage: how long it will last, and whether the program tries again by itself.
     seconds: float | None = None
     will_retry: bool = False
+    quota: Quota | None = None
 
 
 # The events in one line of a structured stream, decoded if it is JSON. None if it is unknown.
@@ -71,21 +86,23 @@ EventParser = Callable[[object], list[AgentEvent] | None]
 
 
 class Agent(NamedTuple):
-    # The preset's program, or the whole of a shell command.
+    # The preset's program, or else the whole command.
     program: str
     command: Callable[[Call], Command]
-    is_preset: bool = False
+    # False for a plain shell command.
+    is_agent: bool = False
     events: EventParser | None = None
-    # For a program that has no such stream: the events in the files that it left.
+    # The events in the files that it left. It is given the call's session, if there was one.
     afterwards: Callable[[Call], list[AgentEvent]] = lambda call: []
     # What it leaves in a worktree that is no part of its work.
     litter: tuple[str, ...] = ()
     # The exit codes that are no fault of the task.
     exits: Mapping[int, TroubleKind] = {75: "outage"}
     has_cost: bool = True
-    # Where it can continue a session, and the figures that it then counts from the start.
+    # Whether it edits only the files that it is given.
+    is_given_files: bool = False
+    # Where it can continue a session.
     resumes: Literal["nowhere", "same folder", "anywhere"] = "nowhere"
-    cumulative: tuple[str, ...] = ()
     # Its login and its sessions, which it keeps in the sandbox.
     access: Access = Access()
     model: str | None = None

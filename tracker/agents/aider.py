@@ -24,7 +24,8 @@ _PATTERNS = {
     "answer": r"(?s)<answer>\s*(?:```\w*\n((?:(?!```).)*)```|(.*?))\s*</answer>",
 }
 _CAUSES: Mapping[TroubleKind, str] = {
-    "broken": r"^litellm\.(Authentication|NotFound|PermissionDenied)Error|LLM Provider NOT",
+    "broken": r"^litellm\.(Authentication|NotFound|PermissionDenied)Error|LLM Provider NOT"
+    r"|^litellm\.APIError.*(\b402\b|credit|balance|payment|billing)",
     "outage": r"^litellm\.(RateLimit|InternalServer|ServiceUnav|BadGateway|APIConn|Timeout)",
 }
 _ACCESS = Access(write=("~/.aider",), read=("~/.aider.conf.yml", "~/.env"), variables=ANY_MODEL)
@@ -41,6 +42,7 @@ def command(call: Call) -> Command:
     argv += ["--no-check-update", "--no-show-release-notes", "--no-analytics"]
     argv += ["--chat-history-file", str(history), "--input-history-file", f"{history}.input"]
     argv += [word for file in call.reading for word in ("--read", str(file))]
+    argv += [word for file in call.files for word in ("--file", file)]
     if call.gate:
         argv += ["--test-cmd", call.gate, "--auto-test"]
     # `--yes-always` would open each link in an error message in the user's browser.
@@ -86,4 +88,12 @@ def _find(name: str, *texts: str) -> list[str]:
     return [match[match.lastindex or 0].strip() for match in found]
 
 
-AGENT = Agent("aider", command, True, afterwards=afterwards, litter=_LITTER, access=_ACCESS)
+AGENT = Agent(
+    "aider",
+    command,
+    True,
+    afterwards=afterwards,
+    litter=_LITTER,
+    is_given_files=True,
+    access=_ACCESS,
+)

@@ -34,6 +34,8 @@ class Reply(NamedTuple):
     # Whether its model wrote or did anything, and that model's own last message.
     has_acted: bool
     said: str
+    # Whether an agent has failed before any reply from its model, and so has not tried its task.
+    is_unanswered: bool = False
 
 
 def call(
@@ -50,7 +52,7 @@ def call(
     file.unlink(missing_ok=True)
     call = call._replace(env={**call.env, "TRACKER_USAGE": str(file)}, options=agent.options)
     access = agent.access._replace(folders=(call.prompt.parent, *call.writable))
-    command = agent.command(call)._replace(idle=call.idle, access=access, is_agent=agent.is_preset)
+    command = agent.command(call)._replace(idle=call.idle, access=access, is_agent=agent.is_agent)
     try:
         if agent.events:
             with closing(Transcript(agent.events, log, progress)) as transcript:
@@ -58,6 +60,7 @@ def call(
         else:
             ended = run(command, log, partial(_show_last_line, progress))
     finally:
+        call = call._replace(session=progress.last.get("session"))
         for event in (*agent.afterwards(call), *_reported_usage(file)):
             progress.add(event)
     return _reply(agent, ended, progress, logs.tail(log, 2000))
@@ -75,15 +78,29 @@ def _reply(agent: Agent, ended: Exit, progress: CallProgress, tail: str) -> Repl
     if kind and not trouble and not ended.ended_by_us:
         progress.add(AgentEvent(kind, last_line or f"it exited with {ended.code}"))
         trouble = progress.trouble
+    if trouble and ended.remark:
+        trouble = trouble._replace(words=f"{trouble.words} ({ended.remark})")
     said = trouble.words if trouble else failure
     complaint = ended.complaint or (said and f"failed: {said}")
+    if said and ended.code > 0 and not (ended.ended_by_us or trouble):
+        complaint = f"{complaint}: {said}"
+    is_unanswered = bool(agent.is_agent and complaint and not progress.has_replied)
     own = (last.get("summary") or last.get("text", "")).strip()
     # Without its structured stream, all that a program prints is its message.
     own = own or ("" if last.keys() - {"output"} else tail)
     denied = tuple(progress.denied)
     question = last.get("question")
     return Reply(
-        ended, complaint, own or tail, denied, question, trouble, last_line, progress.has_acted, own
+        ended,
+        complaint,
+        own or tail,
+        denied,
+        question,
+        trouble,
+        last_line,
+        progress.has_acted,
+        own,
+        is_unanswered,
     )
 
 

@@ -7,6 +7,7 @@ from tracker.agents.agent import (
     Agent,
     AgentEvent,
     Call,
+    Quota,
     TroubleKind,
     error,
     parsed,
@@ -21,6 +22,14 @@ _CAUSES: Mapping[TroubleKind, str] = {
     "broken": r"invalid api key|not logged in|run /login|credit balance|the selected model",
     "outage": r"usage limit|rate limit|(hit|reached) your .*limit|limit reached|overloaded"
     r"|API Error: (5\d\d|429|.*(connect|timed out|socket))|^Request timed out",
+}
+_ERRORS: Mapping[object, TroubleKind] = {
+    **dict.fromkeys(("rate_limit", "overloaded", "server_error"), "outage"),
+    **dict.fromkeys(
+        ("authentication_failed", "oauth_org_not_allowed", "account_on_hold"), "broken"
+    ),
+    **dict.fromkeys(("verification_required", "cloud_credential_error"), "broken"),
+    **dict.fromkeys(("billing_error", "model_not_found"), "broken"),
 }
 _SETTINGS = "settings.json settings.local.json CLAUDE.md agents commands hooks plugins skills local"
 _ACCESS = Access(
@@ -42,6 +51,10 @@ def events(record: object) -> list[AgentEvent] | None:
     match record:
         case {"subtype": "init", "session_id": str(session)}:
             return [AgentEvent("session", session)]
+        case {"type": "assistant", "error": str(name), "message": {"content": list(blocks)}}:
+            # If its cause is unknown, the result repeats it.
+            said = " ".join(it.text for it in _each(blocks)) or name
+            return [AgentEvent(_ERRORS[name], said)] if name in _ERRORS else []
         case {"is_api_error_message": True} | {"message": {"model": "<synthetic>"}}:
             # The result repeats it.
             return []
@@ -60,13 +73,13 @@ def events(record: object) -> list[AgentEvent] | None:
         case {"subtype": "api_retry", "error_status": status, **rest}:
             words = f"{rest.get('error')} ({status})" if status else "the service cannot be reached"
             delay = sum_of(rest.get("retry_delay_ms"))
-            return [retry(error(words, _CAUSES, status), delay and delay / 1000)]
-        case {"rate_limit_info": {"status": "rejected", "resetsAt": int(epoch)}}:
-            return [AgentEvent("reset", "", seconds=max(epoch - time.time(), 0))]
+            kind = _ERRORS.get(str(rest.get("error")))
+            failed = AgentEvent(kind, words) if kind else error(words, _CAUSES, status)
+            return [retry(failed, delay and delay / 1000)]
+        case {"rate_limit_info": dict(limit)}:
+            return limits(limit)
         case {"type": "thinking"}:
             return [AgentEvent("thinking", "")]
-        case {"type": "rate_limit_event"}:
-            return []
         case {"subtype": "init" | "permission_denied" | "vcs_state_changed"}:
             return []
         case {"tool_name": str(name), "tool_input": dict(arguments)}:
@@ -74,9 +87,24 @@ def events(record: object) -> list[AgentEvent] | None:
     return None
 
 
+def limits(limit: Mapping[object, object]) -> list[AgentEvent]:
+    """What a `rate_limit_event` says. With overage, a full window refuses nothing."""
+    window, resets, used = map(limit.get, ("rateLimitType", "resetsAt", "utilization"))
+    seconds = max(resets - time.time(), 0) if isinstance(resets, int | float) else None
+    is_full = limit.get("status") == "rejected"
+    percent = 100.0 if is_full else 100 * used if isinstance(used, int | float) else 0
+    may_pay = str(limit.get("overageStatus")).startswith("allowed")
+    is_overage = bool(limit.get("isUsingOverage") or (percent >= 100 and may_pay))
+    if is_full and not is_overage:
+        return [AgentEvent("reset", "", seconds=seconds)]
+    is_for_a_model = window in ("seven_day_opus", "seven_day_sonnet")
+    quota = Quota(str(window or "usage"), percent, seconds, is_overage, is_for_a_model)
+    return [AgentEvent("quota", "", quota=quota)]
+
+
 def _result(result: Mapping[object, object]) -> list[AgentEvent]:
     denials, said, session = map(result.get, ("permission_denials", "result", "session_id"))
-    found = [_usage(result.get("usage"), "total", result.get("total_cost_usd"))]
+    found = [_usage(result.get("usage"), "total"), _of_the_session(result)]
     if isinstance(session, str):
         found.append(AgentEvent("session", session))
     if isinstance(denials, list):
@@ -87,16 +115,28 @@ def _result(result: Mapping[object, object]) -> list[AgentEvent]:
     return [*found, AgentEvent("summary", said)] if isinstance(said, str) else found
 
 
-def _usage(figures: object, id_: str, cost: object = None) -> AgentEvent:
+def _of_the_session(result: Mapping[object, object]) -> AgentEvent:
+    """`usage` has only the main loop. `modelUsage` has subagents and compaction too."""
+    models = result.get("modelUsage")
+    each = (
+        [it for it in models.values() if isinstance(it, dict)] if isinstance(models, dict) else []
+    )
+    kinds = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
+    inputs = sum_of(*(it.get(kind) for it in each for kind in kinds))
+    outputs = sum_of(*(it.get("outputTokens") for it in each))
+    return AgentEvent(
+        "usage", "", "session", Usage.of(inputs, outputs, result.get("total_cost_usd"))
+    )
+
+
+def _usage(figures: object, id_: str) -> AgentEvent:
     get = figures.get if isinstance(figures, dict) else {}.get
     inputs = map(get, ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"))
-    return AgentEvent("usage", "", id_, Usage.of(sum_of(*inputs), get("output_tokens"), cost))
+    return AgentEvent("usage", "", id_, Usage.of(sum_of(*inputs), get("output_tokens")))
 
 
 def _each(parts: list[object]) -> list[AgentEvent]:
     return [event for part in parts for event in parsed(events, part)]
 
 
-AGENT = Agent(
-    "claude", command, True, events, resumes="anywhere", cumulative=("cost",), access=_ACCESS
-)
+AGENT = Agent("claude", command, True, events, resumes="anywhere", access=_ACCESS)

@@ -14,9 +14,11 @@ _REFUSAL = re.compile(r"(?: recorded |router: error=)(sandbox violation.*|.*reje
 _READ_ONLY = re.compile(r"[:\]] Read-only file system")
 _CAUSES: Mapping[TroubleKind, str] = {
     "broken": r"status:? 40[1-4]\b|missing environment variable|(sign|log) ?in again"
-    r"|model.* (does not exist|is not supported)|model_not_found",
+    r"|model.* (does not exist|is not supported)|model_not_found|not logged in"
+    r"|out of credits|credit limit|spend cap|plan, upgrade to",
     "outage": r"status:? (408|429|5\d\d)\b|usage limit|rate limit|quota exceeded|high demand"
-    r"|at capacity|stream disconnected|connection failed|error sending request|request timed out",
+    r"|at capacity|capacity is unavailable|stream disconnected|connection failed"
+    r"|error sending request|request timed out",
 }
 _SETTINGS = "config.toml hooks.json AGENTS.md rules prompts"
 _ACCESS = Access(
@@ -63,13 +65,15 @@ def events(record: object) -> list[AgentEvent] | None:
         case {"type": "thread.started", "thread_id": str(session)}:
             return [AgentEvent("session", session)]
         case {"type": "turn.completed", "usage": dict(figures)}:
-            return [AgentEvent("usage", "", "total", Usage.named(figures))]
+            return [AgentEvent("usage", "", "session", Usage.named(figures))]
         case {"item": {"text": str(text)}}:
             return [AgentEvent("thinking", text)]
         case {"type": "error", "message": str(text)}:
             return [AgentEvent("output", text)]
         case {"type": "thread.started" | "turn.started" | "turn.completed" | "item.started"}:
             return []
+        case str(line) if line.startswith("Not logged in"):
+            return [AgentEvent("broken", line)]
         case str(line) if 'Rejected(\\"approval request failed' in line:
             return [AgentEvent("denied", line, "last command")]
         case str(line) if refusal := _REFUSAL.search(line):
@@ -77,14 +81,4 @@ def events(record: object) -> list[AgentEvent] | None:
     return None
 
 
-_TOKENS = ("input_tokens", "output_tokens")
-AGENT = Agent(
-    "codex",
-    command,
-    True,
-    events,
-    has_cost=False,
-    resumes="anywhere",
-    cumulative=_TOKENS,
-    access=_ACCESS,
-)
+AGENT = Agent("codex", command, True, events, has_cost=False, resumes="anywhere", access=_ACCESS)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from tracker.agents.agent import Agent, AgentEvent, Call, TroubleKind, error, retry, tool
+from tracker.agents.agent import Agent, AgentEvent, Call, TroubleKind, error, retry, sum_of, tool
 from tracker.ledger.usage import Usage
 from tracker.system import disk
 from tracker.system.command import Access, Command
@@ -76,11 +76,14 @@ def events(record: object) -> list[AgentEvent] | None:
 
 
 def _usage(figures: object) -> list[AgentEvent]:
-    return (
-        [AgentEvent("usage", "", "total", Usage.named(figures))]
-        if isinstance(figures, dict)
-        else []
-    )
+    """`output_tokens` leaves out thinking, which the total has."""
+    if not isinstance(figures, dict):
+        return []
+    usage = Usage.named(figures)
+    rest = (sum_of(figures.get("total_tokens")) or 0) - (usage.input_tokens or 0)
+    if rest > (usage.output_tokens or 0):
+        usage = usage._replace(output_tokens=rest)
+    return [AgentEvent("usage", "", "total", usage)]
 
 
 AGENT = Agent(

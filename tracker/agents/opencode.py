@@ -4,7 +4,8 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
+from pathlib import Path
 
 from tracker.agents.agent import (
     ANY_MODEL,
@@ -28,6 +29,15 @@ _CAUSES: Mapping[TroubleKind, str] = {
 # In its own log. A `small` request, such as the one for a title, may fail without harm.
 _RETRY = re.compile(r'timestamp=.* message="stream error" .* small=false .* error\.error="(.*)"')
 _NO_MODEL = re.compile(r"timestamp=.*?(ProviderModelNotFoundError[^\\]*)")
+_ROUTINE = re.compile(r"timestamp=\S+ level=(INFO|WARN) ")
+_SPENT = """
+    WITH RECURSIVE family(id) AS (
+        VALUES (?) UNION SELECT session.id FROM session JOIN family ON parent_id = family.id
+    )
+    SELECT sum(tokens_input + tokens_cache_read + tokens_cache_write),
+           sum(tokens_output + tokens_reasoning), sum(cost)
+    FROM session WHERE id IN family
+"""
 _SETTINGS = """
     opencode.json opencode.jsonc config.json AGENTS.md agent agents command commands plugin plugins
     tool tools skills
@@ -51,8 +61,8 @@ def command(call: Call) -> Command:
     with suppress(ValueError):
         config = json.dumps(_merged(ours, json.loads(config)))
     env = {**call.env, "OPENCODE_CONFIG_CONTENT": config}
-    # It retries for ever, and only its log tells of that.
-    argv = ["opencode", "run", "--format", "json", "--print-logs", "--log-level", "ERROR"]
+    # Only its log tells that it retries, which it does for ever, or that a subagent is at work.
+    argv = ["opencode", "run", "--format", "json", "--print-logs", "--log-level", "INFO"]
     if call.session:
         argv += ["--session", call.session]
     return Command([*argv, *call.options, call.text], env)
@@ -90,9 +100,23 @@ def _events(record: object) -> list[AgentEvent] | None:
             return [AgentEvent("broken", found[1])]
         case str(line) if found := _RETRY.match(line):
             return [retry(error(found[1], _CAUSES))]
+        case str(line) if _ROUTINE.match(line):
+            return []
         case {"type": "step_start" | "step_finish"}:
             return [AgentEvent("thinking", "")]
     return None
+
+
+def afterwards(call: Call) -> list[AgentEvent]:
+    """The stream leaves out what subagents spend. Its database has that."""
+    import sqlite3
+
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share").absolute()
+    address = f"{(data / 'opencode/opencode.db').as_uri()}?mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as database:
+        figures = database.execute(_SPENT, [call.session]).fetchone()
+        return [AgentEvent("usage", "", "session", Usage.of(*figures))]
+    return []
 
 
 def _merged(ours: object, theirs: object) -> object:
@@ -103,4 +127,4 @@ def _merged(ours: object, theirs: object) -> object:
     return kept | {key: _merged(ours.get(key), value) for key, value in theirs.items()}
 
 
-AGENT = Agent("opencode", command, True, events, resumes="same folder", access=_ACCESS)
+AGENT = Agent("opencode", command, True, events, afterwards, resumes="same folder", access=_ACCESS)

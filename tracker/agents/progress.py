@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from tracker.agents.agent import AgentEvent
+from tracker.agents.agent import AgentEvent, Quota
 from tracker.agents.resets import reset_in
 from tracker.ledger.usage import Usage, total
 
@@ -18,9 +18,12 @@ _SILENT_WAIT = 300.0
 
 
 class Trouble(NamedTuple):
-    """The service is out, or the worker is set up wrongly. `words` are the program's own."""
+    """The service is out, or the worker is set up wrongly. `words` are the program's own.
 
-    kind: Literal["outage", "broken"]
+    A call that is `unanswered` has failed, for no known cause, before any reply from its model.
+    """
+
+    kind: Literal["outage", "broken", "unanswered"]
     words: str
     # The seconds until the service answers again, if it said.
     reset: float | None = None
@@ -29,16 +32,19 @@ class Trouble(NamedTuple):
 class CallProgress:
     """The state of a call, built up from its events.
 
-    `show` is told what the worker is doing now, and `answered` that its model has replied.
+    `show` is told what the worker is doing now, `answered` that its model has replied, and
+    `metered` how much of a quota is used. `before` is what a session that it continues had spent.
     """
 
     def __init__(
         self,
         show: Callable[[str], None] = lambda _: None,
         answered: Callable[[], None] = lambda: None,
+        metered: Callable[[Quota], None] = lambda _: None,
+        before: Usage | None = None,
     ) -> None:
         self.show = show
-        self._answered = answered
+        self._answered, self._metered, self._before = answered, metered, before or Usage()
         self.last: dict[str, str] = {}
         self.denied: dict[str, None] = {}
         self.trouble: Trouble | None = None
@@ -52,9 +58,22 @@ class CallProgress:
     def usage(self) -> Usage:
         if "reported" in self._usages:
             return self._usages["reported"]
-        usage = self._usages.get("total") or total(self._usages.values())
+        parts = {id_: it for id_, it in self._usages.items() if id_ not in ("total", "session")}
+        pairs = zip(self._usages.get("session", Usage()), self._before, strict=True)
+        added = (round(now - was, 9) if now and was and now >= was else now for now, was in pairs)
+        usage = Usage._make(added).or_else(self._usages.get("total", Usage()))
+        usage = usage.or_else(total(parts.values()))
         # A program that has no price for its model says 0.
         return usage._replace(cost=usage.cost or None) if usage.tokens else usage
+
+    @property
+    def of_the_session(self) -> Usage:
+        """A call that was refused or cut short keeps the last figures."""
+        return self._usages.get("session", Usage()).or_else(self._before)
+
+    @property
+    def has_replied(self) -> bool:
+        return self.has_acted or "question" in self.last or bool(self.usage.output_tokens)
 
     @property
     def is_stalled(self) -> bool:
@@ -82,7 +101,10 @@ class CallProgress:
             case "thinking":
                 self._clear()
             case "usage":
-                self._usages[event.id or str(len(self._usages))] = event.usage
+                id_ = event.id or str(len(self._usages))
+                self._usages[id_] = event.usage.or_else(self._usages.get(id_, Usage()))
+            case "quota" if event.quota:
+                self._metered(event.quota)
             case "denied":
                 self.denied[short(text, 140)] = None
             case "failure" if self.is_retrying:

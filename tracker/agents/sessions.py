@@ -11,24 +11,9 @@ from tracker.system import disk
 
 class Session(NamedTuple):
     id: str
-    # Where it last ran, and the figures that it last gave.
+    # Where it last ran, and what it had spent by then, if its agent counts that.
     folder: str
     reported: Usage
-
-    def after(self, id_: str, folder: Path, usage: Usage) -> "Session":
-        """The session after a call. One that was refused or cut short keeps the last figures."""
-        figures = (new or old for new, old in zip(usage, self.reported, strict=True))
-        return Session(id_, str(folder), Usage._make(figures))
-
-    def share_of(self, usage: Usage, cumulative: tuple[str, ...]) -> Usage:
-        """What a call that continued this has added, where a program counts from the start."""
-        fields = zip(Usage._fields, usage, self.reported, strict=True)
-        return Usage._make(
-            round(now - before, 9)
-            if name in cumulative and now and before and now >= before
-            else now
-            for name, now, before in fields
-        )
 
 
 def load(file: Path) -> dict[str, Session]:

@@ -53,7 +53,7 @@ class Transcript:
         kind = event.kind
         text = event.text
         progress = self._progress
-        if kind in ("summary", "usage", "session", "reset"):
+        if kind in ("summary", "usage", "session", "reset", "quota"):
             progress.add(event)
             return ""
         was_in_text = self._in_text

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from tracker.errors import FileError, suggest
 from tracker.settings import FILE, TIERS
-from tracker.settings.schema import Preset, RunSettings, Settings, SettingsFile, Step
+from tracker.settings.schema import AgentSettings, RunSettings, Settings, SettingsFile, Step
 from tracker.system import typed
 
 _MEND = f"Mend {FILE} in an editor."
@@ -67,7 +67,9 @@ def _error(invalid: typed.Invalid, line: int) -> FileError:
 def _settings(file: SettingsFile) -> Settings:
     agents = dict(file.agents)
     for name, agent in file.agents.items():
-        if isinstance(agent, Preset) and not agent.preset:
+        if isinstance(agent, AgentSettings) and agent.preset and agent.acp:
+            raise typed.Invalid(("agents", name, "acp"), "left out where `preset` is given")
+        if isinstance(agent, AgentSettings) and not (agent.preset or agent.acp):
             agents[name] = structs.replace(agent, preset=name)
     tiers = {tier: getattr(file.tiers, tier) for tier in TIERS}
     return Settings(

@@ -19,7 +19,7 @@ _RISKY = """
 MANIFESTS = tuple(_MANIFESTS.split())
 RISKY = (*_RISKY.split(), *MANIFESTS)
 # The keys of `[run]` that name a worker.
-WORKERS = ("worker", "fallback", "explore", "review", "judge")
+WORKERS = ("worker", "fallback", "escalate", "explore", "review", "judge")
 
 Text = Annotated[str, Meta(pattern=r"^[^\x00]*$", description="a string")]
 Texts = Annotated[tuple[Text, ...], Meta(description="a list of strings")]
@@ -34,6 +34,7 @@ CountOrZero = Annotated[int, Meta(ge=0, description="a whole number")]
 Seconds = Annotated[float, Meta(gt=0, lt=1e9, description="a number of seconds above 0")]
 SecondsOrZero = Annotated[float, Meta(ge=0, lt=1e9, description="a number of seconds")]
 Dollars = Annotated[float, Meta(gt=0, lt=1e9, description="a number of dollars above 0")]
+Percent = Annotated[float, Meta(gt=0, le=100, description="a number above 0, up to 100")]
 ConcernCodes = Annotated[tuple[ConcernCode, ...], Meta(description=f"a list of {', '.join(CODES)}")]
 
 
@@ -70,6 +71,8 @@ class RunSettings(Table, frozen=True):
     serial_gate: bool = False
     model: Text | None = None
     fallback: Text | None = None
+    escalate: Text | None = None
+    quota: Percent | None = None
     budget: Dollars | None = None
     token_budget: Count | None = None
     patience: SecondsOrZero = 6 * 3600.0
@@ -93,10 +96,12 @@ class RunSettings(Table, frozen=True):
         return {key: getattr(self, key) for key in (*WORKERS, "gate", "setup")}
 
 
-class Preset(Table, frozen=True):
+class AgentSettings(Table, frozen=True):
     """`[agents.NAME]`. A table that is named after a preset need not say so again."""
 
     preset: Text = ""
+    # The command of an agent that speaks the Agent Client Protocol.
+    acp: Text = ""
     model: Text | None = None
     args: Texts = ()
 
@@ -144,7 +149,7 @@ class SettingsFile(Table, frozen=True):
     tickets: TicketSettings = TicketSettings()
     statuses: dict[str, Status] = {}
     run: RunSettings = RunSettings()
-    agents: dict[str, Text | Preset] = {}
+    agents: dict[str, Text | AgentSettings] = {}
     steps: dict[str, StepSettings] = {}
     tiers: TierSettings = TierSettings()
     concerns: ConcernSettings = ConcernSettings()
@@ -163,7 +168,7 @@ class Settings(Struct, frozen=True):
     roots: tuple[str, ...] = ()
     statuses: dict[str, Status] = {}
     run: RunSettings = RunSettings()
-    agents: dict[str, str | Preset] = {}
+    agents: dict[str, str | AgentSettings] = {}
     steps: dict[str, Step] = {}
     tiers: dict[Tier, tuple[str, ...]] = {}
     risky: tuple[str, ...] = RISKY

@@ -20,6 +20,7 @@ from stand_in_github import GitHub
 from sandbox import TRACKER, Repo, finish
 
 KEY = "dummy"
+PROGRAMS = "node claude codex gemini opencode aider qwen pi pi-acp"
 CODEX = f"""
 model_provider = "scripted"
 # The repository is under /tmp, where the sandbox would otherwise allow every write.
@@ -45,7 +46,19 @@ OPENCODE = {
         }
     },
 }
+QWEN = {
+    "security": {"auth": {"selectedType": "openai"}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "model": {"name": "scripted"},
+}
+PI = {"baseUrl": f"{URL}/v1", "api": "openai-completions", "apiKey": KEY}
 SETTINGS = {
+    ".qwen/settings.json": json.dumps(QWEN),
+    ".qwen/.env": f"OPENAI_BASE_URL={URL}/v1\n",
+    ".pi/agent/models.json": json.dumps(
+        {"providers": {"scripted": PI | {"models": [{"id": "model"}]}}}
+    ),
+    ".pi/agent/settings.json": json.dumps({"defaultProvider": "scripted", "defaultModel": "model"}),
     ".codex/config.toml": CODEX,
     ".gemini/settings.json": json.dumps(GEMINI),
     ".config/opencode/opencode.json": json.dumps(OPENCODE),
@@ -135,6 +148,7 @@ def environment(programs, home, tmp_path):
         "PATH": f"{programs}:{Path(sys.executable).parent}:/usr/bin:/bin",
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
+        "DBUS_SYSTEM_BUS_ADDRESS": os.environ["DBUS_SYSTEM_BUS_ADDRESS"],
     }
 
 
@@ -156,7 +170,7 @@ def serving(module, argument, env):
 
 @pytest.fixture
 def repo(repo, home, tmp_path):
-    programs = require_installed("bin", "node", "claude", "codex", "gemini", "opencode", "aider")
+    programs = require_installed("bin", *PROGRAMS.split())
     for path, text in SETTINGS.items():
         Repo(home).write(path, text)
     env, script = VARIABLES | environment(programs, home, tmp_path), tmp_path / "script.json"

@@ -2,7 +2,8 @@
 # Install pinned copies of the agents in the folder $1, and link their programs from $1/bin.
 set -eu
 NPM="@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
-     opencode-ai@1.19.5"
+     opencode-ai@1.19.5 @qwen-code/qwen-code@0.35.1
+     @earendil-works/pi-coding-agent@1.11.0 pi-acp@0.0.34"
 PYPI="aider-chat==0.86.2"
 
 wanted=$(cksum < "$0")
@@ -30,4 +31,4 @@ if unshare -rn true; then
 fi
 
 ln -sf ../aider/bin/aider bin/
-for name in claude codex gemini opencode; do ln -sf "../npm/node_modules/.bin/$name" bin/; done
+for name in claude codex gemini opencode qwen pi pi-acp; do ln -sf "../npm/node_modules/.bin/$name" bin/; done

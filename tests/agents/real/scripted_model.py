@@ -35,6 +35,12 @@ class Write(NamedTuple):
     text: str
 
 
+class Delegate(NamedTuple):
+    """Start a subagent."""
+
+    prompt: str
+
+
 class Refuse(NamedTuple):
     """`error` is more fields for the body's error object."""
 
@@ -44,7 +50,7 @@ class Refuse(NamedTuple):
     headers: dict | None = None
 
 
-STEPS = {kind.__name__: kind for kind in (Say, Run, Write, Refuse)}
+STEPS = {kind.__name__: kind for kind in (Say, Run, Write, Delegate, Refuse)}
 # A continued session has the tool results of its earlier turns, so this step is passed over.
 EARLIER_TURN = Say("This is not a continued session.")
 
@@ -62,6 +68,9 @@ def anthropic(request, steps):
             tool = "Bash", {"command": command}
         case Write(path, text):
             tool = "Write", {"file_path": path, "content": text}
+        case Delegate(prompt):
+            agent = {"subagent_type": "general-purpose", "run_in_background": False}
+            tool = "Agent", {"description": "Help", "prompt": prompt, **agent}
         case Say(text):
             tool = None
     if tool:
@@ -128,9 +137,14 @@ def chat(request, steps):
     number = count(request["messages"], lambda it: it.get("role") == "tool")
     match step_at(steps, number):
         case Run(command):
-            tool = "bash", {"command": command, "description": "A command"}
+            tool = offered(
+                request, ("bash", "run_shell_command"), command=command, description="Run"
+            )
         case Write(path, text):
-            tool = "write", {"filePath": path, "content": text}
+            paths = {"filePath": path, "path": path, "file_path": whole(request, path)}
+            tool = offered(request, ("write", "write_file"), content=text, **paths)
+        case Delegate(prompt):
+            tool = "task", {"description": "Help", "prompt": prompt, "subagent_type": "general"}
         case Say(text):
             tool, delta = None, {"content": text}
     if tool:
@@ -145,6 +159,19 @@ def chat(request, steps):
     ]
 
 
+def offered(request, names, **arguments):
+    """The tool that this agent has for a job, with those of the arguments that it takes."""
+    tool = next(it["function"] for it in request["tools"] if it["function"]["name"] in names)
+    takes = tool["parameters"]["properties"]
+    return tool["name"], {name: value for name, value in arguments.items() if name in takes}
+
+
+def whole(request, path):
+    """An absolute path, for an agent that takes no other."""
+    folder = re.search(r'(/[^"\\ ]*/worktrees/[\w-]+/[\w-]+)', json.dumps(request["messages"]))
+    return str(Path(folder[1] if folder else "", path))
+
+
 def as_text(step):
     """A step for an agent that has no tools, and takes its actions from the reply."""
     match step:
@@ -152,7 +179,7 @@ def as_text(step):
             return f"```bash\n{command}\n```"
         case Write(path, text):
             return f"{path}\n```\n<<<<<<< SEARCH\n=======\n{text}>>>>>>> REPLACE\n```"
-        case Say(text):
+        case Say(text) | Delegate(text):
             return text
 
 

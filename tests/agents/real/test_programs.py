@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from scripted_model import EARLIER_TURN, Refuse, Run, Say, Write
+from scripted_model import EARLIER_TURN, Delegate, Refuse, Run, Say, Write
 
 from sandbox import TOUCH, Repo, finish, wait_for
 
@@ -119,11 +119,12 @@ def test_a_question_parks_the_ticket_and_its_answer_reaches_the_next_attempt(rep
 
 
 @pytest.mark.parametrize("agent", WITH_TOOLS)
-def test_a_refused_request_fails_the_ticket_and_the_log_says_why(repo, agent):
+def test_a_refused_request_uses_no_attempt_and_the_report_says_why(repo, agent):
     report = run_one(repo, agent, Refuse(400, "No credit is left"), code=1)
 
     lines = repo.logs().splitlines()
-    assert report["failed"] == ["app/01"]
+    assert (report["failed"], report["stopped"]) == ([], "worker-broken")
+    assert "No credit is left" in report["stop_reason"]
     assert any(line.startswith("Failed: ") and "No credit is left" in line for line in lines)
 
 
@@ -288,3 +289,15 @@ def test_a_shell_command_does_not_outlive_its_run(repo, tmp_path, agent, ending)
     finally:
         if is_running(pid):
             os.kill(pid, signal.SIGKILL)
+
+
+@pytest.mark.parametrize("agent", ["claude", "opencode"])
+def test_what_a_subagent_spends_is_counted(repo, agent):
+    repo.spec({"01": []})
+    helper = [Write("a.txt", "a\n"), Run("true"), Say("Helped.")]
+    repo.script({"working on app/01": [Delegate("Be a heron"), Say("Done.")], "Be a heron": helper})
+
+    report = repo.json("run", "--worker", agent, "--attempts", 1)
+
+    # Two replies of its own, and three of the subagent's.
+    assert report["usage"]["output_tokens"] >= 5 * 5 and "level=INFO" not in repo.logs()
