@@ -66,6 +66,7 @@ class AttemptView(NamedTuple):
     handoffs: dict[str, str]
     # What the agent's own rules kept it from doing.
     denied: tuple[str, ...]
+    workers: tuple[str, ...]
     usage: Usage
     session: str | None
     concerns: tuple[Concern, ...]

@@ -29,6 +29,7 @@ def _applying(plan: DryRun) -> dict[str, str | None]:
             (run.worker or "none", "{}"),
             (run.model, "model {}"),
             (run.fallback, "{} while it is out"),
+            (run.escalate, "{} for a last attempt"),
             (run.jobs, "{} at once"),
             (run.attempts, "{} attempts each"),
         ),
@@ -57,7 +58,12 @@ def _applying(plan: DryRun) -> dict[str, str | None]:
         )
         if box
         else "no",
-        "Budget": listed((run.budget, "${}"), (run.token_budget, "{:,} tokens")) or "none",
+        "Budget": listed(
+            (run.budget, "${}"),
+            (run.token_budget, "{:,} tokens"),
+            (run.quota, "{}% of a subscription"),
+        )
+        or "none",
         "Limits": listed(
             (run.timeout, "{} s for each command"),
             (run.idle, "{} s of silence"),

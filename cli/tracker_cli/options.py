@@ -60,10 +60,12 @@ def names_in(arguments: Mapping[str, Any]) -> list[str]:
     return [name for value in given for name in ([value] if isinstance(value, str) else value)]
 
 
-def amount(what: str, *, may_be_zero: bool = False) -> Callable[[Any], float]:
+def amount(
+    what: str, *, may_be_zero: bool = False, most: float = 1e9 - 1
+) -> Callable[[Any], float]:
     def convert(typed: Any) -> float:
         number: float = click.FLOAT(typed)
-        if not (0 < number < 1e9 or (may_be_zero and number == 0)):
+        if not (0 < number <= most or (may_be_zero and number == 0)):
             raise click.BadParameter(f"{typed} is not {what}")
         return number
 

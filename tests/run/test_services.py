@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 import pytest
 
@@ -233,3 +234,37 @@ def test_an_agent_that_only_talks_twice_is_taken_to_be_asking(repo, tmp_path):
     assert report["questions"] == [{"ticket": "app/01", "question": "Which time zone?"}]
     assert len((tmp_path / "calls").read_text().splitlines()) == 2 and report["usage"]["cost"] == 1
     assert repo.git("show", f"{BRANCH}:args").endswith("--resume s")
+
+
+def test_no_call_starts_on_paid_overage_in_this_run_or_the_next(repo, tmp_path):
+    repo.spec(CHAIN)
+    limit = {"status": "rejected", "isUsingOverage": True, "resetsAt": int(time.time()) + 86_400}
+    event = {"type": "rate_limit_event", "rate_limit_info": limit}
+    env = claude(tmp_path, f"{TOUCH}; {says(event)}")
+
+    first = repo.json("run", "--worker", "claude", env=env, code=1)
+    second = repo.json("run", "--worker", "claude", env=env, code=1)
+    repo.tracker("run", "--worker", "claude", "--fallback", TOUCH, env=env)
+
+    assert (first["landed"], first["stopped"], second["landed"]) == (["app/01"], "outage", [])
+    assert "paid overage" in second["stop_reason"]
+    assert [attempts(repo, key)[0]["workers"] for key in CHAIN] == [["claude"], [TOUCH], [TOUCH]]
+
+
+def test_a_stronger_worker_takes_the_last_attempt(repo):
+    repo.spec({"01": []})
+
+    repo.tracker("run", "--worker", "echo >> tried; false", "--escalate", TOUCH)
+
+    assert [TOUCH in it["workers"] for it in attempts(repo, "01")] == [False, False, True]
+
+
+def test_an_agent_that_fails_in_new_words_before_any_reply_uses_no_attempt(repo, tmp_path):
+    repo.spec({"01": []})
+    env = claude(tmp_path, "echo The moon is in the wrong phase; exit 1")
+
+    report = repo.json("run", "--worker", "claude", "--attempts", 1, env=env, code=1)
+
+    assert (report["stopped"], report["failed"]) == ("worker-broken", [])
+    assert "wrong phase" in report["stop_reason"]
+    assert repo.json("run", "--worker", TOUCH, "--attempts", 1)["done"]

@@ -3,7 +3,7 @@
 import pytest
 
 import stored
-from tracker.agents import Trouble
+from tracker.agents import Quota, Trouble
 from tracker.checks.result import Rejection
 from tracker.ledger.usage import Usage
 from tracker.run.policy import actions as do
@@ -230,3 +230,65 @@ def test_an_attempt_makes_no_further_call_past_the_budget(cost, is_allowed):
     run.tell(saw.Called("b", "main", Usage(cost=cost)))
 
     assert run.tell(saw.AsksToCall("a")) == [do.Allow("app/a", is_allowed)]
+
+
+def test_a_broken_worker_gives_way_to_the_fallback():
+    run = Run("a", workers=("main", "spare"))
+    run.at(0)
+
+    run.refuse("a", kind="broken")
+
+    assert run.at(1) == {"a": "spare"}
+
+
+def test_a_worker_that_never_gets_a_reply_is_broken_after_three_calls():
+    run, calls = Run("a"), 0
+
+    while run.at(calls * 100):
+        run.refuse("a", kind="unanswered")
+        calls += 1
+
+    assert (calls, run.spec.stopped.code) == (3, "worker-broken")
+
+
+def test_a_worker_that_had_replies_and_gets_none_now_is_waited_for():
+    run = Run("a", patience=10_000)
+    run.at(0)
+    run.tell(saw.Answered("a", "main"))
+
+    for time in range(1000, 7000, 1000):
+        run.refuse("a", kind="unanswered")
+        assert run.at(time) == {"a": "main"}
+
+
+def test_a_ticket_that_alone_gets_no_reply_is_set_aside():
+    run = Run("ab", jobs=2)
+
+    for time in (0, 100, 200):
+        assert "a" in run.at(time)
+        run.tell(saw.Answered("b", "main"))
+        run.refuse("a", kind="unanswered")
+
+    assert list(run.state.errors) == ["app/a"] and not run.spec.halt
+
+
+@pytest.mark.parametrize(
+    ("limits", "quota", "waits"),
+    [
+        ({}, Quota("week", 100, 600, is_overage=True), True),
+        ({"budget": 5}, Quota("week", 100, 600, is_overage=True), False),
+        ({}, Quota("week", 99, 600), False),
+        ({"quota": 80}, Quota("week", 79, 600), False),
+        ({"quota": 80, "budget": 5}, Quota("week", 80, 600), True),
+    ],
+)
+def test_overage_and_a_quota_are_waited_out(limits, quota, waits):
+    run = Run("ab", jobs=1, **limits)
+    run.at(0)
+
+    run.tell(saw.Metered("a", ("main",), quota, "is used"))
+
+    assert run.tell(saw.AsksToCall("a")) == [do.Allow("app/a", not waits)]
+    run.tell(saw.Answered("a", "main", True))
+    run.finish("a")
+    assert [run.at(1), run.at(601)][waits] == {"b": "main"}

@@ -125,6 +125,8 @@ class Attempt(NamedTuple):
     ending: Ending = Ending()
     # What the agent's own rules kept it from doing.
     denied: tuple[str, ...] = ()
+    # Whom it has called, as flags and settings name them.
+    workers: tuple[str, ...] = ()
     # What all of its calls have spent, and the agent's id for the last one's session.
     usage: Usage = Usage()
     session: str | None = None

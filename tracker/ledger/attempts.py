@@ -67,10 +67,9 @@ class Attempts:
         self._move(of, f"completed the step {step.name}", transitions.record_step, step, tier)
 
     def record_call(
-        self, of: AttemptId, usage: Usage, session: str | None, denied: tuple[str, ...]
+        self, of: AttemptId, worker: str, usage: Usage, session: str | None, denied: tuple[str, ...]
     ) -> None:
-        if usage != Usage() or session or denied:
-            self._note(of, "called its worker", transitions.record_call, usage, session, denied)
+        self._note(of, "called its worker", transitions.record_call, worker, usage, session, denied)
 
     def record_exploration(self, spec: str, usage: Usage) -> None:
         def change(contents: Contents) -> Change | None:

@@ -34,7 +34,7 @@ _STORED_AS = {"checked_under": "terms"}
 # The fields that hold anybody's words.
 _SAID = {
     *("note", "return_text", "reason", "evidence", "response", "handoff"),
-    *("summary", "denied", "title", "message", "left", "tests"),
+    *("summary", "denied", "title", "message", "left", "tests", "workers"),
 }
 
 
@@ -83,7 +83,9 @@ def _attempt(stored: dict[str, Any]) -> Attempt:
     for name in ("concerns", "remarks"):
         own[name] = tuple(Concern(**_take(Concern, one)) for one in own.get(name, ()))
     own["judge_usage"] = Usage(**_take(Usage, own.get("judge_usage", {})))
-    own |= {name: tuple(own[name]) for name in ("denied", "left", "tests") if name in own}
+    own |= {
+        name: tuple(own[name]) for name in ("denied", "left", "tests", "workers") if name in own
+    }
     state = state_after(parts["report"], parts["ending"], own.get("held"))
     return Attempt(**own, **parts, state=state, unknown=stored)
 

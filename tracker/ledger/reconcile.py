@@ -49,6 +49,7 @@ def _join(ours: Attempt, theirs: Attempt) -> Attempt:
         launch=theirs.launch if theirs.launch.settled else ours.launch,
         ending=ended.ending,
         denied=max(theirs.denied, ours.denied, key=len),
+        workers=max(theirs.workers, ours.workers, key=len),
         usage=max(theirs.usage, ours.usage, key=lambda it: (it.tokens or 0, it.cost or 0)),
         session=theirs.session or ours.session,
         conflicted=ended.conflicted,

@@ -94,6 +94,7 @@ def record_call(
     record: Record,
     number: int,
     now: str,
+    worker: str,
     usage: Usage,
     session: str | None,
     denied: tuple[str, ...],
@@ -103,7 +104,8 @@ def record_call(
     attempt = next(numbered, None) or record.holder(number)
     denied = tuple(dict.fromkeys(attempt.denied + denied))
     usage = total([attempt.usage, usage])
-    return _with(record, attempt, usage=usage, session=session or attempt.session, denied=denied)
+    workers, session = (*dict.fromkeys([*attempt.workers, worker]),), session or attempt.session
+    return _with(record, attempt, workers=workers, usage=usage, session=session, denied=denied)
 
 
 def record_judging(record: Record, number: int, now: str, usage: Usage) -> Record:

@@ -28,6 +28,11 @@ class Usage(NamedTuple):
     def named(cls, figures: Mapping[str, object]) -> "Usage":
         return cls.of(*map(figures.get, cls._fields))
 
+    def or_else(self, other: "Usage") -> "Usage":
+        """With the other's figure wherever this has none, or 0."""
+        pairs = zip(self, other, strict=True)
+        return Usage._make(ours if theirs is None else ours or theirs for ours, theirs in pairs)
+
     @property
     def tokens(self) -> int | None:
         known = [count for count in (self.input_tokens, self.output_tokens) if count is not None]

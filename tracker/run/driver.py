@@ -31,6 +31,7 @@ from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
 from tracker.system.background import Background
 from tracker.system.cancel import Cancel
+from tracker.work import quotas
 from tracker.work.claiming import claim
 from tracker.work.jobs import JOBS
 from tracker.work.jobs.explore import ExploreJob
@@ -66,6 +67,8 @@ class Driver:
     def add(self, spec: OpenSpec, opened: saw.Opened) -> None:
         self._specs[opened.spec] = spec
         self.handle(opened)
+        for workers, quota in quotas.recall(self._project.repository):
+            self.handle(quotas.metered(opened.spec, workers, quota))
 
     def turn(self) -> float:
         """Look once, and do what follows. Gives the seconds that the next turn can wait."""
@@ -136,7 +139,11 @@ class Driver:
         if self.state.specs[name].phase == "over" or self._advance(spec, snapshot):
             return
         idle = facts.idle(
-            self._progress(snapshot, name), self.observer.heights(snapshot), is_thorough, has_gate
+            self._progress(snapshot, name),
+            self.observer.heights(snapshot),
+            self.state.limits.attempts,
+            is_thorough,
+            has_gate,
         )
         if self.state.limits.prepares:
             idle = idle._replace(upcoming=facts.upcoming(snapshot, name, self.state.active.keys()))
@@ -319,6 +326,8 @@ class Driver:
             words.append(f"{attempt.tier} tier")
         if start.worker in self.state.limits.workers(task)[1:]:
             words.append("by the fallback")
+        elif task.is_last_attempt and start.worker == self._rules.run.escalate:
+            words.append("escalated")
         spec.journal.show(task.id, "")
         spec.journal.add("started", task.id, ", ".join(words), attempt=attempt.number)
         worker = self._worker(spec, task, start.worker)
@@ -358,7 +367,7 @@ class Driver:
         )
         return lambda it: worker(may_call=partial(self._inbox.may_call, task.id, it), cancel=it)
 
-    def _report(self, event: saw.Called | saw.Answered) -> None:
+    def _report(self, event: saw.Called | saw.Answered | saw.Metered) -> None:
         """From a job's thread. Only the end of an outage is worth a turn of its own."""
         self._inbox.post(event, is_urgent=bool(self.state.outages))
 

@@ -18,7 +18,7 @@ from tracker.statuses.reasons import why_not_for_a_worker, why_not_ready
 from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import due_steps, tier_of
 from tracker.tickets.model import Nature, Ticket
-from tracker.work.choosing import has_a_preset
+from tracker.work.choosing import has_an_agent
 
 # The tickets that a run would get to, and why it would not get to each of the others.
 Startable = tuple[list[Ticket], dict[str, str]]
@@ -62,7 +62,7 @@ def work_out(rules: Rules, top: Path, snapshot: Snapshot, branch: str, found: St
     def rehearse(slots: int) -> list[list[Ticket]]:
         return scheduler.rehearse(tickets, slots, lambda t: frontier.rank(t, snapshot.heights))
 
-    confines_agents = rules.run.sandbox is None and has_a_preset(rules) and not why_no_sandbox()
+    confines_agents = rules.run.sandbox is None and has_an_agent(rules) and not why_no_sandbox()
     planned = []
     for number, together in enumerate(rehearse(rules.run.jobs), 1):
         for ticket in together:

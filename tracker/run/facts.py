@@ -39,7 +39,9 @@ def looked(
     )
 
 
-def idle(progress: Progress, heights: Mapping[str, int], is_thorough: bool, has_gate: bool) -> Idle:
+def idle(
+    progress: Progress, heights: Mapping[str, int], attempts: int, is_thorough: bool, has_gate: bool
+) -> Idle:
     snapshot, spec = progress.snapshot, progress.spec
     ready = sorted(snapshot.claimable(spec), key=partial(frontier.rank, heights=heights))
     free = [_task(snapshot, ticket, has_gate) for ticket in ready]
@@ -58,7 +60,7 @@ def idle(progress: Progress, heights: Mapping[str, int], is_thorough: bool, has_
     last = {task.id: snapshot.attempt(task.id) for task in free}
     return Idle(
         spec,
-        free,
+        [_counted(snapshot, task, attempts) for task in free],
         taken,
         is_thorough,
         has_errors=is_thorough and bool(progress.problems),
@@ -76,6 +78,13 @@ def _task(snapshot: Snapshot, ticket: Ticket, has_gate: bool) -> Task:
     earlier = snapshot.ledger.record(ticket.id).since_accepted
     has_come_back = any(it.ending.verdict in ("reclaimed", "failed") for it in earlier)
     return task if has_come_back else task._replace(kind="checkpoint")
+
+
+def _counted(snapshot: Snapshot, task: Task, attempts: int) -> Task:
+    """An attempt that is still open has been cut short, and will not count."""
+    used = sum(it.counts and not it.is_open for it in snapshot.ledger.record(task.id).attempts)
+    is_last = task.kind == "ticket" and used + 1 >= attempts
+    return task._replace(is_last_attempt=True) if is_last else task
 
 
 def upcoming(snapshot: Snapshot, spec: str, active: Set[str]) -> int:

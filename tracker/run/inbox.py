@@ -12,7 +12,7 @@ class JobIsDone(NamedTuple):
     key: str
 
 
-Message = saw.Called | saw.Answered | saw.AsksToCall | JobIsDone
+Message = saw.Called | saw.Answered | saw.Metered | saw.AsksToCall | JobIsDone
 
 
 class Inbox:

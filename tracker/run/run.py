@@ -28,6 +28,7 @@ from tracker.statuses.digest import Digest
 from tracker.statuses.progress import Progress
 from tracker.statuses.snapshot import Snapshot
 from tracker.system.flag import Flag
+from tracker.system.host import Awake
 from tracker.watching.watcher import Watcher
 from tracker.work.choosing import workers_for
 
@@ -135,7 +136,9 @@ class Run:
         opened.callback(starter.join)
         opened.callback(starter.cancel)
         starter.start()
+        awake = opened.enter_context(closing(Awake()))
         while not self._stop.is_set():
+            awake.hold(driver.state.is_at_work)
             if not _has_the_checkout(driver):
                 self._notify()
             pause = driver.turn()
@@ -230,6 +233,7 @@ def _limits(rules: Rules, options: Options) -> Limits:
         patience=run.patience,
         budget=run.budget,
         token_budget=run.token_budget,
+        quota=run.quota,
         waits=run.wait,
         batches=run.batch > 1,
         judges=bool(run.judge),

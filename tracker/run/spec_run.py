@@ -44,7 +44,7 @@ from tracker.suites.commands import Commands
 from tracker.system.background import Background
 from tracker.system.flag import Flag
 from tracker.tickets.model import Spec
-from tracker.work import choosing, recovery
+from tracker.work import choosing, quotas, recovery
 from tracker.work.steps import refresh_dashboard
 from tracker.workflow.task import Task, task_id
 from tracker.worktrees.kept import kept_refs
@@ -161,6 +161,7 @@ class SpecRun:
         recovery.recover(project, attempts, name)
         if run.options.retry:
             attempts.retry(name)
+            quotas.forget(self._repository)
         snapshot = self._before = project.snapshot()
         self.takes_in_more()
         self._begin(snapshot, branch, dropped)
@@ -274,8 +275,8 @@ class SpecRun:
             self._journal.add("note", "", f"the gate is `{found.gate}`{setup}, from {found.source}")
         elif rules.run.gate is None:
             self._journal.add("note", "", "no tests were found; any that land will be the gate")
-        if rules.run.model and not choosing.has_a_preset(rules):
-            self._journal.add("note", "", "the model is ignored, since the worker is no preset")
+        if rules.run.model and not choosing.has_an_agent(rules):
+            self._journal.add("note", "", "the model is ignored, since the worker is no agent")
         for warning in (*dropped, *self._warnings(snapshot)):
             self._journal.add("note", "", f"warning: {warning}")
         if has_caught_up:

@@ -52,6 +52,9 @@ class Calls:
         if reply.complaint:
             start, why = space.marker.start, Rejection.shown_by(log, f"{who} {reply.complaint}")
             is_its_own = reply.has_acted or reply.exit.ended_by_us or script
+            if reply.is_unanswered and space.save() == start:
+                words = reply.last_line if not reply.exit.ended_by_us else ""
+                raise JobEnded(Unserved.by(words or f"it {reply.complaint}"))
             if not is_its_own and space.save() == start:
                 why = why._replace(symptom=reply.last_line)
             raise JobEnded(why)

@@ -1,9 +1,12 @@
 """What a job tells its run: of each call as it happens, and of itself when it ends."""
 
+import random
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal, NamedTuple
 
-from tracker.agents import Trouble
+from tracker.agents import Quota, Trouble
+from tracker.agents.resets import reset_in
 from tracker.checks.result import Rejection
 from tracker.ledger.usage import Usage
 
@@ -14,6 +17,15 @@ class Answered(NamedTuple):
     id: str
     worker: str
     has_ended: bool = False
+
+
+class Metered(NamedTuple):
+    """What the service of these workers has said of their subscription, in figures and words."""
+
+    id: str
+    workers: tuple[str, ...]
+    quota: Quota
+    words: str
 
 
 class Called(NamedTuple):
@@ -55,6 +67,12 @@ class Unserved(NamedTuple):
 
     trouble: Trouble | None = None
     chance: float = 1
+
+    @classmethod
+    def by(cls, words: str) -> "Unserved":
+        """For a call that had no reply from its model. Only a limit says when it is lifted."""
+        reset = reset_in(words, datetime.now().astimezone())
+        return cls(Trouble("outage" if reset else "unanswered", words, reset), random.random())
 
 
 JobOutcome = Submitted | Parked | Done | Unserved | Rejection

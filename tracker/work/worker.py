@@ -10,6 +10,7 @@ from typing import Literal
 
 from tracker import agents, edits, folders, logs
 from tracker.agents import sessions
+from tracker.agents.progress import short
 from tracker.agents.sessions import Session
 from tracker.edits import left_notes
 from tracker.errors import TrackerError
@@ -22,14 +23,18 @@ from tracker.ledger.attempts import Attempts
 from tracker.ledger.usage import Usage
 from tracker.project import Project
 from tracker.settings.rules import Rules
+from tracker.system import globs
 from tracker.system.cancel import Cancel
 from tracker.tickets.model import Spec
-from tracker.work import choosing, prompts
+from tracker.work import choosing, prompts, quotas
 from tracker.work.briefing import Briefing
-from tracker.work.outcomes import Answered, Called, JobEnded, Unserved
+from tracker.work.outcomes import Answered, Called, JobEnded, Metered, Unserved
 from tracker.workflow.task import Task, task_id
 from tracker.worktrees.pool import Pool
 from tracker.worktrees.workspace import Workspace
+
+# A folder in `files` must not fill a model's context.
+_MOST_FILES = 30
 
 
 def call_in(
@@ -43,7 +48,7 @@ def call_in(
 ) -> agents.Reply:
     """Make one call in a worktree. Every worker, step and planner is started by this."""
     space.marker.extras += agent.litter
-    call = call._replace(is_confined=agent.is_preset and pool.will_confine_an_agent(space))
+    call = call._replace(is_confined=agent.is_agent and pool.will_confine_an_agent(space))
     return agents.call(agent, call, partial(pool.run, space, cancel=cancel), log, progress)
 
 
@@ -65,7 +70,7 @@ class Worker:
     # The worker, as flags and settings name it.
     name: str
     # These tell the run of a call, and ask whether it allows another.
-    report: Callable[[Called | Answered], None]
+    report: Callable[[Called | Answered | Metered], None]
     may_call: Callable[[], bool]
     cancel: Cancel
     _has_called: bool = False
@@ -174,20 +179,32 @@ class Worker:
             raise JobEnded(Unserved())
         self._has_called = True
         agent, reply = self.agent, None
-        progress = agents.CallProgress(partial(self._show, agent), self._answered)
+        before = earlier.reported if earlier else Usage()
+        progress = agents.CallProgress(
+            partial(self._show, agent), self._answered, self._metered, before
+        )
+        call = call._replace(idle=self.rules.run.idle, files=self._named_files(space))
         try:
-            reply = self.run(agent, call._replace(idle=self.rules.run.idle), space, log, progress)
+            reply = self.run(agent, call, space, log, progress)
         finally:
-            session, id_ = earlier or Session("", "", Usage()), progress.last.get("session")
+            id_ = progress.last.get("session")
             if continues and id_:
                 space.is_wanted_again = agent.resumes == "same folder"
-                after = session.after(id_, space.path, progress.usage)
+                after = Session(id_, str(space.path), progress.of_the_session)
                 sessions.store(self._sessions, self.name, after)
-            usage = session.share_of(progress.usage, agent.cumulative)
-            self._account(number, progress, usage, reply, is_resumed=bool(earlier))
+            self._account(number, progress, reply)
         if reply.trouble:
             raise JobEnded(Unserved(reply.trouble, random.random()))
         return reply
+
+    def _named_files(self, space: Workspace) -> tuple[str, ...]:
+        """Those with a conflict, and those that the ticket's `files` covers."""
+        if not (self.agent.is_given_files and self._changes_code):
+            return ()
+        entries = self.task.ticket.values("files") if self.task.ticket else ()
+        covered = (it for it in space.tree.tracked([]) if globs.covered(it, entries))
+        found = dict.fromkeys([*space.marker.conflicts, *covered])
+        return (*(it for it in found if (space.path / it).is_file()),)[:_MOST_FILES]
 
     def _add_note(self, space: Workspace, id_: str, text: str) -> None:
         """As the worker would have: in its worktree, or else where the ticket lies."""
@@ -212,22 +229,21 @@ class Worker:
     def _answered(self, *, has_ended: bool = False) -> None:
         self.report(Answered(self.task.id, self.name, has_ended))
 
+    def _metered(self, quota: agents.Quota) -> None:
+        sharing = (self.name,) if quota.is_for_a_model else choosing.alike(self.rules, self.name)
+        quotas.remember(self.pool.repository, sharing, quota)
+        self.report(quotas.metered(self.task.id, sharing, quota))
+
     def _account(
-        self,
-        number: int | None,
-        progress: agents.CallProgress,
-        usage: Usage,
-        reply: agents.Reply | None,
-        *,
-        is_resumed: bool,
+        self, number: int | None, progress: agents.CallProgress, reply: agents.Reply | None
     ) -> None:
         """Money that was spent is recorded however the call ended."""
         how: Literal["succeeded", "failed", "refused"] = "refused"
-        is_lost = is_resumed and reply and reply.complaint and not progress.has_acted
-        if reply and not (reply.trouble or is_lost):
+        usage = progress.usage
+        if reply and not (reply.trouble or reply.is_unanswered):
             self._answered(has_ended=True)
             # A command that reviews or explores need not be a model, so it owes no figures.
-            if self.agent.is_preset or self._changes_code:
+            if self.agent.is_agent or self._changes_code:
                 how = "failed" if reply.complaint else "succeeded"
         is_judge = self.task.kind == "judge"
         payer = task_id(self.task.spec, "judge") if is_judge else self.task.id
@@ -238,4 +254,5 @@ class Worker:
             self.attempts.record_exploration(self.task.spec, usage)
         else:
             of, session = AttemptId(self.task.id, number), progress.last.get("session")
-            self.attempts.record_call(of, usage, session, tuple(progress.denied))
+            name = short(self.project.secrets.mask(self.name), 200)
+            self.attempts.record_call(of, name, usage, session, tuple(progress.denied))

@@ -54,6 +54,7 @@ class Task(NamedTuple):
     brings: str | None = None
     is_from_base: bool = False
     carries: tuple[Carried, ...] = ()
+    is_last_attempt: bool = False
 
     @classmethod
     def of(cls, ticket: Ticket) -> "Task":

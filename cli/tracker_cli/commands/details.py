@@ -134,6 +134,7 @@ def _log(found: Log) -> None:
     for attempt, files, text in found.attempts:
         output.say(f"Attempt {_summary(attempt)}", "bright_white")
         facts = {
+            "Worker": "\n".join(attempt.workers),
             "Tier": attempt.tier,
             "Steps": ", ".join(attempt.steps),
             "Note": attempt.note,

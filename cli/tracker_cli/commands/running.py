@@ -28,9 +28,10 @@ from tracker_cli.options import (
 
 _GROUPS = {
     "What to run": "all dry-run retry update base branch",
-    "Who does the work": "worker model fallback prompt explore quick standard full",
+    "Who does the work": "worker model fallback escalate prompt explore quick standard full",
     "What must hold before it lands": "gate gate-retries gate-timeout prove judge hold review",
-    "While you are away": "sandbox attempts timeout idle budget token-budget patience wait notify",
+    "While you are away": "sandbox attempts timeout idle budget token-budget quota patience wait "
+    "notify",
     "How fast": "jobs batch",
     "Where": "in-checkout remote ttl pr",
 }
@@ -40,8 +41,9 @@ _GROUPS = {
 @specs_argument
 @click.option("--all", is_flag=True, help="Run every spec that has work left.")
 @click.option("--worker", metavar="CMD", help=f"A shell command, or one of {', '.join(PRESETS)}.")
-@click.option("--model", metavar="NAME", help="The model of a preset.")
+@click.option("--model", metavar="NAME", help="The agent's model.")
 @click.option("--fallback", metavar="WORKER", help="Works while the worker's service is out.")
+@click.option("--escalate", metavar="WORKER", help="Takes a ticket's last attempt.")
 @click.option(
     "--gate", metavar="CMD", help="What must pass before anything lands.  [default: your tests]"
 )
@@ -66,6 +68,12 @@ _GROUPS = {
     help="Start no worker once this run has spent this much.",
 )
 @count_option("--token-budget", help="The same, in tokens.")
+@click.option(
+    "--quota",
+    type=amount("a number above 0, up to 100", most=100),
+    metavar="PERCENT",
+    help="Start no call once this much of a subscription's window is used.",
+)
 @click.option(
     "--hold",
     type=click.Choice(HOLDS),

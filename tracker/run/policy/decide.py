@@ -12,7 +12,6 @@ from tracker.run.policy import events as saw
 from tracker.run.policy import idle, judging, red_work, returns, staffing
 from tracker.run.policy.returns import call_off
 from tracker.run.policy.state import REQUESTED, Active, Decision, RunState, SpecState
-from tracker.workflow.task import spec_of
 
 
 def decide(state: RunState, event: saw.Event) -> Decision:
@@ -31,10 +30,12 @@ def decide(state: RunState, event: saw.Event) -> Decision:
             return idle.start(state, Active(task, attempt, is_joined=is_joined))
         case saw.Answered():
             return staffing.answered(state, event)
+        case saw.Metered():
+            return staffing.metered(state, event)
         case saw.Called():
             return staffing.called(state, event)
         case saw.AsksToCall(id_):
-            return state, [do.Allow(id_, staffing.may_go_on(state, spec_of(id_)))]
+            return state, [do.Allow(id_, staffing.may_go_on(state, id_))]
         case saw.Returned(id_, outcome, time, has_a_successor):
             state = state._replace(time=max(state.time, time))
             one = state.active[id_]

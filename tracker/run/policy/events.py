@@ -12,6 +12,7 @@ from tracker.ledger.attempt import Attempt, AttemptId
 from tracker.work.outcomes import Answered as Answered
 from tracker.work.outcomes import Called as Called
 from tracker.work.outcomes import JobOutcome, Unserved
+from tracker.work.outcomes import Metered as Metered
 from tracker.workflow.task import Task
 
 
@@ -111,6 +112,7 @@ Event = (
     | Idle
     | Claimed
     | Answered
+    | Metered
     | Called
     | AsksToCall
     | Returned

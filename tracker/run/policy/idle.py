@@ -32,11 +32,13 @@ def next_move(state: RunState, idle: Idle) -> Decision:
         return _sleep(state, name) if tip in spec.gating else red_tip.gate(state, name, tip)
     if spec.joining:
         return _join(state, name)
-    if decision := judging.go_on(state, name) or _go_on(state, name):
+    if decision := judging.go_on(state, name) or _go_on(state, name, is_in_doubt=False):
         return decision
     wanted = [] if tip and spec.verdicts[tip] else _wanted(state, idle)
     if tasks := _to_start(state, wanted, idle):
         return state, [do.ClaimTasks(name, tasks)]
+    if decision := _go_on(state, name, is_in_doubt=True):
+        return decision
     if state.active_in(name):
         return _prepare(state, idle)
     return red_tip.try_together(state, name, idle.free) or _with_nothing_under_way(
@@ -69,9 +71,14 @@ def _join(state: RunState, name: str) -> Decision:
     return state, actions
 
 
-def _go_on(state: RunState, name: str) -> Decision | None:
-    """Paused attempts come before new ones. One that no worker will be called for is let go."""
+def _go_on(state: RunState, name: str, *, is_in_doubt: bool) -> Decision | None:
+    """Paused attempts come before new ones. One that no worker will be called for is let go.
+
+    One that has had no reply comes last, since only another's call can show whose fault that is.
+    """
     paused = [one for one in state.active_in(name) if one.is_paused]
+    paused = [one for one in paused if bool(one.unanswered) == is_in_doubt]
+    paused.sort(key=lambda one: len(one.unanswered))
     halts = {one.task.id: staffing.why_never(state, one.task) for one in paused}
     if reasons := {id_: halt.reason for id_, halt in halts.items() if halt}:
         return call_off(state, reasons)

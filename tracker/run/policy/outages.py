@@ -14,6 +14,10 @@ class Outage(NamedTuple):
     probe: str | None = None
     # Its model has replied, so all may call it. Only a call that ends well ends the outage.
     is_lifted: bool = False
+    # No waiting would end it.
+    is_broken: bool = False
+    # The service would answer, but we have used as much of it as we may.
+    is_quota: bool = False
 
     def may_probe(self, now: float) -> bool:
         return self.is_lifted or (not self.probe and now >= self.until)
@@ -35,7 +39,7 @@ def after(
     if known and known.probe != task and not known.is_lifted:
         # This call began before the pause did, so it shows nothing new but a stated reset.
         return known._replace(until=max(known.until, now + (reset or 0)))
-    since, probes = (known.since, known.probes + 1) if known else (now, 0)
+    since, probes = (known.since, known.probes + 1) if known and not known.is_quota else (now, 0)
     pause = min(_FIRST_PAUSE * 2 ** min(probes, 20), _LONGEST_PAUSE) * (1 + chance) / 2
     deadline = since + patience
     if reset:

@@ -52,7 +52,7 @@ def returned(state: RunState, one: Active, outcome: JobOutcome | LandingOutcome)
         case TrackerError():
             told = do.Tell("error", task.id, outcome.message)
             release = do.Release(one.id, outcome.message)
-            return state._replace(errors={**state.errors, task.id: outcome}), [told, release]
+            return state.with_error(task.id, outcome), [told, release]
         case _:
             assert_never(outcome)
 

@@ -4,17 +4,21 @@ from math import inf
 
 from tracker.agents.progress import short
 from tracker.agents.resets import LONGEST
+from tracker.errors import TrackerError
 from tracker.journal.entry import Halt
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.usage import Usage, total
 from tracker.run.policy import actions as do
 from tracker.run.policy import outages
 from tracker.run.policy.state import REQUESTED, Active, Decision, RunState
-from tracker.work.outcomes import Answered, Called, Unserved
+from tracker.work.outcomes import Answered, Called, Metered, Unserved
 from tracker.workflow.task import Task, spec_of
 
 # So many tickets that fail alike, with nothing changed, show that their worker is at fault.
 _ALIKE = 3
+# So many calls with no reply show the same of a worker that has never had one, and show a ticket
+# to be at fault if others have had theirs.
+_UNANSWERED = 3
 # So many failed calls that do not say what they spent end a budget.
 _UNMETERED = 3
 
@@ -35,9 +39,13 @@ def available(state: RunState, task: Task) -> str | None:
     return None
 
 
-def may_go_on(state: RunState, spec: str) -> bool:
+def may_go_on(state: RunState, id_: str) -> bool:
     """Whether an attempt may make a further call. A run that was asked to stop finishes them."""
-    return state.specs[spec].halt in (None, REQUESTED) and not over_budget(state)
+    one = state.active.get(id_)
+    outage = state.outages.get(one.worker) if one else None
+    if outage and outage.is_quota and state.time < outage.until:
+        return False
+    return state.specs[spec_of(id_)].halt in (None, REQUESTED) and not over_budget(state)
 
 
 def assign(state: RunState, task: Task, worker: str) -> RunState:
@@ -53,15 +61,21 @@ def why_never(state: RunState, task: Task) -> Halt | None:
     if halt := state.specs[task.spec].halt:
         return halt
     names = state.limits.workers(task)
-    found = [state.outages.get(name) for name in names]
-    if found[0] and all(outage and outage.outlasts(state.limits.patience) for outage in found):
-        return Halt("outage", f"the service of {_named(names[0])} is out: {found[0].words}")
-    return None
+    first, *_ = found = [state.outages.get(name) for name in names]
+    if not (first and all(it and it.outlasts(state.limits.patience) for it in found)):
+        return None
+    if first.is_broken:
+        return _broken(names[0], first.words)
+    if first.is_quota:
+        return Halt("outage", f"{_named(names[0])} {first.words}")
+    return Halt("outage", f"the service of {_named(names[0])} is out: {first.words}")
 
 
 def answered(state: RunState, answer: Answered) -> Decision:
     """A call that began before the pause did shows nothing."""
     name, outage = answer.worker, state.outages.get(answer.worker)
+    if not (answer.has_ended and name in state.replied):
+        state = state._replace(replied={**state.replied, name: state.time})
     if not outage or not (outage.is_lifted or outage.probe == answer.id):
         return state, []
     if answer.has_ended:
@@ -71,6 +85,27 @@ def answered(state: RunState, answer: Answered) -> Decision:
     if outage.is_lifted:
         return state, []
     return state, [do.Tell("note", spec_of(answer.id), f"{_named(name)} is back")]
+
+
+def metered(state: RunState, event: Metered) -> Decision:
+    """Paid overage, and a window that is fuller than `--quota`, are waited out like an outage."""
+    limits, quota = state.limits, event.quota
+    is_unbounded = quota.is_overage and not (limits.budget or limits.token_budget)
+    if not is_unbounded and quota.percent < (limits.quota or inf):
+        return state, []
+    words = event.words + (", and no --budget is set" if is_unbounded else "")
+    until = inf if quota.seconds is None else state.time + quota.seconds
+    told: list[do.Action] = []
+    for name in event.workers:
+        known = state.outages.get(name)
+        is_known = known and not known.is_lifted and known.until > state.time
+        if not (known and known.until >= until):
+            state = _with_outage(
+                state, name, outages.Outage(words, state.time, until, is_quota=True)
+            )
+        if not (is_known or told):
+            told.append(do.Tell("note", spec_of(event.id), f"{_named(name)} {words}"))
+    return state, told
 
 
 def without_probe(state: RunState, id_: str) -> RunState:
@@ -120,17 +155,29 @@ def called(state: RunState, call: Called) -> Decision:
 
 def refused(state: RunState, one: Active, refusal: Unserved) -> Decision:
     """The attempt waits, with its lease and its work."""
-    trouble, task, limits = refusal.trouble, one.task, state.limits
-    state = state.having(one._replace(is_paused=True))
+    trouble, task, worker = refusal.trouble, one.task, one.worker
+    is_unanswered = trouble and trouble.kind == "unanswered"
+    times = (*one.unanswered, state.time) if is_unanswered else ()
+    if trouble and len(times) >= _UNANSWERED and state.replied.get(worker, -inf) > times[1]:
+        return _set_aside(state, one, trouble.words)
+    state = state.having(one._replace(is_paused=True, unanswered=times))
     if not trouble:
         return state, []
-    if trouble.kind == "broken":
-        halt = _broken(one.worker, trouble.words)
-        if one.worker not in limits.workers(task)[1:]:
-            return _halt(state, task.spec, halt)
-        state = _with_outage(state, one.worker, outages.Outage(trouble.words, state.time, inf))
-        return state, [do.Tell("note", task.spec, f"the fallback is dropped: {halt.reason}")]
-    return wait_out(state, task, one.worker, refusal)
+    known = state.outages.get(worker)
+    is_last_try = known and known.probe == task.id and known.probes + 2 >= _UNANSWERED
+    has_never_replied = is_unanswered and is_last_try and worker not in state.replied
+    if trouble.kind != "broken" and not has_never_replied:
+        return wait_out(state, task, worker, refusal)
+    broken = outages.Outage(trouble.words, state.time, inf, is_broken=True)
+    told = do.Tell("note", task.spec, _broken(worker, trouble.words).reason)
+    return _with_outage(state, worker, broken), [] if known and known.is_broken else [told]
+
+
+def _set_aside(state: RunState, one: Active, words: str) -> Decision:
+    """For a task that gets no reply while others do. That uses none of its attempts."""
+    message = f"its worker fails before any reply from its model: {words}"
+    state = state.with_error(one.task.id, TrackerError("worker-failed", message, "Run again."))
+    return state, [do.Tell("error", one.task.id, message), do.Release(one.id, message)]
 
 
 def wait_out(state: RunState, task: Task, worker: str, refusal: Unserved) -> Decision:

@@ -31,6 +31,7 @@ class Limits(NamedTuple):
     patience: float = 0
     budget: float | None = None
     token_budget: int | None = None
+    quota: float | None = None
     # Whether it stays up while anything waits for a person.
     waits: bool = False
     batches: bool = False
@@ -51,6 +52,8 @@ class Active(NamedTuple):
     called_off: str | None = None
     worker: str = ""
     is_paused: bool = False
+    # When its calls have failed with no reply from their model.
+    unanswered: tuple[float, ...] = ()
     # Its failed gate, until it is known whether the tip fails by itself.
     rejection: Rejection | None = None
     # Once it is finished: its commit, and what that changes.
@@ -112,6 +115,8 @@ class RunState(NamedTuple):
     spent: Mapping[str, Usage] = {}
     unmetered: int = 0
     outages: Mapping[str, Outage] = {}
+    # When each worker's model has last begun a reply.
+    replied: Mapping[str, float] = {}
     # The attempts that failed with no change, by their worker and its last line.
     symptoms: Mapping[tuple[str, str], tuple[AttemptId, ...]] = {}
 
@@ -119,11 +124,19 @@ class RunState(NamedTuple):
     def is_over(self) -> bool:
         return all(spec.phase == "over" for spec in self.specs.values())
 
+    @property
+    def is_at_work(self) -> bool:
+        """False while it only waits for a person."""
+        return any(it.phase != "over" and not it.is_waiting for it in self.specs.values())
+
     def active_in(self, spec: str) -> list[Active]:
         return [one for one in self.active.values() if one.task.spec == spec]
 
     def with_spec(self, name: str, **changes: Any) -> "RunState":
         return self._replace(specs={**self.specs, name: self.specs[name]._replace(**changes)})
+
+    def with_error(self, id_: str, error: TrackerError) -> "RunState":
+        return self._replace(errors={**self.errors, id_: error})
 
     def having(self, one: Active) -> "RunState":
         return self._replace(active={**self.active, one.task.id: one})

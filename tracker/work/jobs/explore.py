@@ -31,7 +31,7 @@ class ExploreJob(ReadingJob):
                 "failed", task.id, f"it {complaint}; going on without its notes", log
             )
             return Done("")
-        text = reply.message if worker.agent.is_preset else logs.tail(log, _NOTES_BYTES)
+        text = reply.message if worker.agent.is_agent else logs.tail(log, _NOTES_BYTES)
         if text and not any(notes.iterdir()):
             disk.replace(notes / "explore.md", f"{text}\n".encode())
         disk.replace(done, b"")

@@ -59,7 +59,7 @@ def judge(
             concerns=mask("\n".join(map(str, (*found, *concerns)))) or "There are none.",
         )
         instruction = prompts.JUDGE
-        if worker.agent.is_preset:
+        if worker.agent.is_agent:
             instruction += prompts.JUDGE_BY_AGENT.format(file=briefing.ask_for("verdict.json"))
         try:
             reply = worker.ask(briefing, instruction, space, log, attempt.number)

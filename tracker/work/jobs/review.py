@@ -32,7 +32,7 @@ class ReviewJob(ReadingJob):
     def _findings(self, log: Path) -> str:
         instruction, file = self._instruction(), None
         # An agent exits 0 whatever it finds, so it is asked for a file.
-        if self.worker.agent.is_preset:
+        if self.worker.agent.is_agent:
             file = folders.brief(self.worker.pool.repository, self._of.task) / "findings.md"
             file.unlink(missing_ok=True)
             instruction += prompts.REVIEW_BY_AGENT.format(file=file)

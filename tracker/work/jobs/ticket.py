@@ -35,7 +35,7 @@ class TicketJob(ChangingJob):
 
     def require(self, work: Work) -> None:
         # A command's exit is its word, while an agent may have stopped to ask something.
-        is_checked = natures.is_a_check(self.worker.task.title) and not self.worker.agent.is_preset
+        is_checked = natures.is_a_check(self.worker.task.title) and not self.worker.agent.is_agent
         if self.calls.said_complete or is_checked:
             return
         try:
@@ -64,7 +64,7 @@ class TicketJob(ChangingJob):
     def _in_one_call(self, space: Workspace) -> None:
         calls, start = self.calls, space.marker.start
         calls.make(space, None, self.worker.rules.run.prompt or prompts.WORK)
-        has_talked = calls.said and self.worker.agent.is_preset and not calls.said_complete
+        has_talked = calls.said and self.worker.agent.is_agent and not calls.said_complete
         if has_talked and self.save(space).commit == start:
             self._notice_a_question()
 
