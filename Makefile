@@ -27,7 +27,7 @@ test-runners: $(VENV)/.test
 	INSTALLED_RUNNERS="$(RUNNERS)" $(BIN)/pytest -n 2 --dist worksteal -rs tests/runners
 
 test-deploy: $(VENV)/.dev
-	actionlint deploy/github-actions.yml
+	actionlint deploy/github-actions.yml .github/workflows/*.yml
 	$(BIN)/kubernetes-validate --strict deploy/kubernetes-job.yaml
 	$(BIN)/pytest -rs tests/deploy
 
