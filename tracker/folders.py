@@ -38,3 +38,8 @@ def brief(repository: Repository, ticket: str) -> Path:
 
 def worktrees(repository: Repository, spec: str | None = None) -> Path:
     return repository.state / "worktrees" / (safe(spec) if spec else "")
+
+
+def prepared(repository: Repository) -> Path:
+    """What `setup` has made, for any spec."""
+    return repository.state / "prepared"

@@ -26,7 +26,7 @@ from tracker.statuses.snapshot import Snapshot
 from tracker.system import capped_log
 from tracker.tickets.model import FINISHED
 from tracker.work.recovery import recover, sole_run
-from tracker.worktrees import pool, shared_files
+from tracker.worktrees import pool, prepared, shared_files
 from tracker.worktrees.workspace import Workspace, retire_all, why_set_aside
 
 
@@ -39,6 +39,8 @@ class Cleaned(NamedTuple):
     # The finished specs whose logs, notes and step context are gone, and what was put right.
     freed: list[str]
     mended: list[str]
+    # How many results of `setup` had been kept for later runs.
+    prepared: int = 0
 
 
 def clean(project: Project) -> Cleaned:
@@ -65,7 +67,7 @@ def clean(project: Project) -> Cleaned:
                     cleaned.freed.append(spec)
     project.ledger.pack()
     erase(passes.folder(repository))
-    return cleaned
+    return cleaned._replace(prepared=prepared.free(repository))
 
 
 def _free(progress: Progress) -> bool:

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -116,6 +116,13 @@ def unfetched_files(folder: Path, links: Iterable[str]) -> Iterator[str]:
     for path in (path for path in links if not _is_filled(folder / path)):
         for parent, _, names in os.walk(folder / path):
             yield from (os.path.relpath(f"{parent}/{name}", folder) for name in names)
+
+
+def have_other_files(folder: Path, links: Collection[str]) -> bool:
+    """Whether any submodule holds a file that it does not track."""
+    filled = (folder / path for path in links if _is_filled(folder / path))
+    others = (git(it, "ls-files", "-o", "--directory", ok=None).data for it in filled)
+    return any(unfetched_files(folder, links)) or any(others)
 
 
 def _is_filled(folder: Path) -> bool:

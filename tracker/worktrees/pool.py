@@ -22,7 +22,7 @@ from tracker.git.worktrees import Worktree, sweep, worktrees
 from tracker.runner import Runner
 from tracker.settings.schema import RunSettings
 from tracker.suites.commands import Commands, awaits_a_scaffold
-from tracker.system import disk
+from tracker.system import disk, host
 from tracker.system.background import Background
 from tracker.system.cancel import Cancel, Cancelled
 from tracker.system.command import Command, Exit, shell
@@ -31,6 +31,7 @@ from tracker.system.ports import Slot
 from tracker.worktrees import shared_files
 from tracker.worktrees.checkout import Checkout
 from tracker.worktrees.copying import copy_into
+from tracker.worktrees.prepared import Prepared
 from tracker.worktrees.redirects import Redirects
 from tracker.worktrees.stash_guard import guarding_stash
 from tracker.worktrees.workspace import Marker, Workspace, retire
@@ -54,6 +55,9 @@ class _Pooled:
     prepared_for: tuple[str, bytes] | None = None
     extras: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
+    made: set[str] = field(default_factory=set)
+    # Whether a worker may have changed what `setup` made.
+    has_had_a_worker: bool = False
 
     def is_unharmed(self) -> bool:
         """Whether a switch would undo all that its last user did, but for ignored files."""
@@ -158,7 +162,7 @@ class Pool:
         must_pass: bool = True,
         tested_as: str | None = None,
     ) -> bool:
-        """Run `setup`, unless it has passed here for the same dependency manifests.
+        """Run `setup`, unless it has passed for the same dependency manifests, here or elsewhere.
 
         Where a ticket's own work may be what breaks it, a failure is only reported back. A
         `setup` that is found is that of the commit `tested_as`, or else of the worktree's own.
@@ -171,10 +175,9 @@ class Pool:
         if pooled.prepared_for == (setup, manifests):
             return True
         pooled.prepared_for = None
-        command = shell(setup)._replace(may_detach=True)
         try:
             with self.timing(task, "setup"):
-                ended = self._runner.run(self._fitted(command, space), space.path, log, cancel)
+                ended = self._copy_or_run(pooled, space, setup, manifests, log, cancel)
             self._redirects.relink(pooled.tree)
         finally:
             self._mend_shared_files()
@@ -194,6 +197,35 @@ class Pool:
         pooled.prepared_for = None if ended.complaint else (setup, manifests)
         return not ended.complaint
 
+    def _copy_or_run(
+        self,
+        pooled: _Pooled,
+        space: Workspace,
+        setup: str,
+        manifests: bytes,
+        log: Path,
+        cancel: Cancel,
+    ) -> Exit:
+        """Give a worktree a copy of what `setup` made before. Failing that, run it and keep one."""
+        tree = pooled.tree
+        prepared = Prepared(self.repository, tree, setup, manifests, space.marker.copied)
+        if copied := prepared.restore(stale=pooled.made):
+            pooled.made = set(copied)
+            return Exit(0, None, strays=False)
+        mark, processes = f"TRACKER_SETUP_{os.urandom(8).hex().upper()}", host.Marks()
+        command = self._fitted(shell(setup, {mark: "1"})._replace(may_detach=True), space)
+        # The file system's clock may lag ours.
+        tree.seal.touch()
+        began = tree.seal.stat().st_ctime_ns
+        ended = self._runner.run(command, space.path, log, cancel)
+        if ended.strays or processes.groups([mark]) or not tree.is_whole:
+            return ended
+        pooled.made |= prepared.written_since(began)
+        is_all_there = not submodules.have_other_files(tree.path, pooled.submodules or ())
+        if is_all_there and not (ended.complaint or pooled.has_had_a_worker):
+            prepared.keep(pooled.made)
+        return ended
+
     def run(
         self,
         space: Workspace,
@@ -205,6 +237,8 @@ class Pool:
     ) -> Exit:
         """Run a command. Raises where the way that it ended says nothing about the work."""
         space.mark()
+        if not command.is_gate and space.path in self._pooled:
+            self._pooled[space.path].has_had_a_worker = True
         was_reusable = space.is_reusable
         space.is_reusable = False
         command = self._fitted(command, space)

@@ -43,6 +43,8 @@ def _cleaned(cleaned: Cleaned) -> None:
         output.say(f"Deleted the logs and notes of {spec}")
     for what in cleaned.mended:
         output.say(f"Mended {what}")
+    if cleaned.prepared:
+        output.say("Deleted what `setup` had made, so the next run needs it again")
     if not any(cleaned):
         output.tell("Nothing to clean.")
 

@@ -1,0 +1,102 @@
+import shutil
+
+import pytest
+
+from sandbox import TOUCH
+from tracker import folders
+from tracker.project import Project
+from tracker.worktrees import prepared
+
+# As in a virtual environment, a script and a link name the folder that they were made in.
+INSTALL = """\
+echo ran >> "$CALLS"; test ! -e "$CALLS.offline" || exit 1
+mkdir -p deps; cat package.json > deps/installed
+printf '#!/bin/sh\\necho "%s"\\n' "$PWD" > deps/where; chmod +x deps/where
+ln -sfn "$PWD/README.md" deps/link
+"""
+GATE = """\
+test "$(deps/where)" = "$PWD" && cmp deps/installed package.json && test deps/link -ef README.md"""
+
+
+class App:
+    def __init__(self, repo, calls):
+        self.repo, self.calls, self.specs = repo, calls, 0
+        self.kept = folders.prepared(Project(repo.path).repository)
+
+    def run(self, width=1, worker=TOUCH, setup="sh install.sh", gate=GATE, code=0):
+        """Run a new spec, and say how often `setup` ran."""
+        self.specs += 1
+        name = f"s{self.specs}"
+        self.repo.write("tracker.toml", f"[run]\nsetup = '{setup}'\n")
+        self.repo.spec({f"{name}-{n}": [] for n in range(width)}, name)
+        self.calls.write_text("")
+        options = "--worker", worker, "--gate", gate
+        self.repo.tracker("run", name, *options, code=code)
+        return len(self.calls.read_text().split())
+
+    def go_offline(self):
+        self.calls.with_suffix(".offline").touch()
+
+
+@pytest.fixture
+def app(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("CALLS", str(tmp_path / "calls"))
+    repo.write("install.sh", INSTALL)
+    repo.write("package.json", "{}\n")
+    repo.write(".gitignore", "deps/\n")
+    return App(repo, tmp_path / "calls")
+
+
+def test_a_wider_run_of_another_spec_and_its_merge_need_no_setup(app):
+    assert app.run()
+    app.go_offline()
+    assert app.run(width=4, worker=f"{GATE} && {TOUCH}") == 0
+    app.repo.write("more.txt", "The base has moved, so the merge is gated.\n")
+    app.repo.commit()
+    app.repo.tracker("merge", "s2")
+    assert app.calls.read_text() == ""
+
+
+def test_manifests_that_a_ticket_changed_are_prepared_for_too(app):
+    app.run(worker="echo '{ }' > package.json", code=None)
+    app.repo.tracker("merge", "s1")
+    app.go_offline()
+    assert app.run() == 0
+
+
+def test_nothing_that_a_worker_or_a_gate_left_is_handed_on(app):
+    gate = f"{GATE} && test ! -e deps/by-worker"
+    app.run(worker=f"touch deps/by-worker; {TOUCH}", gate=f"{gate} && touch deps/by-gate")
+    assert app.run(gate=f"{gate} && test ! -e deps/by-gate") == 0
+
+
+@pytest.mark.parametrize("path", ["package.json", "install.sh"])
+def test_a_new_manifest_or_script_runs_setup_again(app, path):
+    app.run()
+    app.repo.write(path, app.repo.read(path) + "\n")
+    assert app.run()
+
+
+@pytest.mark.parametrize("harm", [lambda it: it.unlink(), lambda it: it.write_text("other")])
+def test_a_harmed_copy_is_not_used(app, harm):
+    app.run()
+    harm(next(app.kept.glob("*/files/deps/installed")))
+    assert app.run()
+    assert app.run() == 0
+
+
+@pytest.mark.parametrize("more", ["echo $TRACKER_SLOT", "(setsid sleep 5 >/dev/null 2>&1 &)"])
+def test_a_setup_that_reaches_outside_its_worktree_always_runs(app, more):
+    if "setsid" in more and not shutil.which("setsid"):
+        pytest.skip("there is no setsid")
+    app.run(setup=f"{more}; sleep 0.1; sh install.sh")
+    assert not [*app.kept.glob("*")]
+
+
+def test_the_oldest_go_and_clean_frees_the_rest(app):
+    for number in range(prepared.MOST):
+        (app.kept / f"old-{number}").mkdir(parents=True)
+    app.run()
+    assert len([*app.kept.iterdir()]) == prepared.MOST
+    assert app.repo.json("clean")["prepared"] == prepared.MOST
+    assert app.run()
