@@ -242,3 +242,40 @@ def test_a_failing_hook_says_one_line_and_changes_nothing(hooked, fault):
     said = play(hooked, MERGES["fast-forward"]).err
     assert said.startswith("tracker: post-merge: ") and said.count("\n") == 1
     assert hooked.git("status", "--porcelain", "-uno") == ""
+
+
+def merge_branch(repo, name, way):
+    repo.git("checkout", "-qb", name)
+    repo.write("work.txt", name)
+    repo.commit("Do it")
+    repo.git("checkout", "-q", "main")
+    return repo.run(["sh", "-c", f"git merge -q {way} {name} && git commit -qm Done; true"]).err
+
+
+@pytest.mark.parametrize(
+    ("name", "way"),
+    [("ticket/app/01", "--no-ff"), ("ticket/app/1", "--squash"), ("ticket/01-a", "--ff-only")],
+)
+def test_a_branch_may_name_its_ticket_by_a_shorthand(hooked, name, way):
+    merge_branch(hooked, name, way)
+    assert complete(hooked) == [A]
+
+
+@pytest.mark.parametrize(
+    ("name", "why"),
+    [
+        ("ticket/01", "is ambiguous"),
+        ("ticket/app/77", "no ticket"),
+        ("feat/01-a", "not start with"),
+    ],
+)
+def test_a_merge_that_closes_nothing_says_why(hooked, name, why):
+    hooked.spec({"01-other": []}, "web")
+    assert why in merge_branch(hooked, name, "--ff-only")
+    assert not complete(hooked)
+
+
+def test_a_shorthand_in_old_history_does_not_close_a_later_ticket(repo):
+    merge_branch(repo, "ticket/01", "--no-ff")
+    repo.spec(SPEC)
+    assert catch_up(repo) == []

@@ -16,7 +16,7 @@ from tracker.ledger.contents import Contents
 from tracker.merges import messages
 from tracker.merges.arrivals import Arrival, Arrivals
 from tracker.merges.commit_range import CommitRange, RangeLog
-from tracker.merges.near_misses import near_misses
+from tracker.merges.near_misses import missed_branches, near_misses
 from tracker.merges.owners import Owners
 from tracker.merges.versions import Versions
 from tracker.project import Project
@@ -142,6 +142,11 @@ def _close(project: Project, span: CommitRange, ref: str) -> Closed:
     closed = [ticket.id for ticket in tickets]
     still_open = {id_ for id_, t in due.items() if t.status not in FINISHED} - found.keys()
     notes = [*near_misses(catalog, log.by_hand, still_open)] if log else []
+    if log and span.since:
+        said = [it.subject for it in log.by_hand if it.parents[1:]]
+        said += [why for _, why in history.reflog(repository, span.branch)[:1]]
+        said += [span.squash.said] if span.squash else []
+        notes += missed_branches(catalog, said, still_open)
     return Closed(closed, _released_by(project, closed), commit, notes)
 
 

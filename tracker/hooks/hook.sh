@@ -45,7 +45,7 @@ concerns_tickets() {
     esac
     [ -e "$dir/tracker-squash" ] || [ -e "$dir/SQUASH_MSG" ] && return
     case $1:$(git log -g -1 --no-show-signature --format=%gs 2>/dev/null) in
-    *cherry-pick* | *ticket/*) ;;
+    *cherry-pick* | *ticket/* | post-merge:merge*[\ /][0-9]*:*) ;;
     post-commit:commit:* | *:"commit (amend)"* | *:"commit (initial)"*) says_closes --no-walk HEAD ;;
     *)
         [ -n "$(git for-each-ref --count=1 refs/heads/ticket 'refs/remotes/*/ticket/**')" ] ||

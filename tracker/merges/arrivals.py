@@ -198,7 +198,8 @@ class Arrivals:
             for sha, text in record.merged_by_hand:
                 if sha in log.via:
                     merged[sha][record.ticket] = text
-        for id_, sha in MergedBranches(self._repository, self._ledger, log, tickets).merged():
+        branches = MergedBranches(self._repository, self._catalog, self._ledger, log, tickets)
+        for id_, sha in branches.merged():
             commit = log.commits.get(sha)
             if id_ not in merged[sha] and not (commit and messages.landings(commit.message)):
                 merged[sha][id_] = ""

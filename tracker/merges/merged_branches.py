@@ -7,14 +7,17 @@ apart is the branch's reflog, or a merge that names the branch.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache, cached_property, partial
 
+from tracker.errors import TrackerError
 from tracker.git import history, merge_tree
 from tracker.git.names import HEADS, ticket_branch
 from tracker.git.repository import Repository
 from tracker.ledger.contents import Contents
 from tracker.merges import messages
 from tracker.merges.commit_range import RangeLog, is_landing
+from tracker.tickets.catalog import Catalog
 
 # Reflog entries that put work of its own on a branch. Merging into it, or a reset, puts none.
 _COMMITS = re.compile(r"commit(?! \(merge\))|cherry-pick|revert|am\b|tracker: save")
@@ -28,9 +31,15 @@ _REMOTES = "refs/remotes/*/"
 
 class MergedBranches:
     def __init__(
-        self, repository: Repository, contents: Contents, log: RangeLog, tickets: Iterable[str]
+        self,
+        repository: Repository,
+        catalog: Catalog,
+        contents: Contents,
+        log: RangeLog,
+        tickets: Iterable[str],
     ) -> None:
         self._repository = repository
+        self._catalog = catalog
         self._contents = contents
         self._log = log
         self._span = log.span
@@ -43,10 +52,32 @@ class MergedBranches:
         """Each ticket whose branch was merged, with a commit that shows it."""
         for branch, shown_by, work in self._named_merges():
             if self._own_commit(branch, work) or not self._is_borrowed(branch, work, shown_by):
-                yield self._tickets[branch], shown_by
-        for branch, id_ in self._tickets.items():
-            for tip in self._tips.get(branch) or self._left_by_attempt(id_):
-                yield from ((id_, sha) for sha in self._where_merged(branch, tip))
+                yield from self._closed_by(branch, shown_by)
+        short = [it for it in self._tips if it not in self._tickets and self._ticket_of(it)]
+        for branch in (*self._tickets, *short):
+            for tip in self._tips.get(branch) or self._left_by_attempt(self._tickets[branch]):
+                for sha in self._where_merged(branch, tip):
+                    yield from self._closed_by(branch, sha)
+
+    def _ticket_of(self, branch: str) -> str | None:
+        """The ticket whose branch this is, by its id or by any shorthand that commands take."""
+        name = branch.removeprefix("ticket/")
+        # The ledger knows the tickets that have gone, whose branches are no other ticket's.
+        if branch in self._tickets or name in self._contents.records:
+            return self._tickets.get(branch)
+        with suppress(TrackerError):
+            return self._tickets.get(ticket_branch(self._catalog.ticket(name).id))
+        return None
+
+    def _closed_by(self, branch: str, commit: str) -> Iterator[tuple[str, str]]:
+        """In all of history, a shorthand may have meant a ticket that has since gone."""
+        id_ = self._ticket_of(branch)
+        assert id_
+        if branch not in self._tickets and not self._span.since:
+            database = self._repository.database
+            if not database.entry(database.tree_of(commit), self._catalog.tickets[id_].path):
+                return
+        yield id_, commit
 
     def _named_merges(self) -> Iterator[tuple[str, str, str]]:
         """Each merge that names a ticket's branch: the branch, the merge, and what it took in."""
@@ -60,7 +91,7 @@ class MergedBranches:
             for branch in messages.merged_branches(text) if sha in log.via else ():
                 moved_only = text.endswith("Fast-forward")
                 taken = [sha] if moved_only else log.commits[sha].parents[1:] or [sha]
-                if branch in self._tickets:
+                if self._ticket_of(branch):
                     tips = [tip for tip in self._tips.get(branch, ()) if tip in taken]
                     yield branch, sha, (tips or taken)[0]
 
@@ -138,7 +169,7 @@ class MergedBranches:
         """Each ticket branch's tips, here and on remotes."""
         tips: dict[str, dict[str, None]] = defaultdict(dict)
         for ref, sha in self._refs.items():
-            tips["/".join(ref.split("/")[-3:])][sha] = None
+            tips[re.sub(r"^refs/(heads|remotes/.+?)/(?=ticket/)", "", ref)][sha] = None
         return {branch: list(shas) for branch, shas in tips.items()}
 
     @cached_property

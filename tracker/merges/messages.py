@@ -192,7 +192,7 @@ def merged_branches(subject: str) -> list[str]:
     if not re.match(r"(?i)merged? |pull |rebase ", subject):
         return []
     sources = subject.split(" into ")[0]
-    return re.findall(r"(?<![\w-])ticket/[^\s/'\":]+/[^\s/'\":]*[^\s/'\":.,)]", sources)
+    return re.findall(r"(?<![\w-])ticket/(?:[^\s/'\":]+/)?[^\s/'\":]*[^\s/'\":.,)]", sources)
 
 
 def merges_one_of(subject: str, branches: Container[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Commit messages that seem to mean to close a ticket, and do not."""
+"""Commit messages and branch names that seem to mean to close a ticket, and do not."""
 
 import re
 import shlex
@@ -29,6 +29,28 @@ def near_misses(
             if id_ and id_ in open_:
                 hint = f"If it is done: `tracker close {shlex.quote(id_)}`."
                 yield f"{commit.sha[:10]} names {id_}, but only `Closes` closes a ticket. {hint}"
+
+
+def missed_branches(
+    catalog: Catalog, subjects: Iterable[str], open_: Container[str]
+) -> Iterator[str]:
+    """One line for each merged branch that seems to be a ticket's, and closed none."""
+    names = (
+        re.match(r"Merge (?:branch '|pull .* from [^/]+/)([^\s']+)|merge (\S+):", it)
+        for it in subjects
+    )
+    for branch in dict.fromkeys(it[1] or it[2] for it in names if it):
+        folder, _, rest = branch.partition("/")
+        if folder == "ticket" and rest.count("/") < 2:
+            try:
+                catalog.ticket(rest)
+            except TrackerError as error:
+                yield f"The merge of {branch} closed nothing: {error.message}."
+            continue
+        id_ = _ticket(catalog, branch) or (rest and _ticket(catalog, rest))
+        if id_ and id_ in open_ and folder != "integration":
+            why = f"The merge of {branch} closed nothing: its name does not start with `ticket/`."
+            yield f"{why} If {id_} is done: `tracker close {shlex.quote(id_)}`."
 
 
 def _ticket(catalog: Catalog, name: str) -> str | None:
