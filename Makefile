@@ -9,7 +9,7 @@ KILLS ?= 500
 FAULTS ?= 2000
 STEPS ?= 5000
 
-.PHONY: demo test test-agents test-runners test-deploy lint docs bench torture history cheats
+.PHONY: demo test test-agents test-runners test-deploy lint docs vsix bench torture history cheats
 
 demo: $(VENV)/.demo
 	$(BIN)/tracker demo
@@ -40,8 +40,13 @@ lint: $(VENV)/.dev
 
 docs: $(VENV)/.demo
 	$(BIN)/python tests/reference.py > docs/commands.md
+	$(BIN)/python tests/reference.py schema > editors/vscode/tracker.schema.json
 
-bench: $(VENV)/.demo
+vsix:
+	cd editors/vscode && npm install --silent --no-package-lock && npx --yes @vscode/vsce@3.2.1 \
+	  package --allow-missing-repository --skip-license --out tracker.vsix
+
+bench: $(VENV)/.test
 	PYTHONPATH=tests $(BIN)/python -m benchmarks
 
 torture: $(VENV)/.demo

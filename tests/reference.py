@@ -1,7 +1,12 @@
-"""Prints docs/commands.md. `make docs` writes it, and a test keeps it current."""
+"""Prints docs/commands.md, or the settings' schema. `make docs` writes them, and a test checks."""
+
+import json
+import sys
 
 import click
+import msgspec
 
+from tracker.settings.schema import SettingsFile
 from tracker_cli.main import SECTIONS, tracker
 
 HEAD = """\
@@ -44,5 +49,10 @@ def entries(parent, name):
     return [] if command.hidden else [f"### {title}\n\n```text\n{text}\n```\n"]
 
 
+def schema():
+    made = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.dumps(made | msgspec.json.schema(SettingsFile), indent=2) + "\n"
+
+
 if __name__ == "__main__":
-    print(reference(), end="")
+    print(schema() if sys.argv[1:] else reference(), end="")

@@ -91,11 +91,11 @@ class Project:
         """The file of a ticket, as the catalog has read it."""
         return self.store.data(path)
 
-    def snapshot(self, catalog: Catalog | None = None) -> Snapshot:
+    def snapshot(self, catalog: Catalog | None = None, saved: Snapshot | None = None) -> Snapshot:
         """The state of every ticket now. With a `catalog`, the files are not looked at again."""
         catalog = catalog or self.catalog()
         with self._reading:
-            return Snapshot(catalog, self.text_at, self.ledger, self._landed)
+            return Snapshot(catalog, self.text_at, self.ledger, self._landed, saved)
 
     def ticket(self, catalog: Catalog, name: str) -> Ticket:
         """The ticket with this id, unique shorthand or path."""

@@ -31,7 +31,7 @@ SECTIONS = {
     "Follow a run": "status watch board log stop",
     "Judge its work": "diff accept reclaim revert",
     "Find tickets": "list ready next specs search show graph check",
-    "Write tickets": "new edit set note block unblock close reopen mv rm archive import",
+    "Write tickets": "new edit set note block unblock close reopen mv rm archive import lsp",
     "Put your own agent in charge": "dispatch renew finish settle prime mcp",
     "Maintain": "doctor clean sync hooks hook",
 }

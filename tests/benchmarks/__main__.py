@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import board, clones, confining, reading, routes, running
+from benchmarks import board, clones, confining, editing, reading, routes, running
 from sandbox import scratch
 
 GROUPS = {
@@ -11,6 +11,7 @@ GROUPS = {
     "clones": clones,
     "routes": routes,
     "board": board,
+    "editing": editing,
     "confining": confining,
 }
 

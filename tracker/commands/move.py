@@ -1,6 +1,7 @@
 """`mv`. It changes the checkout's files, and commits nothing."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from tracker import folders, logs
@@ -14,6 +15,7 @@ from tracker.system import disk
 from tracker.tickets.model import Ticket
 from tracker.tickets.source import require_own_files
 from tracker.work.branch import TicketBranch
+from tracker.workflow.task import spec_of
 
 
 class Moved(NamedTuple):
@@ -31,35 +33,48 @@ def move(project: Project, ticket: str, new_id: str) -> Moved:
     project.require_a_person("move a ticket")
     with project.store.locked():
         snapshot = project.snapshot()
-        old = idle_file(project, snapshot, ticket, "a new name")
-        renaming = Renaming(project, snapshot, old, new_id)
+        old, renaming = planned(project, snapshot, ticket, new_id)
         new = renaming.ticket
         if new.id == old.id:
             return Moved(old.id, "already-moved", old.id, old.path, [])
-        if snapshot.ledger.record(new.id).attempts or project.repository.tip(ticket_branch(new.id)):
-            message = f"{new.id} was another ticket's id, and still has its history"
-            raise Refused("id-taken", message, "Choose another.")
-        work = TicketBranch(project.ledger, old.id).take_over()
-        tip = snapshot.tips.get(snapshot.landed_in.get(old.id, old.spec), "")
-        # The new branch comes first and the old one goes last, so a kill loses no work.
-        if work:
-            project.repository.database.swap(
-                Move(HEADS + ticket_branch(new.id), None, work), "move"
-            )
-        Attempts(project.ledger).rename(old.id, new.id, tip, snapshot.merged.get(old.id, ("",))[0])
-        edited = renaming.save()
-        if work:
-            project.repository.database.delete({HEADS + ticket_branch(old.id): work})
-        for folder in (logs.folder, folders.context, folders.brief):
-            with suppress(OSError):
-                source, target = (
-                    folder(project.repository, old.id),
-                    folder(project.repository, new.id),
-                )
-                if source.exists():
-                    disk.make_folder(target.parent)
-                    source.rename(target)
+        with history_moved(project, snapshot, old.id, new.id):
+            edited = renaming.save()
     return Moved(old.id, "moved", new.id, new.path, edited)
+
+
+def planned(
+    project: Project, snapshot: Snapshot, name: str, new_id: str
+) -> tuple[Ticket, Renaming]:
+    """A ticket, and the changes to files that would rename it. Raises if it may not be."""
+    old = idle_file(project, snapshot, name, "a new name")
+    renaming = Renaming(project, snapshot, old, new_id)
+    id_ = renaming.ticket.id
+    has_history = snapshot.ledger.record(id_).attempts or project.repository.tip(ticket_branch(id_))
+    if has_history and id_ != old.id:
+        message = f"{id_} was another ticket's id, and still has its history"
+        raise Refused("id-taken", message, "Choose another.")
+    return old, renaming
+
+
+@contextmanager
+def history_moved(project: Project, before: Snapshot, old: str, new: str) -> Iterator[None]:
+    """Give a ticket's branch, attempts and logs to its new id, around the change to its files."""
+    repository = project.repository
+    work = TicketBranch(project.ledger, old).take_over()
+    tip = before.tips.get(before.landed_in.get(old, spec_of(old)), "")
+    # The new branch comes first and the old one goes last, so a kill loses no work.
+    if work:
+        repository.database.swap(Move(HEADS + ticket_branch(new), None, work), "move")
+    Attempts(project.ledger).rename(old, new, tip, before.merged.get(old, ("",))[0])
+    yield
+    if work:
+        repository.database.delete({HEADS + ticket_branch(old): work})
+    for folder in (logs.folder, folders.context, folders.brief):
+        with suppress(OSError):
+            source, target = folder(repository, old), folder(repository, new)
+            if source.exists():
+                disk.make_folder(target.parent)
+                source.rename(target)
 
 
 def idle_file(project: Project, snapshot: Snapshot, name: str, what: str) -> Ticket:

@@ -40,7 +40,8 @@ class Renaming:
         path = f"{posixpath.dirname(beside.path)}/{stem}.md"
         self.ticket = old._replace(id=f"{self._spec.name}/{key}", spec=self._spec.name, path=path)
         self._rename = Rename(self._catalog, old, self.ticket)
-        self._files: dict[str, bytes] = {}
+        # The new content of each file that changes, by its new path.
+        self.files: dict[str, bytes] = {}
         if self.ticket.id != old.id:
             if self.ticket.id in self._catalog.tickets or self._store.file(path).exists():
                 raise Refused("id-taken", f"{self.ticket.id} exists already", "Choose another.")
@@ -50,15 +51,15 @@ class Renaming:
         """Write the changes, and give the other files that changed."""
         store = self._store
         path = self.ticket.path
-        for file in (*self._files, self._old.path):
+        for file in (*self.files, self._old.path):
             store.writable(file)
         store.file(path).parent.mkdir(parents=True, exist_ok=True)
         store.file(self._old.path).rename(store.file(path))
-        for file, data in self._files.items():
+        for file, data in self.files.items():
             store.write(file, data)
         repository = self._project.repository
         remember_names(repository, self._catalog.specs[self._old.spec], [self._old.key])
-        return [file for file in self._files if file != path]
+        return [file for file in self.files if file != path]
 
     def _work_out(self) -> None:
         old, new = self._old, self.ticket
@@ -66,7 +67,7 @@ class Renaming:
         for field in (it for it in document.header if it.label in ("id", "task")):
             if field.text == old.key and DIALECTS[old.dialect].id_keys:
                 document = edits.set_field(document, old.dialect, field.label, new.key)
-        self._files[new.path] = document.encode()
+        self.files[new.path] = document.encode()
         # A shorthand that still means the same ticket is left as its author had it.
         after = self._read()
         for ticket in self._catalog.tickets.values():
@@ -80,13 +81,11 @@ class Renaming:
             raise TrackerError("unwritable", message, "Choose another. Nothing was changed.")
 
     def _read(self) -> Catalog:
-        gone = self._old.path
-        files = self._files
-        paths = {*self._catalog.paths, *(s.file for s in self._catalog.specs.values() if s.file)}
-        return self._store.catalog_of(paths - {gone} | files.keys(), self._data)
+        with self._store.supposing({self._old.path: None, **self.files}) as catalog:
+            return catalog
 
     def _data(self, path: str) -> bytes:
-        return self._files.get(path) or self._store.data(path)
+        return self.files.get(path) or self._store.data(path)
 
     def _differs(self, ticket: Ticket, after: Catalog) -> bool:
         def family(one: Ticket, named: Callable[[str], str]) -> object:
@@ -100,7 +99,7 @@ class Renaming:
         seen = after.tickets.get(now.id)
         if not seen:
             return
-        self._files[now.path] = editor_of(ticket).with_names_mended(
+        self.files[now.path] = editor_of(ticket).with_names_mended(
             self._project, self._rename, ticket, self._data(now.path), Viewpoint(after.index, seen)
         )
         if ticket.id != self._old.id:

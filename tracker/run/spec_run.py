@@ -297,7 +297,7 @@ class SpecRun:
     def _warnings(self, snapshot: Snapshot) -> Iterator[str]:
         yield from self._unread(snapshot)
         for ticket in (it for it in snapshot.unfinished(self.spec.name) if it.expected):
-            for it in problems.unknown_codes(self._project.store, ticket):
+            for it in problems.unknown_codes(self._project.store.line_of, ticket):
                 yield f"{it.path}:{it.line}: {it.message}"
 
     def _unread(self, snapshot: Snapshot) -> list[str]:

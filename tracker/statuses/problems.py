@@ -1,6 +1,6 @@
 """Everything that is wrong with the tickets, their graph and the steps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tracker.errors import suggest
 from tracker.graph import overlap, paths
@@ -11,20 +11,29 @@ from tracker.tickets.model import FINISHED, Problem, Severity, Ticket
 from tracker.tickets.store import Store
 from tracker.workflow.validation import validate
 
+# Finds the line that a field of a ticket is on.
+LineOf = Callable[[Ticket, str], int]
+
 
 def of_file(store: Store, settings: Settings, snapshot: Snapshot, path: str) -> list[Problem]:
     """What is wrong in one file, with any cycle that its ticket is on."""
-    catalog = snapshot.catalog
     problems = [problem for problem in _read_faults(snapshot, None) if problem.path == path]
-    ticket = catalog.by_path.get(path)
+    ticket = snapshot.catalog.by_path.get(path)
     if not ticket:
         return problems + [it for it in cycles(store, snapshot, None) if it.path == path]
     if snapshot.statuses[ticket.id] not in FINISHED:
-        problems += _choices(store, settings, ticket)
-        if way_back := paths.route(snapshot.edges(None), ticket.blocked_by, ticket.id):
-            message = f"cycle: {paths.spell([ticket.id, *way_back])}"
-            problems.append(_at(store, ticket, "blocked_by", "cycle", "error", message))
+        problems += of_open_ticket(store.line_of, settings, snapshot.edges(None), ticket)
     return problems
+
+
+def of_open_ticket(
+    line_of: LineOf, settings: Settings, edges: paths.Edges, ticket: Ticket
+) -> Iterator[Problem]:
+    """What reading its file does not show."""
+    yield from _choices(line_of, settings, ticket)
+    if way_back := paths.route(edges, ticket.blocked_by, ticket.id):
+        message = f"cycle: {paths.spell([ticket.id, *way_back])}"
+        yield _at(line_of, ticket, "blocked_by", "cycle", "error", message)
 
 
 def faults(
@@ -33,7 +42,7 @@ def faults(
     yield from _read_faults(snapshot, spec)
     yield from cycles(store, snapshot, spec)
     for ticket in snapshot.unfinished(spec):
-        yield from _choices(store, settings, ticket)
+        yield from _choices(store.line_of, settings, ticket)
     yield from validate(settings, store.top)
 
 
@@ -57,38 +66,44 @@ def cycles(store: Store, snapshot: Snapshot, spec: str | None) -> Iterator[Probl
         if own := next((id_ for id_ in cycle if spec in (None, tickets[id_].spec)), None):
             severity: Severity = "error" if own in covered else "warning"
             message = f"cycle: {paths.spell(cycle)}"
-            yield _at(store, tickets[own], "blocked_by", "cycle", severity, message)
+            yield _at(store.line_of, tickets[own], "blocked_by", "cycle", severity, message)
 
 
-def _choices(store: Store, settings: Settings, ticket: Ticket) -> Iterator[Problem]:
+def _choices(line_of: LineOf, settings: Settings, ticket: Ticket) -> Iterator[Problem]:
     tier, agent = ticket.value("tier"), ticket.value("agent")
     if settings.steps and tier and tier.casefold() not in TIERS:
         message = f"unknown tier `{tier}`; use {', '.join(TIERS)}"
-        yield _at(store, ticket, "tier", "unknown-tier", "error", message)
-    yield from unknown_codes(store, ticket)
+        yield _at(line_of, ticket, "tier", "unknown-tier", "error", message, tier)
+    yield from unknown_codes(line_of, ticket)
     if settings.agents and agent and agent not in settings.agents:
         hint = suggest(agent, settings.agents, "")
         message = f"`{agent}` is not under [agents], so the default worker takes it. {hint}"
-        yield _at(store, ticket, "agent", "unknown-agent", "warning", message.rstrip(". "))
+        yield _at(line_of, ticket, "agent", "unknown-agent", "warning", message.rstrip(". "), agent)
 
 
-def unknown_codes(store: Store, ticket: Ticket) -> Iterator[Problem]:
+def unknown_codes(line_of: LineOf, ticket: Ticket) -> Iterator[Problem]:
     for code in sorted(it for it in ticket.expected if it not in CODES or it in NEVER_EXPECTED):
         hint = suggest(code, CODES, "")
         message = f"`{code}` is no concern's code. {hint}".rstrip(". ")
         if code in NEVER_EXPECTED:
             message = f"`expect` never covers `{code}`"
         if hint or "-" in code:
-            yield _at(store, ticket, "expect", "unknown-concern", "warning", message)
+            yield _at(line_of, ticket, "expect", "unknown-concern", "warning", message, code)
 
 
 def overlaps(store: Store, snapshot: Snapshot, spec: str | None) -> Iterator[Problem]:
     for first, second, file in overlap.unordered_pairs(snapshot.unfinished(spec)):
         message = f"{second.id} and {first.id} both touch `{file}`, so they run one after the other"
-        yield _at(store, second, "files", "overlap", "warning", message)
+        yield _at(store.line_of, second, "files", "overlap", "warning", message, file)
 
 
 def _at(
-    store: Store, ticket: Ticket, field: str, code: str, severity: Severity, message: str
+    line_of: LineOf,
+    ticket: Ticket,
+    field: str,
+    code: str,
+    severity: Severity,
+    message: str,
+    about: str = "",
 ) -> Problem:
-    return Problem(code, severity, ticket.path, store.line_of(ticket, field), message)
+    return Problem(code, severity, ticket.path, line_of(ticket, field), message, about)

@@ -7,7 +7,7 @@ from functools import cached_property
 from tracker.graph import frontier, implicit, paths
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.store import Ledger
-from tracker.merges.landed import Merged
+from tracker.merges.landed import Landed, Merged
 from tracker.merges.landing_cache import LandingCache
 from tracker.settings import last_run
 from tracker.statuses.red_work import RedWork
@@ -25,15 +25,21 @@ class Snapshot:
         content: Callable[[str], bytes],
         ledger: Ledger,
         landed: LandingCache,
+        saved: "Snapshot | None" = None,
     ) -> None:
-        """`content` gives a ticket's file as the catalog has it."""
+        """`content` gives a ticket's file as the catalog has it.
+
+        For a catalog of unsaved text, what has landed is taken from the snapshot of the `saved`.
+        """
         self.catalog = catalog
         self.now = ledger.now()
         self._landed, self.repository = landed, ledger.repository
         self.may_hold_tickets = landed.store.may_hold_tickets
         self.ledger, self.bases = read_refs(ledger, catalog)
         self.branches, self.tips, self.head = self.bases.branches, self.bases.tips, self.bases.head
-        self.landed = landed.landed(catalog, content, self.ledger, self.bases)
+        self.landed: Landed = (
+            saved.landed if saved else landed.landed(catalog, content, self.ledger, self.bases)
+        )
         # For each ticket that has merged, the commit that brought it in and that commit's time.
         self.merged = {id_: it[:2] for id_, it in self.landed.merged.items()}
         # The spec whose branch has each, which is its own unless it has been moved since.

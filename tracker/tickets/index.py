@@ -41,6 +41,11 @@ class Index:
     def __init__(self, tickets: Mapping[str, Ticket]) -> None:
         self.tickets = tickets
 
+    def prepare(self) -> None:
+        """Build every table now."""
+        for table in ("specs", "numbers", "_urls", "_paths", "_openings", "_titles"):
+            getattr(self, table)
+
     def named(self, spec: str, name: str) -> list[str]:
         """The tickets of a spec that go by a name. A surer kind of name hides a weaker one."""
         exact = f"{spec}/{name}"

@@ -74,7 +74,8 @@ def _unread(
     """Warn of each possible blocker, unless the two tickets are in some order anyway."""
     for mention in possible:
         found = references(mention.text, Viewpoint(index, ticket))
-        for other in (tickets[it.matches[0]] for it in found if len(it.matches) == 1):
+        for reference in (it for it in found if len(it.matches) == 1):
+            other = tickets[reference.matches[0]]
             is_earlier = (
                 ticket.is_in_the_chain and other.spec == ticket.spec and other.turn < ticket.turn
             )
@@ -87,7 +88,8 @@ def _unread(
             ):
                 command = shlex.join(["tracker", "block", ticket.id, "--by", other.id])
                 message = f"this line is not read as a blocker; if it is one: `{command}`"
-                yield Problem("unread-blocker", "warning", ticket.path, mention.line, message)
+                place = ticket.path, mention.line
+                yield Problem("unread-blocker", "warning", *place, message, reference.text)
 
 
 def _waits(tickets: Mapping[str, Ticket], ticket: Ticket, other: str) -> bool:
@@ -152,4 +154,5 @@ def _unsound(ticket: Ticket, mention: Mention, reference: Reference) -> Problem:
     line = mention.line + mention.text.count("\n", 0, reference.start)
     role = "blocked ticket" if mention.reverse else "blocker"
     severity: Severity = "warning" if mention.reverse else "error"
-    return Problem(code, severity, ticket.path, line, f"{role} `{reference.text}` {cause}")
+    message = f"{role} `{reference.text}` {cause}"
+    return Problem(code, severity, ticket.path, line, message, reference.text)

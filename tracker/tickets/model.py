@@ -128,13 +128,14 @@ class Part(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Something wrong in a file."""
+    """Something wrong in a file. `about` has the words at fault, on that line or in its list."""
 
     code: str
     severity: Severity
     path: str
     line: int
     message: str
+    about: str = ""
 
     def __str__(self) -> str:
         warning = "warning: " if self.severity == "warning" else ""

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import ChainMap
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -47,6 +47,8 @@ class CatalogParser:
         self._cache, self._earlier_names = cache, earlier_names
         self._rules = list(rules)
         self._readings: dict[str, tuple[Stamp, Place, Reading]] | None = None
+        # For each plan: what its last reading depended on, and that reading.
+        self._plans: dict[str, tuple[object, tuple[list[Spec], list[Reading]]]] = {}
 
     def read(self, path: str, data: bytes, beside: Iterable[str]) -> Reading:
         """The files `beside` it show whether it is a tool's task."""
@@ -101,9 +103,12 @@ class CatalogParser:
         specs = [*map(self._with_words, specs)]
         found = [*own.values()]
         for path in sorted(plans, key=natural):
-            more = self._read_plan(path, plans[path], content, {spec.name for spec in specs})
-            specs = specs + more[0]
-            found = found + more[1]
+            taken = frozenset(spec.name for spec in specs)
+            given = stamps.get(path), plans[path], taken, self._earlier_names.get(path)
+            if not given[0] or self._plans.get(path, (None,))[0] != given:
+                self._plans[path] = given, self.read_plan(path, plans[path], content, taken)
+            specs += self._plans[path][1][0]
+            found += self._plans[path][1][1]
         tickets, problems = link(found)
         return tickets, specs, problems
 
@@ -124,8 +129,8 @@ class CatalogParser:
         own = {self.team_words[squash(word) or word]: word for word, _ in words}
         return spec._replace(words=own) if own else spec
 
-    def _read_plan(
-        self, path: str, is_named: bool, content: _Content, taken: set[str]
+    def read_plan(
+        self, path: str, is_named: bool, content: _Content, taken: Container[str]
     ) -> tuple[list[Spec], list[Reading]]:
         try:
             data = content(path)

@@ -51,8 +51,10 @@ class _Source(NamedTuple):
     fields: list[Field]
     problems: list[Problem]
 
-    def report(self, code: str, line: int, message: str, severity: Severity = "warning") -> None:
-        self.problems.append(Problem(code, severity, self.path, line, message))
+    def report(
+        self, code: str, line: int, message: str, severity: Severity = "warning", about: str = ""
+    ) -> None:
+        self.problems.append(Problem(code, severity, self.path, line, message, about))
 
 
 def read(data: bytes, path: str, place: Place, team_words: Mapping[str, Status]) -> Reading:
@@ -249,13 +251,13 @@ def _status(source: _Source, team_words: Mapping[str, Status]) -> tuple[Status, 
             f"unknown status `{word}`, read as blocked; "
             "say what it means under [statuses] in tracker.toml"
         )
-        source.report("unknown-status", line, message)
+        source.report("unknown-status", line, message, about=word)
         return "blocked", raw
     for other in found[1:]:
         said = words.status_of(other.text, team_words)
         if found[0].form != "header" and said not in (None, status):
             message = f"a second status, `{other.text}`; the one on line {line} counts"
-            source.report("second-status", other.line, message)
+            source.report("second-status", other.line, message, about=other.text)
     if status == "not-started" and shelf == "complete":
         message = f"the status `{raw}` counts, though the folder says that the ticket is done"
         source.report("second-status", line, message)
@@ -268,7 +270,7 @@ def _priority(source: _Source, field: Field | None) -> int | None:
     priority = words.priority_of(field.text) if field else None
     if field and field.items and priority is None:
         message = f"unknown priority `{field.text}`; use a number, P1, high, medium or low"
-        source.report("unknown-priority", field.line, message)
+        source.report("unknown-priority", field.line, message, about=field.text)
     return priority
 
 
@@ -288,7 +290,7 @@ def _mentions(source: _Source) -> Iterator[Mention]:
             if re.search(r"\d", field.text):
                 reading = "read as blockers" if used else "ignored beside the other label"
                 message = f"`{field.label}` can point either way, and is {reading}"
-                source.report("two-way-label", field.line, message)
+                source.report("two-way-label", field.line, message, about=field.label)
             if not used:
                 continue
         yield from (Mention(item.text, item.line, item.loose, False) for item in field.items)
@@ -306,16 +308,16 @@ def _report_near_misses(source: _Source) -> None:
     if source.document.header_end is None:
         understood = {field.line for field in source.fields if field.name == "blocked_by"}
         titles = (h for h in headings(source.document.lines) if h.line.number not in understood)
-        suspects += [(h.text, h.line.number) for h in titles if _meant(h.text) == "blocked_by"]
+        suspects += [(h.text, h.line.number) for h in titles if meant_key(h.text) == "blocked_by"]
     for label, line in suspects:
-        if meant := _meant(label):
+        if meant := meant_key(label):
             severity: Severity = "error" if meant in ("blocked_by", "status") else "warning"
             message = f"unknown key `{label}`; did you mean `{meant}`?"
-            source.report("near-miss", line, message, severity)
+            source.report("near-miss", line, message, severity, label)
 
 
 @lru_cache(maxsize=4096)
-def _meant(label: str) -> str | None:
+def meant_key(label: str) -> str | None:
     word = words.squash(label)
     if word in _LOOKALIKES or words.field_name(label) in words.KNOWN_FIELDS:
         return None

@@ -9,7 +9,7 @@ import stat
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -79,6 +79,7 @@ class Store:
         self._borrow, self._has_run = borrow, has_run
         self._borrowed: Mapping[str, Path] = {}
         self._plans: dict[str, bool] = {}
+        self._unsaved: Mapping[str, bytes | None] = {}
 
     def _add_roots(self, paths: Iterable[str]) -> None:
         """Those of the paths that are a tool's folder."""
@@ -133,6 +134,23 @@ class Store:
                 disk.remember(self._cache / "catalog", [key, _shared(parts[0]), *rest])
         self._last = stamps, Catalog(*parts)
         return self._last[1]
+
+    @contextmanager
+    def supposing(self, files: Mapping[str, bytes | None]) -> Iterator[Catalog]:
+        """The tickets as last loaded, if these files held other bytes, or with None were gone.
+
+        Until this ends, those files read that way. Do not `load` meanwhile.
+        """
+        assert self._last
+        before, self._unsaved = self._unsaved, {**self._unsaved, **files}
+        try:
+            stamps = self._last[0] | dict.fromkeys(self._unsaved)
+            for gone in (path for path, data in self._unsaved.items() if data is None):
+                del stamps[gone]
+            read = partial(self._parser.read_all, stamps, self._bytes, self._plans)
+            yield Catalog(*read()) if self._unsaved else self._last[1]
+        finally:
+            self._unsaved = before
 
     @property
     def _just_read(self) -> Set[str]:
@@ -218,6 +236,13 @@ class Store:
         known = self._last[0] if self._last and path.startswith(tools) else ()
         return self._parser.read(path, data, (it for it in known if it.startswith(tools)))
 
+    def readings(self, catalog: Catalog, path: str, data: bytes) -> list["Reading"]:
+        """The same, for a plan too: one for each of its tasks."""
+        if path not in catalog.plans:
+            return [self.read(path, data)]
+        taken = {spec.name for spec in catalog.specs.values() if spec.folder != path}
+        return self._parser.read_plan(path, True, lambda _: data, taken)[1]
+
     @property
     def _tools_roots(self) -> tuple[str, ...]:
         return tuple(f"{root}/" for root in self.roots if methods.method_at(root))
@@ -234,7 +259,7 @@ class Store:
 
     def passed_over(self, catalog: Catalog) -> list[str]:
         """The files that lie where tickets do, but have nothing that marks them as one."""
-        places, _ = layout.arrange(layout.scan(self.top, self.roots), self.roots)
+        places, _ = layout.arrange(self._last[0] if self._last else self._scan(), self.roots)
         accounted = catalog.paths | {problem.path for problem in catalog.problems}
         # These folders hold all sorts of documents.
         mixed = {".scratch", "plan", *filter(methods.method_at, self.roots)}
@@ -250,13 +275,13 @@ class Store:
         with naming(path):
             return self._parser.document(self._bytes(path))
 
-    def line_of(self, ticket: Ticket, field: str) -> int:
+    def line_of(self, ticket: Ticket, field: str, data: bytes | None = None) -> int:
         """The line that a ticket's field is on now, or else the line that the ticket begins on."""
         if ticket.line:
             return ticket.line
         # The file may have changed since it was read.
-        with suppress(TrackerError):
-            if found := self.document(ticket.path).field(field):
+        with suppress(Unreadable):
+            if found := self._parser.document(data or self._bytes(ticket.path)).field(field):
                 return found.line
         return 1
 
@@ -295,6 +320,8 @@ class Store:
         return target.is_relative_to(top) and ".git" not in target.relative_to(top).parts
 
     def _bytes(self, path: str, limit: int | None = None) -> bytes:
+        if (unsaved := self._unsaved.get(path)) is not None:
+            return unsaved
         limit = limit or limit_for(path)
         for _ in _while_saving() if path in self._just_read else ():
             with suppress(Unreadable):

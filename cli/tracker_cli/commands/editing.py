@@ -43,10 +43,16 @@ def _pairs(ctx: click.Context, _: click.Parameter, typed: Sequence[str]) -> dict
     "--set", "fields", multiple=True, metavar="KEY=VALUE", callback=_pairs, help="Another field."
 )
 def new(title: str, spec: str | None, body: str | None, **options: Any) -> None:
-    """Write a ticket, and print its id."""
+    """Write a ticket, and print its id.
+
+    In a terminal, with no --body, it opens in $EDITOR.
+    """
     if body == "-" or (body is None and _is_piped()):
         body = _stdin()
     made = edits.new(project := open_project(), title, spec, body=body or "", **options)
+    has_terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
+    if body is None and has_terminal and not output.wants_json():
+        made = made._replace(problems=edits.edit(project, made.id, _open_editor).problems)
     output.emit(made, _created)
     say_next(project, [made.id])
 

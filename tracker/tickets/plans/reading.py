@@ -118,7 +118,8 @@ def _reading(
     problems = []
     if not status:
         message = f"unknown status `{item.status}`, read as blocked; define it under [statuses]"
-        problems.append(Problem("unknown-status", "warning", plan.path, item.line, message))
+        place = plan.path, item.line
+        problems.append(Problem("unknown-status", "warning", *place, message, item.status))
     passed_over = [it.text for it in item.parts if not (it.is_done or it.is_manual)]
     if status == "complete" and passed_over and plan.format != "conductor":
         message = f"this task is done, so no run does what is open in it: {some_of(passed_over, 1)}"
