@@ -43,7 +43,7 @@ class Lander:
             match step:
                 case Build(entry, parent):
                     clashes = "clash" in self.work[entry.id] and "clash" in parent
-                    conflict = Rejection("Conflict", cause="conflict")
+                    conflict = Rejection("Conflict", cause="conflict", conflicts={"shared"})
                     self.queue.built(
                         entry, conflict if clashes else f"{parent} {self.work[entry.id]}"
                     )

@@ -71,6 +71,7 @@ def _applying(plan: DryRun) -> dict[str, str | None]:
         ),
         "Also": listed(
             (run.update, "merges the base in first"),
+            (run.ahead, "starts tickets while their blockers are checked"),
             (run.wait, "waits for you"),
             (run.remote, "shares the work through {}"),
         ),
@@ -89,6 +90,11 @@ def _plan(plan: DryRun) -> None:
     if plan.order:
         output.say(f"Widest point: {plan.widest} at once")
         output.say(f"Critical path ({len(plan.critical_path)}): {' -> '.join(plan.critical_path)}")
+    run, waits = plan.settings, len(plan.critical_path) - 1
+    if waits > 1 and (run.gate or run.judge) and not run.ahead:
+        output.say(
+            f"On that path, {waits} workers wait for a check. --ahead would start them sooner."
+        )
     if plan.widen:
         output.say(f"The plan is one task wide. To have a worker find its real order: {plan.widen}")
     for id_, reason in plan.left_out.items():

@@ -2,12 +2,13 @@
 
 import sys
 
-from benchmarks import board, clones, confining, editing, reading, routes, running
+from benchmarks import board, clones, confining, editing, reading, routes, running, sizes
 from sandbox import scratch
 
 GROUPS = {
     "reading": reading,
     "running": running,
+    "sizes": sizes,
     "clones": clones,
     "routes": routes,
     "board": board,

@@ -43,7 +43,7 @@ def ratio(work, ours, other, **target):
     return Figure(work, value, f"{median(ours):.3g} against {median(other):.3g}", **target)
 
 
-def cost(repo, *command):
+def cost(repo, *command, codes=(0,)):
     """The wall time and the peak memory of a command, which must succeed."""
     started, quiet = time.perf_counter(), subprocess.DEVNULL
     process = subprocess.Popen(
@@ -51,7 +51,7 @@ def cost(repo, *command):
     )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, f"{command} exited with {process.returncode}"
+    assert process.returncode in codes, f"{command} exited with {process.returncode}"
     return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 

@@ -78,7 +78,35 @@ def batches(folder):
     yield gates_for_one_bad_ticket(folder)
 
 
+def ahead(folder):
+    chain = {f"{n}": [f"{n - 1}"] if n else [] for n in range(8)}
+    flags = "--worker", f"sleep 3; {TOUCH}", "--gate", "sleep 3"
+    early, usual = rounds(1, run(folder, chain, *flags, "--ahead"), run(folder, chain, *flags))
+    return ratio("a chain of 8, --ahead / without", early.seconds, usual.seconds, at_most=0.6)
+
+
+def calls_for_one_place(folder):
+    repo, tally = project(folder, layered(12, 12)), folder / "calls"
+    repo.write("log.txt", "log\n")
+    repo.commit()
+    worker = f"""echo >> {tally}; sleep 0.2
+    if [ "$TRACKER_STEP" ]; then sed -i '/^[<=>]/d' log.txt
+    else echo $TRACKER_TICKET >> log.txt; fi"""
+    repo.tracker("run", "--worker", worker, "--gate", "true")
+    return Figure("calls for 12 lines at one place", len(tally.read_text()), "", at_most=24)
+
+
+def pushes(folder):
+    repo, tally = project(folder, layered(8, 8)), folder / "pushes"
+    repo.git("clone", "-q", "--bare", ".", remote := f"{repo.path}.git")
+    repo.git("remote", "add", "origin", remote)
+    Repo(remote).write("hooks/pre-receive", f"#!/bin/sh\necho >> {tally}").chmod(0o755)
+    repo.tracker("run", "--worker", TOUCH, "--gate", "true", "--remote", "origin")
+    return Figure("pushes for 8 tickets", len(tally.read_text()), "", at_most=10)
+
+
 def measure(folder):
+    yield from (ahead(folder), calls_for_one_place(folder), pushes(folder))
     yield from batches(folder)
     yield against_make(folder)
     yield against_the_shell(folder)

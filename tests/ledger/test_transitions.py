@@ -30,7 +30,7 @@ VERBS = {
     "settle": lambda r, n, now: transitions.settle(r, n, now, f"Said at {now}"),
     "step": lambda r, n, now: transitions.record_step(r, n, now, StepRecord("a", now, ""), "full"),
     "submit": lambda r, n, now: transitions.submit(r, n, now, Submission("commit"), None, "Done"),
-    "call": lambda r, n, now: transitions.record_call(r, n, now, Usage(1, 2), "s", ("Edit",)),
+    "call": lambda r, n, now: transitions.record_call(r, n, now, "w", Usage(1, 2), "s", ("Edit",)),
     "reclaim": lambda r, n, now: transitions.reclaim(r, n, now, Ending(response="Again"), 4),
     "reject": lambda r, n, now: transitions.reject(r, n, now, Ending(cause="conflict"), 2),
     "accept": transitions.accept,

@@ -12,7 +12,7 @@ from typing import get_args
 import pytest
 
 import imagined
-from tracker.agents import Trouble
+from tracker.agents import Quota, Trouble
 from tracker.checks.result import Passed, Rejection, Unknown
 from tracker.errors import Refused, TrackerError
 from tracker.graph import frontier
@@ -23,6 +23,7 @@ from tracker.ledger.attempt import Attempt, AttemptId, Ending, Lease, Submission
 from tracker.ledger.records import Record
 from tracker.ledger.usage import Usage
 from tracker.run.policy import actions as do
+from tracker.run.policy import ahead
 from tracker.run.policy import events as saw
 from tracker.run.policy.decide import decide
 from tracker.run.policy.state import Limits, RunState
@@ -51,6 +52,7 @@ class World:
             batches=self.batch > 1,
             prepares=rng.random() < 0.3,
             judges=rng.random() < 0.3,
+            goes_ahead=rng.random() < 0.4,
         )
         self.tips = dict.fromkeys(["app", "web"][: rng.randint(1, 2)], "start")
         self.tickets = {}
@@ -136,7 +138,7 @@ class World:
         look = saw.Looked(
             spec,
             time,
-            attempts={id_: self.records[id_].current for id_ in ids},
+            attempts={id_: record.current for id_, record in self.records.items()},
             unwanted={id_: "it is skipped" for id_ in ids if statuses.get(id_) == "skipped"},
             merged=self.merged,
             ungated=tip if "by-hand" in tip.split()[-1] else None,
@@ -154,8 +156,17 @@ class World:
         review = self.records[f"{spec}/.review"].current
         if is_built and (not review or review.ending.verdict == "interrupted"):
             free.append(Task.for_spec(spec, "review", "Review"))
+        free += self.early(spec) if self.limits.goes_ahead else ()
         last = {task.id: self.records[task.id].current for task in free}
         self.tell(saw.Idle(spec, free, (), is_thorough, False, is_built, last, upcoming=2))
+
+    def early(self, spec):
+        statuses, lander = self.statuses(), self.landers[spec]
+        built = lander.queue.built_on(lander.tip)
+        for ticket in (it for it in self.tickets.values() if it.spec == spec):
+            blockers = [it for it in ticket.blocked_by if statuses[it] not in FINISHED]
+            if statuses[ticket.id] == "not-started":
+                yield from filter(None, [ahead.start(self.state, Task.of(ticket), blockers, built)])
 
     def person(self):
         id_, spec = self.rng.choice(list(self.tickets)), self.rng.choice(list(self.tips))
@@ -199,6 +210,8 @@ class World:
                 return Unserved(Trouble("outage", "", self.rng.choice([None, 5, 50])))
             self.tell(saw.Answered(id_, "worker", True))
             self.tell(saw.Called(id_, "worker", Usage(cost=1)))
+            if self.rng.random() < 0.05:
+                self.tell(saw.Metered(id_, ("worker",), Quota("day", 50, 9), "has used half"))
             if id_ not in self.tickets:
                 self.move(id_, attempt.number, transitions.conclude_review, "tip", "")
                 return Done("no findings")
@@ -217,7 +230,7 @@ class World:
             work = "-".join([*faults, id_, str(attempt.number)])
         self.move(id_, attempt.number, transitions.submit, Submission(work), None, "Done")
         self.finished.add(id_)
-        return Submitted(work)
+        return Submitted(work, ["shared"] if "clash" in work else [])
 
     def advance(self, spec):
         """Says whether there was news from the queue."""
@@ -248,6 +261,9 @@ class World:
             assert entry.id in self.finished, "work that was sent back has landed"
             assert self.tickets[entry.id].status != "skipped", "a skipped ticket has landed"
             assert entry.id not in self.merged, "a ticket has landed twice"
+            for blocker in self.tickets[entry.id].blocked_by:
+                is_before = blocker in records or self.statuses()[blocker] in FINISHED
+                assert is_before, "it has landed before its blocker"
         lander.publish(batch)
         self.tips[spec] = lander.tip
         self.records |= records
@@ -294,13 +310,14 @@ class World:
                 for task in (task for task in tasks if not self.happens("lost race", 0.3)):
                     now = timestamp(self.time)
                     lease = Lease(later(now, TTL), str(self.rng.random()), runner="run")
-                    record = transitions.claim(self.records[task.id], Attempt(0, now, lease))
+                    attempt = Attempt(0, now, lease, is_ahead=bool(task.ahead))
+                    record = transitions.claim(self.records[task.id], attempt)
                     self.records[task.id] = record
                     self.tell(saw.Claimed(task, record.current))
             case do.Start(task, attempt, _, again):
                 # One that was taken back since the last look is refused before its call.
                 if task.ticket and (not again or self.records[task.id].current.is_open):
-                    self.check_start(task.ticket, attempt)
+                    self.check_start(task, attempt)
                 self.workers[task.id] = attempt, False
             case do.Allow(_, is_allowed):
                 assert not (is_allowed and self.is_over_budget()), "a call past the budget"
@@ -354,6 +371,7 @@ class World:
             id_,
             queued.work,
             self.stages | ({"judge"} if queued.is_judged else set()),
+            needs={*queued.task.ahead_of},
             hold=self.hold,
             is_alone=queued.task.needs_checkout,
             is_joined=queued.is_joined,
@@ -373,14 +391,15 @@ class World:
         return [
             id_
             for id_, one in self.state.active.items()
-            if one.is_paused or one.rejection or id_ in joining
+            if one.is_paused or one.rejection or one.is_deferred or id_ in joining
         ]
 
-    def has_room_for(self, ticket):
-        blamed = (id_ for id_, one in self.state.active.items() if one.rejection)
+    def has_room_for(self, ticket, under=()):
+        blamed = (id_ for id_, one in self.state.active.items() if one.rejection or one.is_deferred)
         ids = [*self.workers, *self.queued, *blamed]
-        is_serial = self.limits.jobs == 1 and self.batch == 1
-        others = [self.tickets.get(id_) for id_ in ids if spec_of(id_) == ticket.spec]
+        is_serial = self.limits.jobs == 1 and self.batch == 1 and not self.limits.goes_ahead
+        beside = [id_ for id_ in ids if id_ not in under]
+        others = [self.tickets.get(id_) for id_ in beside if spec_of(id_) == ticket.spec]
         judges = [one for one in self.state.active.values() if one.judge == "reading"]
         return len(ids if is_serial else [*self.workers, *judges]) < self.limits.jobs and not any(
             not other
@@ -394,10 +413,14 @@ class World:
     def check_settled(self):
         assert self.state.active.keys() == {*self.workers, *self.queued, *self.waiting()}
 
-    def check_start(self, ticket, attempt):
+    def check_start(self, task, attempt):
+        ticket, under = task.ticket, task.ahead.holds if task.ahead else ()
         statuses, record = self.statuses(), self.records[ticket.id]
-        assert all(statuses[blocker] in FINISHED for blocker in ticket.blocked_by)
-        assert self.has_room_for(ticket) or ticket.id in self.state.specs[ticket.spec].joining
+        assert all(statuses[it] in FINISHED or it in task.ahead_of for it in ticket.blocked_by)
+        is_joining = ticket.id in self.state.specs[ticket.spec].joining
+        assert is_joining or self.has_room_for(ticket, {*under, *task.ahead_of})
+        self.seen["ahead"] += bool(task.ahead)
+        self.seen["carried"] += record.has_been_ahead and bool(attempt.submission.work)
         assert sum(one.is_open for one in record.attempts) == 1
         assert record.used <= self.limits.attempts, "it has had its attempts"
         assert bool(attempt.submission.work) == (ticket.id in self.finished), "paid for twice"
@@ -413,6 +436,7 @@ class World:
         for ticket in () if has_reason or spec.ungated else self.ready(name):
             is_set_aside = ticket.id in state.errors or spec.waiting.get(ticket.id) == spec.tip
             is_behind = not state.active.keys().isdisjoint(ticket.blocked_by)
+            is_behind |= ticket.id in spec.conflicts and bool(state.active)
             assert is_set_aside or is_behind or not self.has_room_for(ticket), "a slot is idle"
         for one in state.active_in(name):
             assert not self.records[one.task.id].current.has_expired(timestamp(self.time))
@@ -447,4 +471,4 @@ def test_the_invariants_hold_through_random_runs(first):
     assert [kind for union in unions for kind in get_args(union) if not seen[kind]] == []
     # Each kind of trouble came up, and so did batches and work that an earlier run had finished.
     named = {what: count for what, count in seen.items() if isinstance(what, str)}
-    assert len(named) == 20 and min(named.values()) > 3, named
+    assert len(named) == 22 and min(named.values()) > 3, named

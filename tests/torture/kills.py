@@ -19,7 +19,7 @@ sleep 0.05
 """
 GATE = "! grep -qs '^[<=>]' shared.txt"
 STEPS = '[steps.build]\nskill = "build"\n[steps.check]\nrun = "true"\nafter = ["build"]\n'
-SETTINGS = ("plain", "untracked", "steps", "checked out", "remote")
+SETTINGS = ("plain", "untracked", "steps", "checked out", "remote", "ahead")
 
 
 def torture(folder, seed, patience=0.005):
@@ -28,6 +28,8 @@ def torture(folder, seed, patience=0.005):
     repo, journal = prepared(folder, rng, setting), folder / "journal"
     command = ["run", "--worker", WORKER, "--gate", GATE, "--attempts", 3]
     command += ["--remote", "origin"] * (setting == "remote")
+    if setting == "ahead":
+        command += ["--ahead", "--gate", f"sleep 0.15; {GATE}"]
     kills = 0
     while True:
         run = repo.start(*command, env={"JOURNAL": str(journal)})

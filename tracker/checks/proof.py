@@ -17,7 +17,7 @@ from tracker.checks.passes import Gated
 from tracker.checks.result import Passed
 from tracker.checks.results import comparing
 from tracker.checks.results.model import Results
-from tracker.git import history
+from tracker.git import stand_ins
 from tracker.ledger.concern import Concern
 from tracker.system.cancel import Cancel
 
@@ -81,7 +81,7 @@ class Proof:
         repository = change.repository
         if not (work and self._has_a_gate and repository.commit(work)):
             return Passed()
-        start = history.merge_base(repository, self._built.parent, work) or work
+        start = stand_ins.start_of(repository, self._built.parent, work) or work
         first, then = self._database.tree_of(start), self._database.tree_of(work)
         wrote = Reading(repository, first, then, change.settings).old_tests
         own = {it.place for it in (*wrote.added, *(new for _, new in wrote.edited)) if it.is_case}

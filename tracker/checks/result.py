@@ -41,6 +41,7 @@ class Rejection(NamedTuple):
     results: Results = Results()
     # Those that its worker is told of.
     concerns: tuple[Concern, ...] = ()
+    conflicts: frozenset[str] = frozenset()
 
     @classmethod
     def shown_by(cls, log: Path, reason: str) -> "Rejection":

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from tracker.git import history, patches, submodules
+from tracker.git import history, patches, stand_ins, submodules
 from tracker.git.names import ticket_branch
 from tracker.git.patches import FileChange
 from tracker.git.worktrees import holder
@@ -107,7 +107,8 @@ def _of_task(snapshot: Snapshot, id_: str) -> Iterator[tuple[str, str]]:
     if work and tip and id_ not in snapshot.merged and not (landings and is_for_a_spec(id_)):
         tree = holder(repository, ticket_branch(id_))
         space = Workspace.found_in(repository, tree) if tree and tree.exists else None
-        yield history.merge_base(repository, tip, work) or tip, (space and _unsaved(space)) or work
+        start = stand_ins.start_of(repository, tip, work) or tip
+        yield start, (space and _unsaved(space)) or work
 
 
 def _joined(files: TicketFiles, spans: Sequence[tuple[str, str]]) -> tuple[str, str] | None:

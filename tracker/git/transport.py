@@ -17,12 +17,20 @@ _RACE = re.compile(
     r"fetch first|non-fast-forward|stale info|cannot lock ref|failed to (?:update|lock)"
     r"|incorrect old value|reference already exists"
 )
+# GitHub asks for at most six pushes a minute. So many may go at once, and then one in each pause.
+_BURST, _PAUSE = 12, 10.0
 # What is said of each ref that only goes with the one at fault.
 _ALONG = re.compile(r"atomic (?:transaction|push) fail")
 
 
 class Unreachable(TrackerError):
     """The remote did not answer. A push may have been applied all the same."""
+
+
+def paced(rested_at: float, now: float) -> tuple[float, float]:
+    """For one more push: when all pushes will have had their pause, and how long this one waits."""
+    rested_at = max(rested_at, now) + _PAUSE
+    return rested_at, max(rested_at - now - _BURST * _PAUSE, 0)
 
 
 class Remote:
@@ -36,6 +44,8 @@ class Remote:
         self.repository = repository
         self._failure: Unreachable | None = None
         self._slowest = 0.0
+        self._is_paced = "github.com" in (repository.config(f"remote.{name}.url") or "")
+        self._rested_at = 0.0
         # Not `refs/remotes/`: a person's own fetch must not change what we believe.
         self._mirror = f"refs/tracker/remotes/{safe(name)}/"
 
@@ -57,6 +67,9 @@ class Remote:
 
         A spec without `+` only moves its ref forward, and that is the condition.
         """
+        if self._is_paced:
+            self._rested_at, wait = paced(self._rested_at, time.monotonic())
+            self.stop.wait(wait)
         options = ("--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
         # Hooks run only with a branch, whose large files git-lfs uploads from one.
         hooks = any(":refs/heads/" in spec for spec in specs)

@@ -82,11 +82,13 @@ class Queue:
 
     def remove(self, id_: str) -> None:
         """Take an entry out unlanded. Those that need it go too, through no fault of theirs."""
+        self._leaving = deque(it for it in self._leaving if it.entry.id != id_)
         if not self.entries.pop(id_, None):
             return
         for entry in [it for it in self.entries.values() if id_ in it.needs]:
             why = Refused("not-ready", f"it needs {id_}, which has not landed")
-            self._leaving.append(self._leave(entry, Unknown(why)))
+            leave = self._leave(entry, Unknown(why))
+            self._leaving.append(leave)
 
     def built(self, entry: QueueEntry, result: str | Rejection) -> None:
         entry.built = result
@@ -107,6 +109,15 @@ class Queue:
         for entry in batch:
             entry.is_alone = True
             entry.forget_build()
+
+    def built_on(self, tip: str) -> dict[str, list[QueueEntry]]:
+        """For each commit that may yet land on the tip as it is: the entries that it holds."""
+        held: dict[str, list[QueueEntry]] = {tip: []}
+        for entry in self.entries.values():
+            has_failed = entry.own_failure or entry.failure_at("batch") or entry.will_stay_out
+            if isinstance(entry.built, str) and entry.parent in held and not has_failed:
+                held[entry.built] = [*held[entry.parent], entry]
+        return held
 
     def next_step(self, tip: str, now: float, *, expects_more: bool = False) -> QueueStep | None:
         """None if there is nothing to do until a check ends, or something else changes."""

@@ -21,6 +21,10 @@ def counts(attempt: Attempt, previous: Attempt | None) -> bool:
     # Doubt must not cost finished work the attempt that it needs for a conflict.
     if attempt.ending.cause == "conflict" and attempt.is_answer:
         return False
+    # What it was begun on has been replaced under it.
+    is_carried = previous and previous.is_ahead and previous.has_work_to_land
+    if is_carried and attempt.ending.cause in ("conflict", "gate-failed"):
+        return False
     # Work that has been charged for on a red tip is not charged again for a second gate.
     is_second_gate = previous and previous.red_tip and previous.has_work_to_land
     return not (is_second_gate and attempt.lease.runner)

@@ -145,6 +145,8 @@ class Attempt(NamedTuple):
     brings: str | None = None
     title: str | None = None
     is_from_base: bool = False
+    # It was begun on work that had not landed.
+    is_ahead: bool = False
     # Its worker has been told of the concerns of the last attempt's work.
     is_answer: bool = False
     # What its worker has left for a person. Once it has landed, all that was left.

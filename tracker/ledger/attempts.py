@@ -69,7 +69,11 @@ class Attempts:
     def record_call(
         self, of: AttemptId, worker: str, usage: Usage, session: str | None, denied: tuple[str, ...]
     ) -> None:
-        self._note(of, "called its worker", transitions.record_call, worker, usage, session, denied)
+        def called(record: Record, now: str) -> Record:
+            return transitions.record_call(record, of.number, now, worker, usage, session, denied)
+
+        message = f"{of.task}: attempt {of.number} called its worker"
+        self._apply([of.task], message, called, can_wait=True)
 
     def record_exploration(self, spec: str, usage: Usage) -> None:
         def change(contents: Contents) -> Change | None:
@@ -105,8 +109,13 @@ class Attempts:
 
     def submit(self, of: AttemptId, work: Submission, note: str | None, said: str | None) -> None:
         """Finish with work that is ready to land."""
+
+        def submitted(record: Record, now: str) -> Record:
+            return transitions.submit(record, of.number, now, work, note, said)
+
         try:
-            self._move(of, "is ready to land", transitions.submit, work, note, said)
+            message = f"{of.task}: attempt {of.number} is ready to land"
+            self._apply([of.task], message, submitted, share=True, can_wait=True)
         except Unreachable:
             # It is noted in this clone alone, so that the work lands later and is not done again.
             Attempts(Ledger(self.ledger.repository)).submit(of, work, note, said)
@@ -298,6 +307,7 @@ class Attempts:
         message: str,
         move: Callable[[Record, str], Record],
         share: bool = False,
+        can_wait: bool = False,
     ) -> bool:
         """Change some tasks' records in one commit."""
         changed: list[Record] = []
@@ -314,7 +324,7 @@ class Attempts:
                     new = transitions.withhold(new, is_withheld)
                 changed.append(new)
             branches = [ticket_branch(record.ticket) for record in changed] if share else []
-            return Change(message, changed, share=branches) if changed else None
+            return Change(message, changed, None, branches, can_wait) if changed else None
 
         self.ledger.update(change)
         return bool(changed)

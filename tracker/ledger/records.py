@@ -163,6 +163,10 @@ class Record(NamedTuple):
         return bool(now and (is_landed or now.state == "held"))
 
     @property
+    def has_been_ahead(self) -> bool:
+        return any(attempt.is_ahead for attempt in self.attempts)
+
+    @property
     def is_taken(self) -> bool:
         """Whether an attempt stands in the way of another."""
         return self.current is not None and self.current.state != "ended"

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from tracker.errors import InTheWay, TrackerError
 from tracker.git import history
-from tracker.git.names import HEADS, Move, integration_branch, safe
+from tracker.git.names import HEADS, Move, integration_branch, safe, ticket_branch
 from tracker.git.transport import Remote, Unreachable
 from tracker.ledger import leaving
 from tracker.ledger.contents import REF, Contents
@@ -49,10 +49,16 @@ class SharedLedger(Ledger):
         self.remote = remote
         self._followed = followed
         self._lost_races = 0
+        self._lagging_since: float | None = None
 
     def refresh(self) -> None:
         with disk.locked(self.repository.lock("ledger")):
             self._patiently(self._pull)
+
+    def catch_up(self, *, waited: float = 0) -> None:
+        since = self._lagging_since
+        if since is not None and time.monotonic() >= since + waited:
+            self.update(lambda _: Change("catch up", []))
 
     def stop_waiting(self) -> None:
         self.remote.stop.set()
@@ -75,7 +81,7 @@ class SharedLedger(Ledger):
             self._patiently(self._pull)
             while database.ref(REF) not in (None, self.theirs(REF)):
                 ours, sent = database.ref(REF) or "", True
-                self._push([f"{ours}:{REF}"], ours)
+                self._push([f"{ours}:{REF}", *self._branches(self.read(), ())], ours)
                 self._patiently(self._pull)
             return database.ref(REF) != before, sent
 
@@ -88,6 +94,9 @@ class SharedLedger(Ledger):
     def _publish(self, before: Contents, after: Contents, change: Change) -> bool:
         assert after.commit
         database, branch = self.repository.database, change.branch
+        if change.can_wait and self.may_lag and not self._has_company(before):
+            self._lagging_since = self._lagging_since or time.monotonic()
+            return self._move_to(before, after)
         specs = [f"{after.commit}:{REF}"]
         if branch:
             if database.ref(branch.move.ref) != branch.move.old:
@@ -97,12 +106,9 @@ class SharedLedger(Ledger):
                     self.remote, after, branch.move.ref.removeprefix(HEADS), branch.move.new
                 )
             specs.append(f"{branch.move.new}:{branch.move.ref}")
-        for name in change.share:
-            sha = database.ref(HEADS + name)
-            if sha and not self.withholds(after, name):
-                specs.append(f"+{sha}:{HEADS}{name}")
-        if not self._push(specs, after.commit):
+        if not self._push([*specs, *self._branches(after, change.share)], after.commit):
             return False
+        self._lagging_since = None
         try:
             if branch:
                 branch.apply()
@@ -112,6 +118,25 @@ class SharedLedger(Ledger):
         if database.ref(REF) == before.commit:
             self._move_to(before, after)
         return True
+
+    def _has_company(self, contents: Contents) -> bool:
+        """Whether another clone is at work, and so may want to take finished work along."""
+        attempts, now = (record.current for record in contents.records.values()), self.now()
+        return any(it and it.is_live(now) and it.lease.clone != self.clone for it in attempts)
+
+    def _branches(self, contents: Contents, names: Iterable[str]) -> Iterator[str]:
+        """The refspecs for these branches. Work is never said to be finished without its branch."""
+        database, wanted = self.repository.database, dict.fromkeys(names)
+        for id_, record in (
+            contents.records.items() if database.ref(REF) != self.theirs(REF) else ()
+        ):
+            now = record.current
+            if now and now.is_open and now.submission.work and now.lease.clone == self.clone:
+                wanted[ticket_branch(id_)] = None
+        for name in wanted:
+            sha = database.ref(HEADS + name)
+            if sha and not self.withholds(contents, name):
+                yield f"+{sha}:{HEADS}{name}"
 
     def _push(self, specs: list[str], commit: str) -> bool:
         """Whether the remote took a push. If not, we have since learnt what it has."""

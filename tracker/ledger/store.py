@@ -36,6 +36,8 @@ class Change(NamedTuple):
     branch: BranchUpdate | None = None
     # Ticket branches that other clones should see, where there are any.
     share: Sequence[str] = ()
+    # Whether it decides nothing between clones, so that it can go with a later push.
+    can_wait: bool = False
 
 
 class BranchMoved(Exception):
@@ -44,6 +46,8 @@ class BranchMoved(Exception):
 
 class Ledger:
     is_shared = False
+    # Set by whoever will call `catch_up`.
+    may_lag = False
 
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
@@ -112,6 +116,9 @@ class Ledger:
 
     def refresh(self) -> None:
         """Learn what other clones have done. Offline there are none."""
+
+    def catch_up(self, *, waited: float = 0) -> None:
+        """Give other clones the changes that have waited for so many seconds."""
 
     def stop_waiting(self) -> None:
         """Give up on a remote that does not answer, and do not try it again."""

@@ -66,6 +66,7 @@ class Driver:
 
     def add(self, spec: OpenSpec, opened: saw.Opened) -> None:
         self._specs[opened.spec] = spec
+        spec.attempts.ledger.may_lag = True
         self.handle(opened)
         for workers, quota in quotas.recall(self._project.repository):
             self.handle(quotas.metered(opened.spec, workers, quota))
@@ -103,6 +104,8 @@ class Driver:
             with suppress(TrackerError, OSError):
                 self._collect()
         for spec in self._specs.values():
+            with suppress(TrackerError, OSError):
+                spec.attempts.ledger.catch_up()
             spec.journal.flush()
 
     def _going(self) -> list[str]:
@@ -124,7 +127,7 @@ class Driver:
                 self._thorough.add(name)
             return
         spec.follow(snapshot)
-        active = {one.task.id for one in self.state.active_in(name)}
+        active = [one.task for one in self.state.active_in(name)]
         has_gate = bool(tip and spec.gate.commands.gate(tip))
         self.handle(
             facts.looked(
@@ -145,6 +148,10 @@ class Driver:
             is_thorough,
             has_gate,
         )
+        if self.state.limits.goes_ahead and tip:
+            early = [*facts.ahead(snapshot, name, self.state, spec.lander.queue.built_on(tip))]
+            last = {it.id: one for it in early if (one := snapshot.attempt(it.id))}
+            idle = idle._replace(free=[*idle.free, *early], last={**idle.last, **last})
         if self.state.limits.prepares:
             idle = idle._replace(upcoming=facts.upcoming(snapshot, name, self.state.active.keys()))
         # What calls have spent since the look must count before any more start.
@@ -322,6 +329,8 @@ class Driver:
         words = [f"attempt {attempt.number}"]
         if start.again:
             words.append("again")
+        if task.ahead:
+            words.append(f"ahead of {', '.join(task.ahead_of)}")
         if attempt.tier:
             words.append(f"{attempt.tier} tier")
         if start.worker in self.state.limits.workers(task)[1:]:

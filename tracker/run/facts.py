@@ -1,12 +1,15 @@
 """What a snapshot shows of one spec, as the events that `decide` is told."""
 
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
 
 from tracker.graph import frontier
 from tracker.journal import stop_requests
+from tracker.landing.entry import QueueEntry
 from tracker.landing.ungated import ungated
+from tracker.run.policy.ahead import start as start_ahead
 from tracker.run.policy.events import Idle, Looked
+from tracker.run.policy.state import RunState
 from tracker.statuses.progress import Progress
 from tracker.statuses.reasons import why_unwanted
 from tracker.statuses.snapshot import Snapshot
@@ -18,21 +21,21 @@ def looked(
     snapshot: Snapshot,
     spec: str,
     time: float,
-    active: Collection[str],
+    active: Collection[Task],
     *,
     has_gate: bool,
     old_request: str | None,
 ) -> Looked:
     record = snapshot.ledger.spec(spec)
     request = record.stop if record and record.stop != old_request else None
-    reasons = {id_: why_unwanted(snapshot, id_) for id_ in active}
+    reasons = {it.id: why_unwanted(snapshot, it.id, it.ahead_of) for it in active}
     return Looked(
         spec,
         time,
-        {id_: snapshot.attempt(id_) for id_ in active},
+        {id_: snapshot.attempt(id_) for it in active for id_ in (it.id, *it.ahead_of)},
         {id_: reason.cause for id_, reason in reasons.items() if reason},
         # An earlier round's fix is among what has merged, and says nothing of this one's.
-        {id_ for id_ in active if id_ in snapshot.merged and id_ in snapshot.catalog.tickets},
+        {id_ for id_ in reasons if id_ in snapshot.merged and id_ in snapshot.catalog.tickets},
         ungated(snapshot, spec) if has_gate else None,
         snapshot.tips.get(spec, ""),
         stop_requests.asked(snapshot.repository, spec, request or ""),
@@ -85,6 +88,21 @@ def _counted(snapshot: Snapshot, task: Task, attempts: int) -> Task:
     used = sum(it.counts and not it.is_open for it in snapshot.ledger.record(task.id).attempts)
     is_last = task.kind == "ticket" and used + 1 >= attempts
     return task._replace(is_last_attempt=True) if is_last else task
+
+
+def ahead(
+    snapshot: Snapshot, spec: str, state: RunState, built: Mapping[str, Sequence[QueueEntry]]
+) -> Iterator[Task]:
+    """The tickets that could start on a commit that the queue has `built`."""
+    queued = {entry.id for entries in built.values() for entry in entries}
+    for ticket in snapshot.unfinished(spec) if queued else ():
+        is_open = snapshot.statuses[ticket.id] == "not-started" and not ticket.is_faulty
+        if not is_open or ticket.is_epic or ticket.nature == "checkpoint":
+            continue
+        blockers = snapshot.waiting_on(ticket)
+        if blockers and queued.issuperset(blockers):
+            task = _counted(snapshot, snapshot.task(ticket), state.limits.attempts)
+            yield from filter(None, [start_ahead(state, task, blockers, built)])
 
 
 def upcoming(snapshot: Snapshot, spec: str, active: Set[str]) -> int:

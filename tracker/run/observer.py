@@ -70,6 +70,7 @@ class _Fetcher:
         self._is_following = False
 
     def fetch_if_due(self, ledger: Ledger, thorough: bool, is_busy: bool) -> None:
+        ledger.catch_up(waited=clones.LONGEST_LAG)
         pause = clones.fetch_pause(quiet=self._heard - self._last_news, is_busy=is_busy)
         if (thorough and not self._is_following) or time.monotonic() >= self._heard + pause:
             ledger.refresh()

@@ -237,6 +237,7 @@ def _limits(rules: Rules, options: Options) -> Limits:
         waits=run.wait,
         batches=run.batch > 1,
         judges=bool(run.judge),
+        goes_ahead=run.ahead,
         only=options.only,
         prepares=bool(run.setup) or run.gate is None,
     )

@@ -86,6 +86,7 @@ class RunSettings(Table, frozen=True):
     # None confines agents, where that works.
     sandbox: bool | None = None
     batch: Count = 1
+    ahead: bool = False
 
     @property
     def may_gate(self) -> bool:

@@ -1,5 +1,6 @@
 """Why a task is not done, in words, with the command that would change that."""
 
+from collections.abc import Container
 from typing import Literal, NamedTuple
 
 from tracker.errors import command_line, some_of
@@ -45,7 +46,7 @@ def why_not_ready(snapshot: Snapshot, ticket: Ticket) -> Reason | None:
     return _waiting(snapshot, ticket)
 
 
-def why_unwanted(snapshot: Snapshot, id_: str) -> Reason | None:
+def why_unwanted(snapshot: Snapshot, id_: str, ahead_of: Container[str] = ()) -> Reason | None:
     """Why work on a ticket must not land now, though it could start. Every route asks this.
 
     Work whose ticket has been closed by hand, or whose file has gone, still lands.
@@ -55,7 +56,7 @@ def why_unwanted(snapshot: Snapshot, id_: str) -> Reason | None:
         return None
     if ticket.status in ("skipped", "deferred", "blocked"):
         return Reason(f"it is {ticket.status} now", command_line("set", id_, "status=not-started"))
-    if blockers := snapshot.waiting_on(ticket):
+    if blockers := [it for it in snapshot.waiting_on(ticket) if it not in ahead_of]:
         cause = f"it is blocked now, by {', '.join(blockers)}"
         last = snapshot.last_run(ticket.spec)
         specs = dict.fromkeys([*map(spec_of, blockers), *(last.specs or [ticket.spec])])

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tracker.errors import TrackerError, some_of
-from tracker.git import history
+from tracker.git import history, stand_ins
 from tracker.git.names import HEADS, OURS, Move, ticket_branch
 from tracker.git.worktrees import holder
 from tracker.landing import landed_work
 from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger.store import Ledger
-from tracker.workflow.task import spec_of
+from tracker.workflow.task import Ahead, spec_of
 from tracker.worktrees.kept import keep
 from tracker.worktrees.pool import is_ours, left_by
 from tracker.worktrees.workspace import Workspace, retire
@@ -34,7 +34,21 @@ class TicketBranch:
     def work(self, commit: str | None, tip: str) -> Work:
         if not commit or commit == tip:
             return Work(commit, tip, [])
-        return Work(commit, tip, history.changed_paths(self._repository, tip, commit))
+        start = self._expected(commit, tip) or tip
+        return Work(commit, start, history.changed_paths(self._repository, start, commit))
+
+    def to_merge(self, tip: str, ahead: Ahead | None) -> str:
+        """What brings it to the tip, or ahead of the tip."""
+        last = self._expected(self.take_over(), tip) if self._has_been_ahead else None
+        return stand_ins.to_merge(self._repository, last, tip, ahead.commit if ahead else None)
+
+    @property
+    def _has_been_ahead(self) -> bool:
+        return self._ledger.read().record(self._id).has_been_ahead
+
+    def _expected(self, work: str | None, tip: str) -> str | None:
+        may_be_ahead = work and self._has_been_ahead
+        return stand_ins.expected_by(self._repository, tip, work or "") if may_be_ahead else None
 
     def saved_work(self, tip: str | None) -> Work:
         """What an orchestrator outside hands in. `tip` is the integration branch's, if any."""

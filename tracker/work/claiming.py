@@ -34,7 +34,7 @@ def claim(
     wanted = {}
     for task in tasks:
         lease = Lease(later(now, ttl), os.urandom(6).hex(), clone, runner, limit=limit)
-        attempt = Attempt(0, now, lease)
+        attempt = Attempt(0, now, lease, is_ahead=bool(task.ahead))
         if task.ticket:
             attempt = _for_ticket(project, rules, snapshot, task.ticket, attempt)
         if task.brings:

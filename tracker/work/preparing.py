@@ -29,7 +29,9 @@ def prepared(
     """It has the task's earlier work, what it carries, and the tip. A conflict stays open."""
     branch = TicketBranch(ledger, task.id)
     # What an update brings is a person's word, so no version of a plan wins over it.
-    for other in (*(it.work for it in task.carries), tip):
+    # Work that was begun ahead must leave its stand-in before anything else is merged.
+    target, carried = branch.to_merge(tip, task.ahead), [it.work for it in task.carries]
+    for other in (*carried, tip) if target == tip else (target, *carried):
         start, conflicts = branch.start(files, other, tip_wins=not task.brings)
         if conflicts:
             break

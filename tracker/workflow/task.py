@@ -1,5 +1,6 @@
 """What a worker is started for: a ticket, or what a spec needs before and after its tickets."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from tracker.tickets.model import Ticket
@@ -43,6 +44,15 @@ class Carried(NamedTuple):
     work: str
 
 
+class Ahead(NamedTuple):
+    """A commit that the queue is checking, on which a ticket starts before its blockers land."""
+
+    commit: str
+    # The work of each blocker that has not landed, and every queued task that the commit holds.
+    blockers: Mapping[str, str]
+    holds: frozenset[str]
+
+
 class Task(NamedTuple):
     id: str
     title: str
@@ -55,6 +65,7 @@ class Task(NamedTuple):
     is_from_base: bool = False
     carries: tuple[Carried, ...] = ()
     is_last_attempt: bool = False
+    ahead: Ahead | None = None
 
     @classmethod
     def of(cls, ticket: Ticket) -> "Task":
@@ -76,6 +87,10 @@ class Task(NamedTuple):
     def judging(self) -> "Task":
         """The reading of this one's change, which is a part of its attempt."""
         return self._replace(kind="judge")
+
+    @property
+    def ahead_of(self) -> Mapping[str, str]:
+        return self.ahead.blockers if self.ahead else {}
 
     @property
     def traits(self) -> Traits:

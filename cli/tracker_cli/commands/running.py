@@ -32,7 +32,7 @@ _GROUPS = {
     "What must hold before it lands": "gate gate-retries gate-timeout prove judge hold review",
     "While you are away": "sandbox attempts timeout idle budget token-budget quota patience wait "
     "notify",
-    "How fast": "jobs batch",
+    "How fast": "jobs batch ahead",
     "Where": "in-checkout remote ttl pr",
 }
 
@@ -53,6 +53,9 @@ _GROUPS = {
 )
 @count_option("-j", "--jobs", help="Workers at once.  [default: 16]")
 @count_option("--batch", help="One gate for up to N queued tickets, halved on failure.")
+@click.option(
+    "--ahead/--no-ahead", default=None, help="Start a ticket while its blockers are being checked."
+)
 @count_option("--attempts", help="Tries for each ticket.  [default: 3]")
 @seconds_option("--timeout", help="The limit for each command.  [default: an hour]")
 @seconds_option("--idle", help="End a worker that has been silent for this long.")

@@ -14,7 +14,7 @@ from tracker.checks.result import Passed, Rejection
 from tracker.checks.table import has_work_checks
 from tracker.edits.in_place import close_in_place
 from tracker.errors import TrackerError, some_of
-from tracker.git import history
+from tracker.git import history, stand_ins
 from tracker.git.names import Move
 from tracker.landing.candidate import Candidate
 from tracker.landing.replay import brought_by
@@ -70,7 +70,7 @@ class FinishedWork(Candidate):
 
     @property
     def needs(self) -> Sequence[str]:
-        return self.task.ticket.blocked_by if self.task.ticket else ()
+        return (*self.task.ticket.blocked_by, *self.task.ahead_of) if self.task.ticket else ()
 
     @property
     def needs_checkout(self) -> bool:
@@ -96,11 +96,12 @@ class FinishedWork(Candidate):
         if self.work:
             # What an update brings is a person's word, so no version of a plan wins over it.
             tree, conflicts = files.merge(
-                parent, self.work, tip=None if self.task.brings else parent
+                self._under_work(files, parent), self.work, tip=None if self.task.brings else parent
             )
             if conflicts:
                 reason = f"it conflicts with the integration branch in {some_of(conflicts)}"
-                return Rejection(reason, "\n".join(conflicts[:200]), cause="conflict")
+                listed = "\n".join(conflicts[:200])
+                return Rejection(reason, listed, cause="conflict", conflicts=frozenset(conflicts))
         if not self.task.carries:
             return self._landing(files, parent, tree)
         builds: list[Built] = []
@@ -111,6 +112,13 @@ class FinishedWork(Candidate):
                 return built
             builds.append(built)
         return builds[-1]._replace(carried=(*builds[:-1],))
+
+    def _under_work(self, files: TicketFiles, parent: str) -> str:
+        """What to merge its work with, for only its own change to go onto `parent`."""
+        if not (self.work and files.project.ledger.read().record(self.id).has_been_ahead):
+            return parent
+        last = stand_ins.expected_by(files.repository, parent, self.work)
+        return stand_ins.to_merge(files.repository, last, parent)
 
     def _carried(self, files: TicketFiles) -> Iterator["FinishedWork"]:
         for ticket, work in self.task.carries:
@@ -262,7 +270,7 @@ def _in_turn(
     database, so_far = files.repository.database, parent
     for part in parts:
         work = part.work or so_far
-        tree, conflicts = files.merge(so_far, work, tip=parent)
+        tree, conflicts = files.merge(part._under_work(files, so_far), work, tip=parent)
         tree = database.write(tree, {path: database.entry(whole, path) for path in conflicts})
         so_far = database.unsigned_commit(tree, [so_far, work], part.id)
         yield tree

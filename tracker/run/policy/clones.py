@@ -4,6 +4,8 @@ from tracker.run.policy.idle import POLL
 
 # How long to leave the gate to another clone: so many of the longest gates, or so many seconds.
 _GATES, _SECONDS = 2, 5.0
+# In seconds: how long news of finished work waits to go with another push.
+LONGEST_LAG = 5.0
 # In seconds, between two fetches.
 _LONGEST_PAUSE, _BUSY_PAUSE = 10.0, 4.0
 

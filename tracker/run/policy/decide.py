@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from tracker.run.policy import actions as do
+from tracker.run.policy import ahead, idle, judging, red_work, returns, staffing
 from tracker.run.policy import events as saw
-from tracker.run.policy import idle, judging, red_work, returns, staffing
 from tracker.run.policy.returns import call_off
 from tracker.run.policy.state import REQUESTED, Active, Decision, RunState, SpecState
 
@@ -77,7 +77,7 @@ def _looked(state: RunState, look: saw.Looked) -> Decision:
     reasons: dict[str, str] = {}
     for one in state.active_in(name):
         if not _has_landed(one, look):
-            if why := _why_unwanted(one, look):
+            if why := _why_unwanted(one, look) or ahead.why_kept(state, one, look.attempts):
                 reasons[one.task.id] = why
         elif one.is_queued:
             state, told = returns.landed(state.without(one.task.id), one.task, None)

@@ -32,7 +32,8 @@ class Looked(NamedTuple):
 
     spec: str
     time: float
-    # Of each task that the run has under way: its current attempt, and why it must not land, if so.
+    # Of each task that the run has under way, and each that one of those is ahead of: its current
+    # attempt. And why a task must not land, if so.
     attempts: Mapping[str, Attempt | None] = {}
     unwanted: Mapping[str, str] = {}
     merged: Container[str] = ()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tracker.journal.entry import Halt
 from tracker.ledger.attempt import Attempt
 from tracker.run.policy import actions as do
-from tracker.run.policy import judging, red_tip, scheduler, staffing
+from tracker.run.policy import conflicts, judging, red_tip, scheduler, staffing
 from tracker.run.policy.events import Idle
 from tracker.run.policy.returns import call_off, enqueue
 from tracker.run.policy.state import REQUESTED, Active, Decision, RunState
@@ -32,6 +32,9 @@ def next_move(state: RunState, idle: Idle) -> Decision:
         return _sleep(state, name) if tip in spec.gating else red_tip.gate(state, name, tip)
     if spec.joining:
         return _join(state, name)
+    for one in state.active_in(name):
+        if one.is_deferred and not conflicts.must_wait(state, one):
+            return enqueue(state, one)
     if decision := judging.go_on(state, name) or _go_on(state, name, is_in_doubt=False):
         return decision
     wanted = [] if tip and spec.verdicts[tip] else _wanted(state, idle)
@@ -114,7 +117,8 @@ def _may_start(state: RunState, task: Task) -> bool:
     if ticket and task.traits.worker and why_not_for_a_worker(ticket, state.limits.in_checkout):
         return False
     # A blocker that was closed by hand while we work on it still has work to land.
-    return state.active.keys().isdisjoint((task.id, *(ticket.blocked_by if ticket else ())))
+    blockers = (it for it in (ticket.blocked_by if ticket else ()) if it not in task.ahead_of)
+    return state.active.keys().isdisjoint((task.id, *blockers))
 
 
 def _room(state: RunState) -> int:
@@ -122,7 +126,7 @@ def _room(state: RunState) -> int:
     limits = state.limits
     going = [one for one in state.active.values() if not one.is_paused]
     # One at a time means just that: not even the last ticket's gate is still running.
-    if limits.jobs == 1 and not limits.batches:
+    if limits.jobs == 1 and not (limits.batches or limits.goes_ahead):
         return 1 - len(going)
     return limits.jobs - sum(not one.is_queued or one.judge == "reading" for one in going)
 
@@ -133,7 +137,8 @@ def _to_start(state: RunState, wanted: Sequence[Task], idle: Idle) -> list[Task]
 
     able = (task for task in wanted if not needs_a_worker(task) or staffing.available(state, task))
     ours, tasks = [one.task for one in state.active_in(idle.spec)], []
-    for task in scheduler.choose(able, _room(state), ours, idle.taken):
+    due = conflicts.in_turn(state, idle.spec, able)
+    for task in scheduler.choose(due, _room(state), ours, idle.taken):
         if not needs_a_worker(task):
             tasks.append(task)
         elif worker := staffing.available(state, task):

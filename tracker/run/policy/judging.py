@@ -15,7 +15,9 @@ def go_on(state: RunState, name: str) -> Decision | None:
     for one in (it for it in state.active_in(name) if it.judge == "due"):
         task = one.task.judging
         # A run that was asked to stop finishes what it has begun.
-        able = state.with_spec(name, halt=None) if state.specs[name].halt == REQUESTED else state
+        able = state
+        if state.specs[name].halt == REQUESTED:
+            able = state.with_spec(name, halt=staffing.over_budget(state))
         if halt := staffing.why_never(able, task):
             return _ended(state, one, _unjudged(halt.reason))
         if judge := staffing.available(able, task):

@@ -9,7 +9,7 @@ from tracker.landing.outcomes import InLine, Landed, LandingOutcome
 from tracker.landing.queue import Held
 from tracker.ledger.records import AlreadyLanded
 from tracker.run.policy import actions as do
-from tracker.run.policy import red_tip, staffing
+from tracker.run.policy import conflicts, red_tip, staffing
 from tracker.run.policy.state import Active, Decision, RunState
 from tracker.work.choosing import NO_WORKER
 from tracker.work.outcomes import Done, JobOutcome, Parked, Submitted, Unserved
@@ -26,7 +26,11 @@ def returned(state: RunState, one: Active, outcome: JobOutcome | LandingOutcome)
             if staffing.needs_a_worker(task, one.attempt):
                 state = staffing.shown_sound(state, one)
             one = one._replace(is_queued=True, work=work, changed=changed, red=red)
-            return (state.having(one), []) if one.is_joined else enqueue(state, one)
+            state = conflicts.noting(state, task, frozenset())
+            if not one.is_joined and conflicts.must_wait(state, one):
+                one = one._replace(is_deferred=True)
+            is_due = not (one.is_joined or one.is_deferred)
+            return enqueue(state, one) if is_due else (state.having(one), [])
         case InLine(concerns, remarks):
             # Another clone would land it without what was found here, and without its judge.
             may_offer = state.limits.is_shared and not (concerns or remarks or one.judge)
@@ -64,7 +68,7 @@ def enqueue(state: RunState, one: Active) -> Decision:
     has_a_worker = state.limits.workers(task)[0] != NO_WORKER and not (
         staffing.why_never(state, task) or staffing.over_budget(state)
     )
-    state = state.having(one._replace(judge="later" if is_judged else None))
+    state = state.having(one._replace(judge="later" if is_judged else None, is_deferred=False))
     return state, [
         do.Enqueue(
             task,
@@ -119,6 +123,8 @@ def call_off(state: RunState, reasons: Mapping[str, str]) -> Decision:
 
 def _rejected(state: RunState, one: Active, why: Rejection) -> Decision:
     limit = one.task.traits.attempts or state.limits.attempts
+    if why.conflicts:
+        state = conflicts.noting(state, one.task, why.conflicts)
     if why.symptom:
         state = staffing.noting(state, one, why.symptom)
         if decision := staffing.failed_alike(state, one, why.symptom):

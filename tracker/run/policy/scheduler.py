@@ -17,7 +17,8 @@ def choose(
     if slots <= 0 or any(map(_runs_alone, ours)):
         return chosen
     for task in ranked:
-        others = (other.ticket for other in (*ours, *theirs, *chosen) if other.ticket)
+        under = task.ahead.holds if task.ahead else ()
+        others = (it.ticket for it in (*ours, *theirs, *chosen) if it.ticket and it.id not in under)
         overlaps = task.ticket and collides(task.ticket, others)
         # Red work lands once, so one ticket at a time builds on it.
         if task.carries:

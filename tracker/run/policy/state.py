@@ -38,6 +38,7 @@ class Limits(NamedTuple):
     # Whether a worktree needs `setup`, and so is worth making ahead of need.
     prepares: bool = False
     judges: bool = False
+    goes_ahead: bool = False
     # The only tasks to start, if not all.
     only: tuple[str, ...] = ()
 
@@ -62,6 +63,8 @@ class Active(NamedTuple):
     red: Red = None
     # Whether it is gated together with all that waited on a red tip.
     is_joined: bool = False
+    # Whether it stays out of the queue until another has resolved a conflict.
+    is_deferred: bool = False
     # Where its judge is, and the concerns that no diff would show that judge.
     judge: Literal["later", "due", "reading"] | None = None
     concerns: tuple[Concern, ...] = ()
@@ -97,6 +100,8 @@ class SpecState(NamedTuple):
     is_one_short: bool = False
     # For each ticket whose work has waited as red, the tests that failed on it.
     failing: Mapping[str, frozenset[str]] = {}
+    # For each task that has a conflict to resolve, the paths.
+    conflicts: Mapping[str, frozenset[str]] = {}
     # `halt` keeps its workers from starting. `stopped` is set if work was left for such a reason.
     halt: Halt | None = None
     stopped: Halt | None = None

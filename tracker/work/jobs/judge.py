@@ -14,7 +14,7 @@ from tracker.checks.diff.reading import Reading
 from tracker.checks.result import Passed
 from tracker.checks.wording import asked_by
 from tracker.errors import TrackerError
-from tracker.git import history
+from tracker.git import stand_ins
 from tracker.git.program import git
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.concern import Concern
@@ -42,7 +42,7 @@ def judge(
 ) -> Passed | Unserved:
     """`concerns` are those that the diff alone does not show."""
     repository, task = worker.pool.repository, worker.task
-    start = history.merge_base(repository, worker.tip, work) or worker.tip
+    start = stand_ins.start_of(repository, worker.tip, work) or worker.tip
     record, log = worker.attempts.record(task.id), worker.new_log(attempt.number, "judge")
     trees = repository.database.tree_of(start), repository.database.tree_of(work)
     catalog = worker.files.catalog
