@@ -25,7 +25,7 @@ async def timed(repo):
     keystrokes, completions = [], []
     for number in range(60):
         typed = text.replace("blocked_by: [", f"blocked_by: [x{number}, ")
-        shown = client.wait_for_notification_async(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
+        shown = client.protocol.wait_for_notification_async(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         began = time.perf_counter()
         editor.type(PATH, typed)
         await shown

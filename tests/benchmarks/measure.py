@@ -1,15 +1,19 @@
 """Timing commands, and judging a figure against its target."""
 
-import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 # The installed command, as a user starts it.
 TRACKER = Path(sys.executable).with_name("tracker")
+# A child's peak memory starts at its parent's, so a small process starts each command.
+_TIMER = """import os, sys, time
+began, quiet = time.perf_counter(), [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - began, usage.ru_maxrss)"""
 
 
 class Costs(NamedTuple):
@@ -45,14 +49,11 @@ def ratio(work, ours, other, **target):
 
 def cost(repo, *command, codes=(0,)):
     """The wall time and the peak memory of a command, which must succeed."""
-    started, quiet = time.perf_counter(), subprocess.DEVNULL
-    process = subprocess.Popen(
-        list(map(str, command)), cwd=repo.path, stdin=quiet, stdout=quiet, stderr=quiet
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode in codes, f"{command} exited with {process.returncode}"
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    quiet = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    timer = [sys.executable, "-ISc", _TIMER, *map(str, command)]
+    code, seconds, peak = subprocess.check_output(timer, cwd=repo.path, **quiet).split()
+    assert int(code) in codes, f"{command} exited with {code}"
+    return float(seconds), int(peak) / 1024
 
 
 def rounds(times, *trials):

@@ -1,17 +1,16 @@
 """Each command in a project of the usual size, and in one that is ten times that in one way."""
 
 import json
-import os
 import subprocess
 import time
 
-import forked
 from benchmarks.measure import TRACKER, Figure, cost, rounds
 from benchmarks.running import layered
-from sandbox import PATIENCE, TOUCH, Repo
+from sandbox import TOUCH, Repo
 from tracker.ledger.attempt import Attempt, Lease
 from tracker.ledger.attempts import Attempts
 from tracker.project import Project
+from tracker.run import Run
 
 COMMANDS = (
     "list --all", "ready", "next", "specs", "search ticket", "check", "graph", "prime", "doctor",
@@ -34,7 +33,7 @@ def specs(repo, times):
     """Each began from a commit of its own and was merged, and its branch is still there."""
     for number in range(30 * times):
         repo.spec({f"s{number}": []}, f"s{number}")
-        forked.run(["run", f"s{number}", "--worker", TOUCH], repo.path, dict(os.environ), PATIENCE)
+        Run(Project(repo.path), [f"s{number}"], worker=TOUCH).perform(lambda _: None)
         repo.git("merge", "-q", f"integration/s{number}")
 
 
@@ -115,7 +114,7 @@ def measure(folder):
         pair, ran = zip(*(project(folder, grow, times) for times in (10, 1)), strict=True)
         table = {"run": ran} | {it: costs(pair, it) for it in (*COMMANDS, "MCP ready")}
         for words, (large, usual) in table.items():
-            how = f"{large[0]:.2f} s against {usual[0]:.2f}; {large[1]:.0f} MiB against {usual[1]:.0f}"
+            how = "{:.2f} s and {:.0f} MiB, against {:.2f} and {:.0f}".format(*large, *usual)
             yield Figure(f"10 x {grow.__name__}: {words}", large[0] / usual[0], how, at_most=12)
         if grow is one_file:
             most = max(large[1] for large, _ in table.values())

@@ -115,3 +115,14 @@ def test_pushes_to_github_keep_to_six_a_minute_after_a_burst():
         waits.append(wait)
         now += wait
     assert waits == [0] * 12 + [10] * 3
+
+
+def test_finished_work_reaches_the_remote_while_a_slow_gate_runs(repo, tmp_path):
+    repo.spec({"a": []})
+    repo.git("clone", "-q", "--bare", ".", tmp_path / "remote.git")
+    repo.git("remote", "add", "origin", tmp_path / "remote.git")
+    gate = f"until test -e {tmp_path}/go; do sleep 0.02; done"
+    run = repo.start("run", "--remote", "origin", "--worker", TOUCH, "--gate", gate)
+    wait_for(lambda: repo.git("ls-remote", "origin", "ticket/app/a"))
+    (tmp_path / "go").touch()
+    assert finish(run).code == 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from tracker import folders, logs
 from tracker.checks import passes
 from tracker.errors import Refused, TrackerError
 from tracker.git import history
-from tracker.git.names import HEADS, safe, ticket_branch
+from tracker.git.names import HEADS, integration_branch, safe, ticket_branch
 from tracker.git.repository import Repository
 from tracker.git.worktrees import Worktree, erase, worktrees
 from tracker.landing import landed_work
@@ -51,11 +52,22 @@ def clean(project: Project) -> Cleaned:
     cleaned.mended.extend(shared_files.mend(repository, is_theirs=True))
     if checkout_of(project).recover():
         cleaned.mended.append("the checkout")
-    for spec in project.snapshot().every_spec:
-        with suppress(Refused), sole_run(repository, spec):
-            cleaned.worktrees.extend(recover(project, Attempts(project.ledger), spec))
+    snapshot = project.snapshot()
+
+    def look(spec: str) -> Snapshot:
+        """A new look for each of hundreds of specs would take time by their square."""
+        nonlocal snapshot
+        branch = snapshot.branches.get(spec) or integration_branch(spec)
+        now = repository.database.ref(HEADS + branch), project.ledger.read().commit
+        if now != (snapshot.tips.get(spec), snapshot.ledger.commit):
             snapshot = project.snapshot()
-            tidied = tidy(project.ledger, snapshot, spec)
+        return snapshot
+
+    for spec in snapshot.every_spec:
+        with suppress(Refused), sole_run(repository, spec):
+            attempts = Attempts(project.ledger)
+            cleaned.worktrees.extend(recover(project, attempts, spec, partial(look, spec)))
+            tidied = tidy(project.ledger, look(spec), spec)
             cleaned.worktrees.extend(tidied.worktrees)
             cleaned.branches.extend(tidied.branches)
             cleaned.kept.update(tidied.kept)

@@ -7,10 +7,12 @@ from tracker.git.program import git
 from tracker.git.repository import Repository
 
 _PLAIN = ("-r", "-M", "--no-color", "--no-ext-diff", "--no-textconv")
+# To compare a file takes git twenty times its size in memory, so a larger one counts as binary.
+_DIFF = ("-c", "core.bigFileThreshold=2m", "-c", "core.quotePath=false", "diff-tree")
 
 
 class FileChange(NamedTuple):
-    """How many lines a file gained and lost. The counts are None for a binary file."""
+    """How many lines a file gained and lost. The counts are None for a binary or large one."""
 
     path: str
     added: int | None
@@ -18,7 +20,7 @@ class FileChange(NamedTuple):
 
 
 def patch(repository: Repository, old: str, new: str) -> str:
-    asked = ("-c", "core.quotePath=false", "diff-tree", "-p", *_PLAIN, old, new)
+    asked = (*_DIFF, "-p", *_PLAIN, old, new)
     return git(repository.top, *asked).data.decode(errors="replace")
 
 
@@ -36,7 +38,7 @@ def paging(repository: Repository) -> tuple[str, bool]:
 
 
 def files(repository: Repository, old: str, new: str) -> list[FileChange]:
-    listed = git(repository.top, "diff-tree", "--numstat", "-z", *_PLAIN, old, new)
+    listed = git(repository.top, *_DIFF, "--numstat", "-z", *_PLAIN, old, new)
     return _parsed(listed.items)[""]
 
 
@@ -46,7 +48,7 @@ def of_commits(repository: Repository, commits: Iterable[str]) -> dict[str, list
     for sha in commits:
         if parents := repository.database.parents_and_message(sha)[0]:
             pairs += f"{sha} {parents[0]}\n"
-    asked = ("diff-tree", "--stdin", "--numstat", "-z", *_PLAIN)
+    asked = (*_DIFF, "--stdin", "--numstat", "-z", *_PLAIN)
     return _parsed(git(repository.top, *asked, stdin=pairs.encode()).items)
 
 

@@ -49,16 +49,25 @@ class SharedLedger(Ledger):
         self.remote = remote
         self._followed = followed
         self._lost_races = 0
-        self._lagging_since: float | None = None
+        # When each task's first change was made that other clones lack, or lack the branch for.
+        self._lagging: dict[str, float] = {}
 
     def refresh(self) -> None:
         with disk.locked(self.repository.lock("ledger")):
             self._patiently(self._pull)
 
     def catch_up(self, *, waited: float = 0) -> None:
-        since = self._lagging_since
-        if since is not None and time.monotonic() >= since + waited:
-            self.update(lambda _: Change("catch up", []))
+        due = [*self._lagging.items()]
+        if not due or time.monotonic() < due[0][1] + waited:
+            return
+        # Whatever has ended an attempt was pushed at once, with all before it.
+        attempts = {id_: self.read().record(id_).current for id_, _ in due}
+        if left := {id_: it for id_, it in attempts.items() if it and it.is_open}:
+            finished = [ticket_branch(id_) for id_, it in left.items() if it.has_work_to_land]
+            self.update(lambda _: Change("catch up", [], share=finished))
+        with disk.locked(self.repository.lock("ledger")):
+            for id_ in (it for it in attempts if self.read().record(it).current == attempts[it]):
+                del self._lagging[id_]
 
     def stop_waiting(self) -> None:
         self.remote.stop.set()
@@ -81,7 +90,7 @@ class SharedLedger(Ledger):
             self._patiently(self._pull)
             while database.ref(REF) not in (None, self.theirs(REF)):
                 ours, sent = database.ref(REF) or "", True
-                self._push([f"{ours}:{REF}", *self._branches(self.read(), ())], ours)
+                self._push([f"{ours}:{REF}"], ours)
                 self._patiently(self._pull)
             return database.ref(REF) != before, sent
 
@@ -95,7 +104,8 @@ class SharedLedger(Ledger):
         assert after.commit
         database, branch = self.repository.database, change.branch
         if change.can_wait and self.may_lag and not self._has_company(before):
-            self._lagging_since = self._lagging_since or time.monotonic()
+            for entry in (it for it in change.entries if isinstance(it, Record)):
+                self._lagging.setdefault(entry.ticket, time.monotonic())
             return self._move_to(before, after)
         specs = [f"{after.commit}:{REF}"]
         if branch:
@@ -106,9 +116,12 @@ class SharedLedger(Ledger):
                     self.remote, after, branch.move.ref.removeprefix(HEADS), branch.move.new
                 )
             specs.append(f"{branch.move.new}:{branch.move.ref}")
-        if not self._push([*specs, *self._branches(after, change.share)], after.commit):
+        for name in change.share:
+            sha = database.ref(HEADS + name)
+            if sha and not self.withholds(after, name):
+                specs.append(f"+{sha}:{HEADS}{name}")
+        if not self._push(specs, after.commit):
             return False
-        self._lagging_since = None
         try:
             if branch:
                 branch.apply()
@@ -123,20 +136,6 @@ class SharedLedger(Ledger):
         """Whether another clone is at work, and so may want to take finished work along."""
         attempts, now = (record.current for record in contents.records.values()), self.now()
         return any(it and it.is_live(now) and it.lease.clone != self.clone for it in attempts)
-
-    def _branches(self, contents: Contents, names: Iterable[str]) -> Iterator[str]:
-        """The refspecs for these branches. Work is never said to be finished without its branch."""
-        database, wanted = self.repository.database, dict.fromkeys(names)
-        for id_, record in (
-            contents.records.items() if database.ref(REF) != self.theirs(REF) else ()
-        ):
-            now = record.current
-            if now and now.is_open and now.submission.work and now.lease.clone == self.clone:
-                wanted[ticket_branch(id_)] = None
-        for name in wanted:
-            sha = database.ref(HEADS + name)
-            if sha and not self.withholds(contents, name):
-                yield f"+{sha}:{HEADS}{name}"
 
     def _push(self, specs: list[str], commit: str) -> bool:
         """Whether the remote took a push. If not, we have since learnt what it has."""

@@ -48,22 +48,29 @@ def still_holds(
     if not news or any(news.path_sums.intersection(it.path_sums) for it in arrivals):
         return False
     if all(it.in_base and it.fate == "stands" for it in arrivals):
-        return True
+        # Other specs' landings cannot take back what the base has of this one.
+        return not any(f"{it.spec}/" in news.closing for it in arrivals)
+    if news.closing:
+        return False
     return bool(tip) and news.paths.isdisjoint(history.changed_paths(repository, old, tip or ""))
 
 
 class _News(NamedTuple):
     paths: set[str]
     path_sums: set[int]
+    # The messages of the commits that may land something.
+    closing: str
 
 
 @lru_cache(16)
 def _news(repository: Repository, old: str, new: str) -> _News | None:
-    """None unless a branch has only gained commits, and none says that it lands or reverts."""
+    """None unless a branch has only gained commits, and none says that it undoes anything."""
     if not (old and new and history.is_ancestor(repository, old, new)):
         return None
     commits = history.log(repository, new, old)
-    if any(messages.may_land_or_undo(it.message) for it in commits):
+    if any(messages.may_undo(it.message) for it in commits):
         return None
+    closing = "\n".join(it.message for it in commits if messages.may_land_or_undo(it.message))
     changes = history.changes(repository, commits).values()
-    return _News({path for it in changes for path in it}, set(map(reversals.checksum, changes)))
+    paths = {path for it in changes for path in it}
+    return _News(paths, set(map(reversals.checksum, changes)), closing)

@@ -217,3 +217,7 @@ def reverted_subject(subject: str) -> str | None:
 def may_land_or_undo(message: str) -> bool:
     """False for nearly all of people's commits, which need no closer reading."""
     return bool(_MAY_MATTER.search(message))
+
+
+def may_undo(message: str) -> bool:
+    return bool(re.search(rf"(?i)revert|{REOPENS}", message))

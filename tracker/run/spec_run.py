@@ -158,7 +158,7 @@ class SpecRun:
         branch = integration.open_branch(
             ledger, name, run.options.base, run.options.branch, run.rules.run
         )
-        recovery.recover(project, attempts, name)
+        recovery.recover(project, attempts, name, project.snapshot)
         if run.options.retry:
             attempts.retry(name)
             quotas.forget(self._repository)

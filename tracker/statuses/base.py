@@ -1,10 +1,23 @@
 """A spec's base: the branch that its integration branch began from, and will be merged into."""
 
+from functools import lru_cache
+
 from tracker.errors import TrackerError
 from tracker.git import history
 from tracker.merges import unmerged as _unmerged
 from tracker.merges.unmerged import Unmerged
 from tracker.statuses.snapshot import Snapshot
+
+
+@lru_cache(16)
+def _is_branch(snapshot: Snapshot, name: str) -> bool:
+    """Hundreds of specs may ask about one base."""
+    return snapshot.repository.is_branch(name)
+
+
+@lru_cache(16)
+def _is_local(snapshot: Snapshot, name: str) -> bool:
+    return bool(name and snapshot.repository.tip(name))
 
 
 def base_of(snapshot: Snapshot, spec: str) -> str | None:
@@ -14,7 +27,7 @@ def base_of(snapshot: Snapshot, spec: str) -> str | None:
     """
     repository, record = snapshot.repository, snapshot.ledger.spec(spec)
     named = record.base_branch if record else None
-    if named and repository.is_branch(named):
+    if named and _is_branch(snapshot, named):
         return named
     if named and not repository.commit(named):
         return history.renamed(repository, named)
@@ -25,7 +38,7 @@ def local_base(snapshot: Snapshot, spec: str) -> str | None:
     """The branch that `merge` moves. For a base such as `origin/main`, that is `main`."""
     base = base_of(snapshot, spec) or ""
     for name in (base, base.partition("/")[2]):
-        if name and snapshot.repository.tip(name) and name != snapshot.branches[spec]:
+        if _is_local(snapshot, name) and name != snapshot.branches[spec]:
             return name
     return None
 

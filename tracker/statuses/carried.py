@@ -72,7 +72,11 @@ _unmerged = lru_cache(4)(unmerged)
 def _undoings(snapshot: Snapshot) -> list[tuple[str, history.Commit]]:
     """The commits that revert or reopen something, each with the spec whose branch has it."""
     signs = (f"--grep=^{messages.REOPENS}:", "--grep=^This reverts commit ")
-    found = []
+    found: list[tuple[str, history.Commit]] = []
+    # One look at all branches usually shows that there is none.
+    first, *others = snapshot.tips.values()
+    if len(others) > 4 and not history.log(snapshot.repository, first, None, *others, "-1", *signs):
+        return found
     for spec, tip in snapshot.tips.items():
         record = snapshot.ledger.spec(spec)
         commits = _log(snapshot.repository, tip, record and record.base, "--first-parent", *signs)

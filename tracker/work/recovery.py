@@ -1,7 +1,7 @@
 """Taking a spec for one run, and mending what a killed one left."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -49,7 +49,9 @@ def runner_names(ledger: Ledger) -> list[str]:
     return [f"run@{name}" for name in (identity.clone, shared, *identity.originals)]
 
 
-def recover(project: Project, attempts: Attempts, spec: str) -> list[Path]:
+def recover(
+    project: Project, attempts: Attempts, spec: str, look: Callable[[], Snapshot]
+) -> list[Path]:
     """Save the work of a dead run and free its tickets, at once. Hold `sole_run` for this."""
     repository = project.repository
     repository.database.unlock_objects()
@@ -61,7 +63,7 @@ def recover(project: Project, attempts: Attempts, spec: str) -> list[Path]:
         Tip(repository, spec, record.branch).read()
     removed = retire_all(repository, left)
     repository.database.delete(repository.refs(f"{QUEUED}{safe(spec)}/run"))
-    follow_the_branch(project, attempts, project.snapshot(), spec)
+    follow_the_branch(project, attempts, look(), spec)
     attempts.release_dead(spec, runner_names(attempts.ledger))
     return removed
 

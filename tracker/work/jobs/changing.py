@@ -30,6 +30,9 @@ class ChangingJob(Job):
     def finished_before(self) -> str | None:
         """The commit to land with no call, if an earlier attempt has left one."""
         work, told = self.attempt.submission.work, self.worker.attempts.record(self.of.task).told
+        # Another clone may have ended before it shared the branch.
+        if work and not self.worker.pool.repository.commit(work):
+            return None
         if work and told and work == told.submission.work:
             self.branch.go_back_to(work, self.worker.tip)
         return self.branch.take_over() if work else None

@@ -14,8 +14,7 @@ from tracker.checks.diff.reading import Reading
 from tracker.checks.result import Passed
 from tracker.checks.wording import asked_by
 from tracker.errors import TrackerError
-from tracker.git import stand_ins
-from tracker.git.program import git
+from tracker.git import patches, stand_ins
 from tracker.ledger.attempt import Attempt
 from tracker.ledger.concern import Concern
 from tracker.work import prompts
@@ -48,13 +47,12 @@ def judge(
     catalog = worker.files.catalog
     intent = Intent(*asked_by(worker.project, catalog, task))
     found = diff.of_change(Reading(repository, *trees, worker.rules, intent, catalog.paths))
-    patch = git(repository.top, "diff", "--no-ext-diff", "--no-color", "-M", start, work).data
     mask = worker.project.secrets.mask
     with worker.pool.scratch(work) as space:
         briefing = worker.briefing(space, "judge")
         briefing.for_a_judge(
             attempt,
-            diff=mask(patch.decode(errors="replace")),
+            diff=mask(patches.patch(repository, start, work)),
             summary=record.summary or "It said nothing.",
             concerns=mask("\n".join(map(str, (*found, *concerns)))) or "There are none.",
         )
