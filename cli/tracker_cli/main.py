@@ -33,7 +33,13 @@ SECTIONS = {
     "Find tickets": "list ready next specs search show graph check",
     "Write tickets": "new edit set note block unblock close reopen mv rm archive import lsp",
     "Put your own agent in charge": "dispatch renew finish settle prime mcp",
-    "Maintain": "doctor clean sync hooks hook",
+    "Maintain": "doctor clean sync hooks hook help",
+}
+EVERYDAY = {
+    "In the evening": "demo init plan run",
+    "While it runs": "board log stop",
+    "In the morning": "status diff accept reclaim merge",
+    "Tickets": "new list show check",
 }
 # Any other command has a module of its own name.
 _MODULES = {name: name for names in SECTIONS.values() for name in names.split()}
@@ -58,11 +64,14 @@ class Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in SECTIONS.items():
+        has_all = ctx.meta.get("tracker.all")
+        for title, names in (SECTIONS if has_all else EVERYDAY).items():
             commands = [self.get_command(ctx, name) for name in names.split()]
             rows = [(f"{c.name:8}", c.get_short_help_str(66)) for c in commands if c]
             with formatter.section(title):
                 formatter.write_dl(rows)
+        if not has_all:
+            formatter.write("\n`tracker help --all` lists every command.\n")
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

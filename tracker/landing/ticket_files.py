@@ -131,7 +131,8 @@ class TicketFiles:
         """Whether any of what a worker `changed` would be left in its landing, but for ticks."""
         if not changed:
             return False
-        base = history.merge_base(self.repository, tip, work) or work
+        is_on_the_tip = tip in self._database.parents_and_message(work)[0]
+        base = tip if is_on_the_tip else history.merge_base(self.repository, tip, work) or work
         before, after = self._database.tree_of(base), self._database.tree_of(work)
         if any(self._differs(p, before, after) for p in changed if p not in self.catalog.paths):
             return True

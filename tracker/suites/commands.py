@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from tracker.git.program import git
@@ -18,10 +18,16 @@ _LONGEST_FILE = 4 << 20
 _INSTALLERS = r"\b(npm|pnpm|yarn|bun|pip\d?|uv|poetry|cargo|go|bundle|composer|dotnet|mix|make)\b"
 
 
+@lru_cache(4)
+def _found_in(repository: Repository) -> dict[str, Suite]:
+    """By tree. It is shared, since to find a suite is to read the name of every file."""
+    return {}
+
+
 class Commands:
     def __init__(self, repository: Repository, options: RunSettings) -> None:
         self._repository, self._options = repository, options
-        self._found: dict[str, Suite] = {}
+        self._found = _found_in(repository)
 
     def gate(self, commit: str) -> str | None:
         return self._options.gate or self.found(commit).gate

@@ -27,12 +27,12 @@ from tracker_cli.options import (
 )
 
 _GROUPS = {
-    "What to run": "all dry-run retry update base branch",
-    "Who does the work": "worker model fallback escalate prompt explore quick standard full",
-    "What must hold before it lands": "gate gate-retries gate-timeout prove judge hold review",
-    "While you are away": "sandbox attempts timeout idle budget token-budget quota patience wait "
-    "notify",
-    "How fast": "jobs batch ahead",
+    "Most used": "worker gate judge jobs budget dry-run retry",
+    "What to run": "all update base branch",
+    "Who does the work": "model fallback escalate prompt explore quick standard full",
+    "What must hold before it lands": "gate-retries gate-timeout prove hold review",
+    "While you are away": "sandbox attempts timeout idle token-budget quota patience wait notify",
+    "How fast": "ahead batch",
     "Where": "in-checkout remote ttl pr",
 }
 
