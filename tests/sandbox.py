@@ -167,7 +167,9 @@ def isolated(home):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     # A run keeps its machine awake, and that must not be the one that runs the tests.
     no_bus = {"DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={os.devnull}"}
-    return inherited | no_bus | {"HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1", "PATH": path}
+    own = {"HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1", "PATH": path}
+    # A gate that runs pytest would spend most of its time loading this suite's plugins.
+    return inherited | no_bus | own | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
 
 @contextmanager

@@ -63,7 +63,7 @@ def clean(project: Project) -> Cleaned:
             snapshot = project.snapshot()
         return snapshot
 
-    for spec in snapshot.every_spec:
+    for spec in [*_untidy(snapshot)]:
         with suppress(Refused), sole_run(repository, spec):
             attempts = Attempts(project.ledger)
             cleaned.worktrees.extend(recover(project, attempts, spec, partial(look, spec)))
@@ -80,6 +80,25 @@ def clean(project: Project) -> Cleaned:
     project.ledger.pack()
     erase(passes.folder(repository))
     return cleaned._replace(prepared=prepared.free(repository))
+
+
+def _untidy(snapshot: Snapshot) -> Iterator[str]:
+    """All specs but those that are finished, and that have nothing left anywhere."""
+    repository = snapshot.repository
+    names = [*repository.refs(f"{HEADS}ticket/", "refs/tracker/")]
+    names += [str(tree.path) for tree in worktrees(repository)]
+    named = {part for name in names for part in name.split("/")}
+    for spec in snapshot.every_spec:
+        places = logs.folder(repository, spec), folders.spec_folder(repository, spec)
+        has_files = any(map(Path.exists, places)) or any(
+            folders.worktrees(repository, spec).glob("*")
+        )
+        is_open = any(it.is_taken for it in snapshot.ledger.of_spec(spec).values()) or any(
+            it.status not in FINISHED or it.status != snapshot.statuses[it.id]
+            for it in snapshot.catalog.of(spec)
+        )
+        if has_files or is_open or safe(spec) in named:
+            yield spec
 
 
 def _free(progress: Progress) -> bool:

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from tracker.errors import TrackerError
 from tracker.git import history
+from tracker.git.names import HEADS
 from tracker.merges import unmerged as _unmerged
 from tracker.merges.unmerged import Unmerged
 from tracker.statuses.snapshot import Snapshot
@@ -18,6 +19,11 @@ def _is_branch(snapshot: Snapshot, name: str) -> bool:
 @lru_cache(16)
 def _is_local(snapshot: Snapshot, name: str) -> bool:
     return bool(name and snapshot.repository.tip(name))
+
+
+@lru_cache(16)
+def _tips_in(snapshot: Snapshot, base: str) -> set[str]:
+    return {*snapshot.repository.refs(f"--merged={HEADS}{base}", HEADS).values()}
 
 
 def base_of(snapshot: Snapshot, spec: str) -> str | None:
@@ -67,6 +73,9 @@ def unmerged(snapshot: Snapshot, spec: str, base: str | None = None) -> Unmerged
 
 def is_merged(snapshot: Snapshot, spec: str) -> bool:
     """Whether the base has all of the branch's work, however it got there."""
+    base = local_base(snapshot, spec) if spec in snapshot.tips else None
+    if base and snapshot.tips[spec] in _tips_in(snapshot, base):
+        return True
     work = unmerged(snapshot, spec)
     return not work.own if work else spec not in snapshot.tips
 

@@ -66,8 +66,10 @@ def saved(project: Project, shown: Board) -> dict[str, object]:
     unseen = (it for need in shown.view.needs for it in need.concerns)
     secret = {concern.path for concern in (*concerns, *unseen) if concern.code == "secret"}
 
+    snapshot = project.snapshot()
+
     def replies(target: str) -> Iterator[tuple[str, object]]:
-        review = _review(project, target)
+        review = Review(project, diffing.locate(project, snapshot, target)[1])
         sizes = accumulate(it.size for it in review.changes(()).files)
         found = review.changes({at for at, size in enumerate(sizes) if size <= _MOST_LINES})
         files = [it._replace(hunks=None) if it.view.path in secret else it for it in found.files]
