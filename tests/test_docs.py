@@ -1,15 +1,18 @@
 """The docs say what the product does."""
 
+import json
 import os
 import re
 import sys
+import tomllib
 from pathlib import Path
 from typing import get_args
 
+import jsonschema
 import pytest
 
 import tracker
-from reference import reference
+from reference import reference, schema
 from sandbox import Repo
 from tracker.journal.entry import HaltCode
 from tracker.ledger.transitions import NEXT
@@ -125,6 +128,16 @@ def test_the_command_reference_is_current():
     assert (TOP / "docs/commands.md").read_text() == reference(), "run `make docs`"
 
 
+def test_the_schema_is_current_and_takes_what_the_settings_take():
+    text = (TOP / "editors/vscode/tracker.schema.json").read_text()
+    assert text == schema(), "run `make docs`"
+    checker = jsonschema.Draft202012Validator(json.loads(text))
+    for example in examples("docs/settings.md", "toml") + examples("docs/workers.md", "toml"):
+        checker.validate(tomllib.loads(example))
+    for wrong in ({"jobs": 0}, {"gaet": ""}, {"hold": "some"}, {"copy": ["../a"]}):
+        assert not checker.is_valid({"run": wrong})
+
+
 def test_the_readmes_commands(repo, tmp_path):
     env = stand_in(tmp_path, claude=JUDGE + "touch ${TRACKER_TICKET#*/}", make="true")
 
@@ -188,7 +201,8 @@ def test_every_public_name_and_setting_is_documented():
 
 
 def test_every_example_of_settings_is_valid(repo):
-    for text in (text for page in PAGES for text in examples(page, "toml")):
+    ours = (page for page in PAGES if page.name != "editors.md")
+    for text in (text for page in ours for text in examples(page, "toml")):
         repo.write("tracker.toml", text)
         assert tracker.Project(repo.path).settings != Settings()
 
