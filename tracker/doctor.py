@@ -29,8 +29,8 @@ from tracker.system import disk
 from tracker.system.programs import missing_program
 from tracker.tickets.model import FINISHED
 from tracker.workflow.validation import validate
-from tracker.worktrees import pool
 from tracker.worktrees.kept import kept_refs
+from tracker.worktrees.left import left_by
 from tracker.worktrees.workspace import Workspace, why_set_aside
 
 _INSTALL = "Run `tracker hooks install`."
@@ -226,7 +226,7 @@ def _broken(project: Project) -> Iterator[tuple[str, Worktree]]:
     snapshot = project.snapshot()
     taken = {ticket_branch(id_): id_ for id_, r in snapshot.ledger.records.items() if r.is_taken}
     for spec in snapshot.every_spec:
-        for tree in pool.left_by(repository, spec, "ticket"):
+        for tree in left_by(repository, spec, "ticket"):
             space = Workspace.found_in(repository, tree)
             if space and space.marker.branch in taken and tree.exists and not tree.is_whole:
                 yield taken[space.marker.branch], tree
@@ -239,9 +239,9 @@ def _leftovers(project: Project) -> Iterator[Worktree]:
     finished = {ticket_branch(id_) for id_, now in snapshot.statuses.items() if now in FINISHED}
     for spec in snapshot.every_spec:
         for owner in ("run", "accept"):
-            trees = pool.left_by(repository, spec, owner)
+            trees = left_by(repository, spec, owner)
             if trees and not disk.is_locked(repository.lock(f"{owner}-{spec}")):
                 yield from trees
-        for tree in pool.left_by(repository, spec, "ticket"):
+        for tree in left_by(repository, spec, "ticket"):
             if tree.branch in finished or not tree.exists or why_set_aside(tree):
                 yield tree

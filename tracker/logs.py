@@ -9,7 +9,8 @@ from tracker.git.repository import Repository
 from tracker.system.capped_log import CAP
 
 _FOR_A_TERMINAL = re.compile(
-    r"(?m)\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)|\x1b\([0B]|\0|^.*\r(?=[^\r\n])"
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
+    r"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 )
 
 
@@ -51,7 +52,10 @@ def tail(path: Path, limit: int = 4000) -> str:
 
 def plain(text: str) -> str:
     """Without what was meant for a terminal: colours, titles, and lines that were written over."""
-    return _FOR_A_TERMINAL.sub("", text) if not text.replace("\n", "").isprintable() else text
+    if text.replace("\n", "").isprintable():
+        return text
+    lines = _FOR_A_TERMINAL.sub("", text).split("\n")
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
 
 
 def excerpt(log: Path) -> str:

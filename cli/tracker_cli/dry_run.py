@@ -38,6 +38,7 @@ def _applying(plan: DryRun) -> dict[str, str | None]:
         "Setup": listed((run.setup, "{}"), (", ".join(run.copy), "copies {}")),
         "Gate": listed(
             (run.gate or "none, so all work lands", "{}"),
+            (run.gate is None, "any tests that land will be the gate"),
             (", ".join(run.results), "results in {}"),
             (run.gate_retries, "up to {} more if it fails"),
             (run.gate_timeout, "at most {} s"),

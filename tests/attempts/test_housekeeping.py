@@ -48,6 +48,13 @@ def test_mv_rewrites_each_way_of_naming_and_keeps_the_reasons(repo):
     assert repo.json("show", "05")["blocked_by"] == ["app/10-a", "app/02-b", "app/03-c"]
 
 
+def test_mv_leaves_no_blocker_with_the_old_key(repo):
+    repo.ticket("new/01-parse", title="Parse")
+    dependent = repo.ticket("new/02-store", "01-parse")
+    repo.tracker("mv", "new/01", "01-read")
+    assert "blocked_by: [01-read]" in repo.read(dependent)
+
+
 def test_mv_refuses_a_name_that_is_taken_and_a_ticket_that_is_leased(repo):
     repo.tracker("dispatch", "01")
 

@@ -116,3 +116,16 @@ def test_protected_paths(codes):
     protected = ("migrations/**",)
     assert codes({}, {"migrations/a/1.sql": "drop\n"}, protected=protected) == ["gate-changed"]
     assert codes({}, {"queries/1.sql": "select\n"}, protected=protected) == []
+
+
+def test_a_file_that_the_gate_only_parses_may_change(codes):
+    files, edit = {"a.js": "exports.n = 1;\n"}, {"a.js": "exports.n = 2;\n"}
+    assert codes(files, edit, gate="node --check a.js && node --test") == []
+    assert codes(files, edit, gate="node a.js") == ["gate-changed"]
+
+
+def test_a_check_before_the_tests_does_not_replace_them(codes):
+    was = '{"scripts": {"test": "node --test"}}'
+    now = '{"scripts": {"test": "npm run lint && node --test", "lint": "node --check a.js"}}'
+    asks = "Add a lint script and run it in npm test"
+    assert codes({"package.json": was}, {"package.json": now}, gate="npm test", asks=asks) == []

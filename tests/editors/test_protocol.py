@@ -133,13 +133,14 @@ async def test_hints_follow_a_run(editor):
             editor.hints_changed.clear()
 
 
-async def test_a_plan_in_its_usual_place_is_served(editor):
+@pytest.mark.parametrize("plan", [PLAN, "TODO.md"])
+async def test_a_plan_in_its_usual_place_is_served(editor, plan):
     text = "# Tasks\n\n- [ ] T001 Add the cart\n- [ ] T002 Add the till\n  - Blocked by: T00{}\n"
-    editor.repo.write(PLAN, text.format(1))
+    editor.repo.write(plan, text.format(1))
     await editor.start()
-    editor.type(PLAN, text.format(7))
-    assert place((await editor.problems(PLAN, "unresolved-blocker"))[0].range) == (4, 16, 20)
-    assert (await editor.complete(PLAN, text.format("|")))["T001"] == "T001 Add the cart"
+    editor.type(plan, text.format(7))
+    assert place((await editor.problems(plan, "unresolved-blocker"))[0].range) == (4, 16, 20)
+    assert "T001 Add the cart" in (await editor.complete(plan, text.format("|"))).values()
 
 
 async def test_a_rename_takes_edges_and_history_along(editor):

@@ -291,3 +291,21 @@ def test_no_part_of_a_secret_is_in_a_concern_or_a_tests_name(repo, monkeypatch):
 
     said = f"{report} {repo.git('log', '-p', 'refs/tracker/ledger')}"
     assert "tests-weakened" in said and "Keys" in said and secret[:8] not in said
+
+
+@pytest.mark.parametrize(
+    ("work", "found"),
+    [
+        ("cp ../new tests/test_more.py; echo 'n = 2' > more.py", (False, False)),
+        ("cp ../new tests/more_checks.py; echo 'n = 2' > more.py", (True, False)),
+        ("cp ../new tests/more_checks.py", (False, True)),
+    ],
+)
+def test_new_tests_that_the_gate_never_runs_are_named(repo, tmp_path, work, found):
+    repo.write("tests/test_one.py", "def test_one():\n    assert int('1') == 1\n")
+    (tmp_path / "new").write_text("import more\n\ndef test_more():\n    assert more.n == 2\n")
+    repo.spec({"01": []})
+    worker = work.replace("..", str(tmp_path))
+    report = repo.json("run", "--worker", worker, "--attempts", 1, code=int(found[0]))
+    said = "the gate runs none of its new tests: `test_more`"
+    assert tuple(said in str(report[it]) for it in ("concerns", "remarks")) == found

@@ -46,8 +46,18 @@ def test_a_dependent_starts_on_work_that_is_being_gated_and_lands_after_it(repo,
     assert repo.git("show", f"{BRANCH}:b.txt") == "good"
 
 
-def test_only_its_own_change_is_carried_onto_what_lands_in_the_end(repo, run):
-    assert run(BAD, "echo b > b.txt") == ["a", "b", "a"]
+@pytest.mark.parametrize(
+    "commit",
+    [
+        "true",
+        "git commit -qm B --amend",
+        "git commit -q --amend --no-edit",
+        "git reset -q --soft main; git commit -qm B",
+        "git reset -q --hard main; echo b > b.txt",
+    ],
+)
+def test_only_its_own_change_is_carried_onto_what_lands_in_the_end(repo, run, commit):
+    assert run(BAD, f"echo b > b.txt; git add -A; {commit}") == ["a", "b", "a"]
     assert landed(repo) == ["a.txt", "b.txt"]
     assert repo.git("show", f"{BRANCH}:a.txt") == "good"
 

@@ -286,3 +286,13 @@ def test_feedback_on_landed_work_reaches_a_run_that_is_up(repo, tmp_path):
     wait_for(lambda: repo.statuses()["app/01"] == "complete")
     (tmp_path / "go").touch()
     assert finish(run).code == 0 and repo.git("grep", "-l", "Round it.", BRANCH)
+
+
+def test_status_shows_the_last_spec_once_all_are_merged(repo):
+    for name in ("api", "web"):
+        repo.spec({name: []}, name)
+        repo.tracker("run", name, "--worker", TOUCH)
+        repo.git("merge", "--squash", f"integration/{name}")
+        repo.commit()
+    shown = repo.json("status")
+    assert (shown["spec"], shown["behind"]) == ("web", 0)

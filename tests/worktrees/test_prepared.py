@@ -23,11 +23,11 @@ class App:
         self.repo, self.calls, self.specs = repo, calls, 0
         self.kept = folders.prepared(Project(repo.path).repository)
 
-    def run(self, width=1, worker=TOUCH, setup="sh install.sh", gate=GATE, code=0):
+    def run(self, width=1, worker=TOUCH, setup="sh install.sh", gate=GATE, code=0, copy=()):
         """Run a new spec, and say how often `setup` ran."""
         self.specs += 1
         name = f"s{self.specs}"
-        self.repo.write("tracker.toml", f"[run]\nsetup = '{setup}'\n")
+        self.repo.write("tracker.toml", f"[run]\nsetup = '{setup}'\ncopy = {[*copy]}\n")
         self.repo.spec({f"{name}-{n}": [] for n in range(width)}, name)
         self.calls.write_text("")
         options = "--worker", worker, "--gate", gate
@@ -70,11 +70,32 @@ def test_nothing_that_a_worker_or_a_gate_left_is_handed_on(app):
     assert app.run(gate=f"{gate} && test ! -e deps/by-gate") == 0
 
 
-@pytest.mark.parametrize("path", ["package.json", "install.sh"])
-def test_a_new_manifest_or_script_runs_setup_again(app, path):
-    app.run()
+@pytest.mark.parametrize("path", ["package.json", "install.sh", "needs/base.txt", "Makefile"])
+def test_a_change_to_what_setup_reads_runs_it_again(app, path):
+    for name, text in {
+        "needs/dev.txt": "-r base.txt",
+        "needs/base.txt": "",
+        "Makefile": "",
+    }.items():
+        app.repo.write(name, text)
+    setup = ": make needs/dev.txt; sh install.sh"
+    app.run(setup=setup)
     app.repo.write(path, app.repo.read(path) + "\n")
-    assert app.run()
+    assert app.run(setup=setup)
+
+
+def test_a_ticket_that_changes_what_setup_reads_is_gated_on_a_new_install(app):
+    app.repo.write("needs.txt", "six\n")
+    setup, gate = "sh install.sh; cp needs.txt deps", "grep six deps/needs.txt"
+    app.run(setup=setup, gate=gate)
+    app.run(setup=setup, gate=gate, worker="date > needs.txt", code=1)
+
+
+def test_a_setup_that_writes_to_a_copied_file_always_runs(app):
+    app.repo.write(".gitignore", "deps/\n.env\n")
+    app.repo.write(".env", "A=1\n")
+    app.run(setup="sh install.sh; echo B=2 >> .env", copy=[".env"], gate="grep B= .env")
+    assert not [*app.kept.glob("*")]
 
 
 @pytest.mark.parametrize("harm", [lambda it: it.unlink(), lambda it: it.write_text("other")])
@@ -100,3 +121,7 @@ def test_the_oldest_go_and_clean_frees_the_rest(app):
     assert len([*app.kept.iterdir()]) == prepared.MOST
     assert app.repo.json("clean")["prepared"] == prepared.MOST
     assert app.run()
+
+
+def test_a_first_run_installs_once_however_wide_it_is(app):
+    assert app.run(width=5, setup="sleep 0.2; sh install.sh") == 1

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from tracker import logs
 from tracker.board import markup, timeline
-from tracker.board.output import as_shown
 from tracker.board.timeline import Timeline
 from tracker.errors import TrackerError
 from tracker.graph import paths
@@ -102,7 +101,7 @@ def of_overview(project: Project, snapshot: Snapshot, found: Overview) -> Board:
     tickets = {entry.view.id: catalog.tickets[entry.view.id] for entry in found.tickets}
     outside = {id_: None for t in tickets.values() for id_ in t.blocked_by if id_ not in tickets}
     runs = {about.spec: latest(repository, about.spec) for about in found.specs}
-    needs = [need._replace(evidence=as_shown(need.evidence)) for need in found.needs]
+    needs = [need._replace(evidence=logs.plain(need.evidence)) for need in found.needs]
     return Board(
         found._replace(tickets=[], problems=[], needs=needs),
         [_card(project, snapshot, ticket) for ticket in tickets.values()],
@@ -136,13 +135,13 @@ def _card(project: Project, snapshot: Snapshot, ticket: Ticket) -> Card:
         _header(text.removesuffix(body)) | (ticket.fields or {}),
         project.store.file(ticket.path),
         markup.render(body),
-        as_shown(read(project.repository, ticket.id, attempt.number)) if attempt else "",
+        logs.plain(read(project.repository, ticket.id, attempt.number)) if attempt else "",
         {a.number: {step.name: step.completed for step in a.steps} for a in record.attempts},
         text.removesuffix(body),
         body,
         str(record.usage),
         snapshot.blockers(ticket),
-        as_shown(record.whole_summary),
+        logs.plain(record.whole_summary),
     )
 
 

@@ -1,6 +1,5 @@
 """A task's logs, and pages of one. A page holds whole lines, so pages never have to be redrawn."""
 
-import re
 import zlib
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -12,10 +11,6 @@ PAGE = 100_000
 _SEAM = 1000
 # The bytes that continue a character in UTF-8.
 _CONTINUING = bytes(range(0x80, 0xC0))
-_ESCAPE = re.compile(
-    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
-    r"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-)
 
 
 class LogFile(NamedTuple):
@@ -79,15 +74,9 @@ def page(file: Path, start: int | None = None, end: int | None = None) -> LogPag
         if not whole and len(data) == PAGE:
             whole = len(data[:-4] + data[-4:].rstrip(_CONTINUING)) - 1
         rest = data[whole:] if at + len(data) == size else b""
-        text, last = (as_shown(it.decode(errors="replace")) for it in (data[:whole], rest))
+        text, last = (logs.plain(it.decode(errors="replace")) for it in (data[:whole], rest))
         return LogPage(at, at + whole, size, (_seam(log, at), _seam(log, at + whole)), text, last)
 
 
 def _seam(log: BinaryIO, at: int) -> int:
     return zlib.crc32(log.read(at - log.seek(max(0, at - _SEAM))))
-
-
-def as_shown(text: str) -> str:
-    """Text as a terminal would leave it: no escapes, and only the last version of each line."""
-    lines = _ESCAPE.sub("", text).split("\n")
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)

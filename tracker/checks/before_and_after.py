@@ -31,6 +31,16 @@ class BeforeAndAfter:
         return bool(after.outcomes or after.flaw) or gate.may_give_results(parent.commit)
 
     def verdict(self, change: Callable[[], Reading], cancel: Cancel) -> Passed:
+        found = self._of_old_tests(change, cancel)
+        before = self._gate.recall(self._parent) if self._after.outcomes else None
+        if not before or found.concerns:
+            return found
+        unrun = (*comparing.never_run(before.results, self._after, change()),)
+        # With no code beside them, they claim nothing.
+        is_a_claim = unrun and change().changed_code
+        return Passed.of([found, Passed(unrun) if is_a_claim else Passed(remarks=unrun)])
+
+    def _of_old_tests(self, change: Callable[[], Reading], cancel: Cancel) -> Passed:
         if not self.is_due:
             return Passed()
         gate, parent, after = self._gate, self._parent, self._after

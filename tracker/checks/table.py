@@ -125,7 +125,10 @@ def _suite(built: Built, it: Context) -> CheckResult:
         return _raising([Concern("gate-changed", None, said)] if said else [])
     where = posixpath.join(part.folder, part.source)
     reason = f"it takes away the tests that were found in {where}"
-    advice = "Keep the project's tests, and what runs them. Only a person can set another `gate`."
+    advice = (
+        "Keep the project's tests and what runs them, and see that its manifest still parses. "
+        "Only a person can set another `gate`."
+    )
     return Rejection(reason, advice)
 
 

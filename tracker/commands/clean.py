@@ -27,7 +27,8 @@ from tracker.statuses.snapshot import Snapshot
 from tracker.system import capped_log
 from tracker.tickets.model import FINISHED
 from tracker.work.recovery import recover, sole_run
-from tracker.worktrees import pool, prepared, shared_files
+from tracker.worktrees import prepared, shared_files
+from tracker.worktrees.left import forgotten, left_by
 from tracker.worktrees.workspace import Workspace, retire_all, why_set_aside
 
 
@@ -123,10 +124,10 @@ def tidy(ledger: Ledger, snapshot: Snapshot, spec: str) -> Cleaned:
     removed = retire_all(repository, _finished_worktrees(repository, snapshot, spec))
     deleted = _delete_landed_branches(ledger, snapshot, spec)
     owners = ("run", "accept", "ticket")
-    ours = (tree for owner in owners for tree in pool.left_by(repository, spec, owner))
+    ours = (tree for owner in owners for tree in left_by(repository, spec, owner))
     reasons = {str(tree.path): why_set_aside(tree) for tree in ours}
     kept = {path: why for path, why in reasons.items() if why}
-    kept |= dict.fromkeys(map(str, pool.forgotten(repository, spec)), "git has lost track of it")
+    kept |= dict.fromkeys(map(str, forgotten(repository, spec)), "git has lost track of it")
     return Cleaned(removed, deleted, kept, [], [])
 
 
@@ -135,7 +136,7 @@ def _finished_worktrees(
 ) -> Iterator[Worktree]:
     tickets = snapshot.catalog.of(spec)
     finished = {ticket_branch(t.id) for t in tickets if snapshot.statuses[t.id] in FINISHED}
-    for tree in pool.left_by(repository, spec, "ticket"):
+    for tree in left_by(repository, spec, "ticket"):
         space = Workspace.found_in(repository, tree)
         branch = space.marker.branch if space else tree.branch
         if branch in finished or not (space or tree.exists):

@@ -114,7 +114,9 @@ def with_names_mended(
             return None
         meant = rename.now(was.matches[0])
         is_parted = meant.spec != now.spec and was.matches[0].startswith(f"{ticket.spec}/")
-        return blockers.name_for(meant, now) if is_parted or is_now != [meant.id] else None
+        is_old_name = meant is rename.new and was.text in (rename.old.key, rename.old.id)
+        is_due = is_parted or is_old_name or is_now != [meant.id]
+        return blockers.name_for(meant, now) if is_due else None
 
     lookups = Viewpoint(rename.before.index, ticket), lookup
     revision = Revision(project.repository, project.store, now.path, now.dialect, data.decode())

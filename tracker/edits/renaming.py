@@ -72,7 +72,7 @@ class Renaming:
         after = self._read()
         for ticket in self._catalog.tickets.values():
             is_involved = old.id in (ticket.id, *ticket.own_blockers, *ticket.ancestors)
-            if self._differs(ticket, after) or (is_involved and new.spec != old.spec):
+            if self._differs(ticket, after) or is_involved:
                 self._mend(ticket, after)
         after = self._read()
         misread = (t for t in self._catalog.tickets.values() if self._differs(t, after))

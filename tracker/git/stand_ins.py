@@ -5,7 +5,7 @@ another tree is to merge it with one more stand-in, a child of the last. Git the
 the merge's base, so the work's own change moves, and nothing that it was only built on.
 """
 
-from tracker.git import history
+from tracker.git import history, merge_tree
 from tracker.git.repository import Repository
 
 _EXPECTED = "Stand in for what is about to land"
@@ -14,8 +14,18 @@ _LANDED = "Stand in for what has landed"
 
 def expected_by(repository: Repository, tip: str, work: str) -> str | None:
     """The stand-in that work is built on, unless it has since been carried onto a real tip."""
-    found = history.log(repository, work, tip, "-1", "--grep=^Stand in for what ")
-    return found[0].sha if found and found[0].message == _EXPECTED else None
+    for commit in history.log(repository, work, tip, "--grep=^Stand in for what "):
+        # A worker's amend keeps the message, and changes the tree.
+        if commit.message.endswith(repository.database.tree_of(commit.sha)):
+            return commit.sha if commit.subject == _EXPECTED else None
+    return None
+
+
+def rejoined(repository: Repository, work: str, stand_in: str) -> str:
+    """Work whose worker has rewritten its stand-in away, with that as a parent again."""
+    database, merged = repository.database, merge_tree.merge(repository, work, stand_in)
+    tree = merged.tree if merged.clean else database.tree_of(work)
+    return database.commit(tree, [work, stand_in], "Return to where the work began")
 
 
 def start_of(repository: Repository, tip: str, work: str) -> str | None:
@@ -31,4 +41,4 @@ def to_merge(
         return tip
     database = repository.database
     tree, message = database.tree_of(expected or tip), _EXPECTED if expected else _LANDED
-    return database.unsigned_commit(tree, [*filter(None, [last]), tip], message)
+    return database.unsigned_commit(tree, [*filter(None, [last]), tip], f"{message}\n\n{tree}")

@@ -14,7 +14,7 @@ from tracker.git.repository import Repository
 from tracker.git.worktrees import holder, worktrees
 from tracker.landing.integration import tip_of
 from tracker.landing.publish import rewind
-from tracker.worktrees.pool import is_ours, left_by
+from tracker.worktrees.left import is_ours, left_by
 from tracker.worktrees.workspace import Workspace
 
 

@@ -25,7 +25,7 @@ from tracker.settings.rules import Rules
 from tracker.statuses.snapshot import Snapshot
 from tracker.system import disk
 from tracker.worktrees.environment import require_own_code
-from tracker.worktrees.pool import left_by
+from tracker.worktrees.left import left_by
 from tracker.worktrees.workspace import retire_all
 
 # Whose worktrees these commands' gates run in.

@@ -13,6 +13,7 @@ from tracker.tickets import words
 from tracker.tickets.blockers import name_for
 from tracker.tickets.dialects import DIALECTS, ROOTS
 from tracker.tickets.model import STATUSES, Ticket
+from tracker.tickets.plans import task_master
 
 # An editor asks again as more is typed.
 MOST = 100
@@ -23,6 +24,7 @@ _IN_PROSE = re.compile(r"(?i)\b(blocked by|depends on)\b[^.)]*$")
 # A line that only goes on with the list or the value above it.
 _GOES_ON = re.compile(r"""\s*$|\s*[-*+] (?!\[.\])|\s*-$|\s+[\w"']""")
 _BEING_TYPED = re.compile(r"""[^\s,，、;:：\[("'`*#]*$""")
+_REST = re.compile(r"[\w/.-]*\w")
 _FURTHEST = 40
 
 
@@ -37,7 +39,8 @@ def completions(file: File, offset: int) -> tuple[Span, list[Choice]]:
     before = file.text[max(start, offset - 500) : offset]
     typed = re.search(_BEING_TYPED, before)
     assert typed, "the pattern matches any text"
-    span = Span(offset - len(typed[0]), offset)
+    rest = _REST.match(file.text, offset)
+    span = Span(offset - len(typed[0]), rest.end() if rest else offset)
     is_first = not before[: typed.start()].strip("*_\ufeff")
     if is_first and _may_be_a_key(file, start):
         found: Iterable[Choice] = _matching(map(Choice, keys(file)), typed[0])
@@ -111,7 +114,9 @@ def _tickets(file: File, own: Ticket | None, typed: str) -> Iterator[Choice]:
     }
     found = [it for text, it in state.searchable if typed in text]
     near = (it for it in found if it.spec == spec and typed in f"{it.key} {it.title}".casefold())
-    for other in chain(near, (it for it in found if it.spec != spec)):
+    # Another tool's JSON has no way to name a ticket elsewhere.
+    far = () if file.path.endswith(".json") else (it for it in found if it.spec != spec)
+    for other in chain(near, far):
         if other.id not in named and (not own or other.id != own.id):
             yield Choice(name_of(other, own or other._replace(spec=spec or "")), other.title)
 
@@ -124,10 +129,11 @@ def name_of(blocker: Ticket, dependent: Ticket) -> str:
 
 def _statuses(file: File, ticket: Ticket | None) -> Iterator[Choice]:
     catalog = file.state.catalog
-    said: dict[str, str] = {}
-    for status in STATUSES:
-        has_words = ticket and ticket.dialect in DIALECTS
-        said[catalog.word_for(ticket, status) if ticket and has_words else status] = status
+    said: dict[str, str] = {it: it for it in STATUSES}
+    if ticket and ticket.dialect == "task-master":
+        said = {word.strip('"'): status for status, word in task_master.VALUES.items()}
+    elif ticket and ticket.dialect in DIALECTS:
+        said = {catalog.word_for(ticket, it): it for it in STATUSES}
     said |= file.state.project.settings.statuses
     return (Choice(word, "" if word == status else status) for word, status in said.items())
 

@@ -56,6 +56,10 @@ def _meant(file: File, ticket: Ticket | None, problem: Problem, span: Span) -> l
         return [completion.name_of(it, ticket) for it in _named(file, ticket, problem.about)]
     found = completion.choices(file, _FIELDS.get(problem.code, ""), "", span.start)
     known = {it.text.casefold(): it.text for it, _ in zip(found, range(2000), strict=False)}
+    if problem.code == "unknown-status":
+        known = {"open": "open", "done": "done"} | known
+    elif problem.code == "unresolved-blocker" and ticket and ticket.line:
+        known |= {it.key: it.key for it in file.tickets if it.id != ticket.id}
     return [known[it] for it in get_close_matches(problem.about.casefold(), known)]
 
 

@@ -46,7 +46,8 @@ def hints(file: File) -> Iterator[tuple[int, str]]:
     state, tickets = file.state, file.state.catalog.tickets
     for own in (tickets[it.id] for it in file.tickets if it.id in tickets):
         now = next(it for it in file.tickets if it.id == own.id)
-        reason = why_not_ready(state.snapshot, own)
+        # A fault is shown as a problem.
+        reason = None if own.is_faulty else why_not_ready(state.snapshot, own)
         hint = _status(state, own) + (f": {reason.cause.splitlines()[0]}" if reason else "")
         cut = hint if len(hint) <= _LONGEST_HINT else f"{hint[: _LONGEST_HINT - 1]}…"
         yield line_span(file.text, file.line_of(now, "status")).end, cut

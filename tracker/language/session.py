@@ -55,7 +55,7 @@ class Session:
     def may_read(self, path: str) -> bool:
         """Whether an edit could make a file a ticket or a plan."""
         is_in_a_root = self._project and self._project.store.may_hold_tickets(path)
-        return bool(is_in_a_root) or places.is_at_the_top(path)
+        return bool(is_in_a_root) or self._is_a_plan(path)
 
     def rename(self, open_files: Mapping[str, str], id_: str, new_id: str) -> Rename:
         """Work out what `mv` would write. The history moves once the editor has done that."""
@@ -72,6 +72,11 @@ class Session:
             self._renames = [*(it for it in self._renames if it.old.id != old.id), rename]
             return rename
 
+    def _is_a_plan(self, path: str) -> bool:
+        """By its place, its name, or since a command has been given it as one."""
+        is_named = self._project is not None and path in self._project.store.named.known
+        return is_named or places.is_at_the_top(path) or path.casefold() in ("todo.md", "tasks.md")
+
     def _open_project(self) -> None:
         file = self.top / FILE
         settings = file.read_bytes() if file.is_file() else b""
@@ -85,8 +90,8 @@ class Session:
     @contextmanager
     def _as_edited(self, project: Project, open_files: Mapping[str, str]) -> Iterator[Snapshot]:
         store = project.store
-        # To open a plan in its usual place is to name it.
-        plans = [it for it in open_files if places.is_at_the_top(it) and it not in store.paths]
+        # To open a plan is to name it.
+        plans = [it for it in open_files if self._is_a_plan(it) and it not in store.paths]
         store.include({it: it for it in plans})
         self._finish_renames(project)
         saved = project.snapshot()

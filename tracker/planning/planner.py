@@ -28,7 +28,7 @@ from tracker.tickets.model import MAX_BYTES, Spec
 from tracker.work.choosing import NO_WORKER, require_named
 from tracker.work.worker import call_in
 from tracker.workflow.task import task_id
-from tracker.worktrees.pool import left_by
+from tracker.worktrees.left import left_by
 from tracker.worktrees.workspace import retire_all
 
 _MEND = "What you wrote is still in your folder. Mend these faults in it:"

@@ -9,6 +9,7 @@ from tracker.journal.latest_run import latest
 from tracker.on_base import progress_of
 from tracker.project import Project
 from tracker.queries import unread
+from tracker.statuses.base import is_merged
 from tracker.statuses.digest import BuiltTicket, Digest, digest
 from tracker.statuses.needs import Need, needs
 from tracker.statuses.next_command import next_command as choose_next
@@ -16,6 +17,7 @@ from tracker.statuses.snapshot import Snapshot
 from tracker.statuses.tiering import carried_over, due_steps, tier_of
 from tracker.tickets.model import FINISHED, STATUSES, Problem, Spec, Status, Ticket
 from tracker.views import Concern, TicketView, Usage, ticket_view
+from tracker.workflow.task import spec_of
 
 
 class SpecSummary(NamedTuple):
@@ -105,9 +107,20 @@ def next_command(project: Project, spec: str) -> str | None:
     return choose_next(progress, needs(progress, run), run)
 
 
+def _last_merged(snapshot: Snapshot) -> str | None:
+    """The spec that landed last, where there are several and nothing is left of any."""
+    live = snapshot.catalog.live
+    if len(live) < 2 or snapshot.unfinished(None) or snapshot.catalog.problems:
+        return None
+    landed = [
+        (at, spec_of(id_)) for id_, (_, at) in snapshot.merged.items() if spec_of(id_) in live
+    ]
+    return max(landed)[1] if landed and all(is_merged(snapshot, it) for it in live) else None
+
+
 def status_and_digest(project: Project, spec: str | None) -> tuple[SpecStatus, Digest]:
     snapshot = project.snapshot()
-    name = project.spec(snapshot, spec).name
+    name = project.spec(snapshot, spec or _last_merged(snapshot)).name
     (progress,) = progress_of(project, snapshot, [name])
     snapshot = progress.snapshot
     about = summary(snapshot, snapshot.catalog.specs[name])

@@ -9,7 +9,7 @@ from tracker.tickets.model import Status
 
 _MANIFESTS = """
     package.json package-lock.json pnpm-lock.yaml yarn.lock bun.lock* pyproject.toml setup.py
-    setup.cfg requirements*.txt Pipfile* *.lock Cargo.toml go.mod go.sum Gemfile composer.json
+    setup.cfg *requirements*.txt Pipfile* *.lock Cargo.toml go.mod go.sum Gemfile composer.json
     mix.exs pubspec.yaml pom.xml build.gradle* *.csproj Package.swift .gitmodules
 """
 _RISKY = """

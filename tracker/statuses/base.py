@@ -81,7 +81,8 @@ def is_merged(snapshot: Snapshot, spec: str) -> bool:
 
 
 def behind(snapshot: Snapshot, spec: str) -> int:
-    """How many commits of its base the integration branch lacks."""
+    """How many commits of its base the integration branch lacks, unless it is done with."""
     tip = snapshot.tips.get(spec)
     base = base_of(snapshot, spec) if tip else None
-    return history.count(snapshot.repository, base, tip) if base and tip else 0
+    count = history.count(snapshot.repository, base, tip) if base and tip else 0
+    return 0 if count and not snapshot.unfinished(spec) and is_merged(snapshot, spec) else count

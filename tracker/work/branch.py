@@ -13,7 +13,7 @@ from tracker.landing.ticket_files import TicketFiles
 from tracker.ledger.store import Ledger
 from tracker.workflow.task import Ahead, spec_of
 from tracker.worktrees.kept import keep
-from tracker.worktrees.pool import is_ours, left_by
+from tracker.worktrees.left import is_ours, left_by
 from tracker.worktrees.workspace import Workspace, retire
 
 

@@ -37,6 +37,7 @@ def prepared(
             break
     with pool.use(start, branch.name, in_checkout=task.needs_checkout, place=place) as space:
         space.marker.base, space.marker.subject = tip, messages.work(task)
+        space.marker.stand_in = target if task.ahead else None
         log = logs.file(pool.repository, task.id, number, "setup")
         pool.set_up(task.id, space, log, cancel, must_pass=start == tip)
         if conflicts:

@@ -19,7 +19,7 @@ from tracker.project import Project
 from tracker.statuses.carried import landing_of
 from tracker.statuses.snapshot import Snapshot
 from tracker.system import disk
-from tracker.worktrees.pool import left_by
+from tracker.worktrees.left import left_by
 from tracker.worktrees.workspace import retire_all
 
 

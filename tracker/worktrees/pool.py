@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from glob import escape
@@ -17,8 +17,7 @@ from pathlib import Path
 from tracker import folders, logs
 from tracker.errors import TrackerError
 from tracker.git import submodules
-from tracker.git.repository import Repository
-from tracker.git.worktrees import Worktree, sweep, worktrees
+from tracker.git.worktrees import Worktree, sweep
 from tracker.runner import Runner
 from tracker.settings.schema import RunSettings
 from tracker.suites.commands import Commands, awaits_a_scaffold
@@ -51,8 +50,8 @@ class _Pooled:
     commit: str | None = None
     # The branch whose agent would continue its session here, if its work were sent back.
     kept_for: str | None = None
-    # The `setup` that last passed, with the dependency manifests as they were, and what it left.
-    prepared_for: tuple[str, bytes] | None = None
+    # The key of the `setup` that last passed, and what it left.
+    prepared_for: str | None = None
     extras: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     made: set[str] = field(default_factory=set)
@@ -94,6 +93,8 @@ class Pool:
         self._coming: dict[bool, list[Background[None]]] = {True: [], False: []}
         self._preparing: list[Background[None]] = []
         self._choosing = threading.Lock()
+        # By its key, what is set once the first run of a `setup` has ended.
+        self._firsts: dict[str, threading.Event] = {}
         # The branches whose work may yet be sent back.
         self.under_way: Container[str | None] = ()
         # What a task's gate or `setup` runs inside, so that a run can time it.
@@ -172,12 +173,17 @@ class Pool:
         if not pooled or not setup:
             return True
         manifests = pooled.tree.manifest(self._options.manifests)
-        if pooled.prepared_for == (setup, manifests):
+        prepared = Prepared(self.repository, pooled.tree, setup, manifests, space.marker.copied)
+        if pooled.prepared_for == prepared.key:
             return True
         pooled.prepared_for = None
         try:
-            with self.timing(task, "setup"):
-                ended = self._copy_or_run(pooled, space, setup, manifests, log, cancel)
+            # One that a worker has had keeps nothing, so nobody should wait for it.
+            with nullcontext() if pooled.has_had_a_worker else self._in_turn(prepared, cancel):
+                ended = self._copy(pooled, prepared, log)
+                if not ended:
+                    with self.timing(task, "setup"):
+                        ended = self._run_and_keep(pooled, space, setup, prepared, log, cancel)
             self._redirects.relink(pooled.tree)
         finally:
             self._mend_shared_files()
@@ -194,24 +200,40 @@ class Pool:
         if ended.complaint and must_pass:
             message = f"`setup` {ended.complaint}; its output is in {log}"
             raise TrackerError("setup-failed", message, "Mend it, or set `setup` in tracker.toml.")
-        pooled.prepared_for = None if ended.complaint else (setup, manifests)
+        pooled.prepared_for = None if ended.complaint else prepared.key
         return not ended.complaint
 
-    def _copy_or_run(
+    @contextmanager
+    def _in_turn(self, prepared: Prepared, cancel: Cancel) -> Iterator[None]:
+        """The first worktree to need a `setup` runs it, and the others wait for a copy."""
+        own = threading.Event()
+        first = self._firsts.setdefault(prepared.key, own) if prepared.can_be_copied else own
+        while first is not own and not first.wait(0.05):
+            cancel.check()
+        try:
+            yield
+        finally:
+            own.set()
+
+    def _copy(self, pooled: _Pooled, prepared: Prepared, log: Path) -> Exit | None:
+        copied = prepared.restore(stale=pooled.made)
+        if not copied:
+            return None
+        pooled.made = set(copied)
+        said = "What an earlier `setup` made is copied here. `tracker clean` forgets that.\n"
+        disk.replace(log, os.fsencode(said), durable=False)
+        return Exit(0, None, strays=False)
+
+    def _run_and_keep(
         self,
         pooled: _Pooled,
         space: Workspace,
         setup: str,
-        manifests: bytes,
+        prepared: Prepared,
         log: Path,
         cancel: Cancel,
     ) -> Exit:
-        """Give a worktree a copy of what `setup` made before. Failing that, run it and keep one."""
         tree = pooled.tree
-        prepared = Prepared(self.repository, tree, setup, manifests, space.marker.copied)
-        if copied := prepared.restore(stale=pooled.made):
-            pooled.made = set(copied)
-            return Exit(0, None, strays=False)
         mark, processes = f"TRACKER_SETUP_{os.urandom(8).hex().upper()}", host.Marks()
         command = self._fitted(shell(setup, {mark: "1"})._replace(may_detach=True), space)
         # The file system's clock may lag ours.
@@ -221,8 +243,10 @@ class Pool:
         if ended.strays or processes.groups([mark]) or not tree.is_whole:
             return ended
         pooled.made |= prepared.written_since(began)
-        is_all_there = not submodules.have_other_files(tree.path, pooled.submodules or ())
-        if is_all_there and not (ended.complaint or pooled.has_had_a_worker):
+        is_partly_elsewhere = prepared.has_changed_a_copy(began) or submodules.have_other_files(
+            tree.path, pooled.submodules or ()
+        )
+        if not (is_partly_elsewhere or ended.complaint or pooled.has_had_a_worker):
             prepared.keep(pooled.made)
         return ended
 
@@ -381,27 +405,3 @@ class Pool:
         if space.marker.copied:
             self._redirects.relink(space.tree)
             space.marker.extras += space.tree.untracked()
-
-
-def is_ours(repository: Repository, tree: Worktree) -> bool:
-    return tree.is_managed or tree.path.is_relative_to(folders.worktrees(repository))
-
-
-def forgotten(repository: Repository, spec: str) -> list[Path]:
-    """The folders of a spec's worktrees that hold files, and that git no longer knows."""
-    with suppress(OSError):
-        found = [path for path in folders.worktrees(repository, spec).iterdir() if path.is_dir()]
-        known = {tree.path for tree in worktrees(repository)}
-        return [path for path in found if path not in known and any(path.glob("*"))]
-    return []
-
-
-def left_by(repository: Repository, spec: str, owner: str) -> list[Worktree]:
-    """The worktrees that an owner made for a spec, and did not remove."""
-    folder = folders.worktrees(repository, spec).name
-    return [
-        tree
-        for tree in worktrees(repository)
-        if (tree.path.parent.name, tree.path.name.rpartition("-")[0]) == (folder, owner)
-        and is_ours(repository, tree)
-    ]

@@ -20,6 +20,9 @@ from tracker.system import disk
 MOST = 8
 # A `setup` that says one of these sets up something outside its worktree, which no copy brings.
 _OUTSIDE = re.compile(rb"TRACKER_(PORT|SLOT)|\b(docker|podman|poetry|pipenv|hatch|conda)\b")
+_DATA = (".txt", ".toml", ".json", ".lock", ".md")
+# The files that hold the rules of these programs.
+_RULES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile")}
 
 
 class Prepared:
@@ -35,15 +38,15 @@ class Prepared:
     ) -> None:
         """`copied` are the files that `copy` brought, which `setup` may read."""
         self._tree, self._copied = tree, copied
-        named = (tree.path / word for word in re.findall(r"(?<![\w/.-])[\w.][\w/.-]*", setup))
-        files = _inside(tree, (it for it in named if os.path.isfile(it) and it.suffix != ".txt"))
-        scripts = tree.tracked([os.path.relpath(it, tree.path) for it in files]) if files else []
-        texts = [os.fsencode(setup), *((tree.path / it).read_bytes() for it in scripts)]
-        self._can_be_copied = not any(map(_OUTSIDE.search, texts))
+        read = _read_by(tree, setup)
+        texts = [os.fsencode(setup), *read.values()]
+        # A manifest or a list of packages may name any tool.
+        run = (it for name, it in read.items() if not name.endswith(_DATA))
+        self.can_be_copied = not any(map(_OUTSIDE.search, (texts[0], *run)))
         here = (it for it in copied if os.path.isfile(tree.path / it))
         given = [(it, os.path.getmtime(tree.path / it)) for it in here]
-        key = hashlib.sha256(disk.digest([texts, manifests, given])).hexdigest()[:16]
-        self._folder = folders.prepared(repository) / key
+        self.key = hashlib.sha256(disk.digest([texts, manifests, given])).hexdigest()[:16]
+        self._folder = folders.prepared(repository) / self.key
 
     def written_since(self, time_ns: int) -> set[str]:
         """The files and folders outside git in which something was written from then on."""
@@ -55,11 +58,17 @@ class Prepared:
             if any(os.lstat(it).st_ctime_ns >= time_ns for it in _all_in(self._tree.path / name))
         }
 
+    def has_changed_a_copy(self, time_ns: int) -> bool:
+        """A copy keeps its original's time until it is written."""
+        copies = (self._tree.path / it for it in self._copied)
+        files = (it for copy in copies if os.path.lexists(copy) for it in _all_in(copy))
+        return any(os.lstat(it).st_mtime_ns >= time_ns for it in files)
+
     def keep(self, made: Iterable[str]) -> None:
         """Copy these files and folders aside. If that fails, `setup` merely runs again."""
         top = self._tree.path
         names = sorted(it for it in made if os.path.lexists(top / it))
-        if not (names and self._can_be_copied) or self._folder.exists():
+        if not (names and self.can_be_copied) or self._folder.exists():
             return
         draft = self._folder.with_name(f"draft-{top.name}")
         with suppress(OSError, subprocess.CalledProcessError):
@@ -105,6 +114,24 @@ def free(repository: Repository) -> int:
     kept = [*folders.prepared(repository).glob("*")]
     erase(folders.prepared(repository))
     return len(kept)
+
+
+def _read_by(tree: Worktree, command: str) -> dict[str, bytes]:
+    """The tracked files that a command names, and those that its scripts and lists name in turn."""
+    found: dict[str, bytes] = {}
+    texts = [("", command)]
+    for folder, text in texts:
+        words = re.findall(r"(?<![\w/.-])[\w.][\w/.-]*", text)
+        words += [name for word in words for name in _RULES.get(word, ())]
+        starts = dict.fromkeys(["", folder, *re.findall(r"\bcd ([\w/.-]+)", text)])
+        places = (tree.path / it / word for it in starts for word in dict.fromkeys(words))
+        files = _inside(tree, filter(os.path.isfile, places))
+        names = {os.path.relpath(it, tree.path) for it in files} - found.keys()
+        for name in tree.tracked(sorted(names)) if names else ():
+            found[name] = (tree.path / name).read_bytes()
+            if name.endswith((".sh", ".txt")) or found[name].startswith(b"#!"):
+                texts.append((os.path.dirname(name), found[name].decode(errors="replace")))
+    return found
 
 
 def _inside(tree: Worktree, paths: Iterable[Path]) -> list[Path]:

@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, field
 from functools import partial, reduce
 from pathlib import Path
 
-from tracker.git import history, merge_tree, rewriting, stash, submodules
+from tracker.git import history, merge_tree, rewriting, stand_ins, stash, submodules
 from tracker.git.names import HEADS, Move
 from tracker.git.own_stash import MARKER
 from tracker.git.repository import Repository
@@ -52,6 +52,8 @@ class Marker:
     subject: str = "Work in progress"
     # Whether somebody else's changes are among the files.
     is_tainted: bool = False
+    # For work that is begun ahead: the commit that must stay in its history.
+    stand_in: str | None = None
 
 
 class Workspace:
@@ -168,6 +170,9 @@ class Workspace:
             else:
                 self._undo("merge", here)
         tip = reduce(self._joined, strays, tip)
+        stand_in = self.marker.stand_in
+        if stand_in and tip != self.marker.start and not self._contains(tip, stand_in):
+            tip = stand_ins.rejoined(self.repository, tip, stand_in)
         for commit in {
             self.marker.start,
             old,

@@ -104,8 +104,9 @@ def completion(params: lsp.CompletionParams) -> lsp.CompletionList | None:
     opened = server.opened(params.text_document.uri)
     if not opened:
         return None
-    span, choices = language.completions(opened.file, opened.positions.offset(params.position))
-    place, typed = opened.positions.range(span), opened.file.text[span.start : span.end]
+    cursor = opened.positions.offset(params.position)
+    span, choices = language.completions(opened.file, cursor)
+    place, typed = opened.positions.range(span), opened.file.text[span.start : cursor]
     items = [
         lsp.CompletionItem(
             it.text,
@@ -202,7 +203,7 @@ def inlay_hints(params: lsp.InlayHintParams) -> list[lsp.InlayHint] | None:
 @server.feature(lsp.TEXT_DOCUMENT_PREPARE_RENAME)
 def prepare_rename(params: lsp.PrepareRenameParams) -> lsp.PrepareRenamePlaceholder | None:
     found = server.target(params.text_document.uri, params.position)
-    if not found:
+    if not found or found[1].line:
         return None
     opened, ticket, span = found
     place = opened.positions.range(span) if span else lsp.Range(params.position, params.position)

@@ -100,7 +100,10 @@ def _telling(
         and _words([it]) - has
         and not (_NOTHING_YET.search(it) or _is_only_a_limit(it))
     ]
-    narrowed = [it for it in added if gone and _CHECKING.search(it) and _names_files(it, had)]
+    is_replaced = bool(_commands(gone) - _commands(added))
+    narrowed = [
+        it for it in added if is_replaced and _CHECKING.search(it) and _names_files(it, had)
+    ]
     if lost or loosening or narrowed:
         return lost or gone, loosening or narrowed or added
     is_first = not file.old_blob or any(map(_NOTHING_YET.search, gone))
@@ -146,6 +149,10 @@ def _is_only_a_limit(setting: str) -> bool:
 
 def _words(settings: Sequence[str]) -> set[str]:
     return {word for it in settings for word in it.split() if not _PLAIN.fullmatch(word)}
+
+
+def _commands(settings: Sequence[str]) -> set[str]:
+    return {command for it in settings for command in it.split(" && ")}
 
 
 def _names_files(setting: str, had: set[str]) -> bool:

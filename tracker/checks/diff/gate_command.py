@@ -18,6 +18,13 @@ _RULE_FILES = {
 _PACKAGE_RUNNERS = ("npm", "pnpm", "yarn", "bun")
 _INTERPRETERS = r"(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|tsx|source|\."
 _WRAPPERS = r"\w+=.*|-.*|\d+[smh]?|env|time|timeout|exec|uv|poetry|run|bundle|npx|if|then|do|!"
+_ONLY_PARSING = {
+    "node": ("--check", "-c"),
+    "ruby": ("-c",),
+    "perl": ("-c",),
+    "sh": ("-n",),
+    "bash": ("-n",),
+}
 _CONFIG_FLAGS = ("-c", "--config", "--rcfile", "--config-file")
 _VARIABLE = r"\$[({](\w++)"
 
@@ -64,7 +71,7 @@ def _uses(command: str) -> Iterator[tuple[str, Callable[[str], list[str]]]]:
                 partial(_scripts, plain),
             )
         elif re.fullmatch(_INTERPRETERS, name) and "-m" not in rest:
-            if plain:
+            if plain and rest[0] not in _ONLY_PARSING.get(name, ()):
                 yield _joined(folder, plain[0]), whole
         else:
             configs = [values[flag] for flag in _CONFIG_FLAGS if flag in values]

@@ -36,6 +36,19 @@ def remarks(before: Results, after: Results) -> Iterator[Concern]:
         yield Concern("tests-skipped", None, f"new, and skipped here: {listed(after, new)}")
 
 
+def never_run(before: Results, after: Results, change: Reading) -> Iterator[Concern]:
+    """New tests, where the gate ran none that it had not run before."""
+    if after.flaw or not after.outcomes or not after.outcomes.keys() <= before.outcomes.keys():
+        return
+    added = (
+        [it for it in change.old_tests.added if it.is_case and it.name] if change.sources else []
+    )
+    titles = [it.name for it in added]
+    if added and not any(is_one_of(name, titles) for name in after.outcomes):
+        said = f"the gate runs none of its new tests: {some_of([*map(quoted, titles)], 3)}"
+        yield Concern("tests-skipped", added[0].path, said)
+
+
 def differ(before: Results, after: Results) -> bool:
     """False where every test is as it was or has passed, which needs no closer look."""
     is_as_before = all(

@@ -9,7 +9,7 @@ from tracker.tickets.plans.json_nodes import Node, as_markdown
 from tracker.tickets.plans.model import PlanItem, Splice
 
 BLOCKERS_KEY = "dependencies"
-_VALUES: dict[Status, str] = {
+VALUES: dict[Status, str] = {
     "not-started": '"pending"',
     "in-progress": '"in-progress"',
     "complete": '"done"',
@@ -67,14 +67,14 @@ def _item(tag: str, task: Node) -> PlanItem:
     id_ = task.required("id")
     title = task.required("title")
     subtasks = task.elements("subtasks")
-    marks = [task.mark("", "status", _VALUES["not-started"], frozenset(_VALUES))]
+    marks = [task.mark("", "status", VALUES["not-started"], frozenset(VALUES))]
     for subtask in (subtask for subtask in subtasks if subtask.members):
         is_open = subtask.word("status") not in (*_DONE, "cancelled")
         name = f"{subtask.word('id')} {subtask.word('title')}"
         part = Part(f"{id_}.{name}", not is_open, natures.is_manual(subtask.word("title")))
         setters = frozenset[Status](["complete"] if is_open and not part.is_manual else [])
         marks.append(
-            subtask.mark(name, "status", _VALUES["not-started"], setters)._replace(part=part)
+            subtask.mark(name, "status", VALUES["not-started"], setters)._replace(part=part)
         )
     parts: dict[str, object] = {
         "Description": task.word("description"),
@@ -94,7 +94,7 @@ def _item(tag: str, task: Node) -> PlanItem:
         *(title, title, *place, as_markdown(title, parts)),
         status=task.word("status") or "pending",
         marks=marks,
-        values=_VALUES,
+        values=VALUES,
         numbers=(id_, *(f"{id_}.{subtask.word('id')}" for subtask in subtasks)),
         blockers=[
             *task.blockers(BLOCKERS_KEY),
