@@ -304,8 +304,7 @@ def test_no_part_of_a_secret_is_in_a_concern_or_a_tests_name(repo, monkeypatch):
 def test_new_tests_that_the_gate_never_runs_are_named(repo, tmp_path, work, found):
     repo.write("tests/test_one.py", "def test_one():\n    assert int('1') == 1\n")
     (tmp_path / "new").write_text("import more\n\ndef test_more():\n    assert more.n == 2\n")
-    repo.spec({"01": []})
-    worker = work.replace("..", str(tmp_path))
-    report = repo.json("run", "--worker", worker, "--attempts", 1, code=int(found[0]))
+    first = work.replace("..", str(tmp_path))
+    report = run(repo, first, "true", "--attempts", 1, code=int(found[0]), gate="python -m pytest")
     said = "the gate runs none of its new tests: `test_more`"
     assert tuple(said in str(report[it]) for it in ("concerns", "remarks")) == found

@@ -119,7 +119,7 @@ def gated_by_the_second(repo, tmp_path, gate):
     )
     first, second = site.clones(2)
     runs = [first.start(*options, "--gate", gate, env={"CLONE": "first"})]
-    wait_for((tmp_path / "up").exists)
+    wait_for(lambda: (tmp_path / "up").exists() and site.remote.git("branch", "--list", "ticket/*"))
     runs += [second.start(*options, "--gate", gate, env={"PYTHONPATH": str(hasty.parent)})]
     return site, runs
 

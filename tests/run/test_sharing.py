@@ -70,7 +70,9 @@ def test_the_clone_that_waited_longest_leads_until_it_is_two_gates_late(repo, cl
 def test_an_idle_run_fetches_less_and_less_often_until_something_happens(repo, clock):
     repo.spec({"01": []})
     project, fetches = Project(repo.path), []
-    ledger = SimpleNamespace(is_shared=True, repository=project.repository)
+    ledger = SimpleNamespace(
+        is_shared=True, repository=project.repository, catch_up=lambda **_: None
+    )
     ledger.refresh = lambda: fetches.append(clock.now)
     observer = Observer(project)
 

@@ -32,8 +32,7 @@ def test_setup_runs_again_only_when_a_manifest_changed(repo, tmp_path):
 
     repo.tracker("run", "--worker", worker, "--gate", "cmp built package.json")
 
-    # Once in the workers' worktree, and once in the gate's.
-    assert (tmp_path / "setups").read_text().split() == ["one", "one", "two", "two"]
+    assert (tmp_path / "setups").read_text().split() == ["one", "two"]
     assert "built" not in repo.git("ls-tree", "--name-only", BRANCH)
 
 

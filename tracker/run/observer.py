@@ -64,13 +64,14 @@ class _Fetcher:
     def __init__(self, spec: str) -> None:
         self._spec = spec
         # When the remote was last heard from, and when it last had news.
-        self._heard = self._last_news = time.monotonic()
+        self._heard = self._last_news = self._looked = time.monotonic()
         # Where every ticket stood at the last look, and whether anybody was then at work.
         self._seen: object = None
         self._is_following = False
 
     def fetch_if_due(self, ledger: Ledger, thorough: bool, is_busy: bool) -> None:
-        ledger.catch_up(waited=clones.LONGEST_LAG)
+        ledger.catch_up(waited=clones.lag(idle=time.monotonic() - self._looked))
+        self._looked = time.monotonic()
         pause = clones.fetch_pause(quiet=self._heard - self._last_news, is_busy=is_busy)
         if (thorough and not self._is_following) or time.monotonic() >= self._heard + pause:
             ledger.refresh()

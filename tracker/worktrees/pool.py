@@ -57,6 +57,8 @@ class _Pooled:
     made: set[str] = field(default_factory=set)
     # Whether a worker may have changed what `setup` made.
     has_had_a_worker: bool = False
+    # Whether `setup` writes to a file that `copy` brings anew for each use.
+    changes_a_copy: bool = False
 
     def is_unharmed(self) -> bool:
         """Whether a switch would undo all that its last user did, but for ignored files."""
@@ -200,7 +202,7 @@ class Pool:
         if ended.complaint and must_pass:
             message = f"`setup` {ended.complaint}; its output is in {log}"
             raise TrackerError("setup-failed", message, "Mend it, or set `setup` in tracker.toml.")
-        pooled.prepared_for = None if ended.complaint else prepared.key
+        pooled.prepared_for = None if ended.complaint or pooled.changes_a_copy else prepared.key
         return not ended.complaint
 
     @contextmanager
@@ -240,10 +242,11 @@ class Pool:
         tree.seal.touch()
         began = tree.seal.stat().st_ctime_ns
         ended = self._runner.run(command, space.path, log, cancel)
+        pooled.changes_a_copy = prepared.has_changed_a_copy(began)
         if ended.strays or processes.groups([mark]) or not tree.is_whole:
             return ended
         pooled.made |= prepared.written_since(began)
-        is_partly_elsewhere = prepared.has_changed_a_copy(began) or submodules.have_other_files(
+        is_partly_elsewhere = pooled.changes_a_copy or submodules.have_other_files(
             tree.path, pooled.submodules or ()
         )
         if not (is_partly_elsewhere or ended.complaint or pooled.has_had_a_worker):

@@ -5,7 +5,7 @@ from tracker.run.policy.idle import POLL
 # How long to leave the gate to another clone: so many of the longest gates, or so many seconds.
 _GATES, _SECONDS = 2, 5.0
 # In seconds: how long news of finished work waits to go with another push.
-LONGEST_LAG = 5.0
+_LONGEST_LAG = 5.0
 # In seconds, between two fetches.
 _LONGEST_PAUSE, _BUSY_PAUSE = 10.0, 4.0
 
@@ -25,3 +25,8 @@ def fetch_pause(*, quiet: float, is_busy: bool) -> float:
     """
     pause = min(max(POLL, quiet / 2), _LONGEST_PAUSE)
     return pause + _BUSY_PAUSE if is_busy else pause
+
+
+def lag(*, idle: float) -> float:
+    """Once nothing has happened for a whole poll, no landing is about to take the news along."""
+    return 0 if idle >= POLL else _LONGEST_LAG
