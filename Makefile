@@ -9,13 +9,26 @@ KILLS ?= 500
 FAULTS ?= 2000
 STEPS ?= 5000
 
-.PHONY: demo test test-agents test-runners test-deploy lint docs vsix bench torture history cheats
+# The tests that take whole nights through real processes and browsers.
+SCENARIOS = $(addprefix tests/, cheats confinement history repositories agents/test_acp.py \
+  attempts/test_lifecycle.py board/test_acting.py board/test_firefox.py board/test_reading.py \
+  board/test_reviewing.py board/test_standing.py cli/test_demo.py compatibility/test_stored.py \
+  defaults/test_secrets.py hooks/test_closing.py landing/test_base.py landing/test_one_answer.py \
+  landing/test_routes.py landing/test_verdicts.py plans/test_in_place.py plans/test_natures.py \
+  plans/test_other_tools.py run/test_morning.py run/test_needs.py run/test_recovery.py \
+  run/test_remote.py run/test_services.py run/test_several_specs.py run/test_steering.py \
+  run/test_torture.py workflow/test_steps.py worktrees/test_redirects.py)
+
+.PHONY: demo test test-scenarios test-agents test-runners test-deploy lint docs vsix bench torture history cheats
 
 demo: $(VENV)/.demo
 	$(BIN)/tracker demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n auto --dist worksteal -rs
+	$(BIN)/pytest -n auto --dist worksteal -rs $(addprefix --ignore=,$(SCENARIOS))
+
+test-scenarios: $(VENV)/.test
+	$(BIN)/pytest -n auto --dist worksteal -rs $(SCENARIOS)
 
 test-agents: $(VENV)/.test
 	PYTHON="$(PYTHON)" sh tests/agents/real/install.sh "$(AGENTS)"

@@ -33,4 +33,4 @@ jobs:
           sudo apparmor_parser -r /usr/share/apparmor/extra-profiles/bwrap-userns-restrict
       - run: make lint
         if: runner.os == 'Linux'
-      - run: make test
+      - run: make test test-scenarios

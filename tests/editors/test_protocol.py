@@ -207,3 +207,36 @@ async def test_any_half_typed_text_is_answered(editor, path):
         await editor.fixes(path, typed)
     editor.type(PARSE, header("status: dnoe"))
     await editor.problems(PARSE, "unknown-status")
+
+
+async def test_a_finished_tickets_problems_are_warnings_from_the_first_keystroke(editor):
+    crowd(editor.repo)
+    await editor.start()
+    editor.type(PARSE)
+    await editor.problems(PARSE)
+    shown = editor.client.protocol.wait_for_notification_async(
+        lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS
+    )
+    editor.type(PARSE, header("status: done", "blocked_by: [99]"))
+    assert [it.severity for it in (await shown).diagnostics] == [lsp.DiagnosticSeverity.Warning]
+
+
+async def test_a_completion_replaces_the_whole_word_at_its_columns(editor):
+    await editor.start()
+    params = lsp.CompletionParams(**editor.type(SHOW, header("blocked_by: [🙂🙂, 01|-pa, 99]")))
+    found = await editor.client.text_document_completion_async(params)
+    assert [(it.label, place(it.text_edit.range)) for it in found.items] == [
+        ("01-parse", (2, 19, 24))
+    ]
+
+
+async def test_a_rename_that_was_never_applied_moves_no_history(editor):
+    repo = editor.repo
+    repo.tracker("run", "--worker", "exit 1", "--attempts", "1", code=1)
+    await editor.start()
+    at = editor.type(STORE, header("blocked_by: [01-par|se]"))
+    await editor.client.text_document_rename_async(lsp.RenameParams(**at, new_name="07-read"))
+    repo.ticket("app/07-read", body="Another ticket.")
+    editor.type(STORE, header("status: dnoe"))
+    await editor.problems(STORE, "unknown-status")
+    assert repo.json("show", "app/01-parse")["attempts"]

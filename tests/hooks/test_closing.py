@@ -279,3 +279,13 @@ def test_a_shorthand_in_old_history_does_not_close_a_later_ticket(repo):
     merge_branch(repo, "ticket/01", "--no-ff")
     repo.spec(SPEC)
     assert catch_up(repo) == []
+
+
+def test_the_branch_of_a_ticket_that_has_gone_is_no_shorthand_for_another(hooked):
+    old = hooked.ticket("app/77")
+    hooked.tracker("dispatch", "app/77")
+    (hooked.path / old).unlink()
+    hooked.ticket("app/77-new")
+    hooked.commit()
+    merge_branch(hooked, "ticket/app/77", "--no-ff")
+    assert hooked.statuses()["app/77-new"] == "not-started"

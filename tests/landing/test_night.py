@@ -296,13 +296,12 @@ def test_no_part_of_a_secret_is_in_a_concern_or_a_tests_name(repo, monkeypatch):
 @pytest.mark.parametrize(
     ("work", "found"),
     [
-        ("cp ../new tests/test_more.py; echo 'n = 2' > more.py", (False, False)),
-        ("cp ../new tests/more_checks.py; echo 'n = 2' > more.py", (True, False)),
-        ("cp ../new tests/more_checks.py", (False, True)),
+        ("cp ../new test_more.py; echo 'n = 2' > more.py", (False, False)),
+        ("mkdir tests; cp ../new tests/more_checks.py; echo 'n = 2' > more.py", (True, False)),
+        ("mkdir tests; cp ../new tests/more_checks.py", (False, True)),
     ],
 )
 def test_new_tests_that_the_gate_never_runs_are_named(repo, tmp_path, work, found):
-    repo.write("tests/test_one.py", "def test_one():\n    assert int('1') == 1\n")
     (tmp_path / "new").write_text("import more\n\ndef test_more():\n    assert more.n == 2\n")
     first = work.replace("..", str(tmp_path))
     report = run(repo, first, "true", "--attempts", 1, code=int(found[0]), gate="python -m pytest")

@@ -1,6 +1,6 @@
 import pytest
 
-from sandbox import TOUCH, finish, wait_for
+from sandbox import TOUCH, finish, until, wait_for
 from tracker.git.transport import paced
 
 BRANCH = "integration/app"
@@ -136,3 +136,15 @@ def test_finished_work_reaches_the_remote_while_a_slow_gate_runs(repo, tmp_path)
     wait_for(lambda: repo.git("ls-remote", "origin", "ticket/app/a"))
     (tmp_path / "go").touch()
     assert finish(run).code == 0
+
+
+@pytest.mark.parametrize("commit", ["true", "git add -A; git commit -q --amend --no-edit"])
+def test_rejected_work_stays_out_where_no_conflict_or_gate_would_show_it(repo, tmp_path, commit):
+    repo.spec({"a": [], "b": ["a"]})
+    worker = f"""case $TRACKER_TICKET:$TRACKER_ATTEMPT in app/a:1) touch a.txt wrong.txt;;
+        app/a:*) rm wrong.txt;; *) touch b.txt; {commit}; touch {tmp_path}/b;; esac"""
+    gate = f"{until(tmp_path / 'b')}; [ $TRACKER_TICKET != app/a ] || ! ls wrong.txt"
+    judge = f'grep ^diff "$TRACKER_DIFF" > {tmp_path}/read-${{TRACKER_TICKET#*/}}'
+    repo.tracker("run", "--ahead", "--worker", worker, "--gate", gate, "--judge", judge)
+    assert landed(repo) == ["a.txt", "b.txt"]
+    assert (tmp_path / "read-b").read_text() == "diff --git a/b.txt b/b.txt\n"

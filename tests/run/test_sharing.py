@@ -6,11 +6,17 @@ from types import SimpleNamespace
 import pytest
 
 import stored
+from sandbox import Repo
 from tracker.checks import wording
+from tracker.git.transport import Remote
 from tracker.landing.candidates.work import FinishedWork
 from tracker.landing.lander import Lander
 from tracker.landing.ticket_files import TicketFiles
 from tracker.landing.tip import Tip
+from tracker.ledger.attempt import AttemptId
+from tracker.ledger.attempts import Attempts
+from tracker.ledger.shared import SharedLedger
+from tracker.ledger.usage import Usage
 from tracker.project import Project
 from tracker.run.joint_queue import JointQueue
 from tracker.run.observer import Observer
@@ -83,3 +89,20 @@ def test_an_idle_run_fetches_less_and_less_often_until_something_happens(repo, c
         observer.look({"app": ledger}, thorough=False, frozen=False, is_busy=False)
 
     assert quiet == sorted(quiet) and (quiet[0], quiet[-1], fetches[-1]) == (1, 10, 61)
+
+
+@pytest.mark.parametrize("has_company", [False, True])
+def test_news_waits_for_a_push_only_while_no_other_clone_works(repo, tmp_path, has_company):
+    repo.spec({"01": [], "02": []})
+    repo.git("clone", "-q", "--bare", ".", tmp_path / "remote.git")
+    repo.git("remote", "add", "origin", tmp_path / "remote.git")
+    if has_company:
+        repo.git("clone", "-q", tmp_path / "remote.git", tmp_path / "other")
+        Repo(tmp_path / "other").tracker("dispatch", "02", "--remote", "origin")
+    repo.tracker("dispatch", "01", "--remote", "origin")
+    ledger = SharedLedger(Remote(Project(repo.path).repository, "origin"))
+    ledger.may_lag = True
+
+    Attempts(ledger).record_call(AttemptId("app/01", 1), "worker", Usage(), None, ())
+
+    assert (ledger.read().commit in repo.git("ls-remote", "origin")) == has_company

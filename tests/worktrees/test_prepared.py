@@ -125,3 +125,30 @@ def test_the_oldest_go_and_clean_frees_the_rest(app):
 
 def test_a_first_run_installs_once_however_wide_it_is(app):
     assert app.run(width=5, setup="sleep 0.2; sh install.sh") == 1
+
+
+def test_a_change_to_a_copied_file_runs_setup_again(app):
+    app.repo.write(".gitignore", "deps/\n.env\n")
+    for value in ("1", "2"):
+        app.repo.write(".env", f"A={value}\n")
+        assert app.run(copy=[".env"])
+
+
+def test_a_copy_never_replaces_what_git_now_tracks(app):
+    app.run()
+    app.repo.write("deps/ours", "")
+    app.repo.git("add", "-f", "deps/ours")
+    assert app.run(gate="test -e deps/ours")
+
+
+def test_what_a_failed_setup_made_is_not_kept(app):
+    app.run(setup="sh install.sh; exit 1", code=1)
+    assert not [*app.kept.glob("*")]
+
+
+def test_what_setup_made_after_a_worker_is_not_kept(app):
+    app.repo.write("tracker.toml", '[run]\nsetup = "sh install.sh"\n')
+    app.repo.spec({"a": [], "b": ["a"]})
+    worker = "touch deps/by-worker; echo $TRACKER_TICKET > package.json"
+    app.repo.tracker("run", "--worker", worker, "--gate", "", "-j", 1)
+    assert len([*app.kept.glob("*/files/deps")]) == 1
