@@ -117,3 +117,12 @@ def test_an_archived_spec_is_out_of_the_way_and_still_a_finished_blocker(repo):
     assert repo.ready() == ["next/01"] and repo.json("check")["problems"] == []
     assert [it["spec"] for it in repo.json("specs")["specs"]] == ["next"]
     assert repo.json("show", "app/01")["status"] == "complete"
+
+
+def test_clean_finds_the_logs_of_a_spec_that_has_nothing_else_left(repo):
+    repo.spec({"01": []}, "done")
+    repo.tracker("run", "done", "--worker", TOUCH)
+    repo.tracker("merge", "done")
+    repo.tracker("clean")
+    repo.write(".git/tracker/logs/done/01/1-worker.log", "Late.\n")
+    assert repo.json("clean")["freed"] == ["done"]

@@ -3,6 +3,9 @@
 import pytest
 
 from sandbox import Repo
+from tracker.merges.arrivals import Arrival
+from tracker.merges.in_base import still_holds
+from tracker.project import Project
 
 BRANCH = "integration/app"
 APPEND = "echo $TRACKER_TICKET >> feature.txt"
@@ -169,3 +172,11 @@ def test_a_base_that_is_behind_its_remote_gets_no_second_copy_of_a_round(repo):
     repo.tracker("merge")
 
     assert repo.git("log", "--format=%s", "origin/main..main") == "app/03: Ticket 03"
+
+
+def test_only_another_specs_landing_leaves_what_is_known_of_the_base_standing(repo):
+    repository, old = Project(repo.path).repository, repo.commit()
+    arrival = Arrival("app/01", "app/01", "landing", old, old, 0, in_base=old)
+    for closed, holds in (("web/01", True), ("app/01", False)):
+        new = repo.commit(f"Work\n\nCloses-Ticket: {closed}")
+        assert still_holds(repository, [arrival], old, new, None) == holds

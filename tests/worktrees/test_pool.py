@@ -3,6 +3,9 @@
 from pathlib import Path
 
 from sandbox import TOUCH, Repo
+from tracker import folders
+from tracker.project import Project
+from tracker.worktrees import shared_files
 
 BRANCH = "integration/app"
 CHAIN = {"01": [], "02": ["01"], "03": ["02"]}
@@ -107,3 +110,13 @@ def test_idle_slots_set_up_ahead_of_need_and_no_more_than_is_needed(repo, tmp_pa
     done = repo.tracker("run", "--worker", worker, "--gate", gate, "-j", 3, "--attempts", 1, code=1)
 
     assert len(setups.read_text()) == done.err.count("setup took") <= 7
+
+
+def test_a_shared_hook_that_is_caught_half_written_is_still_put_back(repo):
+    repository = Project(repo.path).repository
+    hook = repo.write(".git/hooks/pre-commit", "#!/bin/sh\nexec ./lint\n")
+    shared_files.mend(repository)
+    for text in ("", f"exec {folders.worktrees(repository)}/app/run-1/lint"):
+        hook.write_text(text)
+        shared_files.mend(repository)
+    assert hook.read_text() == "#!/bin/sh\nexec ./lint\n"

@@ -30,7 +30,11 @@ def mend(repository: Repository, *, is_theirs: bool = False) -> list[str]:
     with disk.locked(repository.lock("shared-files")):
         saved: _Saved = disk.recall(file) or {}
         mended = [*_mend_hooks(repository, saved), *_mend_config(repository, saved, is_theirs)]
-        disk.remember(file, _read(repository.common))
+        # Another command may have written one again since, or be in the middle of that.
+        now, ours = _read(repository.common), os.fsencode(folders.worktrees(repository))
+        sound = {name: it for name, it in now.items() if it[1] and ours not in it[1]}
+        unsure = {name: it for name, it in saved.items() if name in now}
+        disk.remember(file, unsure | sound)
     return mended
 
 
