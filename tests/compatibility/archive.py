@@ -22,7 +22,9 @@ from . import ROOT
 # The folders that may lie beside a repository.
 REMOTE, OTHER = "remote.git", "other"
 HEADING = re.compile(r"\n==> (.+) \((\w+)\) <==\n")
-LEFT_OUT = re.compile(r"\.git/(objects|tracker/cache)(/|$)|/index$|\.sample$")
+LEFT_OUT = re.compile(
+    r"\.git/(objects|tracker/(cache|shared-files))(/|$)|/prepared(/|$)|/index$|\.sample$"
+)
 
 
 def state_folder(repo):

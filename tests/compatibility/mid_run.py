@@ -40,7 +40,7 @@ echo "{\\"summary\\": \\"Did $TRACKER_STEP.\\", \\"artifacts\\": []}" \\
 BUILD = f"""echo "$TRACKER_TICKET" >> ~/calls
 cat "${{TRACKER_FEEDBACK:-/dev/null}}" >> ~/feedback
 case $TRACKER_TICKET:$TRACKER_ATTEMPT in
-*-marked:*) printf '<<<<<<< a\\n=======\\n>>>>>>> b\\n' > marked.txt ;;
+*-marked:*) printf 'def total():\\n    raise NotImplementedError  # TODO\\n' > marked.py ;;
 *-killed:1) echo half > killed.draft; touch ~/hung; {HANG} ;;
 *-retried:1) echo "It broke."; exit 1 ;;
 *-retried:*) echo "x = 1" > part.py; echo "def test_x(): assert x" > test_part.py ;;
@@ -97,7 +97,7 @@ def held(repo):
 def concerns(repo):
     """Every ticket has landed, one of them with a concern that nobody has accepted."""
     repo.spec({"01-landed": [], "02-marked": ["01"]})
-    repo.tracker(*RUN)
+    repo.tracker(*RUN, code=1)
 
 
 def reverted(repo):
