@@ -17,6 +17,7 @@ SCENARIOS = $(addprefix tests/, cheats confinement history repositories agents/t
   landing/test_routes.py landing/test_verdicts.py plans/test_in_place.py plans/test_natures.py \
   plans/test_other_tools.py run/test_morning.py run/test_needs.py run/test_recovery.py \
   run/test_remote.py run/test_services.py run/test_several_specs.py run/test_steering.py \
+  landing/test_holding.py landing/test_night.py \
   run/test_torture.py workflow/test_steps.py worktrees/test_redirects.py)
 
 .PHONY: demo test test-scenarios test-agents test-runners test-deploy lint docs vsix bench torture history cheats

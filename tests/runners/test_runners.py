@@ -133,7 +133,7 @@ def test_results_need_no_setup(repo, tmp_path, runner):
         [ -z "$TRACKER_FEEDBACK" ] || cp "$TRACKER_FEEDBACK" {tmp_path}/told-$TRACKER_ATTEMPT"""
 
     # As it ends, pytest removes the folders of earlier runs, which can take minutes.
-    env = HOMES | {"PYTEST_DEBUG_TEMPROOT": str(tmp_path)}
+    env = HOMES | {"PYTEST_DEBUG_TEMPROOT": str(tmp_path), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": ""}
 
     report = repo.json("run", "--worker", worker, "--gate", gate, env=env, code=1)
 
