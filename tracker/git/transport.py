@@ -36,7 +36,7 @@ def paced(rested_at: float, now: float) -> tuple[float, float]:
 class Remote:
     def __init__(self, repository: Repository, name: str, stop: Flag | None = None) -> None:
         """Once `stop` is set, a remote that has failed is not tried again."""
-        if name.startswith("-") or not repository.config(f"remote.{name}.url"):
+        if name.startswith("-") or not (url := repository.config(f"remote.{name}.url")):
             hint = f"See `git remote -v`, or add it: `git remote add {name} URL`."
             raise TrackerError("unknown-remote", f"there is no remote named `{name}`", hint)
         self.name = name
@@ -44,7 +44,7 @@ class Remote:
         self.repository = repository
         self._failure: Unreachable | None = None
         self._slowest = 0.0
-        self._is_paced = "github.com" in (repository.config(f"remote.{name}.url") or "")
+        self._is_paced = "github.com" in url
         self._rested_at = 0.0
         # Not `refs/remotes/`: a person's own fetch must not change what we believe.
         self._mirror = f"refs/tracker/remotes/{safe(name)}/"

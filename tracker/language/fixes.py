@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import get_close_matches
+from itertools import islice
 from typing import NamedTuple
 
 from tracker.errors import TrackerError
@@ -55,7 +56,7 @@ def _meant(file: File, ticket: Ticket | None, problem: Problem, span: Span) -> l
     if problem.code == "ambiguous-blocker" and ticket:
         return [completion.name_of(it, ticket) for it in _named(file, ticket, problem.about)]
     found = completion.choices(file, _FIELDS.get(problem.code, ""), "", span.start)
-    known = {it.text.casefold(): it.text for it, _ in zip(found, range(2000), strict=False)}
+    known = {it.text.casefold(): it.text for it in islice(found, 2000)}
     if problem.code == "unknown-status":
         known = {"open": "open", "done": "done"} | known
     elif problem.code == "unresolved-blocker" and ticket and ticket.line:

@@ -44,13 +44,13 @@ def describe(state: State, ticket: Ticket) -> str:
 def hints(file: File) -> Iterator[tuple[int, str]]:
     """What to show after each place: a ticket's status and why it waits, and each blocker's."""
     state, tickets = file.state, file.state.catalog.tickets
+    first = {it.id: it for it in reversed(file.tickets)}
     for own in (tickets[it.id] for it in file.tickets if it.id in tickets):
-        now = next(it for it in file.tickets if it.id == own.id)
         # A fault is shown as a problem.
         reason = None if own.is_faulty else why_not_ready(state.snapshot, own)
         hint = _status(state, own) + (f": {reason.cause.splitlines()[0]}" if reason else "")
         cut = hint if len(hint) <= _LONGEST_HINT else f"{hint[: _LONGEST_HINT - 1]}…"
-        yield line_span(file.text, file.line_of(now, "status")).end, cut
+        yield line_span(file.text, file.line_of(first[own.id], "status")).end, cut
     for link in file.links:
         if named := tickets.get(link.reference.meaning):
             yield link.span.end, _status(state, named)
